@@ -1,0 +1,16 @@
+"""The built-in algorithms, by the names that sweep files use."""
+
+from engine.algorithm import Algorithm
+from engine.algorithms.abcp import Abcp
+from engine.algorithms.osgp import Osgp
+from engine.algorithms.random_search import RandomSearch
+from engine.algorithms.tabu.settings import Tabu
+
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    "tabu": Tabu,
+    "abcp": Abcp,
+    "osgp": Osgp,
+    "random": RandomSearch,
+}
+
+__all__ = ["ALGORITHMS", "Abcp", "Osgp", "RandomSearch", "Tabu"]

@@ -1,0 +1,1 @@
+"""Semantic tabu search (Kronberger and Beham). The paper's loop is in `search`."""

@@ -1,0 +1,71 @@
+"""The tabu list (section 5.3), with the second and third aspiration criteria (5.4)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.jit import inline, kernel
+from engine.lanes import Floats, aligned
+from engine.metrics import dot
+from engine.tree import Records, Tree, child_towards, record
+
+ROUNDING = 1e-12  # Two values of R² that are closer than this count as equal.
+
+# `path` is 0 in an entry that is unused, or that no longer protects anything.
+_ENTRY = record(path="i8", similarity="f8")
+
+
+class TabuList(NamedTuple):
+    entries: Records  # A ring: the move of iteration i is at i % tenure.
+    originals: Floats  # The shape of the branch that each move replaced.
+    semantic_aspiration: bool
+
+
+def new_tabu_list(tenure: int, columns: int, semantic_aspiration: bool) -> TabuList:
+    return TabuList(np.zeros(tenure, _ENTRY), aligned(tenure, columns), semantic_aspiration)
+
+
+@inline
+def path_to(tree: Tree, cut: int) -> int:
+    """The child numbers from the root to `cut`, as the bits after a leading 1: [1, 0] is 0b110."""
+    node, path = 0, 1
+    while node != cut:
+        child = child_towards(tree, node, cut)
+        node, path = child, 2 * path + (child != node + 1)
+    return path
+
+
+@inline
+def _leads_through(path: int, upper: int) -> bool:
+    while path > upper:
+        path >>= 1
+    return path == upper
+
+
+@kernel
+def forbid(tabu: TabuList, iteration: int, path: int, old: Floats, new: Floats) -> None:
+    """Note the move that replaced a branch of shape `old` by one of shape `new`."""
+    if len(tabu.entries) == 0:
+        return
+    for entry in tabu.entries:
+        if entry.path != path and _leads_through(entry.path, path):
+            entry.path = 0  # Second criterion: a larger branch has undone that move.
+    place = iteration % len(tabu.entries)
+    correlation = dot(old, new)
+    tabu.entries[place].path, tabu.entries[place].similarity = path, correlation * correlation
+    for i in range(len(old)):
+        tabu.originals[place, i] = old[i]
+
+
+@inline
+def is_tabu(tabu: TabuList, path: int, new: Floats) -> bool:
+    """Whether a listed move forbids putting a fragment of shape `new` at `path`."""
+    for place in range(len(tabu.entries)):
+        if tabu.entries[place].path == path:
+            if not tabu.semantic_aspiration:
+                return True
+            # Third criterion: allowed if R²(A, C) < R²(A, B), so that it leads further from A.
+            correlation = dot(tabu.originals[place], new)
+            if correlation * correlation >= tabu.entries[place].similarity - ROUNDING:
+                return True
+    return False

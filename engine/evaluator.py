@@ -1,0 +1,183 @@
+"""The one place where candidates are scored and counted, and the best is kept."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.creation import Grammar
+from engine.jit import inline, kernel
+from engine.lanes import Floats, aligned, padded
+from engine.metrics import absolute_error, misfit, moments, r2_error, standardise
+from engine.notation import checked_copy
+from engine.problem import Problem
+from engine.tree import Records, Tree, copy_branch, record, splice
+from engine.workspace import (
+    Layout,
+    Operand,
+    Workspace,
+    compute,
+    compute_replacement,
+    find_path,
+    new_workspace,
+)
+
+TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8")
+_TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
+_TALLY = record(
+    budget="i8",
+    evaluations="i8",
+    iterations="i8",
+    improvements="i8",
+    best_error="f8",
+    slope="f8",
+    offset="f8",
+    rows="i8",
+    scaled="?",
+    target_mean="f8",
+    target_length="f8",
+)
+
+
+class BudgetSpent(Exception):
+    """Ends a compiled search."""
+
+
+class SearchOver(BaseException):
+    """Ends a search in Python, even one that loops around `except Exception`."""
+
+
+class Evaluator(NamedTuple):
+    """Scores candidates: lower is better, and infinity is worst.
+
+    The methods are for Python. Compiled code calls this module's functions of the same names.
+    """
+
+    grammar: Grammar
+    work: Workspace
+    target: Floats  # The values, and under them their shape.
+    best: Tree
+    trace: Records
+    tally: Any
+
+    def evaluate(self, tree: Tree) -> float:
+        """Score a tree, at the cost of one evaluation. It may have been edited by hand."""
+        self._end_if_spent()
+        return evaluate(self, checked_copy(tree, self.grammar.inputs))
+
+    def begin_iteration(self) -> None:
+        self._end_if_spent()
+        begin_iteration(self)
+
+    def _end_if_spent(self) -> None:
+        if self.tally.evaluations >= self.tally.budget:
+            raise SearchOver
+
+
+def new_evaluator(
+    problem: Problem,
+    grammar: Grammar,
+    fitness: str,
+    budget: int,
+    layout: Layout,
+    room: Floats | None = None,
+) -> Evaluator:
+    rows = len(problem.train_y)
+    target = aligned(2, padded(rows))
+    target[:] = problem.train_y[0]
+    target[:, :rows] = problem.train_y
+    mean, length = standardise(target[1], rows)
+    if length == 0:
+        raise ValueError(f"the training target of {problem.name} is constant")
+    tally = (budget, 0, 0, 0, math.inf, 1.0, 0.0, rows, fitness == "r2", mean, length)
+    return Evaluator(
+        grammar,
+        new_workspace(problem.train_x, layout, room),
+        target,
+        grammar.blank(),
+        np.empty(min(budget, _TRACE_LIMIT), TRACE),
+        np.array([tally], _TALLY)[0],
+    )
+
+
+@inline
+def begin_iteration(evaluator: Evaluator) -> None:
+    """Count an iteration of the search, if there is any budget left for it."""
+    if evaluator.tally.evaluations >= evaluator.tally.budget:
+        raise BudgetSpent()
+    evaluator.tally.iterations += 1
+
+
+@inline
+def _admit(evaluator: Evaluator, length: int, depth: int) -> None:
+    if evaluator.tally.evaluations >= evaluator.tally.budget:
+        raise BudgetSpent()
+    if length > evaluator.grammar.max_length or depth > evaluator.grammar.max_depth:
+        raise ValueError("the candidate is larger than max_length or max_depth allows")
+    evaluator.tally.evaluations += 1
+
+
+@inline
+def _error(evaluator: Evaluator, output: Operand) -> float:
+    row, tally = evaluator.work.memory[output[0]], evaluator.tally
+    if tally.scaled:
+        return r2_error(row, output[1], evaluator.target[1], tally.rows)
+    return absolute_error(row, output[1], evaluator.target[0], tally.rows)
+
+
+@inline
+def _is_best(evaluator: Evaluator, error: float) -> bool:
+    return bool(error < evaluator.tally.best_error or evaluator.tally.evaluations == 1)
+
+
+@inline
+def scaling(evaluator: Evaluator, output: Operand, error: float) -> tuple[float, float]:
+    """The slope and offset with which a candidate of this output and error is reported."""
+    tally, row = evaluator.tally, evaluator.work.memory[output[0]]
+    if not tally.scaled or error == math.inf:
+        return 1.0, 0.0
+    if error == 1:
+        return 0.0, tally.target_mean
+    mean, squares, product = moments(row, output[1], evaluator.target[1], tally.rows)
+    slope = product / squares * tally.target_length
+    return slope, tally.target_mean - slope * mean
+
+
+@kernel
+def _record_best(evaluator: Evaluator, output: Operand, error: float) -> None:
+    tally, row = evaluator.tally, evaluator.work.memory[output[0]]
+    tally.best_error = error
+    tally.slope, tally.offset = scaling(evaluator, output, error)
+    if error < math.inf:
+        target = evaluator.target[0][: tally.rows]
+        squares, largest = misfit(row, output[1], tally.slope, tally.offset, target)
+        tally.improvements = min(tally.improvements + 1, len(evaluator.trace))
+        entry = evaluator.trace[tally.improvements - 1]
+        entry.evaluations, entry.max_error = tally.evaluations, largest
+        entry.train_nmse = squares / tally.target_length / tally.target_length
+
+
+@kernel
+def evaluate(evaluator: Evaluator, tree: Tree) -> float:
+    """Score a tree, at the cost of one evaluation. Raises `BudgetSpent` when there is none."""
+    _admit(evaluator, tree[0].length, tree[0].depth)
+    output = compute(evaluator.work, tree, 0, False)
+    error = _error(evaluator, output)
+    if _is_best(evaluator, error):
+        _record_best(evaluator, output, error)
+        copy_branch(evaluator.best, tree, 0)
+    return error
+
+
+@inline
+def evaluate_replacement(evaluator: Evaluator, tree: Tree, cut: int, donor: Tree, at: int) -> float:
+    """Score what `splice` would make of these, computing only the path from `cut` to the root."""
+    above = find_path(evaluator.work, tree, cut)
+    length = tree[0].length - tree[cut].length + donor[at].length
+    _admit(evaluator, length, above + donor[at].depth)
+    output = compute_replacement(evaluator.work, tree, cut, above, donor, at)
+    error = _error(evaluator, output)
+    if _is_best(evaluator, error):
+        _record_best(evaluator, output, error)
+        splice(evaluator.best, tree, cut, donor, at)
+    return error

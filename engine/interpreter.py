@@ -1,0 +1,52 @@
+"""Runs a list of steps, each one protected operator applied to whole rows of numbers."""
+
+from engine.elementary import exponential, logarithm, sine
+from engine.jit import inline, kernel
+from engine.lanes import WIDTH, Floats, if_zero, load, root, spread, store
+from engine.symbols import Symbol
+from engine.tree import Records, record
+
+# memory[out] = symbol(left_weight * memory[left], right_weight * memory[right]).
+# With the weights a leaf needs no step: it is a multiple of an input, or of a row of ones.
+STEP = record(symbol="i4", out="i4", left="i4", right="i4", left_weight="f8", right_weight="f8")
+
+_BLOCK = 512  # Data rows taken through all steps at once, so that results stay in the CPU's cache.
+
+
+@kernel
+def execute(steps: Records, memory: Floats) -> None:
+    for start in range(0, memory.shape[1], _BLOCK):
+        stop = min(start + _BLOCK, memory.shape[1])
+        for step in steps:
+            symbol, v, w = step.symbol, step.left_weight, step.right_weight
+            out, a, b = memory[step.out], memory[step.left], memory[step.right]
+            if symbol == Symbol.ADD:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, v * load(a, i) + w * load(b, i))
+            elif symbol == Symbol.MUL:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, (v * load(a, i)) * (w * load(b, i)))
+            elif symbol == Symbol.DIV:
+                for i in range(start, stop, WIDTH):
+                    divisor = w * load(b, i)
+                    store(out, i, if_zero(divisor, spread(1.0), (v * load(a, i)) / divisor))
+            elif symbol == Symbol.SUB:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, v * load(a, i) - w * load(b, i))
+            else:
+                _unary(symbol, out[start:stop], a[start:stop], v)
+
+
+@inline
+def _unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
+    if symbol == Symbol.SIN:
+        sine(out, row, weight, 0.0)
+    elif symbol == Symbol.COS:
+        sine(out, row, weight, 1.0)
+    elif symbol == Symbol.EXP:
+        exponential(out, row, weight)
+    elif symbol == Symbol.LOG:
+        logarithm(out, row, weight)
+    else:
+        for i in range(0, len(row), WIDTH):
+            store(out, i, root(abs(weight * load(row, i))))

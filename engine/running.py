@@ -1,0 +1,157 @@
+"""One run: a pure function of algorithm, problem, budget and seed."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.algorithm import Algorithm, shared_settings, suggestion
+from engine.benchmarks import BENCHMARKS, Benchmark
+from engine.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
+from engine.jit import Stopwatch
+from engine.lanes import Floats, padded
+from engine.metrics import misfit, standardise
+from engine.notation import to_text
+from engine.problem import Problem
+from engine.tree import NODE, SCALING_LENGTH, Records, Tree, scale
+from engine.workspace import CACHE_BYTES, Layout, predict
+
+BUDGET_LIMIT = 10**10
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The best formula of a run. A figure that is not finite is None."""
+
+    expression: str
+    formula_length: int
+    formula_depth: int
+    train_nmse: float | None
+    test_nmse: float | None
+    success: bool
+    evaluations_to_success: int | None
+    test_success: bool
+    evaluations: int
+    iterations: int
+    stop_reason: str
+    trace: Records
+    cpu_seconds: float
+
+    @property
+    def train_r2(self) -> float | None:
+        return None if self.train_nmse is None else 1 - self.train_nmse
+
+    @property
+    def test_r2(self) -> float | None:
+        return None if self.test_nmse is None else 1 - self.test_nmse
+
+
+def run(
+    algorithm: Any,
+    problem: str | Benchmark | Problem,
+    budget: int,
+    seed: int,
+    tolerance: float = 0.01,
+) -> Result:
+    """Let an algorithm evaluate at most `budget` candidates on a problem or a built-in one's name.
+
+    `tolerance` is the absolute error that counts as a hit.
+    """
+    if not 1 <= budget <= BUDGET_LIMIT:
+        raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
+    if isinstance(problem, str):
+        if problem not in BENCHMARKS:
+            raise ValueError(f"There is no problem {problem!r}. {suggestion(problem, BENCHMARKS)}")
+        problem = BENCHMARKS[problem]
+    shared = shared_settings(algorithm)
+    stopwatch = Stopwatch()
+    with stopwatch.watch:
+        data = problem.sample(seed)
+        layout = _layout(shared, *data.train_x.shape)
+        with _borrowed(layout.floats) as room:
+            grammar = shared.grammar(layout.inputs)
+            evaluator = new_evaluator(data, grammar, shared.fitness, budget, layout, room)
+            try:
+                reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
+            except (BudgetSpent, SearchOver):
+                reason = None
+        if evaluator.tally.evaluations == budget:
+            reason = "budget"
+        reason = reason if isinstance(reason, str) else "ended"
+        return _result(evaluator, data, tolerance, reason, stopwatch)
+
+
+def memory_needed(algorithm: Algorithm, rows: int, inputs: int) -> int:
+    """About the most bytes that a run takes, the data included."""
+    return 8 * (_layout(algorithm, rows, inputs).floats + 2 * rows * inputs) + algorithm.memory(
+        rows
+    )
+
+
+def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
+    return Layout(rows, inputs, shared.max_length, shared.max_depth, CACHE_BYTES)
+
+
+_spare_room: list[Floats] = []
+
+
+@contextmanager
+def _borrowed(floats: int) -> Iterator[Floats]:
+    """Memory that is reused from run to run: touching fresh pages takes as long as a short run."""
+    room = _spare_room.pop() if _spare_room else np.empty(0)
+    if len(room) < floats:
+        room = np.empty(floats)
+    try:
+        yield room
+    finally:
+        _spare_room.append(room)
+
+
+def _reported_formula(evaluator: Evaluator) -> Tree:
+    tally, best = evaluator.tally, evaluator.best
+    if not tally.scaled:
+        return best
+    formula = np.empty(best[0].length + SCALING_LENGTH, NODE)
+    scale(formula, best, 0, tally.slope, tally.offset)
+    return formula
+
+
+def _test_figures(formula: Tree, data: Problem) -> tuple[float, float]:
+    """Normalised mean squared error, and largest error."""
+    squares, largest = misfit(predict(formula, data.test_x), 1.0, 1.0, 0.0, data.test_y)
+    rows = len(data.test_y)
+    target = np.full(padded(rows), data.test_y[0])
+    target[:rows] = data.test_y
+    _, length = standardise(target, rows)
+    return squares / length / length if length else math.inf, largest
+
+
+def _result(
+    evaluator: Evaluator, data: Problem, tolerance: float, reason: str, stopwatch: Stopwatch
+) -> Result:
+    tally = evaluator.tally
+    if tally.evaluations == 0:
+        raise ValueError("the search ended without evaluating any candidate")
+    formula = _reported_formula(evaluator)
+    trace = evaluator.trace[: tally.improvements].copy()
+    train_nmse = float(trace["train_nmse"][-1]) if len(trace) else math.inf
+    test_nmse, test_largest = _test_figures(formula, data)
+    hits = trace["evaluations"][trace["max_error"] <= tolerance]
+    return Result(
+        expression=to_text(formula),
+        formula_length=int(evaluator.best[0].length),
+        formula_depth=int(evaluator.best[0].depth),
+        train_nmse=train_nmse if math.isfinite(train_nmse) else None,
+        test_nmse=test_nmse if math.isfinite(test_nmse) else None,
+        success=len(hits) > 0,
+        evaluations_to_success=int(hits[0]) if len(hits) else None,
+        test_success=test_largest <= tolerance,
+        evaluations=int(tally.evaluations),
+        iterations=int(tally.iterations),
+        stop_reason=reason,
+        trace=trace,
+        cpu_seconds=stopwatch.seconds,
+    )

@@ -1,0 +1,145 @@
+"""A tree is one flat array of nodes, each before its children.
+
+Every node knows the length and depth of its branch, so the branch at `i` is the slice
+`tree[i : i + tree[i].length]`, and the array may be longer than the tree in it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.jit import inline, kernel
+from engine.symbols import Symbol, arity
+
+
+def record(**fields: str) -> np.dtype[Any]:
+    """A structured type whose fields read as attributes, in Python as in kernels."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+# A leaf is `value` times input number `variable`; a constant has variable -1.
+# An inner node's `ticket` says where its output is cached, and is 0 where it is not.
+NODE = record(symbol="i1", depth="i1", length="i2", variable="i4", value="f8", ticket="i8")
+Records = NDArray[Any]
+Tree = Records
+
+LENGTH_LIMIT = 10_000
+DEPTH_LIMIT = 60  # A path from the root has to fit in the bits of one integer.
+
+
+@inline
+def set_node(tree: Tree, at: int, symbol: int, variable: int, value: float) -> None:
+    """Write a node. Its size is that of a leaf until `refresh` or `measure` is called."""
+    node = tree[at]
+    node.symbol, node.variable, node.value = symbol, variable, value
+    node.length, node.depth, node.ticket = 1, 1, 0
+
+
+@inline
+def set_function(tree: Tree, at: int, symbol: int) -> None:
+    set_node(tree, at, symbol, -1, 0.0)
+
+
+@inline
+def set_constant(tree: Tree, at: int, value: float) -> None:
+    set_node(tree, at, Symbol.CONSTANT, -1, value)
+
+
+@inline
+def second_child(tree: Tree, at: int) -> int:
+    return int(at + 1 + tree[at + 1].length)
+
+
+@inline
+def child_towards(tree: Tree, at: int, target: int) -> int:
+    """The child of `at` whose branch holds `target`."""
+    second = second_child(tree, at)
+    return second if target >= second else at + 1
+
+
+@inline
+def level(tree: Tree, at: int) -> int:
+    """How many nodes lie above `at`."""
+    node, above = 0, 0
+    while node != at:
+        node, above = child_towards(tree, node, at), above + 1
+    return above
+
+
+@inline
+def refresh(tree: Tree, at: int) -> None:
+    """Size a node up from its children, and drop its cached output."""
+    length, depth = 1, 0
+    for _ in range(arity(tree[at].symbol)):
+        child = tree[at + length]
+        length, depth = length + child.length, max(depth, child.depth)
+    node = tree[at]
+    node.length, node.depth, node.ticket = length, depth + 1, 0
+
+
+@kernel
+def measure(tree: Tree, length: int) -> None:
+    """Refresh the first `length` nodes. Call it after writing or editing nodes by hand."""
+    for at in range(length - 1, -1, -1):
+        refresh(tree, at)
+
+
+@inline
+def refresh_above(tree: Tree, changed: int) -> None:
+    """Refresh the nodes that lead to `changed`, which still have their old lengths."""
+    for at in range(changed - 1, -1, -1):
+        if at + tree[at].length > changed:
+            refresh(tree, at)
+
+
+@inline
+def copy_nodes(out: Tree, to: int, tree: Tree, start: int, stop: int) -> int:
+    """Copy `tree[start:stop]` to `out[to:]`, and return where the copy ends."""
+    source, target = tree[start:stop], out[to:]
+    for i in range(len(source)):
+        target[i] = source[i]
+    return to + len(source)
+
+
+@inline
+def copy_branch(out: Tree, tree: Tree, at: int) -> None:
+    copy_nodes(out, 0, tree, at, at + tree[at].length)
+
+
+@kernel
+def splice(out: Tree, tree: Tree, cut: int, donor: Tree, at: int) -> None:
+    """Write to `out` the `tree` whose branch at `cut` is replaced by the `donor`'s at `at`."""
+    if tree[0].length - tree[cut].length + donor[at].length > len(out):
+        raise ValueError("the spliced tree is longer than the array meant for it")
+    end = copy_nodes(out, 0, tree, 0, cut)
+    end = copy_nodes(out, end, donor, at, at + donor[at].length)
+    copy_nodes(out, end, tree, cut + tree[cut].length, tree[0].length)
+    refresh_above(out, cut)
+
+
+SCALING_LENGTH, SCALING_DEPTH = 4, 2
+
+
+@inline
+def scale(out: Tree, tree: Tree, at: int, slope: float, offset: float) -> None:
+    """Write to `out` the tree `slope * branch + offset`."""
+    set_function(out, 0, Symbol.ADD)
+    set_function(out, 1, Symbol.MUL)
+    set_constant(out, 2, slope)
+    end = copy_nodes(out, 3, tree, at, at + tree[at].length)
+    set_constant(out, end, offset)
+    out[1].length, out[1].depth = end - 1, tree[at].depth + 1
+    out[0].length, out[0].depth = end + 1, tree[at].depth + 2
+
+
+@kernel
+def fingerprint(tree: Tree) -> int:
+    """A 64-bit hash that equal trees share."""
+    result = np.uint64(0)
+    for node in tree[: tree[0].length]:
+        kind = np.uint64(node.symbol + 16 * (node.variable + 1))
+        for part in (kind, np.float64(node.value).view(np.uint64)):
+            result = (result ^ part) * np.uint64(0x9E3779B97F4A7C15)
+            result ^= result >> np.uint64(29)
+    return int(result >> np.uint64(1))

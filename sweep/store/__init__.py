@@ -1,0 +1,1 @@
+"""The results folder: Parquet parts and the manifest."""
