@@ -1,0 +1,99 @@
+"""Users' tables as Parquet: made from what Python holds, and read back as columns."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from sweep.errors import InputError
+
+_REMEDY = "Pass a data frame, an Arrow table, a dict of equally long columns or a 2-D array."
+
+
+def to_parquet(data: object) -> bytes:
+    """A data frame, Arrow table, dict of columns or 2-D array as the bytes of a Parquet file."""
+    sink = pa.BufferOutputStream()
+    try:
+        pq.write_table(_to_arrow(data), sink)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        kind = type(data).__name__
+        raise InputError(f"The data ({kind}) is not a table: {error}. {_REMEDY}") from None
+    return bytes(sink.getvalue())
+
+
+def parquet_shape(content: bytes, name: str) -> tuple[int, int]:
+    """The numbers of rows and columns, from the footer alone."""
+    with _opened(content, name) as file:
+        return file.metadata.num_rows, len(file.schema_arrow)
+
+
+def parquet_columns(content: bytes, name: str) -> list[tuple[str, NDArray[np.float64] | list[str]]]:
+    """Each column's name with its numbers (NaN for null), or else its cells as text."""
+    with _opened(content, name) as file:
+        table = file.read()
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        return [
+            (label, _cells(column))
+            for label, column in zip(table.column_names, table.columns, strict=True)
+            if label not in index
+        ]
+
+
+@contextmanager
+def _opened(content: bytes, name: str) -> Iterator[Any]:
+    try:
+        yield pq.ParquetFile(pa.BufferReader(content))
+    except (pa.ArrowException, OSError, ValueError) as error:
+        cause = str(error).strip().rstrip(".")
+        raise InputError(
+            f"{name} is a damaged or incomplete Parquet file ({cause}). Write or copy it again."
+        ) from None
+
+
+def _cells(column: Any) -> NDArray[np.float64] | list[str]:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
+    # Decimals go by way of text, because Arrow's own cast is not correctly rounded.
+    if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_decimal(kind):
+        return list(column.cast(pa.large_string()).fill_null("").to_pylist())
+    placeholder = f"<{kind}>"
+    return [placeholder if valid else "" for valid in column.is_valid().to_pylist()]
+
+
+def _to_arrow(data: Any) -> Any:
+    # pandas comes this way too: its own conversion would add the index.
+    if isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "items")):
+        columns = [(str(label), values) for label, values in data.items()]
+    elif hasattr(data, "__arrow_c_stream__"):
+        return pa.table(data)
+    else:
+        array = np.asanyarray(data)
+        if array.dtype.names:
+            columns = [(label, array[label]) for label in array.dtype.names]
+        elif array.ndim == 2:
+            columns = [("", array[:, position]) for position in range(array.shape[1])]
+        else:
+            raise ValueError(f"it has {array.ndim} dimensions, not 2")
+    if not columns:
+        raise ValueError("it has no columns")
+    arrays = [_to_array(label, values) for label, values in columns]
+    return pa.Table.from_arrays(arrays, names=[label for label, _ in columns])
+
+
+def _to_array(label: str, values: Any) -> Any:
+    if isinstance(values, str | bytes | Mapping | set) or not np.iterable(values):
+        raise ValueError(f"column {label!r} is not a sequence of values")
+    if getattr(values, "ndim", 1) != 1:
+        raise ValueError(f"column {label!r} has more than one dimension")
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # As text, a word among numbers is later reported with its row.
+        return pa.array([str(value) for value in values])

@@ -1,0 +1,29 @@
+"""The text of a file, however its editor encoded it."""
+
+import chardet
+
+from sweep.errors import InputError
+
+# A few accents cannot tell one code page from another: offered more of them, the detector takes
+# a German header for Japanese. Any other code page reads as this one, which leaves ASCII intact.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def decode(content: bytes, name: str) -> str:
+    """The text without its byte order mark. `name` is the file's name, for messages."""
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    refusal = InputError(
+        f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
+        "Save it as plain text in UTF-8 (in a spreadsheet: as CSV UTF-8)."
+    )
+    if found["encoding"] is None:
+        raise refusal
+    try:
+        text = content.decode(found["encoding"])
+    except UnicodeDecodeError:
+        raise refusal from None
+    if "\0" in text:
+        raise refusal
+    return text.lstrip("\ufeff")
