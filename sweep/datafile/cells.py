@@ -12,7 +12,7 @@ _MISSING = frozenset(
 )
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹] ?|(?<=\d) ?[$€£¥₹]$")
-_TO_ASCII = str.maketrans("−–\u00a0\u2009\u202f\u2019dD", "--   'ee")
+_TO_ASCII = str.maketrans("−–\uff0d\uff0e\u00a0\u2009\u202f\u2019dD", "---.   'ee")
 
 
 def _spelling(mark: str, grouping: str) -> re.Pattern[str]:

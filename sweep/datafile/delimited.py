@@ -1,5 +1,6 @@
 """A text table as a sheet of columns."""
 
+import re
 from array import array
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -13,10 +14,16 @@ from sweep.errors import InputError
 from sweep.text import decode
 
 _ROWS_AT_ONCE = 500
+_SUMMARY = re.compile(
+    r"\s*((grand )?totals?|totale|totaal|gesamt|sum|summe|somme|suma|mean|average):?\s*",
+    re.IGNORECASE,
+)
 
 
 def read_text(content: bytes, name: str, wanted: Collection[str]) -> Sheet:
     lines = _lines(content, name)
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{name} is empty. Save the table again.")
     separator = declared_separator(lines[0])
     if separator:
         lines[0] = ""
@@ -24,7 +31,7 @@ def read_text(content: bytes, name: str, wanted: Collection[str]) -> Sheet:
         separator = find_separator(lines, name)
     first = sample(lines, separator, name)
     limits.check_shape(name, 0, len(body(first)[0].filled))
-    header = find_header(first, wanted, name)
+    header = find_header(first, separator, wanted, name)
     height = sum(map(bool, islice(lines, header.start - 1, None)))
     limits.check_shape(name, height, len(header.labels))
 
@@ -43,7 +50,7 @@ def read_text(content: bytes, name: str, wanted: Collection[str]) -> Sheet:
         for position, label in enumerate(header.labels)
         if label or columns[position].strip(CELL_BREAK + " \t")
     ]
-    return Sheet(
+    sheet = Sheet(
         name,
         labels=[header.labels[position] for position in kept],
         columns=[columns[position] for position in kept],
@@ -51,6 +58,19 @@ def read_text(content: bytes, name: str, wanted: Collection[str]) -> Sheet:
         lines=row_lines,
         separator=separator,
     )
+    _refuse_summary_row(sheet)
+    return sheet
+
+
+def _refuse_summary_row(sheet: Sheet) -> None:
+    """A spreadsheet's last row of totals would pass for a measurement, and a huge one."""
+    for column in sheet.columns:
+        earlier, _, last = str(column).rpartition(CELL_BREAK)
+        if _SUMMARY.fullmatch(last) and last not in earlier.split(CELL_BREAK):
+            raise InputError(
+                f"{sheet.place(sheet.size - 1)}: the row {last.strip()!r} seems to sum up the "
+                "others. Remove it, or give it another label if it is a measurement."
+            )
 
 
 def _lines(content: bytes, name: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from sweep.datafile.cells import folded, is_number, is_word
@@ -22,7 +21,9 @@ class Header(NamedTuple):
     """The line on which the rows begin."""
 
 
-def find_header(records: Sequence[Record], wanted: Collection[str], name: str) -> Header:
+def find_header(
+    records: Sequence[Record], separator: str, wanted: Collection[str], name: str
+) -> Header:
     """`wanted` has the column names that the user gave, which mark the header where they occur."""
     rows = body(records)
     width = len(rows[0].cells)
@@ -32,8 +33,17 @@ def find_header(records: Sequence[Record], wanted: Collection[str], name: str) -
         if sum(is_number(row.cells[position]) for row in rows)
         > sum(is_word(row.cells[position]) for row in rows)
     ]
-    above = list(takewhile(lambda record: not _is_plain_row(record, numeric, width), records))
-    header = _by_names(records, wanted, width) or _by_shape(above, numeric, width, name)
+    plain = [n for n, record in enumerate(records) if _is_plain_row(record, numeric, width)]
+    above = records[: plain[0]] if plain else records
+    # Spaces split any title into cells; one that fits no row and stands apart is no header.
+    apart = separator.startswith(" ") and 0 < len(above) < len(records)
+    apart = apart and records[len(above)].line > above[-1].line + 1
+    fitting = [record for record in above if not apart or len(record.cells) == width]
+    header = (
+        _by_names(above, wanted, width)
+        or _by_shape(fitting, numeric, width, name)
+        or _by_names(records[len(above) : len(above) + 1], wanted, width)
+    )
     if header is None:
         first = next((record for record in records if not _is_title(record, width)), rows[0])
         if first.cells[0].strip() or not _counts_up(first.cells[1:]):
@@ -44,7 +54,7 @@ def find_header(records: Sequence[Record], wanted: Collection[str], name: str) -
     below = [record for record in records if record.line > header.line and not record.is_comment]
     # Units, or a rule under the names.
     for record in below[:2]:
-        if not _is_caption(record):
+        if not _is_caption(record, numeric):
             break
         below = below[1:]
     if len(labels) == width - 1 and _has_row_names(below, header):
@@ -119,10 +129,11 @@ def _is_title(record: Record, width: int) -> bool:
     return record.is_comment or (words > numbers and (not numbers or len(record.cells) != width))
 
 
-def _is_caption(record: Record) -> bool:
+def _is_caption(record: Record, numeric: Sequence[int]) -> bool:
     if any(map(is_number, record.cells)):
         return False
-    return any(map(is_word, record.cells)) or all("---" in cell for cell in record.filled)
+    over_numbers = [cell for position, cell in enumerate(record.cells) if position in numeric]
+    return any(map(is_word, over_numbers)) or all(map(_RULE_OR_UNIT.fullmatch, record.filled))
 
 
 def _counts_up(cells: Sequence[str]) -> bool:

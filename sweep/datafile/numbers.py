@@ -142,6 +142,8 @@ def _why_not_a_number(cell: str, label: str, mark: str | None) -> str:
         return f"{subject} has another decimal mark than the rest. Write {mark!r} throughout."
     if cell.endswith("%") and _is_quantity(cell):
         return f"{subject} may be meant in percent or as a share. Write it as a plain number."
+    if (cell.startswith("(") or cell.endswith("-")) and _is_quantity(cell):
+        return f"{subject} may be a negative number. If so, write it with a minus sign in front."
     return (
         f"{subject} is not a number. Correct it, leave the cell empty to leave the row out, "
         "or choose `target` and `inputs` without this column."

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from sweep.datafile import limits
 from sweep.datafile.cells import is_number, is_word
 from sweep.errors import InputError
 
@@ -63,6 +64,7 @@ def split(lines: Sequence[str], separator: str, name: str, start: int = 1) -> It
 def sample(lines: Sequence[str], separator: str, name: str) -> list[Record]:
     """The records of the first lines: the same lines for any separator, so that scores compare."""
     head = lines[:_SAMPLE_LINES]
+    limits.check_lines(name, head)
     end = bisect_left(list(accumulate(map(len, head))), _SAMPLE_CHARACTERS)
     return list(split(head[: end + 5], separator, name))
 
@@ -75,7 +77,8 @@ def body(records: Sequence[Record]) -> list[Record]:
         if len(record.cells) > 1 and not record.is_comment and any(map(is_number, record.cells))
     ]
     widths = Counter(len(record.cells) for record in reversed(rows))
-    usual = max(widths, key=widths.__getitem__, default=0)
+    # By cells, so that a long preamble of keys and values does not outvote a short table.
+    usual = max(widths, key=lambda width: widths[width] * min(width, 4), default=0)
     return [record for record in rows if len(record.cells) == usual]
 
 

@@ -71,6 +71,9 @@ def _to_arrow(data: Any) -> Any:
     # pandas comes this way too: its own conversion would add the index.
     if isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "items")):
         columns = [(str(label), values) for label, values in data.items()]
+    elif hasattr(data, "columns") and hasattr(data, "to_arrow"):
+        # Polars streams its categories in a form that Parquet's writer does not take.
+        return data.to_arrow()
     elif hasattr(data, "__arrow_c_stream__"):
         return pa.table(data)
     else:
