@@ -1,8 +1,8 @@
 """Columns of cells as columns of numbers: the decimal mark, and text told from stray words."""
 
-import math
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -15,6 +15,7 @@ from sweep.errors import InputError
 _TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _DECORATED = re.compile(r"[<>≤≥~(] ?(.+?)\)?|(.+?) ?[%‰-]")
 _VOTES = 100
+_BLOCK = 50
 
 
 class NumberReader:
@@ -29,7 +30,7 @@ class NumberReader:
         if not isinstance(column, str):
             return False
         cells = column.split(CELL_BREAK)
-        sample = Counter(cells[:: 1 + len(cells) // 10_000])
+        sample = Counter(cells[:: 1 + len(cells) // 2_000])
         filled = {cell: count for cell, count in sample.items() if not is_missing(cell)}
         if not filled:
             filled = {cell: n for cell, n in Counter(cells).items() if not is_missing(cell)}
@@ -114,20 +115,22 @@ def _shown_mark(column: str) -> str | None:
 def _floats(column: str, mark: str) -> tuple[Floats, list[int]]:
     """The values, and the rows that hold neither a number nor a missing value."""
     # `float` is the quick way, except where it would accept 1_000 or misread 1.000.
+    # A block of cells with one that it rejects is left to the slow way.
     quick = "_" not in column and (mark == "." or "." not in column)
-    values, strays = [], []
-    for row, cell in enumerate(column.split(CELL_BREAK)):
-        if quick:
-            try:
-                values.append(float(cell.replace(mark, ".")))
-                continue
-            except ValueError:
-                pass
-        value = number(cell, mark)
-        if value is None and not is_missing(cell):
+    cells = column.replace(mark, ".").split(CELL_BREAK) if quick else []
+    values = np.full(column.count(CELL_BREAK) + 1, np.nan)
+    for start in range(0, len(cells), _BLOCK):
+        with suppress(ValueError):
+            values[start : start + _BLOCK] = list(map(float, cells[start : start + _BLOCK]))
+    unread = np.flatnonzero(np.isnan(values)).tolist()
+    cells = column.split(CELL_BREAK) if unread else []
+    strays = []
+    for row in unread:
+        if (value := number(cells[row], mark)) is not None:
+            values[row] = value
+        elif not is_missing(cells[row]):
             strays.append(row)
-        values.append(math.nan if value is None else value)
-    return np.array(values), strays
+    return values, strays
 
 
 def _is_quantity(cell: str) -> bool:
