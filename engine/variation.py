@@ -26,7 +26,7 @@ def _eligible(tree: Tree, at: int, inner: bool, room: tuple[int, int]) -> bool:
 
 @kernel
 def pick_branch(rng: Generator, tree: Tree, inner_probability: float, room: tuple[int, int]) -> int:
-    """A branch within `room` (length, depth): inner with the given chance, if any fits, or a leaf."""
+    """A branch within `room` (length, depth): an inner one with the given chance, or a leaf."""
     length = tree[0].length
     inner = rng.random() < inner_probability
     for _ in range(8):  # Guessing usually hits, and is as uniform as the count below.

@@ -1,1 +1,49 @@
+"""At this evaluation budget, which settings are best, and how sure can I be?
 
+Imports wait until they are needed, so that the command answers quickly and workers stay small.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sweep.errors import InputError, SweepError
+
+if TYPE_CHECKING:
+    from sweep.results import Results
+
+__all__ = ["InputError", "SweepError", "load", "run"]
+
+
+def run(
+    file_or_dict: str | os.PathLike[str] | dict[str, Any],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    address: str | None = None,
+    report: bool = True,
+    quiet: bool = False,
+) -> "Results":
+    """Run or resume a sweep, as `symsweep run` does. A Ray that is already started is used."""
+    from sweep.spec import read_sweep
+
+    sweep = read_sweep(file_or_dict)
+
+    from sweep.driver import explaining_disk_errors, run_sweep
+    from sweep.progress import Progress
+
+    folder = sweep.default_out if out is None else Path(out).expanduser()
+    progress = Progress(quiet)
+    results = run_sweep(sweep, folder, workers, address, progress)
+    if report:
+        progress.say("Writing the report.")
+        with explaining_disk_errors(folder):
+            results.report()
+    return results
+
+
+def load(folder: str | os.PathLike[str]) -> "Results":
+    """Open a results folder, finished or not."""
+    from sweep.results import Results
+
+    return Results(folder)

@@ -1,0 +1,1 @@
+"""Ray: a private instance or a cluster, and the pool of actors on it."""

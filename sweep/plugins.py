@@ -1,0 +1,105 @@
+"""Finding the class that an entry's `use` names."""
+
+import dataclasses
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import linecache
+import sys
+import traceback
+import types
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import engine
+from sweep.errors import InputError
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that a worker needs to get hold of an algorithm, with no disk in common."""
+
+    use: str
+    code: bytes | None = None  # The content of a plug-in file.
+
+    @property
+    def built_in(self) -> bool:
+        return self.use in engine.ALGORITHMS
+
+    @property
+    def origin(self) -> str:
+        """The plug-in's file or module."""
+        return self.use.rpartition(":")[0]
+
+    def load(self) -> type[engine.Algorithm]:
+        if self.built_in:
+            return engine.ALGORITHMS[self.use]
+        module, name = self._module(), self.use.rpartition(":")[2]
+        found = getattr(module, name, None)
+        if found is None:
+            classes = [key for key, value in vars(module).items() if hasattr(value, "search")]
+            hint = engine.suggestion(name, classes) if classes else ""
+            raise InputError(f"{self.origin} has no class {name!r}. {hint}".strip())
+        return _with_shared_settings(found)
+
+    def digest(self) -> str | None:
+        """Of a plug-in's text. The engine's digest covers the built-in algorithms."""
+        if self.built_in:
+            return None
+        text = self._text() if self.code is not None else inspect.getsource(self._module())
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def _text(self) -> str:
+        return importlib.util.decode_source(self.code or b"")
+
+    def _module(self) -> types.ModuleType:
+        try:
+            return importlib.import_module(self.origin) if self.code is None else self._execute()
+        except Exception as error:
+            message = f"{self.origin} cannot be loaded: {self.describe(error)}"
+            if isinstance(error, ModuleNotFoundError):
+                message += ". Only one file travels to the workers: install all that it imports"
+            raise InputError(message + ".") from error
+
+    def _execute(self) -> types.ModuleType:
+        name, text = f"symsweep_plugin_{self.digest()}", self._text()
+        if name not in sys.modules:
+            file = PurePath(self.origin).name
+            linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+            module = sys.modules[name] = types.ModuleType(name)
+            try:
+                exec(compile(text, file, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+    def describe(self, error: BaseException) -> str:
+        """An exception with the last line of the user's own code that led to it."""
+        text = f"{type(error).__name__}: {error}"[:2000].removesuffix(": ")
+        own = [
+            f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals.get("__name__", "").startswith("symsweep_plugin_")
+            or frame.f_globals.get("__name__") == self.origin
+        ]
+        return text + (own[-1] if own else "")
+
+
+def _with_shared_settings(found: object) -> type[engine.Algorithm]:
+    name = getattr(found, "__name__", repr(found))
+    parameters = vars(found).get("__dataclass_params__") if isinstance(found, type) else None
+    if not (isinstance(found, type) and parameters and parameters.frozen):
+        raise InputError(f"{name} must be a class under @dataclass(frozen=True).")
+    if getattr(found, "search", engine.Algorithm.search) is engine.Algorithm.search:
+        raise InputError(f"{name} needs a method search(self, rng, evaluator).")
+    if issubclass(found, engine.Algorithm):
+        return found
+
+    def check_both(self: engine.Algorithm) -> None:
+        engine.Algorithm.__post_init__(self)
+        getattr(found, "__post_init__", lambda _: None)(self)
+
+    members = {"__module__": found.__module__, "__post_init__": check_both}
+    return dataclasses.dataclass(frozen=True)(type(name, (found, engine.Algorithm), members))

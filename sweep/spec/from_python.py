@@ -1,0 +1,55 @@
+"""A sweep given as a dictionary becomes the files that would say the same."""
+
+import os
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from sweep.errors import InputError
+from sweep.store.tables import to_parquet
+
+_TABLE_KEYS = {"data": "file", "test_data": "test_file"}
+
+
+def as_files(document: dict[str, Any]) -> tuple[bytes, dict[str, bytes]]:
+    """The sweep file, and a Parquet file for each table in memory."""
+    files: dict[str, bytes] = {}
+    problems = document.get("problems")
+    if isinstance(problems, dict):
+        problems = [problems]
+    if isinstance(problems, list | tuple):
+        document = document | {"problems": [_with_files(item, files) for item in problems]}
+    try:
+        return tomli_w.dumps(_plain(document)).encode(), files
+    except TypeError as error:
+        raise InputError(
+            f'{error}. Use plain values, with use = "file.py:Class" for an algorithm of your own.'
+        ) from error
+
+
+def _with_files(problem: Any, files: dict[str, bytes]) -> Any:
+    if not isinstance(problem, dict):
+        return problem
+    problem = dict(problem)
+    if "x" in problem and "y" in problem:
+        x, y = np.asarray(problem.pop("x")), np.asarray(problem.pop("y"))
+        if x.ndim not in (1, 2) or y.size != len(x):
+            raise InputError(f"x needs one row per value of y, not {x.shape} and {y.shape}.")
+        columns = {f"x{i}": column for i, column in enumerate(x.reshape(len(x), -1).T)}
+        problem |= {"data": columns | {"y": y.ravel()}, "target": "y"}
+    for key, file_key in _TABLE_KEYS.items():
+        if key in problem:
+            problem[file_key] = f"data{len(files) + 1 if files else ''}.parquet"
+            files[problem[file_key]] = to_parquet(problem.pop(key))
+    return problem
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,56 @@
+"""The `problems` key."""
+
+import fnmatch
+from pathlib import PurePath
+from typing import Any
+
+import engine
+from sweep.datafile import MAX_BYTES, Table, read_table
+from sweep.dataset import Dataset, split
+from sweep.errors import InputError
+from sweep.identity import derive_seed
+from sweep.spec.document import DataKeys, at, validated
+from sweep.spec.files import Files
+
+Problems = dict[str, engine.Benchmark | Dataset]
+_TEST_SHARE = 0.25
+
+
+def read_problems(items: list[Any], files: Files, seed: int) -> Problems:
+    problems: Problems = {}
+    for item in items:
+        if isinstance(item, str):
+            problems |= {name: engine.BENCHMARKS[name] for name in _matching(item)}
+        elif isinstance(item, dict):
+            data = _dataset(validated(DataKeys, item), files, seed)
+            if data.name in problems or data.name in engine.BENCHMARKS:
+                raise InputError(f'the name {data.name!r} is taken. Add name = "..." to this one.')
+            problems[data.name] = data
+        else:
+            raise InputError(f'{item!r} is neither a name nor {{ file = "...", target = "..." }}.')
+    return problems
+
+
+def _matching(pattern: str) -> list[str]:
+    names = fnmatch.filter(engine.BENCHMARKS, pattern.strip().lower())
+    if names:
+        return names
+    if "." in pattern:
+        raise InputError(f'write a data file as {{ file = "{pattern}", target = "..." }}.')
+    raise InputError(
+        f"unknown problem {pattern!r}. {engine.suggestion(pattern, engine.BENCHMARKS)}"
+    )
+
+
+def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
+    if keys.test is not None and keys.test_file is not None:
+        raise InputError(f"{keys.file} has both test and test_file. Keep one.")
+    table = read_table(files.read(keys.file, MAX_BYTES), keys.file, keys.target, keys.inputs)
+    test: Table | float = keys.test or _TEST_SHARE
+    if keys.test_file is not None:
+        content = files.read(keys.test_file, MAX_BYTES)
+        if content == files.contents[keys.file]:
+            raise InputError(f"test_file repeats {keys.file}. Give other rows, or use test = 0.25.")
+        test = read_table(content, keys.test_file, table.target, table.inputs, min_rows=2)
+    with at(keys.file):
+        return split(keys.name or PurePath(keys.file).stem, table, test, derive_seed(seed, "split"))

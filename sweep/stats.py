@@ -1,0 +1,102 @@
+"""Intervals and tests. Problems are fixed strata that weigh equally."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+ALPHA = 0.05
+_Z = float(ndtri(1 - ALPHA / 2))
+_Z_POWER = float(ndtri(0.8))
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval, and the p-value against 0."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+    error: float  # The standard error.
+
+
+def stratified_mean(strata: Sequence[ArrayLike]) -> Estimate:
+    """The mean of the strata's means, with a t interval on Satterthwaite's degrees of freedom."""
+    samples = [np.asarray(stratum, float) for stratum in strata]
+    sizes = np.array([len(sample) for sample in samples])
+    value = math.fsum(sample.mean() for sample in samples) / len(samples)
+    if sizes.min() < 2:
+        return Estimate(value, -math.inf, math.inf, 1.0, math.inf)
+    shares = np.array([sample.var(ddof=1) for sample in samples]) / sizes / len(samples) ** 2
+    error = math.sqrt(shares.sum())
+    if error < 1e-12:  # Nothing varies from seed to seed.
+        return Estimate(value, value, value, float(abs(value) < 1e-9), 0.0)
+    freedom = shares.sum() ** 2 / (shares**2 / (sizes - 1)).sum()
+    margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
+    p = 2 * float(stdtr(freedom, -abs(value) / error))
+    return Estimate(value, value - margin, value + margin, p, error)
+
+
+def paired_rates(differences: Sequence[ArrayLike]) -> Estimate:
+    """Bonett and Price's (2012) interval for paired outcomes, given as differences of 1, 0 or -1.
+
+    It adds one discordant pair of each kind, so it keeps its width where all outcomes tie.
+    With strata of one size, pooling them weighs them equally and errs on the wide side.
+    """
+    pooled = np.concatenate([np.asarray(stratum, float) for stratum in differences])
+    n = len(pooled) + 2
+    gains, losses = ((pooled > 0).sum() + 1) / n, ((pooled < 0).sum() + 1) / n
+    centre = float(gains - losses)
+    error = math.sqrt((gains + losses - centre**2) / n)
+    low, high = max(centre - _Z * error, -1), min(centre + _Z * error, 1)
+    return Estimate(float(pooled.mean()), low, high, 2 * float(ndtr(-abs(centre) / error)), error)
+
+
+def paired_difference(differences: Sequence[ArrayLike], rates: bool) -> Estimate:
+    return paired_rates(differences) if rates else stratified_mean(differences)
+
+
+def wilson(successes: float, runs: int) -> tuple[float, float]:
+    centre = (successes + _Z**2 / 2) / (runs + _Z**2)
+    margin = _Z * math.sqrt(successes * (runs - successes) / runs + _Z**2 / 4) / (runs + _Z**2)
+    return max(centre - margin, 0.0), min(centre + margin, 1.0)
+
+
+def mean_interval(strata: Sequence[ArrayLike], rates: bool) -> tuple[float, float, float]:
+    """A mean score with its interval."""
+    if not rates:
+        return stratified_mean(strata)[:3]
+    pooled = np.concatenate([np.asarray(stratum, float) for stratum in strata])
+    return float(pooled.mean()), *wilson(float(pooled.sum()), len(pooled))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, running = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        running = max(running, (len(p_values) - rank) * p_values[index])
+        adjusted[index] = min(running, 1.0)
+    return adjusted
+
+
+def verdict(difference: float, p: float, higher_is_better: bool) -> str:
+    if p >= ALPHA:
+        return "cannot tell"
+    return "better" if (difference > 0) == higher_is_better else "worse"
+
+
+def detectable(error: float) -> float:
+    """The difference that a comparison with this standard error finds four times in five."""
+    return (_Z + _Z_POWER) * error
+
+
+def repetitions_to_settle(estimate: Estimate, repetitions: int, comparisons: int = 1) -> int | None:
+    """About how many would find a difference of the estimated size, four times in five."""
+    if abs(estimate.value) < 1e-9 or not math.isfinite(estimate.error):
+        return None
+    z = float(ndtri(1 - ALPHA / 2 / comparisons)) + _Z_POWER
+    needed = max(repetitions * (z * estimate.error / estimate.value) ** 2, 1.5 * repetitions)
+    unit = 10 ** max(int(math.log10(needed)) - 1, 0)
+    return int(math.ceil(needed / unit) * unit)

@@ -1,0 +1,177 @@
+"""The Parquet files of a folder.
+
+New rows go to `pending/N-K.parquet` every few seconds. From time to time the same rows become the
+immutable `runs/part-N.parquet`, and only then are their pending files deleted. So a pending file
+whose part exists is a leftover, and a reader that looks at `pending/` first misses nothing.
+"""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sweep.errors import InputError
+from sweep.store.disk import write_atomically
+from sweep.store.schema import schema_for, to_table
+
+_FLUSH_SECONDS, _FLUSH_ROWS = 2.0, 10_000
+_PART_SECONDS, _PART_BYTES = 300.0, 2**26
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is damaged ({str(error).strip().splitlines()[0]}). Restore it from a copy, "
+            "or delete it and run the sweep again to remake its runs."
+        ) from error
+
+
+def _read(path: Path, schema: pa.Schema) -> pa.Table:
+    with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
+        if not file.schema_arrow.equals(schema):
+            raise ValueError("its columns are not this sweep's")
+        table = file.read(use_threads=False)
+        if table.num_rows != file.metadata.num_rows:
+            raise ValueError("some of its rows are missing")
+        return table
+
+
+def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
+    found = []
+    for path in sorted(folder.glob("[!._]*.parquet")):
+        if not (match := re.fullmatch(pattern, path.name)):
+            raise InputError(f"{path} was not written by this sweep. Move it out of the folder.")
+        found.append((int(match[1]), path))
+    return found
+
+
+def _parts(folder: Path) -> list[tuple[int, Path]]:
+    return _numbered(folder / "runs", r"part-(\d+)\.parquet")
+
+
+def _pending(folder: Path) -> list[tuple[int, Path]]:
+    return _numbered(folder / "pending", r"(\d+)-\d+\.parquet")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Every row that was on disk at one moment, each once."""
+
+    parts: list[Path]
+    pending: pa.Table
+
+    @classmethod
+    def of(cls, folder: Path, settings: dict[str, str]) -> "Snapshot":
+        schema, newest = schema_for(settings), []
+        for number, path in _pending(folder):
+            try:
+                newest.append((number, _read(path, schema)))
+            except FileNotFoundError:
+                continue  # Its part was written meanwhile, and is listed below.
+        parts = dict(_parts(folder))
+        tables = [table for number, table in newest if number not in parts]
+        return cls(list(parts.values()), pa.concat_tables([schema.empty_table(), *tables]))
+
+    def tables(self) -> Iterator[pa.Table]:
+        """One part at a time, each checked for damage."""
+        for path in self.parts:
+            yield _read(path, self.pending.schema)
+        yield self.pending
+
+    def count(self) -> int:
+        return sum(table.num_rows for table in self.tables())
+
+    def table(self) -> pa.Table:
+        return pa.concat_tables(self.tables())
+
+    def lazy(self) -> Any:
+        """The rows as a dataset that is read on demand. Paths are not taken for patterns."""
+        import pyarrow.dataset as ds
+
+        parts = ds.dataset(list(map(str, self.parts)), self.pending.schema, format="parquet")
+        return ds.dataset([parts, ds.dataset(self.pending)])
+
+    def grouped(self, keys: list[str], values: list[str]) -> Iterator[tuple[Any, list[Any]]]:
+        """For each group of rows within a part: its key, and its values as NumPy arrays."""
+        for table in self.tables():
+            groups = table.select(keys + values).group_by(keys, use_threads=False)
+            lists = groups.aggregate([(name, "list") for name in values])
+            for index, key in enumerate(lists.select(keys).to_pylist()):
+                arrays = [lists[f"{name}_list"][index].values for name in values]
+                yield key, [array.to_numpy(zero_copy_only=False).copy() for array in arrays]
+
+
+class Writer:
+    """Adds rows to a folder. There is only ever one."""
+
+    def __init__(self, folder: Path, settings: dict[str, str]) -> None:
+        self._folder, self._schema = folder, schema_for(settings)
+        self._rows: list[dict[str, Any]] = []
+        for name in ("runs", "pending"):
+            (folder / name).mkdir(exist_ok=True)
+            for leftover in (folder / name).glob(".*.tmp"):
+                leftover.unlink()
+        snapshot, numbers = Snapshot.of(folder, settings), dict(_parts(folder))
+        self._tables = [snapshot.pending] if snapshot.pending.num_rows else []
+        unsealed = [number for number, _ in _pending(folder) if number not in numbers]
+        self._number = max([1, *unsealed, *(number + 1 for number in numbers)])
+        self._flushed = self._sealed = time.monotonic()
+        if 0 not in numbers:  # A part of no rows, so that the folder reads from the start.
+            self._write(folder / "runs" / "part-000000.parquet", self._schema.empty_table())
+        self.seal()
+
+    def add(self, row: dict[str, Any]) -> None:
+        self._rows.append(row)
+
+    @property
+    def all_saved(self) -> bool:
+        return not self._rows
+
+    def keep_up(self) -> None:
+        """Save what is due."""
+        now = time.monotonic()
+        if now - self._flushed >= _FLUSH_SECONDS or len(self._rows) >= _FLUSH_ROWS:
+            self.flush()
+            held = sum(table.nbytes for table in self._tables)
+            if now - self._sealed >= _PART_SECONDS or held >= _PART_BYTES:
+                self.seal()
+
+    def flush(self) -> None:
+        self._flushed = time.monotonic()
+        if self._rows:
+            table = to_table(self._rows, self._schema)
+            name = f"{self._number:06}-{len(self._tables):06}.parquet"
+            self._write(self._folder / "pending" / name, table)
+            self._tables, self._rows = [*self._tables, table], []
+
+    def seal(self) -> None:
+        """Move all rows into a part."""
+        self._sealed = time.monotonic()
+        tables = [*self._tables, *([to_table(self._rows, self._schema)] if self._rows else [])]
+        if tables:
+            part = self._folder / "runs" / f"part-{self._number:06}.parquet"
+            self._write(part, pa.concat_tables(tables))
+            self._number, self._tables, self._rows = self._number + 1, [], []
+        for _, path in _pending(self._folder):
+            path.unlink()
+
+    @staticmethod
+    def _write(path: Path, table: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        # Dictionaries pay only for columns of few values; trying them on the others is slow.
+        flat = [field.name for field in table.schema if field.name not in ("trace", "expression")]
+        pq.write_table(
+            table, sink, use_dictionary=flat, write_page_checksum=True, row_group_size=16_384
+        )
+        write_atomically(path, memoryview(sink.getvalue()))

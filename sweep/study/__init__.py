@@ -1,0 +1,1 @@
+"""Optuna: choosing trials, the journal, and the dashboard."""

@@ -1,0 +1,108 @@
+"""What a worker is told, and what it answers."""
+
+import functools
+import math
+import platform
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import engine
+from sweep.columns import OUTCOME
+from sweep.dataset import Dataset
+from sweep.objectives import FLOOR, WORST_SCORE
+from sweep.plugins import Source
+
+Outcome = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all jobs of a sweep share. It travels to each worker once."""
+
+    budget: int
+    tolerance: float
+    objective: str
+    timeout: float | None
+    sources: dict[str, Source]  # By entry.
+    datasets: dict[str, Dataset]
+
+
+class Job(NamedTuple):
+    entry: str
+    settings: dict[str, Any]
+    problem: str
+    confirming: bool
+    seed: int
+
+
+def failed(reason: str) -> Outcome:
+    hits = {"success": False, "test_success": False}
+    return {"status": "failed", "failure": reason, "score": WORST_SCORE, "trace": b"", **hits}
+
+
+def timed_out(timeout: float | None) -> Outcome:
+    return failed(f"timeout: more than {timeout:g} CPU seconds")
+
+
+class Worker:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.algorithms = {name: source.load() for name, source in context.sources.items()}
+        self._problem = functools.cache(self._find_problem)
+        self._node = platform.node()
+
+    def built_in(self) -> list[type[engine.Algorithm]]:
+        sources = self.context.sources
+        return list(
+            dict.fromkeys(a for name, a in self.algorithms.items() if sources[name].built_in)
+        )
+
+    def warm_up(self) -> None:
+        for algorithm in self.built_in():
+            engine.warm_up(algorithm)
+
+    def perform(self, job: Job) -> Outcome:
+        context = self.context
+        try:
+            result = engine.run(
+                self.algorithms[job.entry](**job.settings),
+                self._problem(job.problem, job.confirming),
+                context.budget,
+                job.seed,
+                context.tolerance,
+            )
+        except (Exception, SystemExit) as error:
+            return failed(context.sources[job.entry].describe(error)) | {"node": self._node}
+        if context.timeout is not None and result.cpu_seconds > context.timeout:
+            return timed_out(context.timeout) | {"node": self._node}
+        return {name: getattr(result, name) for name in _FIGURES} | {
+            "status": "ok",
+            "score": score(context.objective, result, context.budget),
+            "trace": result.trace.tobytes(),
+            "node": self._node,
+        }
+
+    def _find_problem(self, name: str, confirming: bool) -> engine.Problem | str:
+        data = self.context.datasets.get(name)
+        return data.problem(confirming) if data else name
+
+
+_FIGURES = OUTCOME.keys() - {"status", "failure", "budget", "score", "trace", "node"}
+
+
+def score(objective: str, result: engine.Result, budget: int) -> float:
+    if objective == "success":
+        return float(result.success)
+    if objective == "anytime":
+        # Each error stands until the next; before the first, and when not finite, it counts as 1.
+        spans = np.diff(result.trace["evaluations"], append=budget + 1)
+        return math.fsum(spans * _log_error(result.trace["train_nmse"])) / budget
+    nmse = result.train_nmse if objective == "train_error" else result.test_nmse
+    return WORST_SCORE if nmse is None else float(_log_error(np.array([nmse]))[0])
+
+
+def _log_error(nmse: engine.Floats) -> engine.Floats:
+    """With the engine's logarithm, which is the same on every CPU."""
+    return np.where(nmse <= FLOOR, -10.0, engine.log(np.minimum(nmse, 1)) / 2.302585092994046)

@@ -1,0 +1,71 @@
+"""The body of a Ray actor. It hands batches to a runner process, and watches that.
+
+Because runs happen in another process, the actor can always answer: it returns finished runs while
+a slow one goes on, and knows exactly which run crashed or used up its time.
+
+This module is sent to the workers by value, and passes on bytes that it does not open. It must
+import only the standard library, because Ray puts the user's folder first on the actor's path,
+where a `sweep.py` or `engine.py` of theirs would hide ours.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing import Pipe
+from typing import Any
+
+_LAST_START = 0.5  # Seconds into a batch after which no further run begins.
+_ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Supervisor:
+    """Each call returns `messages` and `state`: "idle", "busy", or "dead" with `code`, `log`."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._environment = os.environ | _ONE_THREAD | environment
+
+    def start(self, context: bytes) -> dict[str, Any]:
+        self._link, theirs = Pipe()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sweep.worker.runner", str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=self._log,
+            pass_fds=[theirs.fileno()],
+            env=self._environment,
+        )
+        theirs.close()
+        try:
+            self._link.send_bytes(context)
+        except OSError:
+            return self._dead([])
+        return self.wait()
+
+    def run(self, batch: bytes) -> dict[str, Any]:
+        try:
+            self._link.send((time.monotonic() + _LAST_START, batch))
+        except OSError:
+            return self._dead([])
+        return self.wait()
+
+    def wait(self) -> dict[str, Any]:
+        deadline, messages = time.monotonic() + _ANSWER, []
+        try:
+            while self._link.poll(max(deadline - time.monotonic(), 0)):
+                message = self._link.recv_bytes()
+                if not message:
+                    return {"messages": messages, "state": "idle"}
+                messages.append(message)
+        except (EOFError, OSError):
+            return self._dead(messages)
+        return {"messages": messages, "state": "busy"}
+
+    def _dead(self, messages: list[bytes]) -> dict[str, Any]:
+        code = self._process.wait()
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
+        log = self._log.read().decode(errors="replace")
+        return {"messages": messages, "state": "dead", "code": code, "log": log}
