@@ -1,7 +1,7 @@
 """The one place where candidates are scored and counted, and the best is kept."""
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from engine.workspace import (
     find_path,
     new_workspace,
 )
+
+if TYPE_CHECKING:
+    from engine.algorithm import Algorithm
 
 TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8")
 _TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
@@ -75,21 +78,16 @@ class Evaluator(NamedTuple):
 
 
 def new_evaluator(
-    problem: Problem,
-    grammar: Grammar,
-    fitness: str,
-    budget: int,
-    layout: Layout,
-    room: Floats | None = None,
+    problem: Problem, shared: "Algorithm", budget: int, layout: Layout, room: Floats | None = None
 ) -> Evaluator:
-    rows = len(problem.train_y)
+    rows, grammar = layout.rows, shared.grammar(layout.inputs)
     target = aligned(2, padded(rows))
     target[:] = problem.train_y[0]
     target[:, :rows] = problem.train_y
     mean, length = standardise(target[1], rows)
     if length == 0:
         raise ValueError(f"the training target of {problem.name} is constant")
-    tally = (budget, 0, 0, 0, math.inf, 1.0, 0.0, rows, fitness == "r2", mean, length)
+    tally = (budget, 0, 0, 0, math.inf, 1.0, 0.0, rows, shared.fitness == "r2", mean, length)
     return Evaluator(
         grammar,
         new_workspace(problem.train_x, layout, room),

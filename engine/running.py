@@ -72,8 +72,7 @@ def run(
         data = problem.sample(seed)
         layout = _layout(shared, *data.train_x.shape)
         with _borrowed(layout.floats) as room:
-            grammar = shared.grammar(layout.inputs)
-            evaluator = new_evaluator(data, grammar, shared.fitness, budget, layout, room)
+            evaluator = new_evaluator(data, shared, budget, layout, room)
             try:
                 reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
             except (BudgetSpent, SearchOver):

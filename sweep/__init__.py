@@ -12,7 +12,7 @@ from sweep.errors import InputError, SweepError
 if TYPE_CHECKING:
     from sweep.results import Results
 
-__all__ = ["InputError", "SweepError", "load", "run"]
+__all__ = ["InputError", "SweepError", "check_algorithm", "load", "run"]
 
 
 def run(
@@ -40,6 +40,13 @@ def run(
         with explaining_disk_errors(folder):
             results.report()
     return results
+
+
+def check_algorithm(algorithm: Any) -> None:
+    """For your own tests: raises unless this algorithm, with its settings, keeps the contract."""
+    from sweep.contract import check_contract
+
+    check_contract(algorithm)
 
 
 def load(folder: str | os.PathLike[str]) -> "Results":

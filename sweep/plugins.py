@@ -41,7 +41,7 @@ class Source:
             classes = [key for key, value in vars(module).items() if hasattr(value, "search")]
             hint = engine.suggestion(name, classes) if classes else ""
             raise InputError(f"{self.origin} has no class {name!r}. {hint}".strip())
-        return _with_shared_settings(found)
+        return with_shared_settings(found)
 
     def digest(self) -> str | None:
         """Of a plug-in's text. The engine's digest covers the built-in algorithms."""
@@ -87,7 +87,7 @@ class Source:
         return text + (own[-1] if own else "")
 
 
-def _with_shared_settings(found: object) -> type[engine.Algorithm]:
+def with_shared_settings(found: object) -> type[engine.Algorithm]:
     name = getattr(found, "__name__", repr(found))
     parameters = vars(found).get("__dataclass_params__") if isinstance(found, type) else None
     if not (isinstance(found, type) and parameters and parameters.frozen):

@@ -26,11 +26,16 @@ class Estimate(NamedTuple):
 def stratified_mean(strata: Sequence[ArrayLike]) -> Estimate:
     """The mean of the strata's means, with a t interval on Satterthwaite's degrees of freedom."""
     samples = [np.asarray(stratum, float) for stratum in strata]
-    sizes = np.array([len(sample) for sample in samples])
-    value = math.fsum(sample.mean() for sample in samples) / len(samples)
+    variances = [sample.var(ddof=1) if len(sample) > 1 else 0 for sample in samples]
+    return from_moments([s.mean() for s in samples], variances, [len(s) for s in samples])
+
+
+def from_moments(means: Sequence[float], variances: ArrayLike, counts: ArrayLike) -> Estimate:
+    """`stratified_mean`, from each stratum's mean, sample variance and size."""
+    value, sizes = math.fsum(means) / len(means), np.asarray(counts)
     if sizes.min() < 2:
         return Estimate(value, -math.inf, math.inf, 1.0, math.inf)
-    shares = np.array([sample.var(ddof=1) for sample in samples]) / sizes / len(samples) ** 2
+    shares = np.asarray(variances) / sizes / len(means) ** 2
     error = math.sqrt(shares.sum())
     if error < 1e-12:  # Nothing varies from seed to seed.
         return Estimate(value, value, value, float(abs(value) < 1e-9), 0.0)

@@ -37,6 +37,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def check_memory(sweep: Sweep, workers: int) -> None:
+    need, run = sweep.memory()
+    need, have = need + _WORKER_BYTES, psutil.virtual_memory().total
+    if have // need < workers:
+        remedy = f"Pass --workers {have // need}, or use" if have >= need else "Use"
+        raise InputError(
+            f"a run of {run} needs {need / 1e9:,.1f} GB, and this machine has {have / 1e9:,.1f} GB "
+            f"for {workers} at once. {remedy} a smaller pool or population, or fewer rows."
+        )
+
+
 class InProcess:
     size = 1
 
@@ -63,20 +74,8 @@ class Workforce:
             from sweep.cluster.instance import shared_address
 
             self._address = shared_address(address)
-        self._memory = sweep.memory()
         if self._address is None:
-            self._check_memory(cores() if workers is None else max(workers, 1))
-
-    def _check_memory(self, workers: int) -> None:
-        (need, run), have = self._memory, psutil.virtual_memory().total
-        fit = have // (need + _WORKER_BYTES)
-        if fit < workers:
-            remedy = f"Pass --workers {fit}, or use" if fit else "Use"
-            raise InputError(
-                f"a run of {run} needs {(need + _WORKER_BYTES) / 1e9:,.1f} GB, and this machine "
-                f"has {have / 1e9:,.1f} GB for {workers} at once. "
-                f"{remedy} a smaller pool or population, or fewer rows."
-            )
+            check_memory(sweep, cores() if workers is None else max(workers, 1))
 
     @contextmanager
     def start(self, say: Callable[[str], None]) -> Iterator[Workers]:
@@ -89,6 +88,8 @@ class Workforce:
         context, address, limit = context_of(self._sweep), self._address, self._workers or math.inf
         with (
             connected(address) if address else private(self._workers) as environment,
-            closing(Pool(context, environment, limit, bool(address), self._memory, say)) as pool,
+            closing(
+                Pool(context, environment, limit, bool(address), self._sweep.memory(), say)
+            ) as pool,
         ):
             yield pool

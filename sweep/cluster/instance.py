@@ -4,7 +4,6 @@ import logging
 import os
 import secrets
 import site
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +17,7 @@ from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader
 
 from sweep.errors import InputError
+from sweep.worker.jobs import drivers_imports
 
 _QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
@@ -61,9 +61,7 @@ def connected(address: str) -> Iterator[dict[str, str]]:
 @contextmanager
 def private(cpus: int | None) -> Iterator[dict[str, str]]:
     """A Ray for this sweep alone, which leaves no process or file behind."""
-    # Runners import what the driver does, and find compiled code in the user's own home.
-    path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-    environment = {"HOME": str(Path.home()), "PYTHONPATH": path}
+    environment = drivers_imports() | {"HOME": str(Path.home())}  # Compiled code is kept there.
     before = set(psutil.Process().children(recursive=True))
     short = len(os.fsencode(tempfile.gettempdir())) + len("/symsweep-12345678") <= _SOCKET_PATH_ROOM
     with ExitStack() as stack:

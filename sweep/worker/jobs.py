@@ -2,7 +2,10 @@
 
 import functools
 import math
+import os
 import platform
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -37,6 +40,11 @@ class Job(NamedTuple):
     seed: int
 
 
+def drivers_imports() -> dict[str, str]:
+    """The environment in which a runner on this machine imports what this process does."""
+    return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}
+
+
 def failed(reason: str) -> Outcome:
     hits = {"success": False, "test_success": False}
     return {"status": "failed", "failure": reason, "score": WORST_SCORE, "trace": b"", **hits}
@@ -63,7 +71,7 @@ class Worker:
         for algorithm in self.built_in():
             engine.warm_up(algorithm)
 
-    def perform(self, job: Job) -> Outcome:
+    def perform(self, job: Job, on_error: Callable[[BaseException], None] | None = None) -> Outcome:
         context = self.context
         try:
             result = engine.run(
@@ -74,6 +82,8 @@ class Worker:
                 context.tolerance,
             )
         except (Exception, SystemExit) as error:
+            if on_error:
+                on_error(error)
             return failed(context.sources[job.entry].describe(error)) | {"node": self._node}
         if context.timeout is not None and result.cpu_seconds > context.timeout:
             return timed_out(context.timeout) | {"node": self._node}

@@ -64,6 +64,10 @@ class Supervisor:
             return self._dead(messages)
         return {"messages": messages, "state": "busy"}
 
+    def stop(self) -> None:
+        with self._process, self._link, self._log:
+            self._process.kill()
+
     def _dead(self, messages: list[bytes]) -> dict[str, Any]:
         code = self._process.wait()
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))

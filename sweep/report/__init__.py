@@ -1,0 +1,1 @@
+"""The report: one page, with each table and figure also as files for a paper."""

@@ -1,0 +1,35 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Before Numba is imported. The processes that tests start inherit these too.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+for name in ("RAY_ADDRESS", "FORCE_COLOR"):
+    os.environ.pop(name, None)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """The folder of `harness.SMALL`, made undisturbed in this process. Tests only read it."""
+    from harness import SMALL, run_here, write
+
+    folder = tmp_path_factory.mktemp("small")
+    return run_here(write(folder, SMALL), folder / "out").folder
+
+
+@pytest.fixture
+def copied(small, tmp_path):
+    return shutil.copytree(small, tmp_path / "copied [1]")

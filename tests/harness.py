@@ -1,0 +1,155 @@
+"""Small sweeps, and the command as a user runs it."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+import sweep
+
+ROOT = Path(__file__).parent.parent
+COMMAND = str(Path(sys.executable).parent / "symsweep")
+
+SMALL = """
+seed = 3
+budget = 600
+problems = ["nguyen-1", "keijzer-13"]
+objective = "train_error"
+trials = 22
+parallel_trials = 4
+repetitions = 2
+finalists = 3
+confirm = 6
+
+[algorithms.tabu]
+mode = ["semantic", "random"]
+cut_points = { low = 1, high = 20, log = true }
+fragments = { low = 1, high = 100, log = true }
+pool_size = { low = 20, high = 200, log = true }
+
+[algorithms.abcp]
+colony_size = [10, 50, 250]
+"""
+
+# Makes one evaluation, after misbehaving in the way that its settings ask for.
+TRICKY = """
+import os, time
+from dataclasses import dataclass
+import engine
+
+@dataclass(frozen=True)
+class Tricky:
+    trick: str = "none"
+    share: float = 1.0
+    pause: float = 0.0
+    label: int = 0
+
+    def search(self, rng, evaluator):
+        time.sleep(self.pause)
+        trick = self.trick if rng.random() < self.share else "none"
+        if trick == "raise":
+            raise ArithmeticError("asked for")
+        if trick == "die":
+            os.kill(os.getpid(), 9)
+        if trick == "spin":
+            sum(range(10**18))  # Holds the interpreter lock, as compiled code does.
+        while trick.startswith("await ") and not os.path.exists(trick[6:]):
+            time.sleep(0.05)
+        tree = evaluator.grammar.blank()
+        engine.grow(rng, evaluator.grammar, tree, 3)
+        evaluator.evaluate(tree)
+"""
+
+
+def write(folder, text, name="study.toml"):
+    folder.mkdir(exist_ok=True)
+    if "tricky.py" in text:
+        (folder / "tricky.py").write_text(TRICKY)
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def tricky(settings, keys="repetitions = 4\nconfirm = 0"):
+    head = f'budget = 5\nproblems = ["nguyen-1"]\n{keys}\n'
+    return f'{head}[algorithms.own]\nuse = "tricky.py:Tricky"\n{settings}\n'
+
+
+def run_here(source, out, **options):
+    return sweep.run(source, out, **{"workers": 0, "report": False, "quiet": True} | options)
+
+
+def rows(folder):
+    """All that two folders of the same sweep have in common."""
+    table = sweep.load(folder).runs.drop_columns(["cpu_seconds", "node"])
+    return table.sort_by("run_id").to_pylist()
+
+
+def symsweep(*arguments, cwd=None, code=0, **options):
+    command = [COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=400, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert code == 1 or "Traceback" not in done.stderr or arguments[0] == "replay"
+    return done
+
+
+class Launched:
+    """A command in the background. None of its processes outlives the `with` block."""
+
+    def __init__(self, folder, *arguments, **options):
+        self._log, self._seen = folder / f"launched-{time.monotonic_ns()}.log", set()
+        with self._log.open("w") as log:
+            command = [COMMAND, *map(str, arguments)]
+            self.process = psutil.Popen(
+                command, cwd=folder, stdout=log, stderr=log, start_new_session=True, **options
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in [*self.family(), self.process]:
+            try:
+                process.kill()
+            except psutil.NoSuchProcess:
+                continue
+        self.process.wait()
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def family(self):
+        """Every process that was seen under the command, and still runs."""
+        if self.process.poll() is None:
+            self._seen |= set(self.process.children(recursive=True))
+        return [process for process in self._seen if is_alive(process)]
+
+    def until(self, condition):
+        deadline = time.monotonic() + 300
+        while not condition():
+            assert self.process.poll() is None, self.output
+            assert time.monotonic() < deadline, self.output
+            self.family()
+            time.sleep(0.1)
+
+    def finish(self):
+        self.family()
+        return self.process.wait(timeout=300)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def saved(folder):
+    try:
+        return sweep.load(folder).runs.num_rows
+    except sweep.InputError as error:
+        if "holds no results" not in str(error):
+            raise
+        return 0

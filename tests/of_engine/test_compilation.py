@@ -1,0 +1,69 @@
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import engine
+
+MEASURE = """
+import numpy as np, engine
+from engine.tree import measure
+tree = np.zeros(3, engine.NODE)
+tree["symbol"] = engine.Symbol.ADD, 0, 0
+measure(tree, 3)
+print(tree[0].length, "loaded" if measure.for_python.stats.cache_hits else "compiled")
+"""
+
+ROWS = """
+import hashlib, engine
+from sweep.worker.jobs import score
+for name, benchmark in engine.BENCHMARKS.items():
+    data = benchmark.sample(1)
+    arrays = data.train_x, data.train_y, data.test_x, data.test_y
+    print(name, hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest())
+functions = tuple(engine.Algorithm.__dataclass_fields__["functions"].metadata["choices"])
+for algorithm in engine.ALGORITHMS.values():
+    for problem in ("keijzer-4", "keijzer-13", "nguyen-7", "keijzer-5"):
+        for settings in ({}, {"functions": functions}):
+            run = engine.run(algorithm(**settings), problem, 4000, 1)
+            scores = [score(objective, run, 4000) for objective in ("anytime", "test_error")]
+            print(run.expression, run.trace.tolist(), run.test_nmse, run.iterations, scores)
+"""
+
+
+def python(code, folder=None, **environment):
+    command, environment = [sys.executable, "-c", code], os.environ | environment
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+
+def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
+    shutil.copytree(Path(engine.__file__).parent, tmp_path / "engine")
+
+    def measured():
+        return python(MEASURE, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).split()
+
+    assert measured() == ["3", "compiled"]
+    assert measured() == ["3", "loaded"]
+    callee = tmp_path / "engine" / "symbols.py"
+    callee.write_text(callee.read_text().replace("return 2 if", "return 1 if"))
+    assert measured() == ["2", "compiled"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")
+def test_a_run_is_the_same_on_the_plainest_cpu():
+    from numpy._core._multiarray_umath import __cpu_dispatch__
+
+    plainest = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_BOUNDSCHECK": "0",
+        "NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__),
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2,-AVX,-AVX512F",
+    }
+    here = python(ROWS).splitlines()
+    assert len(here) == 36 + 8 * len(engine.ALGORITHMS)
+    assert python(ROWS, **plainest).splitlines() == here

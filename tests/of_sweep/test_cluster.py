@@ -1,0 +1,195 @@
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+from ray.cluster_utils import Cluster
+
+import engine
+import sweep
+from sweep.cluster.instance import loopback_only, private_home
+
+from harness import COMMAND, ROOT, SMALL, Launched, rows, run_here, saved, symsweep, tricky, write
+
+MEMORY = {"object_store_memory": 2**27, "num_gpus": 0}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Nodes:
+    """A head that runs no jobs, and workers that come and go, all on loopback."""
+
+    def __init__(self, home):
+        self.home, self.port = home, free_port()
+        self.cluster = Cluster(shutdown_at_exit=False)
+        self.add(0, include_dashboard=True, dashboard_port=self.port, temp_dir=str(home))
+        self.address = self.cluster.address
+
+    def add(self, cpus=1, **options):
+        with private_home(self.home):
+            return self.cluster.add_node(
+                num_cpus=cpus, dashboard_agent_listen_port=free_port(), **MEMORY, **options
+            )
+
+    def remove(self, node):
+        self.cluster.remove_node(node, allow_graceful=False)
+
+
+@pytest.fixture(scope="module")
+def head():
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home,
+        loopback_only(),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(socket, "gethostbyname", lambda _: "127.0.0.1")
+        patch.setenv(
+            "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        )
+        patch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
+        nodes = Nodes(Path(home))
+        yield nodes
+        nodes.cluster.shutdown()
+
+
+@pytest.fixture
+def nodes(head):
+    yield head
+    for node in list(head.cluster.worker_nodes):
+        head.remove(node)
+
+
+def test_a_cluster_that_loses_one_node_and_gains_another_gives_the_same_rows(nodes, tmp_path):
+    text = tricky("pause = 0.1\nlabel = [1, 2, 3]", "repetitions = 40\nconfirm = 20")
+    file, out = write(tmp_path, text), tmp_path / "out"
+    first, _ = nodes.add(), nodes.add()
+    with Launched(tmp_path, "run", file, "--out", out, "--address", nodes.address) as run:
+        run.until(lambda: saved(out) > 25)
+        nodes.remove(first)
+        known = saved(out)
+        run.until(lambda: saved(out) > known)
+        third = nodes.add()
+        (raylet,) = third.all_processes["raylet"]
+
+        def runners():
+            family = psutil.Process(raylet.process.pid).children(recursive=True)
+            return [p for p in family if p.name().startswith("python") and "-P" in p.cmdline()]
+
+        run.until(runners)
+        assert run.finish() == 0
+    (tmp_path / "tricky.py").write_text(
+        (tmp_path / "tricky.py").read_text().replace("time.sleep", "")
+    )
+    assert rows(out) == rows(run_here(file, tmp_path / "undisturbed").folder)
+
+
+def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_path):
+    own, environment = tmp_path / "own", os.environ | {"RAY_ADDRESS": nodes.address}
+    own.mkdir()
+    for example in ("own-data", "own-algorithm"):
+        symsweep("init", example, cwd=own)
+    with (
+        Launched(tmp_path, "run", own / "own-data.toml", env=environment) as data,
+        Launched(tmp_path, "run", own / "own-algorithm.toml", env=environment) as algorithm,
+    ):
+        for run in (data, algorithm):
+            run.until(lambda run=run: "Waiting for CPUs" in run.output)
+        status = [Path(COMMAND).with_name("ray"), "status", "--address", nodes.address]
+        data.until(lambda: "pending tasks/actors" in subprocess.check_output(status, text=True))
+        shutil.rmtree(own)
+        for hidden in tmp_path.glob("results/*/inputs/[pc]*"):
+            hidden.unlink()
+        nodes.add(), nodes.add()
+        assert (data.finish(), algorithm.finish()) == (0, 0)
+    for example in ("own-data", "own-algorithm"):
+        answer = sweep.load(tmp_path / "results" / example).answer
+        assert answer["finished"]
+        assert answer["failed_runs"] == 0
+
+
+def test_a_worker_with_a_different_engine_is_refused(nodes, tmp_path, monkeypatch):
+    other = shutil.copytree(Path(engine.__file__).parent, tmp_path / "other" / "engine")
+    (other / "extra.py").write_text("")
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(other.parent))
+        patch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+        nodes.add()
+    file = write(tmp_path, tricky(""))
+    done = symsweep("run", file, "--address", nodes.address, cwd=tmp_path, code=2)
+    assert "a worker has a different engine" in done.stderr
+    assert saved(tmp_path / "results" / "study") == 0
+
+
+def test_a_submitted_job_runs_but_never_writes_to_its_working_folder(nodes, small, tmp_path):
+    nodes.add(2)
+    write(tmp_path / "job", SMALL)
+
+    def submit(*arguments):
+        command = [
+            Path(COMMAND).with_name("ray"),
+            "job",
+            "submit",
+            "--working-dir",
+            tmp_path / "job",
+        ]
+        command += ["--address", f"http://127.0.0.1:{nodes.port}", "--", "symsweep", "run"]
+        return subprocess.run([*command, "study.toml", *arguments], capture_output=True, text=True)
+
+    assert "Pass an absolute path on the head node" in submit().stdout
+    assert submit("--out", tmp_path / "out").returncode == 0
+    assert rows(tmp_path / "out") == rows(small)
+
+
+def test_a_ray_that_the_user_has_started_is_used_and_left_running(nodes, small, tmp_path):
+    nodes.add(2)
+    write(tmp_path, SMALL)
+    (tmp_path / "sweep.py").write_text("raise SystemExit('the wrong module')")
+    script = f"""
+import ray, sweep
+ray.init(address={nodes.address!r})
+sweep.run("study.toml", "out", report=False)
+assert ray.get(ray.remote(num_cpus=2)(lambda: 7).remote(), timeout=100) == 7
+"""
+    subprocess.run([sys.executable, "-P", "-c", script], cwd=tmp_path, check=True)
+    assert rows(tmp_path / "out") == rows(small)
+
+
+def test_the_cluster_file_is_valid_and_safe_once_rays_defaults_are_merged_in(monkeypatch):
+    from ray.autoscaler._private.util import prepare_config, validate_config
+
+    monkeypatch.chdir(ROOT)
+    config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
+    validate_config(config)
+
+    types = config["available_node_types"]
+    # Ray opens SSH to the world for any node type that has no security group of the user's.
+    assert all(kind["node_config"]["SecurityGroupIds"] for kind in types.values())
+    assert not re.search(r"0\.0\.0\.0|::/0|ray-wheels", str(config))
+    assert "--dashboard-host=127.0.0.1" in " ".join(config["head_start_ray_commands"])
+    assert config["auth_mode"] == "token"
+    assert types.pop(config["head_node_type"])["resources"] == {"CPU": 0}
+    for worker in types.values():
+        assert worker["node_config"]["InstanceMarketOptions"]["MarketType"] == "spot"
+        assert worker["min_workers"] == 0 < worker["max_workers"]
+    mounted = {
+        Path(source).name for source in config["file_mounts"].values() if Path(source).exists()
+    }
+    assert mounted == {"pyproject.toml", "README.md", "engine", "sweep", "sweeps"}
+    (versions,) = config["cluster_synced_files"]
+    for role, pinning in (("head", f"> {versions}"), ("worker", f"-r {versions}")):
+        setup, start = (" ".join(config[f"{role}_{k}_commands"]) for k in ("setup", "start_ray"))
+        assert re.search(r"--python 3\.\d+\.\d+ ", setup)
+        assert "--editable ~/symsweep" in setup
+        assert pinning in setup
+        assert "RAY_USAGE_STATS_ENABLED=0" in start
+        assert "--disable-usage-stats" in start

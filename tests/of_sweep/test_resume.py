@@ -1,0 +1,205 @@
+import errno
+import json
+import os
+import shutil
+
+import pytest
+
+import sweep
+from sweep.folder import claim
+from sweep.spec import read_sweep
+from sweep.worker.jobs import Worker
+
+from harness import SMALL, rows, run_here, tricky, write
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.fixture
+def runs_made(monkeypatch):
+    """Counts the runs, and raises `Crash` in place of number `limit`."""
+    perform = Worker.perform
+
+    def counting(self, job):
+        if counting.count == counting.limit:
+            raise Crash
+        counting.count += 1
+        return perform(self, job)
+
+    counting.count, counting.limit = 0, None
+    monkeypatch.setattr(Worker, "perform", counting)
+    return counting
+
+
+def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path, runs_made):
+    file, expected = write(tmp_path, SMALL), rows(small)
+    for runs_made.limit in range(13, len(expected), 13):
+        with pytest.raises(Crash):
+            run_here(file, tmp_path / "out")
+        assert not sweep.load(tmp_path / "out").answer["finished"]
+    runs_made.limit = None
+    results = run_here(file, tmp_path / "out")
+    assert rows(results.folder) == expected
+    assert runs_made.count == len(expected)
+    assert [trial.state.name for trial in results.studies["tabu"].trials] == ["COMPLETE"] * 22
+
+
+def test_a_finished_folder_that_was_moved_needs_no_run_and_no_ray(small, copied, monkeypatch):
+    monkeypatch.setattr("sweep.workforce.Workforce.start", None)
+    assert sweep.run(copied, report=False, quiet=True).answer == sweep.load(small).answer
+    assert rows(copied) == rows(small)
+
+
+@pytest.mark.parametrize("damage", ["locked", "torn", "deleted"])
+def test_the_journal_is_rebuilt_from_the_runs(small, copied, damage, runs_made):
+    journal = copied / "optuna.log"
+    if damage == "locked":
+        (copied / "optuna.log.lock").symlink_to("optuna.log")
+    elif damage == "torn":
+        journal.write_bytes(journal.read_bytes()[:-2000])
+    else:
+        journal.unlink()
+
+    def trials(results):
+        return [(trial.params, trial.value) for trial in results.studies["tabu"].trials]
+
+    assert trials(run_here(copied, copied)) == trials(sweep.load(small))
+    assert runs_made.count == 0
+
+
+def test_half_written_and_leftover_files_are_ignored(small, copied):
+    part = copied / "runs" / "part-000001.parquet"
+    (copied / "runs" / ".part-000099.parquet.tmp").write_bytes(part.read_bytes()[:100])
+    shutil.copy(part, copied / "pending" / "000001-000000.parquet")
+    assert rows(copied) == rows(small)
+    assert rows(run_here(copied, copied).folder) == rows(small)
+
+
+def test_pending_rows_are_seen_and_kept(small, copied, runs_made):
+    last = max((copied / "runs").iterdir())
+    last.rename(copied / "pending" / f"{last.stem[5:]}-000000.parquet")
+    assert rows(copied) == rows(small)
+    assert rows(run_here(copied, copied).folder) == rows(small)
+    assert last.exists()
+    assert runs_made.count == 0
+
+
+@pytest.mark.parametrize("damage", ["cut short", "one bit"])
+def test_a_damaged_part_is_named_and_deleting_it_remakes_its_runs(small, copied, damage):
+    part = copied / "runs" / "part-000001.parquet"
+    content = bytearray(part.read_bytes())
+    content[len(content) // 3] ^= 1
+    part.write_bytes(content if damage == "one bit" else content[:-50])
+    for action in (sweep.load, lambda folder: run_here(folder, folder)):
+        with pytest.raises(sweep.InputError, match=r"part-000001.parquet is damaged"):
+            action(copied)
+    part.unlink()
+    assert not sweep.load(copied).answer["finished"]
+    assert rows(run_here(copied, copied).folder) == rows(small)
+
+
+@pytest.mark.parametrize("room", [3, 16, 21, 40])
+def test_a_full_disk_gives_a_clear_error_and_a_folder_that_resumes(small, tmp_path, room):
+    file, calls = write(tmp_path, SMALL), iter(range(10**6))
+
+    def fsync(_):
+        if next(calls) >= room:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(sweep.SweepError, match="the disk is full"):
+            run_here(file, tmp_path / "out")
+    assert rows(run_here(file, tmp_path / "out").folder) == rows(small)
+
+
+def test_a_second_driver_is_refused(copied):
+    with claim(copied, read_sweep(copied)), pytest.raises(sweep.InputError, match="is running"):
+        run_here(copied, copied)
+
+
+@pytest.mark.parametrize("name", ["thesis.tex", "manifest.json"])
+def test_a_folder_that_holds_something_else_is_refused_untouched(tmp_path, name):
+    write(tmp_path / "out", "{}", name)
+    with pytest.raises(sweep.InputError, match="holds something else"):
+        run_here(write(tmp_path, SMALL), tmp_path / "out")
+    assert os.listdir(tmp_path / "out") == [name]
+
+
+def test_a_newer_format_is_refused(copied):
+    manifest = copied / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    with pytest.raises(sweep.InputError, match="format version 99"):
+        sweep.load(copied)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("budget = 600", "budget = 700", "budget was 600 and is now 700"),
+        ("seed = 3", "seed = 4", "seed was 3 and is now 4"),
+        ("high = 20,", "high = 30,", "algorithms.tabu.cut_points.high was 20 and is now 30"),
+        ("trials = 22", "trials = 21", "trials was 22 and is now 21"),
+        ('"nguyen-1", ', "", 'problems.nguyen-1 was "built in" and is now not given'),
+    ],
+)
+def test_a_change_that_would_mix_unlike_runs_is_refused(copied, tmp_path, old, new, message):
+    with pytest.raises(sweep.InputError) as caught:
+        run_here(write(tmp_path, SMALL.replace(old, new)), copied)
+    assert message in str(caught.value)
+    assert (copied / "sweep.toml").read_text() == SMALL
+
+
+def test_another_engine_or_plug_in_is_refused(copied, tmp_path, monkeypatch):
+    file = write(tmp_path, tricky(""))
+    run_here(file, tmp_path / "out")
+    (tmp_path / "tricky.py").write_text((tmp_path / "tricky.py").read_text().replace("3)", "4)"))
+    with pytest.raises(sweep.InputError, match=r"plug-in was \S+ and is now"):
+        run_here(file, tmp_path / "out")
+    monkeypatch.setattr("engine.SOURCE_DIGEST", "newer")
+    with pytest.raises(sweep.InputError, match=r'engine was \S+ and is now "newer"'):
+        run_here(copied, copied)
+
+
+def test_comments_and_the_order_of_keys_do_not_count(small, copied, tmp_path):
+    blocks = [block.splitlines() for block in SMALL.strip().split("\n\n")]
+    lines = [*blocks[0][::-1], "# a note", *blocks[2], blocks[1][0], *blocks[1][:0:-1]]
+    text = "\n".join(lines).replace('"nguyen-1", "keijzer-13"', '"keijzer-13", "nguyen-1"')
+    for out in (copied, tmp_path / "fresh"):
+        assert rows(run_here(write(tmp_path, text), out).folder) == rows(small)
+
+
+def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small, copied, tmp_path):
+    more = SMALL.replace("trials = 22", "trials = 25")
+    run_here(write(tmp_path, more), copied)
+    answer = run_here(write(tmp_path, more.replace("confirm = 6", "confirm = 7")), copied).answer
+    assert (answer["attempts"], answer["algorithms"]["tabu"]["trials"]) == (3, 25)
+    assert "last of 3 attempts" in answer["headline"][-1]
+    extended, direct = (
+        rows(copied),
+        rows(run_here(write(tmp_path, more), tmp_path / "direct").folder),
+    )
+    assert [row for row in extended if row["attempt"] == 1] == rows(small)
+
+    def search(table):
+        return [row | {"attempt": 0} for row in table if row["phase"] == "search"]
+
+    assert search(extended) == search(direct)
+    later = {(row["seed"], row["attempt"]) for row in extended if row["phase"] != "search"}
+    assert len(later) == len(dict(later))
+    confirmed = (
+        "SELECT avg(score) FROM runs WHERE attempt = 3 AND role = 'baseline' AND moves = 100"
+    )
+    expected = sweep.load(copied).sql(confirmed)[0][0].as_py()
+    assert answer["algorithms"]["tabu"]["baseline_score"]["value"] == pytest.approx(expected)
+
+
+def test_an_entry_whose_first_runs_all_fail_stops_early_and_can_be_mended(tmp_path, runs_made):
+    text = tricky('trick = "raise"', "repetitions = 500\nconfirm = 0")
+    with pytest.raises(sweep.SweepError, match=r"ArithmeticError: asked for \(tricky.py, line 17"):
+        run_here(write(tmp_path, text), tmp_path / "out")
+    assert runs_made.count == 8
+    mended = run_here(write(tmp_path, text.replace("raise", "none")), tmp_path / "out").answer
+    assert (mended["runs"], mended["failed_runs"]) == (500, 0)
