@@ -75,7 +75,12 @@ class Fit:
         if beyond.any():  # Wild predictions are the ones that matter, so they stay in sight.
             edge = np.where(predicted[beyond] < low, low, high)[:_MOST_POINTS]
             handles[f"{beyond.sum():,} off the scale"] = axes.scatter(
-                observed[beyond][:_MOST_POINTS], edge, 12, drawing.COLOURS[1], "x", clip_on=False
+                observed[beyond][:_MOST_POINTS],
+                edge,
+                12,
+                drawing.COLOURS[1],
+                marker="x",
+                clip_on=False,
             )
         return handles
 

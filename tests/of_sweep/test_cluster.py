@@ -32,7 +32,7 @@ class Nodes:
     def __init__(self, home):
         self.home, self.port = home, free_port()
         self.cluster = Cluster(shutdown_at_exit=False)
-        self.add(0, include_dashboard=True, dashboard_port=self.port, temp_dir=str(home))
+        self.add(0, include_dashboard=True, dashboard_port=self.port)
         self.address = self.cluster.address
 
     def add(self, cpus=1, **options):
@@ -56,6 +56,7 @@ def head():
         patch.setenv(
             "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         )
+        patch.setenv("RAY_TMPDIR", home)
         patch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
         nodes = Nodes(Path(home))
         yield nodes

@@ -1,0 +1,134 @@
+"""How often verdicts are false, and how often intervals cover the truth, in simulated sweeps.
+
+The phases and the statistics are the product's own. Only the runs' scores are made up.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.printing import print_markdown
+from sweep import stats
+from sweep.answer import compare
+from sweep.phases import tune
+from sweep.schedule import Block
+from sweep.spec import Configuration, Sweep, read_sweep
+
+_LEVELS = 6  # Configurations. The baseline is level 0, and level n has n/5 of the effect.
+
+
+@dataclass(frozen=True)
+class Scenario:
+    objective: str
+    problems: int
+    confirm: int
+    # From uniform numbers, the problem's number and a share of the effect, to scores.
+    scores: Callable[[Any, Any, float], Any]
+
+
+def _normal(u: Any, problem: Any, effect: float) -> Any:
+    from scipy.special import ndtri
+
+    return -3 - problem + (0.3 + 0.5 * problem) * ndtri(u) - 0.4 * effect
+
+
+def _floor(u: Any, problem: Any, effect: float) -> Any:
+    """As real errors are: a run either finds the formula, or stays far above the floor."""
+    return np.where(u < 0.1 + 0.15 * problem + 0.1 * effect, -10, -3 + 2 * u)
+
+
+def _rate(base: float, gain: float) -> Callable[[Any, Any, float], Any]:
+    return lambda u, problem, effect: (u < base + gain * effect).astype(float)
+
+
+SCENARIOS = {
+    "error, normal, unequal spreads": Scenario("train_error", 3, 50, _normal),
+    "error, normal, 5 repetitions": Scenario("train_error", 2, 5, _normal),
+    "error, some runs at the floor": Scenario("train_error", 3, 50, _floor),
+    "error, some runs at the floor, one problem": Scenario("train_error", 1, 30, _floor),
+    "success near 1%": Scenario("success", 1, 50, _rate(0.01, 0.03)),
+    "success near 15%": Scenario("success", 3, 50, _rate(0.14, 0.04)),
+    "success near 50%": Scenario("success", 1, 50, _rate(0.45, 0.15)),
+    "success near 99%": Scenario("success", 3, 50, _rate(0.97, 0.025)),
+}
+
+
+class _Simulation:
+    """Stands in for the sampler and for the driver."""
+
+    def __init__(self, sweep: Sweep, scenario: Scenario, strength: float, rng: Generator) -> None:
+        self._scenario, self._strength, self._rng = scenario, strength, rng
+        self._grid = iter(sweep.entries["random"].grid or ())
+        self._shared: dict[Any, Any] = {}
+        self.confirmed: dict[str | None, Block] = {}
+
+    def effect(self, configuration: Configuration) -> float:
+        return self._strength * (80 - int(configuration.varied["max_length"])) / (_LEVELS - 1)
+
+    def ask(self) -> Configuration | None:
+        return next(self._grid, None)
+
+    def request(self, block: Block) -> Block:
+        """Half of the runs owe their luck to the seed, which all configurations share."""
+        shape = self._scenario.problems, len(block.repetitions)
+        shared = self._shared.setdefault((block.phase, block.round), self._rng.random(shape))
+        u = np.where(self._rng.random(shape) < 0.5, shared, self._rng.random(shape))
+        problems = np.arange(shape[0])[:, None]
+        block.scores = self._scenario.scores(u, problems, self.effect(block.configuration))
+        self.confirmed[block.role] = block
+        return block
+
+    def tell(self, *_: object) -> None:
+        pass
+
+    trial_ended = phase_ended = tell
+
+
+def _truth(scenario: Scenario, effect: float) -> float:
+    u, problems = (np.arange(200_000) + 0.5) / 200_000, np.arange(scenario.problems)[:, None]
+    return float(np.mean(scenario.scores(u, problems, effect) - scenario.scores(u, problems, 0)))
+
+
+def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
+    """Among sweeps whose winner is not the baseline: false verdicts, and coverage."""
+    sweep = read_sweep(
+        {
+            "budget": 1,
+            "problems": [f"nguyen-{i + 1}" for i in range(scenario.problems)],
+            "objective": scenario.objective,
+            "confirm": scenario.confirm,
+            "algorithms": {"random": {"max_length": list(range(81 - _LEVELS, 81))}},
+        }
+    )
+    rng, rates = np.random.default_rng(0), []
+    for strength in (0, 1):
+        truths: dict[float, float] = {}
+        outcomes = []
+        for _ in range(sweeps):
+            simulation: Any = _Simulation(sweep, scenario, strength, rng)
+            list(tune(sweep, sweep.entries["random"], simulation, simulation))
+            if winner := simulation.confirmed.get("winner"):
+                blocks = winner, simulation.confirmed["baseline"]
+                first, second = (dict(zip(sweep.problems, b.scores, strict=True)) for b in blocks)
+                estimate = compare(first, second, scenario.objective)
+                effect = simulation.effect(winner.configuration)
+                if effect not in truths:
+                    truths[effect] = _truth(scenario, effect)
+                covered = estimate.low <= truths[effect] <= estimate.high
+                verdict = stats.verdict(estimate.value, estimate.p, sweep.objective.is_rate)
+                outcomes.append(covered if strength else verdict != "cannot tell")
+        rates.append(float(np.mean(outcomes)))
+    return rates[0], rates[1]
+
+
+if __name__ == "__main__":
+    print_markdown(
+        ["scenario", "problems × confirm", "false verdicts", "coverage"],
+        [
+            [name, f"{s.problems} × {s.confirm}", *(f"{x:.1%}" for x in calibrate(s, 2000))]
+            for name, s in SCENARIOS.items()
+        ],
+    )

@@ -1,0 +1,89 @@
+"""Evaluations per CPU second beside Operon and gplearn. Both sides take turns, seed by seed."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+import engine
+from benchmarks import peers
+from benchmarks.peers import Timing
+from benchmarks.printing import markdown
+
+Contender = Callable[[engine.Problem, int, int], Timing]
+
+
+def plane(rows: int, seed: int) -> engine.Problem:
+    """Keijzer-11 to 15 in turn, with any number of training rows."""
+    benchmark = engine.BENCHMARKS[f"keijzer-{11 + seed % 5}"]
+    x, test = np.split(np.random.default_rng(seed).uniform(-3, 3, (rows + 500, 2)), [rows])
+    return engine.Problem("plane", x, benchmark.function(*x.T), test, benchmark.function(*test.T))
+
+
+def _race(
+    contenders: dict[str, Contender],
+    problem: Callable[[int], engine.Problem],
+    budget: int,
+    seeds: int,
+) -> dict[str, list[Timing]]:
+    for contender in contenders.values():
+        contender(problem(0), 500, 0)  # Loading and compiling stay out.
+    timings: dict[str, list[Timing]] = {name: [] for name in contenders}
+    for seed in range(seeds):
+        for name, contender in contenders.items():
+            timings[name].append(contender(problem(seed), budget, seed))
+    return timings
+
+
+def _rate(timings: list[Timing]) -> float:
+    return sum(t.evaluations for t in timings) / sum(t.seconds for t in timings)
+
+
+def _rows(
+    rows: int, timings: dict[str, list[Timing]], peer: str, targets: dict[str, int]
+) -> list[list[object]]:
+    table: list[list[object]] = []
+    for name, runs in timings.items():
+        ratio = _rate(runs) / _rate(timings[peer])
+        target = targets.get(name)
+        table.append(
+            [
+                f"{rows:,}",
+                name,
+                f"{float(f'{_rate(runs):.3g}'):,.0f}",
+                f"{np.mean([t.length for t in runs]):.0f}",
+                f"{np.median([t.train_r2 for t in runs]):.4f}",
+                "" if name == peer else f"**{ratio:.3g}**",
+                f"{target}: {'met' if ratio >= target else 'missed'}" if target else "",
+            ]
+        )
+    return table
+
+
+def engine_table() -> str:
+    table = []
+    contenders: dict[str, Contender] = {
+        "Operon, offspring selection": partial(peers.operon, peers.OPERON_OFFSPRING_SELECTION),
+        "`osgp`": partial(peers.ours, engine.Osgp()),
+        "`tabu`": partial(peers.ours, engine.Tabu()),
+        "`tabu`, k 15, n 7": partial(peers.ours, engine.Tabu(cut_points=15, fragments=7)),
+        "the same, random mode": partial(
+            peers.ours, engine.Tabu(mode="random", cut_points=15, fragments=7)
+        ),
+    }
+    for rows, osgp, tabu, seeds in ((20, 15, 25, 20), (1000, 4, 10, 10), (10_000, 2, 4, 5)):
+        timings = _race(contenders, partial(plane, rows), 50_000, seeds)
+        table += _rows(rows, timings, next(iter(contenders)), {"`osgp`": osgp, "`tabu`": tabu})
+    contenders = {
+        "Operon, plain GP, on F4": partial(peers.operon, peers.OPERON_PLAIN),
+        "`abcp`": partial(peers.ours, engine.Abcp()),
+    }
+    f4 = engine.BENCHMARKS["abcp-f4"].sample
+    timings = _race(contenders, f4, 7500, 100) | _race({"gplearn": peers.gplearn}, f4, 7500, 3)
+    table += _rows(20, timings, next(iter(contenders)), {"`abcp`": 30})
+    header = ["rows", "search", "evaluations a second", "mean length", "median training R²"]
+    return markdown([*header, "times Operon", "target"], table)
+
+
+if __name__ == "__main__":
+    print(engine_table())

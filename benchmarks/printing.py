@@ -1,0 +1,24 @@
+"""Tables as the docs hold them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def print_markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(markdown(header, rows), end="\n\n", flush=True)
+
+
+def put_in_docs(page: str, name: str, text: str) -> None:
+    """Print the text, and put it between the page's two `<!-- name -->` marks."""
+    print(text, end="\n\n", flush=True)
+    mark, path = f"<!-- {name} -->", DOCS / page
+    before, _, after = re.split(re.escape(mark), path.read_text("utf-8"))
+    path.write_text(f"{before}{mark}\n{text}\n{mark}{after}", "utf-8")

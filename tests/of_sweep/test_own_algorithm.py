@@ -1,0 +1,92 @@
+import runpy
+
+import pytest
+
+import sweep
+from sweep.spec import read_sweep
+
+from harness import ROOT, rows, run_here, symsweep, write
+
+SWEEP = 'budget = 50\nproblems = ["nguyen-1"]\nconfirm = 2\n[algorithms.a]\nuse = "mine.py:Mine"\n'
+
+
+def plug_in(folder, fields="size: int = 3", seed="0", settings=""):
+    text = f"""import dataclasses, os, random, typing, numpy, engine
+@dataclasses.dataclass(frozen=True)
+class Mine:
+    {fields}
+    def search(self, rng, evaluator):
+        rng = numpy.random.default_rng([engine.below(rng, 999), {seed}])
+        tree = evaluator.grammar.blank()
+        while True:
+            engine.grow(rng, evaluator.grammar, tree, 4)
+            evaluator.evaluate(tree)
+"""
+    write(folder, text, "mine.py")
+    return write(folder, SWEEP + settings)
+
+
+def test_the_example_keeps_the_contract():
+    assert sweep.check_algorithm(runpy.run_path(ROOT / "sweeps" / "climb.py")["HillClimb"]) is None
+
+
+def test_a_plain_dataclass_is_tuned_with_its_own_and_the_shared_settings(tmp_path):
+    fields = 'size: int\n    way: typing.Literal["up", "down"] = "up"'
+    settings = 'size = [1, 2]\nfunctions = ["-", "cos"]\nbaseline = { size = 5 }'
+    made = rows(run_here(plug_in(tmp_path, fields, settings=settings), tmp_path / "out").folder)
+    assert {(row["size"], row["way"], row["evaluations"]) for row in made} == {
+        (size, "up", 50) for size in (1, 2, 5)
+    }
+    assert any("cos(" in row["expression"] for row in made)
+
+
+@pytest.mark.parametrize(
+    ("fields", "settings", "message"),
+    [
+        ("seed: int = 0", "", "'seed' of Mine is named like a column"),
+        ("Score: int = 0", "", "'Score' of Mine is named like a column"),
+        ("size: dict = None", "", "which no column can hold"),
+        ("size: int", "", "size has no default"),
+        ("size: int", "size = [1, 2]", "baseline = { size = ... }"),
+        ("tenure: float = 1.0", "[algorithms.tabu]", "would share a column"),
+        ("size: int = 1 // 0", "", "by zero (mine.py, line 4"),
+        ("size: int = = 3", "", "mine.py, line 4"),
+        ("import helpers", "", "Only one file travels"),
+    ],
+)
+def test_a_faulty_class_is_refused_with_the_cause(tmp_path, fields, settings, message):
+    with pytest.raises(sweep.InputError) as caught:
+        read_sweep(plug_in(tmp_path, fields, settings=settings))
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("seed", "message"),
+    [
+        ("random.getrandbits(30)", "is not repeatable"),
+        ("abs(hash('text'))", "is not repeatable"),
+        ("int(evaluator.tally.budget)", "twice the budget"),
+        ("[][1]", "IndexError: list index out of range (mine.py, line 6, in search)"),
+        ("os._exit(3)", "killed its worker"),
+    ],
+)
+def test_check_catches_what_would_spoil_a_sweep(tmp_path, seed, message):
+    assert message in symsweep("check", plug_in(tmp_path, seed=seed), code=2).stderr
+
+
+def test_an_installed_class_is_found_by_its_module(tmp_path, monkeypatch):
+    plug_in(tmp_path / "library")
+    monkeypatch.syspath_prepend(tmp_path / "library")
+    results = run_here(write(tmp_path, SWEEP.replace("mine.py", "mine")), tmp_path / "out")
+    assert (results.answer["runs"], results.answer["failed_runs"]) == (12, 0)
+
+
+def test_reading_results_never_runs_the_folders_code(tmp_path):
+    out = run_here(plug_in(tmp_path, settings="size = [1, 3]"), tmp_path / "out").folder
+    (out / "inputs" / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    results = sweep.load(out)
+    assert len(results.studies["a"].trials) == 2
+    assert results.best_formula("nguyen-1").expression
+    symsweep("report", out)
+    symsweep("query", out, "FROM summary")
+    assert not (tmp_path / "ran").exists()
