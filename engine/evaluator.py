@@ -19,6 +19,7 @@ from engine.workspace import (
     compute,
     compute_replacement,
     find_path,
+    may_have_pole,
     new_workspace,
 )
 
@@ -118,6 +119,8 @@ def _admit(evaluator: Evaluator, length: int, depth: int) -> None:
 @inline
 def _error(evaluator: Evaluator, output: Operand) -> float:
     row, tally = evaluator.work.memory[output[0]], evaluator.tally
+    if may_have_pole(evaluator.work, output):
+        return math.inf
     if tally.scaled:
         return r2_error(row, output[1], evaluator.target[1], tally.rows)
     return absolute_error(row, output[1], evaluator.target[0], tally.rows)

@@ -1,7 +1,7 @@
 """Runs a list of steps, each one protected operator applied to whole rows of numbers."""
 
 from engine.elementary import exponential, logarithm, sine
-from engine.jit import inline, kernel
+from engine.jit import kernel
 from engine.lanes import WIDTH, Floats, if_zero, load, root, spread, store
 from engine.symbols import Symbol
 from engine.tree import Records, record
@@ -34,11 +34,11 @@ def execute(steps: Records, memory: Floats) -> None:
                 for i in range(start, stop, WIDTH):
                     store(out, i, v * load(a, i) - w * load(b, i))
             else:
-                _unary(symbol, out[start:stop], a[start:stop], v)
+                unary(symbol, out[start:stop], a[start:stop], v)
 
 
-@inline
-def _unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
+@kernel
+def unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
     if symbol == Symbol.SIN:
         sine(out, row, weight, 0.0)
     elif symbol == Symbol.COS:

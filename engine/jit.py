@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event, types
+from numba.core import event
 from platformdirs import user_cache_path
+
+from engine.subroutines import subroutine_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,55 +48,37 @@ def _cache_folder() -> Path | None:
 CACHE_FOLDER = _cache_folder()
 
 
-def _widened(argument: Any) -> Any:
-    """One type for all whole numbers, or each literal and each width would be compiled anew."""
-    if isinstance(argument, types.Integer | types.IntEnumMember):
-        return types.int64
-    return types.unliteral(argument)
+# No fastmath: it would reorder sums and fuse products differently on each CPU.
+# No runtime (`_nrt`): kernels cannot allocate, so they count no references, and an exception that
+# unwinds them leaks nothing.
+_OPTIONS = {
+    "nopython": True,
+    "fastmath": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 class _Kernel:
-    """A function that is compiled on first use, in one form for Python and one for other kernels.
-
-    The glue that Python needs takes longer to compile than most kernels do, and few need it.
-    """
+    """A function that is compiled on first use, to be called from Python or from other kernels."""
 
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
         functools.update_wrapper(self, function)
-        self.py_func, self._inline = function, inline
+        self._function, self._inline = function, inline
 
-    def _dispatcher(self, form: str, **flags: bool) -> Any:
+    @functools.cached_property
+    def for_python(self) -> Any:
         usual = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = f"{CACHE_FOLDER}/{form}"
+        numba.config.CACHE_DIR = str(CACHE_FOLDER)
         try:
-            # No fastmath: it would reorder sums and fuse products differently on each CPU.
-            # No runtime (`_nrt`): kernels cannot allocate, so they count no references, and an
-            # exception that unwinds them leaks nothing.
-            return numba.njit(
-                self.py_func,
-                cache=CACHE_FOLDER is not None,
-                error_model="numpy",
-                no_cfunc_wrapper=True,
-                _nrt=False,
-                **flags,
-            )
+            return numba.jit(self._function, cache=CACHE_FOLDER is not None, nogil=True, **_OPTIONS)
         finally:
             numba.config.CACHE_DIR = usual
 
     @functools.cached_property
-    def for_python(self) -> Any:
-        return self._dispatcher("python", nogil=True)
-
-    @functools.cached_property
-    def for_kernels(self) -> Any:
-        dispatcher = self._dispatcher("kernels", no_cpython_wrapper=True, forceinline=self._inline)
-        resolve = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
-        return dispatcher
-
-    @property
     def _numba_type_(self) -> Any:
-        return self.for_kernels._numba_type_
+        return subroutine_type(self._function, _OPTIONS | {"forceinline": self._inline})
 
     def __call__(self, *arguments: Any) -> Any:
         return self.for_python(*arguments)

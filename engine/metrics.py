@@ -28,6 +28,17 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @inline
+def four_dots(rows: Floats, b: Floats) -> tuple[float, float, float, float]:
+    """`dot` of four rows with `b`, to the same bits. Four sums at once keep the CPU busy."""
+    s0, s1, s2, s3 = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
+    for i in range(0, len(b), WIDTH):
+        lanes = load(b, i)
+        s0, s1 = s0 + load(rows[0], i) * lanes, s1 + load(rows[1], i) * lanes
+        s2, s3 = s2 + load(rows[2], i) * lanes, s3 + load(rows[3], i) * lanes
+    return total(s0), total(s1), total(s2), total(s3)
+
+
+@inline
 def moments(row: Floats, weight: float, shape: Floats, rows: int) -> tuple[float, float, float]:
     """Of `weight * row`: the mean, the sum of squared deviations, and the product with `shape`."""
     first = weight * row[0]

@@ -91,7 +91,9 @@ def memory_needed(algorithm: Algorithm, rows: int, inputs: int) -> int:
 
 
 def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
-    return Layout(rows, inputs, shared.max_length, shared.max_depth, CACHE_BYTES)
+    return Layout(
+        rows, inputs, shared.max_length, shared.max_depth, CACHE_BYTES, shared.reject_poles
+    )
 
 
 _spare_room: list[Floats] = []

@@ -6,6 +6,7 @@ expired output is simply computed again, and the ring can shrink, down to nothin
 """
 
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,13 @@ from engine.creation import Integers
 from engine.interpreter import STEP, execute
 from engine.jit import inline, kernel
 from engine.lanes import Floats, aligned, padded
+from engine.poles import bound, new_bounds
 from engine.symbols import Symbol
 from engine.tree import Records, Tree, child_towards, record, second_child
 
 CACHE_BYTES = 2**29
 _MOST_SLOTS = 2**14
+_NO_BOUNDS = np.empty((0, 0))
 
 Operand = tuple[int, float]  # weight * memory[slot]
 _OPERAND = record(slot="i8", weight="f8")
@@ -30,6 +33,7 @@ _first_tickets = itertools.count(2**20, 2**36)
 
 class Workspace(NamedTuple):
     memory: Floats  # Slots: ones, the inputs, scratch, the ring. Padding repeats the first row.
+    bounds: Floats  # Of each slot; empty unless poles are looked for.
     steps: Records
     stack: Records
     agenda: Integers
@@ -45,6 +49,7 @@ class Layout(NamedTuple):
     max_length: int
     max_depth: int
     cache_bytes: int
+    bounded: bool = False
 
     @property
     def ring(self) -> int:
@@ -73,6 +78,7 @@ def new_workspace(x: Floats, layout: Layout, room: Floats | None = None) -> Work
     desk = (0, 1 + layout.inputs, layout.slots - ring, ring - 1, lifetime, first_ticket)
     return Workspace(
         memory,
+        new_bounds(x, layout.slots) if layout.bounded else _NO_BOUNDS,
         np.empty(length, STEP),
         np.empty(layout.max_depth + 2, _OPERAND),
         np.empty(length, np.int64),
@@ -147,6 +153,13 @@ def _run(work: Workspace) -> None:
     planned, work.desk.planned = work.desk.planned, 0
     if planned > 0:
         execute(work.steps[:planned], work.memory)
+        if len(work.bounds) > 0:
+            bound(work.steps[:planned], work.bounds)
+
+
+@inline
+def may_have_pole(work: Workspace, output: Operand) -> bool:
+    return len(work.bounds) > 0 and math.isnan(work.bounds[output[0], 0])
 
 
 @inline

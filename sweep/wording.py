@@ -11,7 +11,7 @@ import tomli_w
 from sweep.objectives import OBJECTIVES, Objective
 
 # Shared settings that change the task itself: a comparison across them is not like for like.
-TASK_SETTINGS = "functions", "constants", "weighted_variables", "fitness"
+TASK_SETTINGS = "functions", "constants", "weighted_variables", "fitness", "reject_poles"
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 from dataclasses import dataclass
 
 import numba
@@ -118,3 +119,22 @@ def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_co
     result = engine.run(Compiled(), "nguyen-1", 50, seed=0)
     assert result.evaluations == 50
     assert result.cpu_seconds < guess.get_metadata(guess.signatures[0])["timers"]["compiler_lock"]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "digest"),
+    [
+        (engine.Tabu(), "b43a4b30b6f990f4"),
+        (engine.Tabu(mode="random"), "d237abe90ad118b2"),
+        (engine.Tabu(cut_points=15, fragments=7), "cb32d84c1a6bed56"),
+        (engine.Abcp(), "c37f878a879b9140"),
+        (engine.Osgp(), "bbac01283558a83c"),
+        (engine.RandomSearch(), "683fd0d4677dba94"),
+    ],
+)
+def test_the_papers_algorithms_keep_their_rows(algorithm, digest):
+    """If one of these has to change, so do the figures in docs/papers.md."""
+    problems = "keijzer-1", "keijzer-13", "keijzer-5"
+    runs = [engine.run(algorithm, problem, 5000, seed) for problem in problems for seed in range(3)]
+    essence = repr([(run.expression, run.trace.tolist(), run.iterations) for run in runs])
+    assert hashlib.sha256(essence.encode()).hexdigest()[:16] == digest

@@ -6,14 +6,13 @@ from hypothesis import strategies as st
 import engine
 from engine.algorithms.tabu import search
 from engine.algorithms.tabu.memory import forbid, is_tabu, new_tabu_list, path_to
-from engine.algorithms.tabu.moves import build, propose
-from engine.algorithms.tabu.pool import fill, put
 from engine.algorithms.tabu.ranking import RANKED, keep_highest
+from engine.algorithms.tabu.similarity import compare_with_pool
 
 import obvious
 import workbench
+from workbench import Situation
 
-DATA = workbench.problem()
 ROOT, LEFT, RIGHT, RIGHT_LEFT, RIGHT_RIGHT = 0b1, 0b10, 0b11, 0b110, 0b111
 
 
@@ -24,8 +23,8 @@ def shape(angle):
 
 def after(*paths, tenure=10):
     tabu = new_tabu_list(tenure, 4, False)
-    for iteration, path in enumerate(paths):
-        forbid(tabu, iteration, path, shape(0), shape(0.5))
+    for path in paths:
+        forbid(tabu, path, shape(0), shape(0.5))
     return {path for path in range(1, 32) if is_tabu(tabu, path, shape(1))}
 
 
@@ -58,37 +57,8 @@ def test_a_place_is_tabu_for_tenure_moves():
 )
 def test_figure_4_only_a_move_further_from_the_original_is_aspired(c, forbidden):
     tabu = new_tabu_list(10, 4, True)
-    forbid(tabu, 0, LEFT, shape(0), shape(0.5))
+    forbid(tabu, LEFT, shape(0), shape(0.5))
     assert is_tabu(tabu, LEFT, shape(c)) == forbidden
-
-
-class Situation:
-    def __init__(self, expression, fragments=(), data=DATA, **settings):
-        algorithm = engine.Tabu(**{"pool_size": len(fragments) or 150} | settings)
-        self.rng, self.data = np.random.default_rng(0), data
-        self.evaluator = workbench.evaluator(algorithm, data)
-        self.walk = algorithm.walk(self.rng, self.evaluator)
-        fill(self.rng, self.evaluator, self.walk.pool, 8, 4)
-        for number, text in enumerate(fragments):
-            put(self.evaluator.work, self.walk.pool, number, engine.from_text(text), 0)
-        engine.copy_branch(self.walk.tree, engine.from_text(expression), 0)
-
-    def moves(self):
-        walk = self.walk
-        return walk.near.moves[: propose(self.rng, self.evaluator, walk.pool, walk.near, walk.tree)]
-
-    def values(self, tree):
-        return obvious.output(engine.to_text(tree), self.data.train_x)
-
-    def inserted(self, move):
-        build(self.evaluator.work, self.walk.pool, move, self.walk.branch)
-        return self.walk.branch
-
-    def chosen(self, *wanted):
-        """The choice among the moves of these (cut, fragment) pairs."""
-        moves = {(move.cut, move.fragment): move for move in self.moves().copy()}
-        self.walk.near.moves[: len(wanted)] = [moves[pair] for pair in wanted]
-        return wanted[search.choose(self.rng, self.evaluator, self.walk, len(wanted))]
 
 
 def test_semantic_moves_take_the_most_similar_fragments_below_1_that_fit():
@@ -143,8 +113,8 @@ def test_the_replaced_branch_takes_the_fragments_place_and_its_path_becomes_tabu
 def locked(*paths):
     settings = {"cut_points": 9, "moves": 18, "semantic_aspiration": False}
     here = Situation("x0*x1 + x0", ["x0*x0*x0", "x1*x1"], **settings)
-    for iteration, path in enumerate(paths):
-        forbid(here.walk.tabu, iteration, path, *here.walk.pool.shapes)
+    for path in paths:
+        forbid(here.walk.tabu, path, *here.walk.pool.shapes)
     return here
 
 
@@ -203,3 +173,14 @@ def test_the_shortlist_equals_sorting(scores, data):
     least = keep_highest(shortlist, len(scores), wanted)
     assert sorted(scores[i] for i in shortlist["fragment"][:wanted]) == sorted(scores)[-wanted:]
     assert least == sorted(scores)[-wanted]
+
+
+def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
+    here = Situation("x0*x1 + x0", cut_points=9, moves=18)
+    walk, shapes = here.walk, []
+    for _ in range(150):
+        search.apply(here.evaluator, walk, here.moves()[0])
+        shapes.append(walk.near.shape.copy())
+        for old in (shapes[-1], shapes[len(shapes) // 2]):
+            remembered = walk.near.known.r2[compare_with_pool(walk.pool, walk.near.known, old)]
+            np.testing.assert_allclose(remembered, (walk.pool.shapes @ old) ** 2, atol=1e-14)

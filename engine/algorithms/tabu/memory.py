@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.creation import Integers
 from engine.jit import inline, kernel
 from engine.lanes import Floats, aligned
 from engine.metrics import dot
@@ -16,13 +17,15 @@ _ENTRY = record(path="i8", similarity="f8")
 
 
 class TabuList(NamedTuple):
-    entries: Records  # A ring: the move of iteration i is at i % tenure.
+    entries: Records  # A ring: move number i is at i % tenure.
+    listed: Integers  # One number: how many moves have been listed.
     originals: Floats  # The shape of the branch that each move replaced.
     semantic_aspiration: bool
 
 
 def new_tabu_list(tenure: int, columns: int, semantic_aspiration: bool) -> TabuList:
-    return TabuList(np.zeros(tenure, _ENTRY), aligned(tenure, columns), semantic_aspiration)
+    entries, listed = np.zeros(tenure, _ENTRY), np.zeros(1, np.int64)
+    return TabuList(entries, listed, aligned(tenure, columns), semantic_aspiration)
 
 
 @inline
@@ -43,18 +46,25 @@ def _leads_through(path: int, upper: int) -> bool:
 
 
 @kernel
-def forbid(tabu: TabuList, iteration: int, path: int, old: Floats, new: Floats) -> None:
+def forbid(tabu: TabuList, path: int, old: Floats, new: Floats) -> None:
     """Note the move that replaced a branch of shape `old` by one of shape `new`."""
     if len(tabu.entries) == 0:
         return
     for entry in tabu.entries:
         if entry.path != path and _leads_through(entry.path, path):
             entry.path = 0  # Second criterion: a larger branch has undone that move.
-    place = iteration % len(tabu.entries)
+    place = tabu.listed[0] % len(tabu.entries)
+    tabu.listed[0] += 1
     correlation = dot(old, new)
     tabu.entries[place].path, tabu.entries[place].similarity = path, correlation * correlation
     for i in range(len(old)):
         tabu.originals[place, i] = old[i]
+
+
+@inline
+def forget_all(tabu: TabuList) -> None:
+    for entry in tabu.entries:
+        entry.path = 0
 
 
 @inline

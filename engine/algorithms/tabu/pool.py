@@ -17,7 +17,7 @@ from engine.tree import Records, Tree, copy_branch, record
 from engine.workspace import Workspace, compute
 
 SAMPLE_ROWS = 10_000
-_FACTS = record(length="i4", depth="i4", mean="f8", spread="f8")
+_FACTS = record(length="i4", depth="i4", mean="f8", spread="f8", change="i8")
 
 
 class Sample(NamedTuple):
@@ -31,6 +31,7 @@ class Pool(NamedTuple):
     trees: Tree
     shapes: Floats
     facts: Records  # Of each fragment: its size, and the mean and length of its centred output.
+    changes: Integers  # One number: how many fragments have been put in. Each notes its own turn.
     order: Integers  # A permutation, for drawing without replacement.
     sample: Sample
 
@@ -46,6 +47,7 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
         evaluator.grammar.blank(size),
         aligned(size, len(indices)),
         np.empty(size, _FACTS),
+        np.zeros(1, np.int64),
         np.arange(size),
         Sample(indices, len(chosen)),
     )
@@ -76,7 +78,8 @@ def shape_of(
 def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None:
     """Make a branch the pool's fragment of that number."""
     facts = pool.facts[fragment]
-    facts.length, facts.depth = tree[at].length, tree[at].depth
+    pool.changes[0] += 1
+    facts.length, facts.depth, facts.change = tree[at].length, tree[at].depth, pool.changes[0]
     facts.mean, facts.spread = shape_of(work, pool.sample, tree, at, pool.shapes[fragment])
     copy_branch(pool.trees[fragment], tree, at)
 

@@ -1,6 +1,12 @@
-"""Keeps the n highest of a stream of scores, without sorting it."""
+"""Shortlists of n fragments: the highest scoring ones, or random ones."""
 
+from numpy.random import Generator
+
+from engine.algorithms.tabu.pool import Pool, fits
+from engine.chance import below
+from engine.creation import Integers
 from engine.jit import inline, kernel
+from engine.lanes import Floats
 from engine.tree import Records, record
 
 RANKED = record(score="f8", fragment="i8")
@@ -8,6 +14,52 @@ RANKED = record(score="f8", fragment="i8")
 
 def shortlist_length(wanted: int) -> int:
     return 2 * wanted + 8
+
+
+@kernel
+def highest(
+    pool: Pool,
+    room: tuple[int, int],
+    scores: Floats,
+    within: tuple[float, float],
+    shortlist: Records,
+    wanted: int,
+) -> int:
+    """List the best fragments that fit and score strictly `within`, and return how many."""
+    count, (bar, ceiling) = 0, within
+    for fragment in range(len(scores)):
+        score = scores[fragment]
+        if score > bar:
+            shortlist[count].score, shortlist[count].fragment = score, fragment
+            count += (score < ceiling) & fits(pool, fragment, room)
+            if count == len(shortlist):
+                count, bar = wanted, keep_highest(shortlist, count, wanted)
+    if count > wanted:
+        keep_highest(shortlist, count, wanted)
+    return min(count, wanted)
+
+
+@kernel
+def at_random(
+    rng: Generator, pool: Pool, room: tuple[int, int], shortlist: Records, wanted: int
+) -> int:
+    """List distinct fragments that fit, and return how many."""
+    count = 0
+    for drawn in range(len(pool.order)):
+        fragment = draw(rng, pool.order, drawn)
+        shortlist[count].fragment = fragment
+        count += fits(pool, fragment, room)
+        if count == wanted:
+            break
+    return count
+
+
+@inline
+def draw(rng: Generator, items: Integers, drawn: int) -> int:
+    """One step of a shuffle: an item that is not among the first `drawn`, and now joins them."""
+    other = drawn + below(rng, len(items) - drawn)
+    items[drawn], items[other] = items[other], items[drawn]
+    return int(items[drawn])
 
 
 @kernel

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from engine.algorithms.tabu.memory import TabuList, forbid, is_tabu, path_to
-from engine.algorithms.tabu.moves import Neighbourhood, build, propose
+from engine.algorithms.tabu.additions import has_stalled
+from engine.algorithms.tabu.memory import TabuList, forbid, forget_all, is_tabu, path_to
+from engine.algorithms.tabu.moves import propose
+from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood, build, without_scaling
 from engine.algorithms.tabu.pool import Pool, fill, put, shape_of
 from engine.chance import below
 from engine.creation import ptc2
 from engine.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import kernel
+from engine.jit import inline, kernel
 from engine.tree import Tree, copy_branch, splice
 
 
@@ -21,6 +23,7 @@ class Walk(NamedTuple):
     pool: Pool
     near: Neighbourhood
     tabu: TabuList
+    progress: Any
     fragment_length: int
     fragment_depth: int
 
@@ -37,8 +40,10 @@ def search(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
         if count == 0:
             return
         begin_iteration(evaluator)
-        chosen = choose(rng, evaluator, walk, count)  # 9 to 11; the evaluator does 13.
-        apply(evaluator, walk, walk.near.moves[chosen])  # 12
+        move = walk.near.moves[choose(rng, evaluator, walk, count)]  # 9 to 11
+        apply(evaluator, walk, move)  # 12; the evaluator does 13.
+        if has_stalled(walk.progress, move.error, evaluator.tally.evaluations):  # Not in the paper.
+            _start_again(rng, evaluator, walk)
 
 
 @kernel
@@ -47,16 +52,17 @@ def choose(rng: Generator, evaluator: Evaluator, walk: Walk, count: int) -> int:
 
     Tabu moves are scored too, since the first aspiration criterion allows a new best of the run.
     """
-    record = evaluator.tally.best_error
-    chosen, least = -1, 0.0
+    tree, moves, record = walk.tree, walk.near.moves, evaluator.tally.best_error
+    chosen = -1
     for index in range(count):
-        move = walk.near.moves[index]
-        build(evaluator.work, walk.pool, move, walk.branch)
-        error = evaluate_replacement(evaluator, walk.tree, move.cut, walk.branch, 0)  # 10
-        if chosen < 0 or error < least:  # 11
-            path, shape = path_to(walk.tree, move.cut), walk.pool.shapes[move.fragment]
-            if error < record or not is_tabu(walk.tabu, path, shape):  # 9
-                chosen, least = index, error
+        move = moves[index]
+        build(evaluator.work, walk.pool, walk.near, tree, move, walk.branch)
+        move.error = evaluate_replacement(evaluator, tree, move.cut, walk.branch, 0)  # 10
+        if chosen < 0 or move.error < moves[chosen].error:  # 11
+            path, shape = path_to(tree, move.cut), walk.pool.shapes[move.fragment]
+            exempt = move.error < record or move.kind == Kind.REFITTED
+            if exempt or not is_tabu(walk.tabu, path, shape):  # 9
+                chosen = index
     return chosen if chosen >= 0 else below(rng, count)
 
 
@@ -64,10 +70,20 @@ def choose(rng: Generator, evaluator: Evaluator, walk: Walk, count: int) -> int:
 def apply(evaluator: Evaluator, walk: Walk, move: Any) -> None:
     """Swap the branch and the fragment, and put the place on the tabu list."""
     work, pool, tree = evaluator.work, walk.pool, walk.tree
-    shape_of(work, pool.sample, tree, move.cut, walk.near.shape)
-    old, new = walk.near.shape, pool.shapes[move.fragment]
-    forbid(walk.tabu, evaluator.tally.iterations, path_to(tree, move.cut), old, new)
-    build(work, pool, move, walk.branch)
+    if move.kind != Kind.REFITTED:
+        shape_of(work, pool.sample, tree, move.cut, walk.near.shape)
+        forbid(walk.tabu, path_to(tree, move.cut), walk.near.shape, pool.shapes[move.fragment])
+    build(work, pool, walk.near, tree, move, walk.branch)
     splice(walk.spare, tree, move.cut, walk.branch, 0)
-    put(work, pool, move.fragment, tree, move.cut)
+    if move.kind <= Kind.UNSCALED:
+        old = without_scaling(tree, move.cut) if walk.near.additions.merge_scaling else move.cut
+        put(work, pool, move.fragment, tree, old)
     copy_branch(tree, walk.spare, 0)
+
+
+@inline
+def _start_again(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
+    """From a tree as small as a fragment. The pool stays, and so does the best of the run."""
+    ptc2(rng, evaluator.grammar, walk.tree, walk.fragment_length, walk.fragment_depth)
+    evaluate(evaluator, walk.tree)
+    forget_all(walk.tabu)

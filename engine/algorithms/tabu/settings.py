@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.algorithm import Algorithm, SettingError, setting
+from engine.algorithms.tabu.additions import PROGRESS
+from engine.algorithms.tabu.guidance import new_guide
 from engine.algorithms.tabu.memory import new_tabu_list
-from engine.algorithms.tabu.moves import Mode, new_neighbourhood
-from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
+from engine.algorithms.tabu.neighbourhood import MOVE, Additions, Mode, Neighbourhood
+from engine.algorithms.tabu.pool import SAMPLE_ROWS, Pool, new_pool
+from engine.algorithms.tabu.ranking import RANKED, shortlist_length
 from engine.algorithms.tabu.search import Walk, search
+from engine.algorithms.tabu.similarity import KEPT, new_similarities
 from engine.evaluator import Evaluator
+from engine.lanes import aligned
 
 
 def _share(moves: int, known: int) -> int:
@@ -35,6 +41,14 @@ class Tabu(Algorithm):
     fragment_depth: int = setting(4, "most levels in a fragment of the first pool", low=1)
     tenure: int = setting(10, "iterations for which a changed place is tabu", low=0)
     semantic_aspiration: bool = setting(True, "allow a tabu move that leads further away")
+    # The rest is not in the paper, and off by default.
+    refit_constants: bool = setting(False, "also try refitting a constant or a weight in place")
+    merge_scaling: bool = setting(False, "scale a fragment that is already scaled only once")
+    growth_rate: float = setting(0.0, "share of cut points that add to their branch", low=0, high=1)
+    restart_after: int = setting(
+        0, "evaluations without progress before a restart; 0: never", low=0
+    )
+    restart_gain: float = setting(0.1, "share by which progress lowers the error", low=0, high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,12 +80,34 @@ class Tabu(Algorithm):
     def walk(self, rng: Generator, evaluator: Evaluator) -> Walk:
         pool = new_pool(rng, evaluator, self.pool_size)
         tree, branch, spare = evaluator.grammar.blank(3)
-        near = new_neighbourhood(pool, Mode[self.mode.upper()], *self.balance())
+        near = self._neighbourhood(evaluator, pool)
         tabu = new_tabu_list(self.tenure, pool.shapes.shape[1], bool(self.semantic_aspiration))
-        return Walk(
-            tree, branch, spare, pool, near, tabu, self.fragment_length, self.fragment_depth
+        progress = np.array([(self.restart_after, self.restart_gain, np.inf, 0)], PROGRESS)[0]
+        sizes = self.fragment_length, self.fragment_depth
+        return Walk(tree, branch, spare, pool, near, tabu, progress, *sizes)
+
+    @property
+    def _needs_guide(self) -> bool:
+        return bool(self.mode == "guided" or self.refit_constants or self.growth_rate > 0)
+
+    def _neighbourhood(self, evaluator: Evaluator, pool: Pool) -> Neighbourhood:
+        k, n = self.balance()
+        switches = self._needs_guide, bool(self.refit_constants), bool(self.merge_scaling)
+        return Neighbourhood(
+            moves=np.empty(min(k, self.max_length) * (n + 1), MOVE),
+            nodes=np.empty(self.max_length, np.int64),
+            shortlist=np.empty(shortlist_length(n), RANKED),
+            shape=aligned(1, pool.shapes.shape[1])[0],
+            known=new_similarities(pool),
+            guide=new_guide(evaluator, pool.sample, self._needs_guide),
+            gains=np.empty(self.pool_size),
+            mode=int(Mode[self.mode.upper()]),
+            cut_points=k,
+            fragments=n,
+            additions=Additions(*switches, float(self.growth_rate)),
         )
 
     def memory(self, rows: int) -> int:
-        shapes = (self.pool_size + self.tenure) * min(rows, SAMPLE_ROWS) * 8
-        return self.tree_bytes(self.pool_size) + shapes
+        shapes = self.pool_size + self.tenure + KEPT + self._needs_guide * self.max_length
+        floats = shapes * min(rows, SAMPLE_ROWS) + KEPT * self.pool_size
+        return self.tree_bytes(self.pool_size) + 8 * floats

@@ -1,0 +1,185 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import engine
+from engine.algorithms.tabu import search
+from engine.algorithms.tabu.additions import PROGRESS, has_stalled
+from engine.algorithms.tabu.guidance import differentiate, survey
+from engine.algorithms.tabu.neighbourhood import Kind
+
+import obvious
+import workbench
+from workbench import Situation
+
+EVERY_OPERATOR = "div(sin(x0*x1) - exp(0.3*x1), sqrt(x0) + 2.0) + log(x1 + 5.0)*cos(x0 - 0.5)"
+EVERYWHERE = {"mode": "guided", "cut_points": 80, "moves": 240}
+
+
+def model(here):
+    """The slope that scales the current tree, and the residual that is left."""
+    values, y = here.values(here.walk.tree), here.data.train_y
+    line = np.polyfit(values, y, 1) if here.evaluator.tally.scaled else (1, 0)
+    return line[0], y - np.polyval(line, values)
+
+
+def finite_difference(here, cut):
+    def nudged(step):
+        branch = engine.from_text(f"({engine.to_text(here.walk.tree[cut:])}) + {step}")
+        tree = np.empty(200, engine.NODE)
+        engine.splice(tree, here.walk.tree, cut, branch, 0)
+        return here.values(tree)
+
+    return model(here)[0] * (nudged(1e-6) - nudged(-1e-6)) / 2e-6
+
+
+def least_squares(here, columns, wanted):
+    """The coefficients, and the squared error that is left. The model's offset is free."""
+    offset = [np.ones(len(wanted))] * bool(here.evaluator.tally.scaled)
+    matrix = np.column_stack([*columns, *offset])
+    coefficients = np.linalg.lstsq(matrix, wanted, rcond=1e-7)[0]
+    return coefficients, np.sum((wanted - matrix @ coefficients) ** 2)
+
+
+@pytest.mark.parametrize("fitness", ["r2", "abs_error"])
+def test_the_gradient_equals_finite_differences(fitness):
+    here = Situation(EVERY_OPERATOR, fitness=fitness, **EVERYWHERE)
+    walk = here.walk
+    survey(here.evaluator, walk.pool.sample, walk.near.guide, walk.tree)
+    assert walk.near.guide.residual[:21] == pytest.approx(model(here)[1])
+    for cut in reversed(range(walk.tree[0].length)):
+        differentiate(here.evaluator.work, walk.pool.sample, walk.near.guide, walk.tree, cut)
+        expected = finite_difference(here, cut)
+        assert walk.near.guide.gradients[cut, :21] == pytest.approx(expected, rel=1e-5, abs=1e-7)
+
+
+@pytest.mark.parametrize("fitness", ["r2", "abs_error"])
+def test_guided_moves_are_the_best_least_squares_fits(fitness):
+    here = Situation("x1*(x0 + 2.0) + x0", fitness=fitness, pool_size=40, **EVERYWHERE)
+    moves, residual = here.moves(), model(here)[1]
+    assert set(moves["cut"]) == set(range(7))  # The constant too, like any branch.
+    assert set(moves["kind"]) == {Kind.SCALED}
+    for cut in range(7):
+        g = finite_difference(here, cut)
+        wanted = residual + g * here.values(here.walk.tree[cut:])
+        fragments = [here.values(tree) for tree in here.walk.pool.trees]
+        fits = [least_squares(here, [g * f, g], wanted) for f in fragments]
+        chosen = moves[moves["cut"] == cut]
+        best = sorted(error for _, error in fits)[:3]
+        assert sorted(fits[move.fragment][1] for move in chosen) == pytest.approx(best, rel=1e-5)
+        for move in chosen:
+            a, b, *_ = fits[move.fragment][0]
+            assert move.slope == pytest.approx(a, rel=1e-5)
+            if np.ptp(g) > 1e-6 or fitness == "abs_error":  # Else b and the offset are one.
+                assert move.offset == pytest.approx(b, rel=1e-5)
+
+
+def test_a_growing_move_keeps_the_branch_and_the_pool():
+    here = Situation("x0*x1", ["x0*x0*x0"], mode="guided", growth_rate=1, cut_points=3, moves=3)
+    moves = here.moves()
+    for move in moves:
+        g = finite_difference(here, move.cut)
+        (a, _), _ = least_squares(here, [g * here.data.train_x[:, 0] ** 3], model(here)[1])
+        assert (move.kind, move.slope) == (Kind.GROWN, pytest.approx(a, rel=1e-5))
+    move = next(move for move in moves if move.cut == 0)
+    search.apply(here.evaluator, here.walk, move)
+    assert engine.to_text(here.walk.tree) == f"{float(move.slope)!r}*(x0*x0*x0) + x0*x1"
+    assert engine.to_text(here.walk.pool.trees[0]) == "x0*x0*x0"
+
+
+def test_a_constant_is_refitted_in_place_in_any_mode():
+    settings = {"refit_constants": True, "weighted_variables": False, "fitness": "abs_error"}
+    here = Situation("x0*x1 + 7.0*(x0*x0*x0)", cut_points=80, moves=80, **settings)
+    (move,) = (move for move in here.moves() if move.kind == Kind.REFITTED)
+    search.apply(here.evaluator, here.walk, move)
+    assert here.values(here.walk.tree) == pytest.approx(here.data.train_y)
+    assert here.walk.tree[0].length == 11
+
+
+@pytest.mark.parametrize(("merging", "kept"), [(False, "2.0*(x0*x1) + 3.0"), (True, "x0*x1")])
+def test_a_scaled_branch_enters_the_pool_without_its_scaling(merging, kept):
+    here = Situation("2.0*(x0*x1) + 3.0", ["x1"], merge_scaling=merging, cut_points=9, moves=9)
+    search.apply(here.evaluator, here.walk, next(move for move in here.moves() if move.cut == 0))
+    assert engine.to_text(here.walk.pool.trees[0]) == kept
+    assert here.walk.tree[0].length == (3 if merging else 5)  # A variable has a weight already.
+
+
+def test_a_walk_stalls_after_a_stretch_without_real_progress():
+    progress = np.array([(100, 0.1, np.inf, 0)], PROGRESS)[0]
+    steps = [(1.0, 10), (0.5, 90), (0.47, 150), (0.46, 189), (0.46, 190), (0.9, 200), (0.9, 299)]
+    assert [has_stalled(progress, *step) for step in steps] == [False] * 4 + [True, False, False]
+
+
+@given(
+    mode=st.sampled_from(["semantic", "random", "guided"]),
+    functions=st.sets(st.sampled_from(workbench.EVERY_FUNCTION), min_size=1).map(tuple),
+    fitness=st.sampled_from(["r2", "abs_error"]),
+    max_length=st.sampled_from([1, 4, 9, 40]),
+    max_depth=st.sampled_from([2, 3, 8]),
+    growth_rate=st.sampled_from([0, 0.5, 1]),
+    restart_after=st.sampled_from([0, 1, 300]),
+    refit_constants=st.booleans(),
+    merge_scaling=st.booleans(),
+    weighted_variables=st.booleans(),
+    reject_poles=st.booleans(),
+)
+def test_any_mix_of_additions_stays_within_budget_and_limits(**settings):
+    algorithm, data = (
+        engine.Tabu(cut_points=4, fragments=3, pool_size=30, **settings),
+        workbench.problem(),
+    )
+    result = engine.run(algorithm, data, 1000, seed=0)
+    assert result.evaluations == 1000 or result.stop_reason == "no_move"
+    assert result.formula_length <= settings["max_length"]
+    assert result.formula_depth <= settings["max_depth"]
+    if result.train_nmse is not None:
+        values = engine.predict(engine.from_text(result.expression), data.train_x)
+        assert result.train_nmse == pytest.approx(
+            np.mean((values - data.train_y) ** 2) / data.train_y.var()
+        )
+
+
+def is_rejected(expression, low, high):
+    x = np.linspace([low, low], [high, high], 9)
+    data = engine.Problem("line", x, x[:, 0], x, x[:, 0])
+    evaluator = workbench.evaluator(engine.Algorithm(reject_poles=True), data)
+    return evaluator.evaluate(engine.from_text(expression)) == math.inf
+
+
+@pytest.mark.parametrize(
+    ("expression", "low", "high", "rejected"),
+    [
+        ("div(1, x0 - 0.1)", -1, 1, True),
+        ("div(1, x0 - 1.2)", -1, 1, True),  # Just beyond the data.
+        ("div(1, x0 - 1.4)", -1, 1, False),
+        ("div(1, x0)", 1, 100, False),
+        ("div(1, 1 + x0*x0)", -3, 3, False),
+        ("div(1, 1 + x0*x1)", -3, 3, True),
+        ("sin(log(x0))", -1, 1, True),
+        ("div(x1, 2 + sin(x0)) + sqrt(x0)", -9, 9, False),
+    ],
+)
+def test_poles_within_the_inputs_range_are_rejected(expression, low, high, rejected):
+    assert is_rejected(expression, low, high) == rejected
+
+
+@given(st.integers(0, 2**32))
+def test_bounds_hold_every_value_within_the_range(seed):
+    from engine.workspace import compute
+
+    algorithm = engine.Algorithm(
+        functions=workbench.EVERY_FUNCTION, max_length=12, reject_poles=True
+    )
+    data, rng = workbench.problem(), np.random.default_rng(seed)
+    evaluator = workbench.evaluator(algorithm, data)
+    x = rng.uniform(data.train_x.min(axis=0), data.train_x.max(axis=0), (500, 2))
+    for _ in range(10):
+        tree = workbench.random_tree(rng, evaluator.grammar)
+        slot, weight = compute(evaluator.work, tree, 0, True)
+        low, high = sorted(weight * evaluator.work.bounds[slot, :2])
+        values = obvious.output(engine.to_text(tree), x)
+        slack = 1e-9 * max(abs(low), abs(high))
+        assert math.isnan(low) or not ((values < low - slack) | (values > high + slack)).any()
