@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.printing import print_markdown
+from benchmarks.printing import markdown, put_in_docs
 from sweep import stats
 from sweep.answer import compare
 from sweep.phases import tune
@@ -125,10 +125,9 @@ def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    print_markdown(
-        ["scenario", "problems × confirm", "false verdicts", "coverage"],
-        [
-            [name, f"{s.problems} × {s.confirm}", *(f"{x:.1%}" for x in calibrate(s, 2000))]
-            for name, s in SCENARIOS.items()
-        ],
-    )
+    rows = [
+        [name, f"{s.problems} × {s.confirm}", *(f"{x:.1%}" for x in calibrate(s, 2000))]
+        for name, s in SCENARIOS.items()
+    ]
+    header = ["scores", "problems × confirm", "false verdicts", "coverage"]
+    put_in_docs("statistics.md", "calibration", markdown(header, rows))

@@ -83,7 +83,3 @@ def engine_table() -> str:
     table += _rows(20, timings, next(iter(contenders)), {"`abcp`": 30})
     header = ["rows", "search", "evaluations a second", "mean length", "median training R²"]
     return markdown([*header, "times Operon", "target"], table)
-
-
-if __name__ == "__main__":
-    print(engine_table())

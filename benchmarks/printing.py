@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -12,13 +13,9 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def print_markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(markdown(header, rows), end="\n\n", flush=True)
-
-
 def put_in_docs(page: str, name: str, text: str) -> None:
     """Print the text, and put it between the page's two `<!-- name -->` marks."""
     print(text, end="\n\n", flush=True)
     mark, path = f"<!-- {name} -->", DOCS / page
     before, _, after = re.split(re.escape(mark), path.read_text("utf-8"))
-    path.write_text(f"{before}{mark}\n{text}\n{mark}{after}", "utf-8")
+    path.write_text(f"{before}{mark}\n\n{text}\n\n{mark}{after}", "utf-8")
