@@ -38,7 +38,7 @@ def _errors(results: Results, entry: str, evaluations: int) -> dict[str, Any]:
 
 def _error_effect(first: dict[str, Any], second: dict[str, Any]) -> tuple[str, str]:
     logs = [[np.log10(np.clip(side[p], FLOOR, 1)) for p in first] for side in (first, second)]
-    differences = np.subtract(*logs)
+    differences = np.subtract(logs[0], logs[1])
     effect = wording.effect(_ERROR, *stats.stratified_mean(list(differences))[:3])
     return effect, f"{(differences.mean(axis=1) < 0).sum()} of {len(first)}"
 

@@ -14,7 +14,7 @@ from engine.algorithm import (
     shared_settings,
     suggestion,
 )
-from engine.algorithms import ALGORITHMS, Abcp, Osgp, RandomSearch, Tabu
+from engine.algorithms import ALGORITHMS, Abcp, Guided, Osgp, RandomSearch, Tabu
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.chance import below, normal
 from engine.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
@@ -32,8 +32,8 @@ from engine.workspace import predict
 
 __all__ = [
     "ALGORITHMS", "BENCHMARKS", "BUDGET_LIMIT", "NODE", "SOURCE_DIGEST", "TRACE",
-    "Abcp", "Algorithm", "Benchmark", "CompilerWatch", "Evaluator", "Floats", "Grammar", "Osgp",
-    "Problem", "RandomSearch", "Result", "SettingError", "Symbol", "Tabu", "Tree",
+    "Abcp", "Algorithm", "Benchmark", "CompilerWatch", "Evaluator", "Floats", "Grammar", "Guided",
+    "Osgp", "Problem", "RandomSearch", "Result", "SettingError", "Symbol", "Tabu", "Tree",
     "begin_iteration", "below", "check_setting", "copy_branch", "evaluate", "evaluate_replacement",
     "from_text", "full", "grow", "is_compiled", "log", "measure", "memory_needed", "mutate",
     "normal", "pick_branch", "pick_node", "predict", "ptc2", "ramped_half_and_half", "room_at",

@@ -104,11 +104,9 @@ class Algorithm:
         )
 
 
-def shared_setting(name: str, default: Any) -> Any:
-    """One of `Algorithm`'s settings, with another default."""
-    return dataclasses.field(
-        default=default, metadata=Algorithm.__dataclass_fields__[name].metadata
-    )
+def shared_setting(name: str, default: Any, of: type[Algorithm] = Algorithm) -> Any:
+    """An inherited setting, with another default."""
+    return dataclasses.field(default=default, metadata=of.__dataclass_fields__[name].metadata)
 
 
 def shared_settings(algorithm: object) -> Algorithm:

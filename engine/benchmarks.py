@@ -69,17 +69,17 @@ class Benchmark:
         return Problem(self.name, *self._draw(self.train, rng), *self._draw(self.test, rng))
 
     def _draw(self, design: Grid | Uniform, rng: Generator) -> tuple[Floats, Floats]:
-        if (self.name, design) in _grids:
-            x, y = _grids[self.name, design]
+        if (self.function, design) in _grids:
+            x, y = _grids[self.function, design]
             return x.copy(), y.copy()
         x = design.draw(rng)
         y = self.function(*x.T)
         if isinstance(design, Grid):
-            _grids[self.name, design] = x.copy(), y.copy()
+            _grids[self.function, design] = x.copy(), y.copy()
         return x, y
 
 
-_grids: dict[tuple[str, Grid | Uniform], tuple[Floats, Floats]] = {}
+_grids: dict[tuple[object, Grid | Uniform], tuple[Floats, Floats]] = {}
 _parsed = functools.cache(from_text)
 
 
@@ -105,7 +105,8 @@ def _keijzer_4(x: Floats) -> Floats:
 
 
 def _harmonic(x: Floats) -> Floats:
-    return np.cumsum(1 / np.arange(1.0, x.max() + 1))[x.astype(int) - 1]
+    sums: Floats = np.cumsum(1 / np.arange(1.0, x.max() + 1))
+    return sums[x.astype(int) - 1]
 
 
 def _pagie(x: Floats, y: Floats) -> Floats:

@@ -61,7 +61,7 @@ def _descend(rng: Generator, grammar: Grammar, out: Tree, depth: int, branching:
     while at < promised:
         symbol = random_function(rng, grammar)
         wanted = here < depth and (at == 0 or rng.random() < branching)
-        if wanted and promised + arity(symbol) <= grammar.max_length:
+        if wanted and promised + arity(symbol) <= min(grammar.max_length, len(out)):
             set_function(out, at, symbol)
             promised, here = promised + arity(symbol), here + 1
             waiting |= (arity(symbol) - 1) << here

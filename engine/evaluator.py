@@ -11,7 +11,7 @@ from engine.lanes import Floats, aligned, padded
 from engine.metrics import absolute_error, misfit, moments, r2_error, standardise
 from engine.notation import checked_copy
 from engine.problem import Problem
-from engine.tree import Records, Tree, copy_branch, record, splice
+from engine.tree import Records, Tree, check_position, copy_branch, record, splice
 from engine.workspace import (
     Layout,
     Operand,
@@ -173,6 +173,10 @@ def evaluate(evaluator: Evaluator, tree: Tree) -> float:
 @inline
 def evaluate_replacement(evaluator: Evaluator, tree: Tree, cut: int, donor: Tree, at: int) -> float:
     """Score what `splice` would make of these, computing only the path from `cut` to the root."""
+    check_position(tree, cut)
+    check_position(donor, at)
+    if tree[0].depth > evaluator.grammar.max_depth:
+        raise ValueError("the tree is deeper than max_depth allows")
     above = find_path(evaluator.work, tree, cut)
     length = tree[0].length - tree[cut].length + donor[at].length
     _admit(evaluator, length, above + donor[at].depth)

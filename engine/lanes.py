@@ -81,7 +81,7 @@ def mantissa(a: Lanes) -> Lanes:
     return np.frexp(a)[0] * 2
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     pass
 
 

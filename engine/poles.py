@@ -29,8 +29,8 @@ def new_bounds(x: Floats, slots: int) -> Floats:
 
 
 @kernel
-def bound(steps: Records, bounds: Floats) -> None:
-    """Do to the bounds what the interpreter does to the values."""
+def bound(steps: Records, bounds: Floats, leaves: int) -> None:
+    """Do to the bounds what the interpreter does to the values. The first slots are `leaves`."""
     for step in steps:
         a, b = _weighted(bounds[step.left], step.left_weight)
         c, d = _weighted(bounds[step.right], step.right_weight)
@@ -43,7 +43,8 @@ def bound(steps: Records, bounds: Floats) -> None:
             low, high = a - d, b - c
         elif step.symbol == Symbol.MUL:
             low, high = min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
-            if step.left == step.right:  # A square keeps its sign.
+            # An input's square keeps its sign. Equal branches share a slot only while cached.
+            if step.left == step.right < leaves:
                 positive = step.left_weight * step.right_weight >= 0
                 low, high = (max(low, 0.0), high) if positive else (low, min(high, 0.0))
         elif step.symbol == Symbol.DIV:

@@ -11,6 +11,7 @@ from typing import Any
 from numba.core import compiler, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.core.types.misc import unliteral
 from numba.core.typing.templates import AbstractTemplate
 
 
@@ -26,7 +27,7 @@ def _widened(argument: Any) -> Any:
     """One type for all whole numbers, or each literal and each width would be compiled anew."""
     if isinstance(argument, types.Integer | types.IntEnumMember):
         return types.int64
-    return types.unliteral(argument)
+    return unliteral(argument)
 
 
 def subroutine_type(function: Callable[..., Any], options: dict[str, Any]) -> Any:

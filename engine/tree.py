@@ -59,8 +59,16 @@ def child_towards(tree: Tree, at: int, target: int) -> int:
 
 
 @inline
+def check_position(tree: Tree, at: int) -> None:
+    """Kernels do not check indices, so what comes from an algorithm is checked on the way in."""
+    if not 0 <= at < tree[0].length <= len(tree):
+        raise IndexError("there is no node at that position of the tree")
+
+
+@inline
 def level(tree: Tree, at: int) -> int:
     """How many nodes lie above `at`."""
+    check_position(tree, at)
     node, above = 0, 0
     while node != at:
         node, above = child_towards(tree, node, at), above + 1
@@ -97,6 +105,8 @@ def refresh_above(tree: Tree, changed: int) -> None:
 def copy_nodes(out: Tree, to: int, tree: Tree, start: int, stop: int) -> int:
     """Copy `tree[start:stop]` to `out[to:]`, and return where the copy ends."""
     source, target = tree[start:stop], out[to:]
+    if len(source) > len(target):
+        raise ValueError("the tree does not fit in its array: make that with grammar.blank()")
     for i in range(len(source)):
         target[i] = source[i]
     return to + len(source)
@@ -104,14 +114,15 @@ def copy_nodes(out: Tree, to: int, tree: Tree, start: int, stop: int) -> int:
 
 @inline
 def copy_branch(out: Tree, tree: Tree, at: int) -> None:
+    check_position(tree, at)
     copy_nodes(out, 0, tree, at, at + tree[at].length)
 
 
 @kernel
 def splice(out: Tree, tree: Tree, cut: int, donor: Tree, at: int) -> None:
     """Write to `out` the `tree` whose branch at `cut` is replaced by the `donor`'s at `at`."""
-    if tree[0].length - tree[cut].length + donor[at].length > len(out):
-        raise ValueError("the spliced tree is longer than the array meant for it")
+    check_position(tree, cut)
+    check_position(donor, at)
     end = copy_nodes(out, 0, tree, 0, cut)
     end = copy_nodes(out, end, donor, at, at + donor[at].length)
     copy_nodes(out, end, tree, cut + tree[cut].length, tree[0].length)

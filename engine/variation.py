@@ -107,6 +107,8 @@ def replace_branch(rng: Generator, grammar: Grammar, tree: Tree, spare: Tree) ->
 @kernel
 def mutate(rng: Generator, grammar: Grammar, tree: Tree, spare: Tree) -> None:
     """Apply one of the four mutations in place; of the first two only, if there are no weights."""
+    if len(spare) < 2:
+        raise ValueError("spare has to be room for two trees: grammar.blank(2)")
     choice = below(rng, 4 if grammar.weighted_variables else 2)
     if choice == 0:
         change_symbol(rng, grammar, tree)

@@ -154,7 +154,7 @@ def _run(work: Workspace) -> None:
     if planned > 0:
         execute(work.steps[:planned], work.memory)
         if len(work.bounds) > 0:
-            bound(work.steps[:planned], work.bounds)
+            bound(work.steps[:planned], work.bounds, work.desk.scratch)
 
 
 @inline

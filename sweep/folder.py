@@ -92,7 +92,8 @@ def _free_name(name: str, taken: Any) -> str:
 
 def _copy_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
     files = {manifest.inputs[given]: content for given, content in sweep.files.items()}
-    files |= {manifest.data[name]["split"]: split_file(d) for name, d in sweep.datasets.items()}
+    for name, data in sweep.datasets.items():
+        files[manifest.data[name]["split"]] = split_file(data.x, data.y, data.rows, data.parts())
     (folder / "inputs").mkdir(exist_ok=True)
     for name, content in (files | {"sweep.toml": sweep.content}).items():
         path = folder / name

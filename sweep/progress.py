@@ -74,6 +74,7 @@ class Progress:
         bar = Table.grid(padding=(0, 1))
         bar.add_row(ProgressBar(total, done, width=30), counts)
         lines = Table.grid()
-        for line in (bar, *map(Text, status)):
-            lines.add_row(line)
+        lines.add_row(bar)
+        for line in status:
+            lines.add_row(Text(line))
         self._live.update(lines, refresh=True)

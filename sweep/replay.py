@@ -27,7 +27,7 @@ def repeat(results: Results, row: dict[str, Any]) -> dict[str, Any]:
     data = results.dataset(row["problem"])
     worker = Worker(
         Context(
-            *(sweep[key] for key in ("budget", "tolerance", "objective", "timeout")),
+            **{key: sweep[key] for key in ("budget", "tolerance", "objective", "timeout")},
             sources={name: source},
             datasets={row["problem"]: data} if data else {},
         )

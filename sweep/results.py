@@ -121,7 +121,11 @@ class Results:
         if (stored := self.manifest.data.get(problem)) is None:
             return None
         definition = self.manifest.sweep["problems"][problem]
-        return read_split(self._root / stored["split"], problem, definition, stored["read"])
+        names, sizes = (tuple(definition["inputs"]), definition["target"]), definition["rows"]
+        arrays = read_split(self._root / stored["split"])
+        return Dataset(
+            problem, *names, *arrays, sizes["training"], sizes["validation"], stored["read"]
+        )
 
     def row(self, run_id: str) -> dict[str, Any]:
         rows = self.database.rows("FROM runs WHERE run_id = ?", [run_id.strip()])

@@ -168,7 +168,7 @@ class Schedule:
         block.iterations += outcome.get("iterations", 0)
         self.done[job.entry] += 1
         self.rows += 1
-        if seconds := outcome.get("cpu_seconds"):
+        if seconds := float(outcome.get("cpu_seconds", 0)):
             self._seconds[job.entry] = 0.9 * self._seconds.get(job.entry, seconds) + 0.1 * seconds
         return (
             block.columns

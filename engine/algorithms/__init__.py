@@ -2,15 +2,17 @@
 
 from engine.algorithm import Algorithm
 from engine.algorithms.abcp import Abcp
+from engine.algorithms.guided import Guided
 from engine.algorithms.osgp import Osgp
 from engine.algorithms.random_search import RandomSearch
 from engine.algorithms.tabu.settings import Tabu
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "tabu": Tabu,
+    "guided": Guided,
     "abcp": Abcp,
     "osgp": Osgp,
     "random": RandomSearch,
 }
 
-__all__ = ["ALGORITHMS", "Abcp", "Osgp", "RandomSearch", "Tabu"]
+__all__ = ["ALGORITHMS", "Abcp", "Guided", "Osgp", "RandomSearch", "Tabu"]

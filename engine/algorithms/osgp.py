@@ -89,7 +89,7 @@ def _bar(one: float, other: float, comparison_factor: float) -> float:
     better, worse = min(one, other), max(one, other)
     if comparison_factor == 1 or better == worse:
         return better
-    return better + (1 - comparison_factor) * (worse - better)
+    return worse if comparison_factor == 0 else better + (1 - comparison_factor) * (worse - better)
 
 
 @inline

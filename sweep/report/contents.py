@@ -1,8 +1,11 @@
 """Everything that a report holds, in the order of its page."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
@@ -12,7 +15,9 @@ from sweep.report.exhibits import Chart, Sheet
 from sweep.report.fits import best_fits
 from sweep.report.landscape import Landscape
 from sweep.report.series import featured
-from sweep.results import Results
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 
 class Contents:

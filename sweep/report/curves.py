@@ -1,8 +1,10 @@
 """Error and success against evaluations: who would have won at a smaller budget."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +14,9 @@ from sweep.objectives import FLOOR, OBJECTIVES
 from sweep.report import drawing
 from sweep.report.exhibits import Chart
 from sweep.report.series import RUNS_OF, Series, selecting, warning
-from sweep.results import Results
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 _POINTS = 60
 _MOST_SERIES = 14

@@ -24,6 +24,7 @@ from sweep.wording import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
+_LOG_STEPS: dict[int, list[float]] = {5: [1, 1.5, 2, 3, 5, 7], 30: [1, 2, 5], 250: [1, 3]}
 _STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 9,
@@ -60,8 +61,7 @@ def new_figure(width: float, height: float, title: str, warning: str) -> Figure:
 def log_ticks(axis: Axis, low: float, high: float) -> None:
     """Plain numbers on a logarithmic axis, and enough of them where its range is short."""
     ratio = high / low
-    steps = (1, 1.5, 2, 3, 5, 7) if ratio < 5 else (1, 2, 5) if ratio < 30 else (1, 3)
-    steps = steps if ratio < 250 else (1,)
+    steps = next((steps for most, steps in _LOG_STEPS.items() if ratio < most), [1.0])
     axis.set_major_locator(LogLocator(subs=steps))
     if ratio < 2:
         axis.set_major_locator(MaxNLocator(5))

@@ -1,7 +1,9 @@
 """Each problem's best formula, and how it fits."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +14,9 @@ from sweep.formula import Formula
 from sweep.report import drawing
 from sweep.report.exhibits import Chart
 from sweep.report.series import RUNS_OF, Series, selecting, warning
-from sweep.results import Results
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 _MOST_POINTS = 600
 _BEST = f"""

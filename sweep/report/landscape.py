@@ -1,10 +1,12 @@
 """The search's scores against the settings that it varied."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,8 +17,10 @@ from matplotlib.ticker import PercentFormatter
 from sweep.report import drawing
 from sweep.report.exhibits import Chart
 from sweep.report.series import interval, warning
-from sweep.results import Results
 from sweep.wording import value_text
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 _MOST_TRIALS, _MOST_MAPS, _PANELS_ACROSS = 2000, 6, 4
 _TRIALS = """
@@ -123,7 +127,7 @@ class Landscape:
             x = np.array([labels.index(value) for value in values]) + scatter
             default = labels.index(default) if default in labels else None
             texts = [drawing.plain(_short(label), 24) for label in labels]
-            slanted = {"rotation": 30, "ha": "right"} if len("".join(texts)) > 18 else {}
+            slanted: Any = {"rotation": 30, "ha": "right"} if len("".join(texts)) > 18 else {}
             axes.set_xticks(range(len(labels)), texts, **slanted)
             axes.set(xlabel=key, xlim=(-0.5, len(labels) - 0.5))
         value, low, high = drawing.in_units(self._objective, self._scores).T

@@ -1,9 +1,14 @@
 """A methods paragraph for a paper."""
 
-import shlex
+from __future__ import annotations
 
-from sweep.results import Results
+import shlex
+from typing import TYPE_CHECKING
+
 from sweep.wording import count, settings_text, value_text
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 _OBJECTIVES = {
     "test_error": "log10 of the normalised mean squared error on test points, clipped to 1e-10..1",

@@ -1,8 +1,11 @@
 """Writes `report/`."""
 
+from __future__ import annotations
+
 import base64
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 
@@ -11,7 +14,9 @@ from sweep.export import latex_text
 from sweep.report import drawing
 from sweep.report.contents import Contents
 from sweep.report.methods import command, methods
-from sweep.results import Results
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 
 def write_report(results: Results, folder: Path) -> None:

@@ -1,12 +1,16 @@
 """The configurations that a report follows in detail, and their runs."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sweep import stats
-from sweep.results import Results
 from sweep.wording import settings_text
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 _FEW_TRIALS = 4  # An unconfirmed entry with no more than these is shown whole.
 

@@ -1,13 +1,17 @@
 """The report's tables."""
 
+from __future__ import annotations
+
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sweep import stats
 from sweep.report.exhibits import COUNT, R2, RATE, SIZE, Sheet
 from sweep.report.series import RUNS_OF, Series, selecting, warning
-from sweep.results import Results
 from sweep.wording import TASK_SETTINGS, scope, settings_text
+
+if TYPE_CHECKING:
+    from sweep.results import Results
 
 # A run with no finite figure ranks last, so that it pulls the median down instead of vanishing.
 _PER_PROBLEM = f"""

@@ -60,7 +60,8 @@ class Entry:
             self.baseline = self._baseline(table.get("baseline", {}), needed=keys.confirm > 0)
 
     def configure(self, varied: dict[str, Any]) -> Configuration:
-        given = self.fixed | {k: tuple(v) if type(v) is list else v for k, v in varied.items()}
+        given = dict(self.fixed)
+        given |= {k: tuple(v) if type(v) is list else v for k, v in varied.items()}
         try:
             algorithm = self.algorithm(**given)
         except (ValueError, AssertionError) as error:

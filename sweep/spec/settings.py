@@ -56,7 +56,7 @@ class Setting:
             value = float(value)
         if type(value) is not self.item:
             raise InputError(f"expected {_WORDS[self.item]}, not {value!r}.")
-        if self.item is int and abs(value) >= 2**53:
+        if isinstance(value, int) and abs(value) >= 2**53:
             raise InputError(f"{value} is too large. Keep whole numbers below 2**53.")
         if self.choices and value not in self.choices:
             hint = engine.suggestion(value, map(str, self.choices))

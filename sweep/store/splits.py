@@ -7,40 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-import engine
-from sweep.dataset import Dataset
 from sweep.errors import InputError
 
 
-def split_file(data: Dataset) -> bytes:
-    parts = data.parts()
-    columns = {f"x{i}": column for i, column in enumerate(data.x.T)}
-    labels = np.repeat(np.arange(3, dtype=np.int8), list(parts.values()))
+def split_file(x: Any, y: Any, rows: Any, parts: dict[str, int]) -> bytes:
+    columns = {f"x{i}": column for i, column in enumerate(x.T)}
+    labels = np.repeat(np.arange(len(parts), dtype=np.int8), list(parts.values()))
     part = pa.DictionaryArray.from_arrays(labels, list(parts))
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns | {"y": data.y, "part": part, "row": data.rows}), sink)
+    pq.write_table(pa.table(columns | {"y": y, "part": part, "row": rows}), sink)
     return bytes(sink.getvalue().to_pybytes())
 
 
-def read_split(path: Path, name: str, definition: dict[str, Any], read: str) -> Dataset:
+def read_split(path: Path) -> tuple[Any, Any, Any]:
+    """x, y and rows."""
     try:
         with pq.ParquetFile(path) as file:
-            table = file.read()
+            *x, y, _, rows = file.read().columns
     except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{path} is missing or damaged. Run the sweep again to remake it."
-        ) from error
-    inputs, rows = tuple(definition["inputs"]), definition["rows"]
-    x: engine.Floats = np.column_stack([table[f"x{i}"].to_numpy() for i in range(len(inputs))])
-    y, positions = table["y"].to_numpy(), table["row"].to_numpy()
-    return Dataset(
-        name,
-        inputs,
-        definition["target"],
-        x,
-        y,
-        positions,
-        rows["training"],
-        rows["validation"],
-        read,
-    )
+        message = f"{path} is missing or damaged. Run the sweep again to remake it."
+        raise InputError(message) from error
+    return np.column_stack([column.to_numpy() for column in x]), y.to_numpy(), rows.to_numpy()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import optuna
 from optuna.distributions import (
@@ -27,7 +27,7 @@ def quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(usual)
 
 
-def direction(sweep: Sweep) -> str:
+def direction(sweep: Sweep) -> Literal["maximize", "minimize"]:
     return "maximize" if sweep.objective.is_rate else "minimize"
 
 

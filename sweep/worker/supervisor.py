@@ -53,7 +53,8 @@ class Supervisor:
         return self.wait()
 
     def wait(self) -> dict[str, Any]:
-        deadline, messages = time.monotonic() + _ANSWER, []
+        deadline = time.monotonic() + _ANSWER
+        messages: list[bytes] = []
         try:
             while self._link.poll(max(deadline - time.monotonic(), 0)):
                 message = self._link.recv_bytes()

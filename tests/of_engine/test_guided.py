@@ -183,3 +183,10 @@ def test_bounds_hold_every_value_within_the_range(seed):
         values = obvious.output(engine.to_text(tree), x)
         slack = 1e-9 * max(abs(low), abs(high))
         assert math.isnan(low) or not ((values < low - slack) | (values > high + slack)).any()
+
+
+def test_rejection_does_not_depend_on_the_cache():
+    evaluator = workbench.evaluator(engine.Algorithm(reject_poles=True), workbench.problem())
+    tree = engine.from_text("div(1.0, (x0 + x0)*x1 + 0.1)")
+    engine.evaluate_replacement(evaluator, tree, 7, tree, 7)  # Caches x0 + x0.
+    assert engine.evaluate_replacement(evaluator, tree, 7, tree, 4) == math.inf

@@ -77,6 +77,10 @@ def test_the_comparison_factor_slides_the_bar_between_the_parents(factor, bar):
     assert osgp._bar(0.6, 0.2, factor) == pytest.approx(bar)
 
 
+def test_at_factor_0_equalling_the_worse_parent_is_not_enough():
+    assert osgp._bar(0.12567082502649585, 1.4904752454489227, 0.0) == 1.4904752454489227
+
+
 def test_selection_pressure_ends_a_run():
     algorithm = engine.Osgp(population_size=10, max_selection_pressure=7, functions=("+",))
     result = engine.run(algorithm, "nguyen-1", 10_000, seed=0)

@@ -105,3 +105,19 @@ def test_text_keeps_every_bit_of_a_formula(grammar, seed):
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match=r"formula|not finite"):
         engine.from_text(text)
+
+
+def test_operators_never_write_or_read_beyond_an_array():
+    grammar, rng = engine.Algorithm().grammar(1), np.random.default_rng(0)
+    short, tree = engine.from_text("x0 + x0"), engine.from_text("x0*x0 + x0")
+    with pytest.raises(ValueError, match="does not fit"):
+        engine.copy_branch(short, tree, 0)
+    with pytest.raises(ValueError, match="does not fit"):
+        engine.splice(short, tree, 4, tree, 0)
+    for position in (-1, 5):
+        with pytest.raises(IndexError, match="no node"):
+            engine.splice(grammar.blank(), tree, position, tree, 0)
+        with pytest.raises(IndexError, match="no node"):
+            engine.room_at(grammar, tree, position)
+    engine.full(rng, grammar, short, 6)
+    assert short[0].length == 3

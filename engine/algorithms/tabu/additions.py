@@ -52,7 +52,7 @@ def added_moves(
     else:
         for fragment in range(len(near.gains)):
             near.gains[fragment] = 0.0
-            if fits(pool, fragment, room):
+            if fits(pool, fragment, room) and pool.facts[fragment].spread > 0:
                 near.gains[fragment] = fit_fragment(near.guide, pool, fragment, not growing)[0]
         listed = highest(pool, room, near.gains, (0.0, math.inf), near.shortlist, near.fragments)
     refits = count

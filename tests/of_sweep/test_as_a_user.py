@@ -1,0 +1,109 @@
+"""The wheel, the README and the docs, followed to the letter."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import sweep
+from sweep.columns import OUTCOME, PLACE
+
+from harness import COMMAND, ROOT, Launched, symsweep
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder in which every `symsweep` command of the README has been given."""
+    folder = tmp_path_factory.mktemp("home")
+    lines = [line for block in blocks(PAGES[0], "sh") for line in block.splitlines()]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("symsweep")
+    ]
+    assert {"init", "check", "run", "query", "dashboard"} <= {command[0] for command in commands}
+    for command in commands:
+        if command[0] == "dashboard":
+            with Launched(folder, *command, "--port", 0) as server:
+                server.until(lambda server=server: "http://127.0.0.1" in server.output)
+        else:
+            (folder / f"{command[0]}.txt").write_text(symsweep(*command, cwd=folder).stdout)
+    return folder
+
+
+def test_the_readme_shows_what_the_quickstart_prints(home):
+    printed = " ".join((home / "run.txt").read_text().split())
+    (shown,) = blocks(PAGES[0], "text")
+    assert " ".join(re.sub("─+", "─", shown).split()) in re.sub("─+", "─", printed)
+    runs = sweep.load(home / "results" / "quickstart").answer["runs"]
+    assert f"At most {runs:,} runs" in (home / "check.txt").read_text()
+
+
+def test_the_docs_queries_give_rows(home):
+    queries = [query for page in PAGES for query in blocks(page, "sql")]
+    assert len(queries) >= 3
+    for query in queries:
+        assert sweep.load(home / "results" / "quickstart").sql(query).num_rows > 0
+
+
+def test_the_docs_python_runs(home):
+    symsweep("init", "own-data", cwd=home)
+    symsweep("init", "own-algorithm", cwd=home)
+    code = "\n".join(block for page in PAGES for block in blocks(page, "python"))
+    assert "check_algorithm" in code
+    subprocess.run([sys.executable, "-c", code], cwd=home, check=True)
+
+
+def test_the_docs_describe_every_column_and_link_only_to_what_exists():
+    text = (ROOT / "docs" / "results.md").read_text()
+    assert not [name for name in PLACE | OUTCOME if f"`{name}`" not in text]
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_list_names_problems_settings_and_examples():
+    listing = symsweep("list").stdout
+    for pattern in (r"pagie-1 .* 676", r"fragments +100", r"colony_size +250", "tabu-balance"):
+        assert re.search(pattern, listing)
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "pump.csv").write_text("mine")
+    assert "pump.csv exists" in symsweep("init", "own-data", cwd=tmp_path, code=2).stderr
+    assert os.listdir(tmp_path) == ["pump.csv"]
+    assert "'quickstart'" in symsweep("init", "quikstart", cwd=tmp_path, code=2).stderr
+
+
+def test_the_wheel_holds_all_that_the_examples_and_the_report_need(tmp_path):
+    source, installed, own = (tmp_path / name for name in ("source", "installed", "own"))
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "results", "build")
+    shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(installed)
+    assert sorted(os.listdir(installed / "sweep" / "examples")) == sorted(
+        path.name for path in ROOT.glob("sweeps/*.*")
+    )
+
+    shutil.rmtree(installed / "engine")  # The checkout's is the same, and is compiled already.
+    own.mkdir()
+    options = {"cwd": own, "env": os.environ | {"PYTHONPATH": str(installed)}}
+    where = [Path(COMMAND).with_name("python"), "-c", "import sweep; print(sweep.__file__)"]
+    assert subprocess.check_output(where, text=True, **options).startswith(str(installed))
+    symsweep("init", "own-algorithm", **options)
+    text = (own / "own-algorithm.toml").read_text()
+    (own / "own-algorithm.toml").write_text(text.replace("3_000", "50"))
+    done = symsweep("run", "own-algorithm.toml", "--workers", 0, **options)
+    assert "climb" in done.stdout
+    assert (own / "results" / "own-algorithm" / "report" / "index.html").exists()
