@@ -20,10 +20,10 @@ SELECT algorithm, role, problem, config_id, first(varied) AS varied, first(trial
        list(score ORDER BY repetition) AS scores, count(failure) AS failed
 FROM runs WHERE phase = 'confirm' AND attempt = ? GROUP BY ALL ORDER BY ALL
 """
-_RACE = """
-SELECT algorithm, config_id, trial, first(varied) AS varied, favg(score) AS score, count(*) AS runs
+_STAGES = """
+SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, count(*) AS runs
 FROM runs WHERE phase = 'search' OR (phase = 'race' AND attempt = ?)
-GROUP BY ALL ORDER BY algorithm, trial
+GROUP BY ALL ORDER BY ALL
 """
 _FAILURES = """
 SELECT algorithm, failure, count(*) AS runs, min(run_id) AS run_id
@@ -81,7 +81,7 @@ class _Evidence:
         self._manifest, self._sweep = manifest, manifest.sweep
         self._objective = OBJECTIVES[self._sweep["objective"]]
         self._trials = _by_entry(database.rows("FROM trials WHERE complete"))
-        self._raced = _by_entry(database.rows(_RACE, [manifest.attempt]))
+        self._stages = _by_entry(database.rows(_STAGES, [manifest.attempt]))
         self._confirmation = _by_entry(database.rows(_CONFIRMATION, [manifest.attempt]))
 
     def _groups(self, name: str, role: str) -> list[dict[str, Any]]:
@@ -95,24 +95,32 @@ class _Evidence:
                 return None
         return {group["problem"]: group["scores"] for group in self._groups(name, role)}
 
-    def _leader(self, name: str) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
-        """The race's winner, or else the best trial; and the trials that tie with it."""
-        trials, rank = self._trials[name], self._objective.rank
+    def _leader(self, name: str) -> dict[str, Any] | None:
+        """The race's winner, or else the best trial."""
+        trials = self._trials[name]
         if won := self._groups(name, "winner"):
-            leader = next((t for t in trials if t["config_id"] == won[0]["config_id"]), None)
-            field = self._raced[name]
-        else:
-            leader = min(trials, key=lambda trial: rank(trial["score"]), default=None)
-            field = trials
-        if leader is None:
-            return None, []
-        standing = {t["trial"]: (t["runs"], rank(t["score"])) for t in field}
-        level = [t for t in field if standing[t["trial"]] == standing[leader["trial"]]]
-        return leader, [trial for trial in level if trial["trial"] != leader["trial"]]
+            return next((t for t in trials if t["config_id"] == won[0]["config_id"]), None)
+        return min(trials, key=lambda trial: self._objective.rank(trial["score"]), default=None)
+
+    def _ties(self, name: str, leader: dict[str, Any]) -> list[dict[str, Any]]:
+        """The trials that were level with the leader for as long as they ran."""
+        raced = bool(self._groups(name, "winner"))
+        records = defaultdict(list)
+        for stage in self._stages[name]:
+            if raced or stage["stage"] == 0:
+                records[stage["trial"]].append(stage)
+
+        def standing(trial: dict[str, Any], stages: int) -> float:
+            own = records[trial["trial"]][:stages]
+            return self._objective.rank(sum(s["total"] for s in own) / sum(s["runs"] for s in own))
+
+        others = [(t, len(records[t["trial"]])) for t in self._trials[name] if t is not leader]
+        return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]
 
     def entry(self, name: str) -> dict[str, Any]:
         described, defined = self._manifest.entries[name], self._sweep["algorithms"][name]
-        leader, ties = self._leader(name)
+        leader = self._leader(name)
+        ties = self._ties(name, leader) if leader else []
         result: dict[str, Any] = {
             "use": defined["use"],
             "verdict": "unconfirmed",
@@ -164,7 +172,7 @@ class _Evidence:
 
     def _unlike(self, a: str, b: str) -> list[str]:
         """Shared settings in which two winners differ, so that more than the search differs."""
-        first, second = (self._leader(name)[0] or {} for name in (a, b))
+        first, second = (self._leader(name) or {} for name in (a, b))
         return [key for key in wording.TASK_SETTINGS if first.get(key) != second.get(key)]
 
 

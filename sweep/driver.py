@@ -13,7 +13,7 @@ from sweep.interruption import Interruption
 from sweep.phases import tune
 from sweep.progress import Progress
 from sweep.results import Results
-from sweep.schedule import Block, Schedule, Task, mean_score
+from sweep.schedule import Block, Schedule, Task, WinnerChanged, mean_score
 from sweep.spec import Sweep
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
@@ -33,9 +33,16 @@ def run_sweep(
     with explaining_disk_errors(folder), claim(folder, sweep) as manifest, quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
-        driver = Driver(sweep, folder, manifest, progress)
         with Interruption() as interruption, progress:
-            driver.run(workforce, interruption)
+            try:
+                driver = Driver(sweep, folder, manifest, progress)
+                driver.run(workforce, interruption)
+            except WinnerChanged:
+                progress.say("The remade runs give another winner, so a new attempt begins.")
+                manifest.attempt, manifest.finished_runs = manifest.attempt + 1, None
+                manifest.write(folder)
+                driver = Driver(sweep, folder, manifest, progress)
+                driver.run(workforce, interruption)
         manifest.finished_runs = driver.schedule.rows
         manifest.write(folder)
         results = Results(folder)
@@ -140,7 +147,7 @@ class Driver:
             seconds, runs = self._spent[name]
             each = seconds / runs if runs else self.schedule.cost(name)
             left += each * (planned - self.schedule.done[name])
-            if best := self._best.get(name):
+            if (best := self._best.get(name)) and best.configuration.varied:
                 objective, settings = self._sweep.objective, best.configuration.varied
                 status.append(
                     f"{name} ({self._phase[name]}): best trial so far has {objective.label} "
@@ -185,6 +192,7 @@ class _Probation:
         if not self._opening:
             raise SweepError(
                 f"the first {len(self._failures)} runs of {row['algorithm']} all failed, so the "
-                f"sweep stops here:\n{row['failure']}\nMend that, then run the same command."
+                f"sweep stops here:\n{row['failure']}\nMend that entry, then run the same command. "
+                "If that adds a setting or changes a key of the whole sweep, pass a new --out."
             )
         return []

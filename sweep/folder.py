@@ -103,22 +103,31 @@ def _copy_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
 
 def _continue(folder: Path, old: Manifest, new: Manifest) -> None:
     """Carry the attempt over to the `new` manifest, if its runs can join the `old` ones."""
-    used = {
-        key["algorithm"] for key, _ in Snapshot.of(folder, old.settings).grouped(["algorithm"], [])
-    }
-    if not used:  # Nothing ran, so nothing can be mixed.
+    keys = ["algorithm", "phase", "attempt", "trial"]
+    made = [key for key, _ in Snapshot.of(folder, old.settings).grouped(keys, [])]
+    if not made:  # Nothing ran, so nothing can be mixed.
         shutil.rmtree(folder / "runs", ignore_errors=True)
         return
-    before, extended = copy.deepcopy(old.sweep), False
-    if new.sweep["confirm"] > before["confirm"]:
-        before["confirm"], extended = new.sweep["confirm"], True
-    for name in before["algorithms"].keys() & new.sweep["algorithms"].keys():
-        was, now = before["algorithms"][name], new.sweep["algorithms"][name]
-        if name not in used and old.settings == new.settings:
-            was |= now  # An entry that never ran may be mended.
-        if now["trials"] > was["trials"]:
-            was["trials"], extended = now["trials"], True
-        if old.sweep["confirm"] == 0 and extended:
+    fits_columns = new.settings.items() <= old.settings.items()
+    before = copy.deepcopy(old.sweep)
+    entries, wanted = before["algorithms"], new.sweep["algorithms"]
+    for name in entries.keys() - {key["algorithm"] for key in made} if fits_columns else ():
+        del entries[name]  # An entry that never ran may be mended or dropped.
+        entries |= {name: wanted[name]} if name in wanted else {}
+    new.settings = old.settings if fits_columns else new.settings
+
+    # Raising either number extends the sweep. It can be taken back until a run depends on it.
+    begun = {key["phase"] for key in made if key["attempt"] == old.attempt} - {"search"}
+    extended = new.sweep["confirm"] > before["confirm"]
+    if extended or not (begun or old.finished_runs):
+        before["confirm"] = new.sweep["confirm"]
+    for name in entries.keys() & wanted.keys():
+        was, now = entries[name], wanted[name]
+        tried = [key["trial"] or 0 for key in made if key["algorithm"] == name]
+        extended |= now["trials"] > was["trials"]
+        if now["trials"] > was["trials"] or (max(tried, default=0) < now["trials"] and not begun):
+            was["trials"] = now["trials"]
+        if old.sweep["confirm"] == 0 < new.sweep["confirm"]:
             was["baseline"] = now["baseline"]
     if changes := list(_changes(before, new.sweep, ())):
         raise InputError(
@@ -126,7 +135,7 @@ def _continue(folder: Path, old: Manifest, new: Manifest) -> None:
             "pass another --out. Only trials and confirm can be raised in place."
         )
     new.attempt = old.attempt + extended
-    new.finished_runs = None if extended else old.finished_runs
+    new.finished_runs = old.finished_runs if new.sweep == old.sweep else None
     for package, version in old.versions.items():  # Every version that has made rows stays named.
         known = version.split(", ")
         new.versions[package] = ", ".join(dict.fromkeys([*known, new.versions[package]]))

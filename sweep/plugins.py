@@ -10,7 +10,7 @@ import sys
 import traceback
 import types
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import engine
 from sweep.errors import InputError
@@ -47,13 +47,27 @@ class Source:
         """Of a plug-in's text. The engine's digest covers the built-in algorithms."""
         if self.built_in:
             return None
-        text = self._text() if self.code is not None else inspect.getsource(self._module())
+        text = self._text() if self.code is not None else self._package_text()
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def _package_text(self) -> str:
+        """All of an installed package, since the class may be put together from several modules."""
+        top = sys.modules[self._module().__name__.partition(".")[0]]
+        files = [
+            file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")
+        ]
+        files = sorted(files) or [Path(inspect.getfile(top))]
+        return "\0".join(file.read_text("latin-1") for file in files)
 
     def _text(self) -> str:
         return importlib.util.decode_source(self.code or b"")
 
     def _module(self) -> types.ModuleType:
+        if self.origin == "__main__":
+            raise InputError(
+                "workers cannot import a class from your script or notebook. "
+                'Put it in a file, and say use = "file.py:Class".'
+            )
         try:
             return importlib.import_module(self.origin) if self.code is None else self._execute()
         except Exception as error:
@@ -82,7 +96,8 @@ class Source:
             f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
             for frame, line in traceback.walk_tb(error.__traceback__)
             if frame.f_globals.get("__name__", "").startswith("symsweep_plugin_")
-            or frame.f_globals.get("__name__") == self.origin
+            or frame.f_globals.get("__name__", "?").partition(".")[0]
+            == self.origin.partition(".")[0]
         ]
         return text + (own[-1] if own else "")
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -43,6 +44,13 @@ def mean_score(blocks: list[Block]) -> float:
     return math.fsum(block.total for block in blocks) / sum(block.scores.size for block in blocks)
 
 
+class WinnerChanged(Exception):
+    """The folder holds confirmation runs of another winner than the one found now.
+
+    That takes a deleted part, and a run in it that had failed by timeout or crash and now works.
+    """
+
+
 class Task(NamedTuple):
     block: Block
     problem: int
@@ -59,6 +67,7 @@ class Schedule:
         self._fresh: deque[Iterator[Task]] = deque()
         self._urgent: deque[Task] = deque()
         self._stored: dict[Any, list[Any]] = defaultdict(list)
+        self._confirming: dict[str, dict[str, str]] = defaultdict(dict)
         self._seconds: dict[str, float] = {}
         self.waiting = 0  # Runs that no worker has.
         self.rows = 0
@@ -67,7 +76,7 @@ class Schedule:
         self._read(stored)
 
     def _read(self, stored: Snapshot) -> None:
-        keys = ["algorithm", "config_id", "phase", "round", "attempt", "trial", "varied"]
+        keys = ["algorithm", "config_id", "phase", "round", "attempt", "trial", "varied", "role"]
         values = ["problem", "repetition", "score", "iterations"]
         numbers = {name: number for number, name in enumerate(self._problems)}
         for key, (problems, *figures) in stored.grouped(keys, values):
@@ -76,12 +85,20 @@ class Schedule:
                 self.known_trials[key["algorithm"]][key["trial"]] = json.loads(key["varied"])
             elif key["attempt"] != self._attempt:
                 continue
+            elif key["phase"] == "confirm":
+                self._confirming[key["algorithm"]][key["config_id"]] = key["role"]
             self.done[key["algorithm"]] += len(problems)
             indices = np.array([numbers[name] for name in problems], np.int32)
             self._stored[key["config_id"], key["phase"], key["round"]].append((indices, *figures))
 
     def request(self, block: Block) -> Block:
         configuration = block.configuration
+        for other, role in self._confirming[configuration.entry].items() if block.role else ():
+            one_role = role == block.role or {role, block.role} == {"winner", "both"}
+            if (other, role) != (configuration.id, block.role) and (
+                one_role or other == configuration.id
+            ):
+                raise WinnerChanged
         block.scores = np.full((len(self._problems), len(block.repetitions)), np.nan)
         for problems, repetitions, scores, iterations in self._stored.pop(
             (configuration.id, block.phase, block.round), []
@@ -107,7 +124,7 @@ class Schedule:
 
     def opening(self, blocks: list[Block]) -> list[Task]:
         """Put first a few runs from across these trials and their problems, and return them."""
-        blocks, tasks = blocks[:_OPENING_RUNS], []
+        blocks, tasks = random.Random(0).sample(blocks, min(len(blocks), _OPENING_RUNS)), []
         each = -(-_OPENING_RUNS // len(blocks))
         for turn, block in enumerate(blocks):
             for i in range(min(each, block.scores.size)):

@@ -64,7 +64,9 @@ def _settle(judgement: dict[str, Any]) -> str:
     needed = judgement["repetitions_needed"]
     if needed:
         return f"About confirm = {needed:_} would settle a difference of this size."
-    return "They tie, so more repetitions are unlikely to separate them."
+    if judgement["difference"]["low"] == judgement["difference"]["high"]:
+        return "More repetitions are unlikely to separate them."
+    return "Four times the repetitions would at least halve that interval."
 
 
 def entry_sentence(answer: dict[str, Any], name: str) -> str:

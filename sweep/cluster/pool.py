@@ -22,6 +22,14 @@ _FALSE_STARTS = 10
 _IDLE_SECONDS = 30.0
 _BACKLOG_SECONDS = 30.0  # Work per CPU beyond which a cluster is asked for more.
 
+# A large answer waits on the actor's node, and can be lost with it after the call has ended.
+_LOSSES = (
+    ray.exceptions.RayActorError,
+    ray.exceptions.OutOfMemoryError,
+    ray.exceptions.ObjectLostError,
+    ray.exceptions.NodeDiedError,
+)
+
 
 @dataclass(eq=False)
 class _Actor:
@@ -103,7 +111,7 @@ class Pool:
     def _receive(self, actor: _Actor, schedule: Schedule) -> None:
         try:
             answer = ray.get(actor.call)
-        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as error:
+        except _LOSSES as error:
             self._lose(actor, schedule, error)
             return
         if actor.node is None:

@@ -52,12 +52,17 @@ def methods(results: Results) -> str:
         *(_entry(results, name) for name in sweep["algorithms"]),
         f"Each trial had {count(sweep['repetitions'], 'run')} per problem, on shared seeds.",
     ]
-    if sweep["confirm"]:
+    if not results.answer["finished"]:
+        sentences.insert(0, "UNFINISHED: this describes the search so far.")
+    elif sweep["confirm"]:
+        if min(sweep["finalists"], max(e["trials"] for e in sweep["algorithms"].values())) > 1:
+            sentences.append(
+                f"Up to {sweep['finalists']} finalists per entry were halved on new seeds."
+            )
         interval = (
             "Bonett-Price intervals" if results.objective.is_rate else "stratified t intervals"
         )
         sentences.append(
-            f"Up to {sweep['finalists']} finalists per entry were halved in rounds on new seeds. "
             f"Each winner and its baseline then had {sweep['confirm']:,} runs per problem on new "
             f"seeds, and only these give the verdicts: paired 95% {interval}, with Holm's "
             "correction between entries. The claims are about these problems."

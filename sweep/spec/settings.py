@@ -78,6 +78,11 @@ def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
                 f"the setting {field.name!r} of {algorithm.__name__} is named like a column of "
                 "the results. Rename it."
             )
+        if callable(getattr(engine.Algorithm, field.name, None)):
+            raise InputError(
+                f"the setting {field.name!r} of {algorithm.__name__} is named like a method that "
+                "every algorithm has. Rename it."
+            )
         result[field.name] = _setting(field, hints[field.name])
     return result
 

@@ -66,6 +66,7 @@ class Sampler(BaseSampler):
         rng = random.Random(derive_seed(self._seed, "random", trial.number))
         yield from (self._entry.draw(rng) for _ in range(_RANDOM_PROPOSALS))
         yield from self._entry.points()
+        yield from (configuration.varied for configuration in self._entry.extremes)
 
     # Optuna calls these three from `study.ask`.
 

@@ -121,3 +121,16 @@ def test_a_stored_formula_predicts_and_exports(small):
         function = sympy.lambdify(sympy.symbols("x y"), formula.to_sympy())
         assert function(*data.train_x.T) == pytest.approx(predicted, rel=1e-6, abs=1e-6)
         assert "input" not in formula.to_latex()
+
+
+def test_every_trial_that_never_fell_behind_is_reported_as_tied(tmp_path):
+    algorithms = {"random": {"max_length": list(range(1, 13))}}
+    hopeless = document(algorithms, objective="success", problems=["keijzer-4"], budget=3)
+    (sentence,) = run_here(hopeless, tmp_path).answer["headline"]
+    assert "It tied with max_length=2 and 10 others" in sentence
+    assert "Four times the repetitions" in sentence
+
+
+def test_ranges_that_only_touch_give_their_one_configuration(tmp_path):
+    space = {"fragments": {"low": 1000, "high": 9000}, "pool_size": {"low": 100, "high": 1000}}
+    assert run_here(document({"tabu": space}), tmp_path).answer["algorithms"]["tabu"]["trials"] == 1

@@ -149,7 +149,9 @@ def test_an_unfinished_sweep_reports_and_marks_its_figures(copied):
         for part in sorted((copied / "runs").iterdir())[kept:]:
             part.unlink()
         results = sweep.load(copied)
-        assert "Unfinished sweep" in results.report().read_text()
+        page = results.report().read_text()
+        assert "Unfinished sweep" in page
+        assert "then had" not in page  # The methods claim no confirmation.
         titles = [figure.get_suptitle() for figure in results.figures.values()]
         assert all("Unfinished sweep" in title for title in titles)
         assert len(list(copied.glob("report/figures/*.pdf"))) == len(titles)

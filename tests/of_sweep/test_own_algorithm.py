@@ -45,6 +45,8 @@ def test_a_plain_dataclass_is_tuned_with_its_own_and_the_shared_settings(tmp_pat
     [
         ("seed: int = 0", "", "'seed' of Mine is named like a column"),
         ("Score: int = 0", "", "'Score' of Mine is named like a column"),
+        ("settings: int = 0", "", "named like a method"),
+        ("size: int = 1", '[algorithms.b]\nuse = "__main__:B"', "Put it in a file"),
         ("size: dict = None", "", "which no column can hold"),
         ("size: int", "", "size has no default"),
         ("size: int", "size = [1, 2]", "baseline = { size = ... }"),
@@ -76,9 +78,14 @@ def test_check_catches_what_would_spoil_a_sweep(tmp_path, seed, message):
 
 def test_an_installed_class_is_found_by_its_module(tmp_path, monkeypatch):
     plug_in(tmp_path / "library")
-    monkeypatch.syspath_prepend(tmp_path / "library")
-    results = run_here(write(tmp_path, SWEEP.replace("mine.py", "mine")), tmp_path / "out")
+    write(tmp_path / "library", "from library.mine import Mine", "__init__.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    file = write(tmp_path, SWEEP.replace("mine.py", "library"))
+    results = run_here(file, tmp_path / "out")
     assert (results.answer["runs"], results.answer["failed_runs"]) == (12, 0)
+    plug_in(tmp_path / "library", seed="1")
+    with pytest.raises(sweep.InputError, match="plug-in was"):
+        run_here(file, tmp_path / "out")
 
 
 def test_reading_results_never_runs_the_folders_code(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import sweep
 from sweep.folder import claim
 from sweep.spec import read_sweep
-from sweep.worker.jobs import Worker
+from sweep.worker.jobs import Worker, timed_out
 
 from harness import SMALL, rows, run_here, tricky, write
 
@@ -203,3 +203,52 @@ def test_an_entry_whose_first_runs_all_fail_stops_early_and_can_be_mended(tmp_pa
     assert runs_made.count == 8
     mended = run_here(write(tmp_path, text.replace("raise", "none")), tmp_path / "out").answer
     assert (mended["runs"], mended["failed_runs"]) == (500, 0)
+
+
+def test_remade_runs_that_give_another_winner_start_a_new_attempt(tmp_path, monkeypatch):
+    document = {"budget": 50, "problems": ["nguyen-3"], "objective": "train_error", "confirm": 5}
+    document["algorithms"] = {"random": {"max_length": [1, 30]}}
+    perform = Worker.perform
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Worker,
+            "perform",
+            lambda self, job: (
+                timed_out(1) if job.settings["max_length"] == 30 else perform(self, job)
+            ),
+        )
+        assert (
+            run_here(document, tmp_path).answer["algorithms"]["random"]["winner"]["max_length"] == 1
+        )
+    for part in sorted((tmp_path / "runs").iterdir())[1:3]:  # The search and the race.
+        part.unlink()
+    answer = run_here(document, tmp_path).answer
+    assert (answer["attempts"], answer["algorithms"]["random"]["winner"]["max_length"]) == (2, 30)
+
+
+def test_a_mistyped_extension_can_be_taken_back(copied, tmp_path, runs_made):
+    runs_made.limit = 0
+    with pytest.raises(Crash):
+        run_here(
+            write(tmp_path, SMALL.replace("= 22", "= 22000").replace("= 6\n", "= 6000\n")), copied
+        )
+    runs_made.limit = None
+    answer = run_here(write(tmp_path, SMALL), copied).answer
+    assert answer["finished"]
+    assert answer["algorithms"]["tabu"]["trials"] == 22
+
+
+def test_a_grid_that_only_begins_with_failures_runs_to_its_end(tmp_path):
+    text = tricky(f"label = [0, 1, 2, 3]\npause = {[i * 1e-9 for i in range(8)]}")
+    file = write(tmp_path, text)
+    code = (tmp_path / "tricky.py").read_text().replace('trick == "raise"', "self.label == 0")
+    (tmp_path / "tricky.py").write_text(code)
+    assert run_here(file, tmp_path / "out").answer["failed_runs"] == 8 * 4
+
+
+def test_an_entry_that_never_ran_can_be_dropped(tmp_path):
+    good = 'budget = 5\nproblems = ["nguyen-1"]\nconfirm = 0\n[algorithms.random]\n'
+    bad = '[algorithms.own]\nuse = "tricky.py:Tricky"\ntrick = "raise"'
+    with pytest.raises(sweep.SweepError, match="all failed"):
+        run_here(write(tmp_path, good + bad), tmp_path / "out")
+    assert run_here(write(tmp_path, good), tmp_path / "out").answer["runs"] == 10
