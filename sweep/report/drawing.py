@@ -16,7 +16,6 @@ from matplotlib.ticker import (
     LogLocator,
     MaxNLocator,
     NullFormatter,
-    PercentFormatter,
 )
 
 from sweep.objectives import Objective
@@ -24,7 +23,7 @@ from sweep.wording import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
-_LOG_STEPS: dict[int, list[float]] = {5: [1, 1.5, 2, 3, 5, 7], 30: [1, 2, 5], 250: [1, 3]}
+_LOG_STEPS: dict[int, list[float]] = {5: [1, 1.5, 2, 3, 5, 7], 15: [1, 2, 5], 250: [1, 3]}
 _STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 9,
@@ -58,6 +57,10 @@ def new_figure(width: float, height: float, title: str, warning: str) -> Figure:
     return figure
 
 
+def percent() -> FuncFormatter:
+    return FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%")
+
+
 def log_ticks(axis: Axis, low: float, high: float) -> None:
     """Plain numbers on a logarithmic axis, and enough of them where its range is short."""
     ratio = high / low
@@ -77,7 +80,7 @@ def in_units(objective: Objective, score: Any) -> Any:
 def score_axis(axes: Axes, objective: Objective) -> None:
     """Call it after plotting."""
     if objective.is_rate:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(percent())
         axes.set_ylabel("success rate")
     else:
         axes.set_yscale("log")

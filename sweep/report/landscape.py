@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from sweep.report import drawing
 from sweep.report.exhibits import Chart
@@ -173,7 +172,7 @@ class Landscape:
         )
         bar = figure.colorbar(dots, label=f"{objective.label} in the search")
         if objective.is_rate:
-            bar.ax.yaxis.set_major_formatter(PercentFormatter(1))
+            bar.ax.yaxis.set_major_formatter(drawing.percent())
         else:
             drawing.log_ticks(bar.ax.yaxis, low, high)
         ring: dict[str, Any] = {"s": 170, "facecolors": "none", "linewidths": 1.4, "zorder": 5}

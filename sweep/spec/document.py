@@ -23,13 +23,21 @@ class _Decimal(float):
     text: str
 
     def __new__(cls, text: str) -> Self:
-        number = super().__new__(cls, text)
-        number.text = text
-        return number
+        value = super().__new__(cls, text)
+        value.text = text
+        return value
+
+
+def number(value: Any) -> Any:
+    """Quotes around a number do no harm where only a number can stand."""
+    if isinstance(value, str) and re.fullmatch(r"[-+]?\d+(_\d+)*(\.\d+)?([eE][-+]?\d+)?", value):
+        return _Decimal(value) if re.search("[.eE]", value) else int(value)
+    return value
 
 
 def whole(value: Any) -> Any:
     """1e5 is a whole number too."""
+    value = number(value)
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", getattr(value, "text", "")):
         plain = value.text.replace(".", "_")
         raise InputError(f"{value.text} is ambiguous. Write {plain} or {round(value)}.")
@@ -41,6 +49,7 @@ def _listed(value: Any) -> Any:
 
 
 Whole = Annotated[int, BeforeValidator(whole)]
+Number = Annotated[float, BeforeValidator(number)]
 
 
 class Keys(BaseModel):
@@ -53,13 +62,13 @@ class SweepKeys(Keys):
     algorithms: dict[str, dict[str, Any]] = Field(min_length=1)
     seed: Whole = Field(0, ge=0, lt=2**63)
     objective: str = "test_error"
-    tolerance: float = Field(0.01, ge=0)
+    tolerance: Number = Field(0.01, ge=0)
     trials: Whole | None = Field(None, ge=1, le=TRIAL_LIMIT)
     parallel_trials: Whole = Field(8, ge=1)
     repetitions: Whole = Field(10, ge=1, le=REPETITION_LIMIT)
     finalists: Whole = Field(8, ge=1, le=1024)
     confirm: Whole = Field(50, ge=0, le=REPETITION_LIMIT)
-    timeout: float | None = Field(None, gt=0, le=1e8)
+    timeout: Number | None = Field(None, gt=0, le=1e8)
 
 
 class DataKeys(Keys):
@@ -67,7 +76,7 @@ class DataKeys(Keys):
     target: str | int
     name: str | None = Field(None, min_length=1)
     inputs: Annotated[list[str | int], BeforeValidator(_listed)] | None = None
-    test: float | None = Field(None, gt=0, lt=1)
+    test: Number | None = Field(None, gt=0, lt=1)
     test_file: str | None = None
 
 
@@ -119,15 +128,22 @@ def validated(model: type[Model], values: dict[str, Any]) -> Model:
         ) from None
 
 
+def _as_typed(line: str) -> str:
+    """Without what copying from a web page brings along: code fences and no-break spaces."""
+    if line.startswith("```"):
+        return ""
+    return re.sub(r"""("(?:\\.|[^"])*"|'[^']*')|\xa0""", lambda found: found[1] or " ", line)
+
+
 def parse(content: bytes, name: str) -> dict[str, Any]:
     if len(content) > FILE_LIMIT:
         raise InputError(f"{name} is over {FILE_LIMIT >> 20} MB, too large for a sweep file.")
-    lines = re.split(r"\r\n|\r|\n", decode(content, name))
+    lines = [_as_typed(line) for line in re.split(r"\r\n|\r|\n", decode(content, name))]
     try:
         return tomllib.loads("\n".join(lines), parse_float=_Decimal)
     except tomllib.TOMLDecodeError as error:
-        number = re.search(r"at line (\d+)", str(error))
-        line = lines[int(number[1]) - 1].strip()[:200] if number else ""
+        place = re.search(r"at line (\d+)", str(error))
+        line = lines[int(place[1]) - 1].strip()[:200] if place else ""
         raise InputError(
             f"{name} is not valid TOML: {error}{line and ': '}{line}\n"
             'Write text in "straight quotes" (paths with /), numbers as 100_000 or 0.01, '

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import engine
 from sweep.columns import RESERVED
 from sweep.errors import InputError
-from sweep.spec.document import whole
+from sweep.spec.document import number, whole
 
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
@@ -50,6 +50,7 @@ class Setting:
             raise InputError(f"the setting {self.field.name}: {error}") from error
 
     def scalar(self, value: Any) -> Any:
+        value = number(value) if self.item is float else value
         if self.item is int:
             value = whole(value)
         elif self.item is float and isinstance(value, int | float) and not isinstance(value, bool):

@@ -44,7 +44,10 @@ def home(tmp_path_factory):
 def test_the_readme_shows_what_the_quickstart_prints(home):
     printed = " ".join((home / "run.txt").read_text().split())
     (shown,) = blocks(PAGES[0], "text")
-    assert " ".join(re.sub("─+", "─", shown).split()) in re.sub("─+", "─", printed)
+    # Tabu's figures are left out: they follow TPE's proposals, and so Optuna's version.
+    for line in (line for line in shown.splitlines() if line.startswith(("entry", "abcp"))):
+        assert " ".join(line.split()) in printed
+    assert re.search(r"tabu: cut_points=.* is better than the baseline", printed)
     runs = sweep.load(home / "results" / "quickstart").answer["runs"]
     assert f"At most {runs:,} runs" in (home / "check.txt").read_text()
 

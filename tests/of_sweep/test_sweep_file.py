@@ -73,6 +73,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end
     assert read_sweep(tmp_path / "saved.toml").definition() == expected
 
 
+def test_a_file_copied_from_a_web_page_reads_the_same(tmp_path):
+    copied = SMALL.replace(" = ", "\xa0=\xa0").replace("600", '"600"').replace("[10,", '["10",')
+    expected = read_sweep(write(tmp_path, SMALL)).definition()
+    assert read_sweep(write(tmp_path, f"```toml{copied}```")).definition() == expected
+
+
 def entry(tmp_path, settings, keys=""):
     return read_sweep(write(tmp_path, keys + "\n" + TABU + settings)).entries["tabu"]
 
