@@ -51,16 +51,17 @@ def _cpu(results: Results, entry: str, problem: str = "%") -> str:
 
 
 def ablation() -> None:
-    entries = {name: {"use": "guided"} | off for name, off in _WITHOUT.items()}
+    winner = {"use": "guided", "growth_rate": 0.4}  # As tuning left it.
+    entries = {name: winner | off for name, off in _WITHOUT.items()}
     changes = {"seed": 2, "problems": _TUNED_ON, "confirm": 30}
-    results = variant(_SWEEP, "-ablation", algorithms={"guided": {}} | entries, **changes)
+    results = variant(_SWEEP, "-ablation", algorithms={"guided": winner} | entries, **changes)
     tests = [_difference(results, name, "guided", "test_error") for name in entries]
     rows = [
         [
             name,
             _effect(_difference(results, name, "guided", "train_error")),
             _effect(test),
-            f"{p:.1g}",
+            f"{p:.2g}",
         ]
         for name, test, p in zip(entries, tests, stats.holm([t.p for t in tests]), strict=True)
     ]

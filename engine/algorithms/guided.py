@@ -17,6 +17,5 @@ class Guided(Tabu):
     pool_size: int = shared_setting("pool_size", 362, Tabu)
     refit_constants: bool = shared_setting("refit_constants", True, Tabu)
     merge_scaling: bool = shared_setting("merge_scaling", True, Tabu)
-    growth_rate: float = shared_setting("growth_rate", 0.4, Tabu)
     restart_after: int = shared_setting("restart_after", 1590, Tabu)
     reject_poles: bool = shared_setting("reject_poles", True)
