@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from rich.console import Console
 from rich.live import Live
@@ -22,16 +22,14 @@ _RATE_SECONDS = 60.0
 
 
 class Progress:
-    """A bar on a terminal or in a notebook; elsewhere a plain line now and then."""
+    """A bar on a terminal; elsewhere a plain line now and then."""
 
     def __init__(self, quiet: bool = False) -> None:
-        self._console = Console(
-            stderr=True, quiet=quiet, highlight=False, markup=False, emoji=False
-        )
-        animated = self._console.is_interactive or self._console.is_jupyter
-        self._live = (
-            Live(console=self._console, auto_refresh=False, transient=True) if animated else None
-        )
+        plain: Any = dict.fromkeys(("highlight", "markup", "emoji", "force_jupyter"), False)
+        self._console = Console(stderr=True, quiet=quiet, **plain)
+        self._live = None
+        if self._console.is_interactive and not quiet:
+            self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._said: dict[str, float] = {}
         self._shown = time.monotonic() - _PLAIN_SECONDS + 5
         self._history: deque[tuple[float, float]] = deque()
