@@ -47,7 +47,7 @@ def _rows(folder: Path) -> Any:
 def _read_throughout(folder: Path, done: threading.Event) -> int:
     """Raises if a read fails, or sees a row vanish or double."""
     reads, known = 0, 0
-    while not done.wait(0.7):
+    while not done.wait(1):
         if (folder / "runs" / "part-000000.parquet").exists():
             in_parts = len(pd.read_parquet(folder / "runs", columns=["run_id"]))
             counts = sweep.load(folder).sql("SELECT count(*), count(DISTINCT run_id) FROM runs")
@@ -80,12 +80,16 @@ def _kill(driver: psutil.Popen, victim: str) -> bool:
 def _disturbed(file: Path, out: Path, kills: Counter[str], wanted: int, rng: random.Random) -> None:
     while True:
         driver = psutil.Popen([COMMAND, "run", file, "--out", out], stdout=subprocess.DEVNULL)
-        killed = False
+        killed, before = (
+            False,
+            set(out.glob("*/*.parquet")) | {out / "runs" / "part-000000.parquet"},
+        )
+        if rng.random() < 0.8:  # Or nearly every kill would come before the first run.
+            while driver.poll() is None and set(out.glob("*/*.parquet")) <= before:
+                time.sleep(0.1)
         while driver.poll() is None and kills.total() < wanted:
-            time.sleep(rng.uniform(0.5, 8))
+            time.sleep(rng.uniform(0, 2.5))
             victim = rng.choice(list(_VICTIMS))
-            if victim == "driver":  # Or it would nearly always die before its first run.
-                time.sleep(rng.uniform(0, 8))
             if driver.poll() is None and _kill(driver, victim):
                 kills[victim] += 1
                 killed = victim == "driver"

@@ -214,7 +214,7 @@ class Pool:
             rested = actor.call is None and now - actor.idle_since > _IDLE_SECONDS
             if len(self._actors) > wanted and (actor.node is None or rested):
                 self._dismiss(actor)
-        if any(actor.node for actor in self._actors):
+        if not self._elastic or any(actor.node for actor in self._actors):
             self._served = now
         elif now - self._served > 3 and ray.available_resources().get("CPU", 0) < 1:
             self._say("waiting")
