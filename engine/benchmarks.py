@@ -105,8 +105,7 @@ def _keijzer_4(x: Floats) -> Floats:
 
 
 def _harmonic(x: Floats) -> Floats:
-    sums: Floats = np.cumsum(1 / np.arange(1.0, x.max() + 1))
-    return sums[x.astype(int) - 1]
+    return np.asarray(np.cumsum(1 / np.arange(1.0, x.max() + 1))[x.astype(int) - 1])
 
 
 def _pagie(x: Floats, y: Floats) -> Floats:
