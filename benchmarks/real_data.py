@@ -22,30 +22,39 @@ _OPERON = [
 ]
 
 
-def _operon_for(seconds: float, settings: dict[str, Any], data: engine.Problem, seed: int) -> Any:
-    """Operon's clock counts whole seconds, so its budget is adjusted until the time fits."""
-    budget = 5000
-    for _ in range(5):
+def _operon_for(
+    seconds: float, settings: dict[str, Any], data: engine.Problem, seed: int, budget: int
+) -> tuple[peers.Timing, int]:
+    """A run of at least about that long, and a budget for the next.
+
+    Operon's own clock counts whole seconds, so the budget is what is adjusted.
+    """
+    while True:
         timing = peers.operon(settings, data, budget, seed)
-        if 0.9 <= timing.seconds / seconds <= 1.25:
-            break
-        budget = max(round(budget * 1.03 * seconds / timing.seconds), 1)
-    return timing
+        budget = round(budget * 1.1 * seconds / timing.seconds)
+        if timing.seconds >= 0.95 * seconds or budget > 10**8:
+            return timing, budget
 
 
-def contest(file: str, target: str, seed: int) -> list[peers.Timing]:
+def contest(file: str, target: str) -> list[list[peers.Timing]]:
     table = read_table(Path(file).read_bytes(), file, target)
-    data = split(file, table, 0.25, seed).problem(confirming=True)
     engine.warm_up(engine.Guided)
-    ours = peers.ours(engine.Guided(), data, _BUDGET, seed)
-    return [ours, *(_operon_for(ours.seconds, settings, data, seed) for settings in _OPERON)]
+    budgets, splits = [30_000] * len(_OPERON), []
+    for seed in range(_SPLITS):
+        data = split(file, table, 0.25, seed).problem(confirming=True)
+        timings = [peers.ours(engine.Guided(), data, _BUDGET, seed)]
+        for i, settings in enumerate(_OPERON):
+            timing, budgets[i] = _operon_for(timings[0].seconds, settings, data, seed, budgets[i])
+            timings.append(timing)
+        splits.append(timings)
+    return splits
 
 
 def main(arguments: list[str]) -> None:
-    rows = []
+    rows, files = [], list(zip(arguments[::2], arguments[1::2], strict=True))
     with multiprocessing.get_context("spawn").Pool() as pool:
-        for file, target in zip(arguments[::2], arguments[1::2], strict=True):
-            timings = np.array(pool.starmap(contest, [(file, target, s) for s in range(_SPLITS)]))
+        for (file, _), splits in zip(files, pool.starmap(contest, files, 1), strict=True):
+            timings = np.array(splits)
             seconds, r2 = timings[:, :, 1].mean(axis=0), timings[:, :, 4]
             cells = [f"{np.median(r2[:, 0]):.3f} in {seconds[0]:.1f} s"]
             for columns in ([1, 2], [3, 4]):

@@ -33,8 +33,8 @@ class Grammar(NamedTuple):
 @inline
 def room_at(grammar: Grammar, tree: Tree, cut: int) -> tuple[int, int]:
     """The greatest length and depth of a branch that may replace the one at `cut`."""
-    length = grammar.max_length - tree[0].length + tree[cut].length
-    return length, grammar.max_depth - level(tree, cut)
+    depth = grammar.max_depth - level(tree, cut)
+    return grammar.max_length - tree[0].length + tree[cut].length, depth
 
 
 @kernel

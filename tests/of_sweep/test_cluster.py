@@ -99,6 +99,8 @@ def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_p
     own.mkdir()
     for example in ("own-data", "own-algorithm"):
         symsweep("init", example, cwd=own)
+        file = own / f"{example}.toml"
+        file.write_text(re.sub(r"budget = \S+", "budget = 200", file.read_text()))
     with (
         Launched(tmp_path, "run", own / "own-data.toml", env=environment) as data,
         Launched(tmp_path, "run", own / "own-algorithm.toml", env=environment) as algorithm,
