@@ -13,14 +13,15 @@ from benchmarks.waiting import COMMAND, seconds
 
 # Measured as the workers are let go, so that working out the answer is not counted as driving.
 _DRIVE = """
-import resource, sys, time, sweep
+import sys, time, sweep
+from benchmarks.waiting import peak_megabytes
 from sweep.cluster.pool import Pool
 start, close, marks = Pool.__init__, Pool.close, []
 def started(*arguments):
     start(*arguments)
     marks.append(time.process_time())
 def closed(pool):
-    print(time.process_time() - marks[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(time.process_time() - marks[0], peak_megabytes())
     close(pool)
 Pool.__init__, Pool.close = started, closed
 space = {"max_length": list(range(11, 11 + int(sys.argv[2]) // 10_000))}
@@ -34,7 +35,7 @@ _QUERY = "SELECT max_length, avg(score) FROM runs GROUP BY ALL"
 def measure(runs: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         output = subprocess.check_output([sys.executable, "-c", _DRIVE, folder, str(runs)])
-        cpu, kibibytes = map(float, output.split())
+        cpu, megabytes = map(float, output.split())
         waits = [
             seconds(sys.executable, "-c", _RESUME, folder),
             seconds(COMMAND, "report", folder),
@@ -44,7 +45,7 @@ def measure(runs: int) -> list[str]:
         rows = len(pd.read_parquet(Path(folder, "runs")))
         waits.append(time.monotonic() - start)
         files = len(list(Path(folder, "runs").iterdir()))
-    driver = [f"{1e6 * cpu / rows:.0f}", f"{kibibytes / 976.6:.0f}"]
+    driver = [f"{1e6 * cpu / rows:.0f}", f"{megabytes:.0f}"]
     return [f"{rows:,}", *driver, str(files), *(f"{wait:.1f}" for wait in waits)]
 
 

@@ -12,15 +12,21 @@ from benchmarks.printing import markdown
 
 COMMAND = str(Path(sys.executable).with_name("symsweep"))
 _LARGE = """
-import resource, sys, numpy as np, engine
+import sys, numpy as np, engine
+from benchmarks.waiting import peak_megabytes
 name, rows = sys.argv[1], int(sys.argv[2])
 x = np.random.default_rng(0).uniform(1, 2, (rows, 10))
 y = x[:, 0] * x[:, 1] / (x[:, 2] + x[:, 3]) + np.sin(3 * x[:, 4]) * x[:, 5]
 data = engine.Problem("large", x, y, x[:100], y[:100])
 runs = [engine.run(engine.ALGORITHMS[name](), data, 10_000, seed) for seed in range(2)]
 each = sum(run.cpu_seconds for run in runs) / sum(run.evaluations for run in runs)
-print(f"{1e9 * each / rows:.1f} {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 976.6:.0f}")
+print(f"{1e9 * each / rows:.1f} {peak_megabytes():.0f}")
 """
+
+
+def peak_megabytes() -> float:
+    """Of this process alone: `getrusage` would count its parent's too."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def seconds(*command: str | Path, code: int = 0, **environment: str) -> float:

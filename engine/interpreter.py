@@ -1,7 +1,7 @@
 """Runs a list of steps, each one protected operator applied to whole rows of numbers."""
 
 from engine.elementary import exponential, logarithm, sine
-from engine.jit import kernel
+from engine.jit import inline, kernel
 from engine.lanes import WIDTH, Floats, if_zero, load, root, spread, store
 from engine.symbols import Symbol
 from engine.tree import Records, record
@@ -13,7 +13,7 @@ STEP = record(symbol="i4", out="i4", left="i4", right="i4", left_weight="f8", ri
 _BLOCK = 512  # Data rows taken through all steps at once, so that results stay in the CPU's cache.
 
 
-@kernel
+@inline
 def execute(steps: Records, memory: Floats) -> None:
     for start in range(0, memory.shape[1], _BLOCK):
         stop = min(start + _BLOCK, memory.shape[1])

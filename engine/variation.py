@@ -24,7 +24,7 @@ def _eligible(tree: Tree, at: int, inner: bool, room: tuple[int, int]) -> bool:
     return bool(((node.length > 1) == inner) & (node.length <= room[0]) & (node.depth <= room[1]))
 
 
-@kernel
+@inline
 def pick_branch(rng: Generator, tree: Tree, inner_probability: float, room: tuple[int, int]) -> int:
     """A branch within `room` (length, depth): an inner one with the given chance, or a leaf."""
     length = tree[0].length

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.creation import Integers
 from engine.interpreter import STEP, execute
-from engine.jit import inline, kernel
+from engine.jit import inline
 from engine.lanes import Floats, aligned, padded
 from engine.poles import bound, new_bounds
 from engine.symbols import Symbol
@@ -54,8 +54,7 @@ class Layout(NamedTuple):
     @property
     def ring(self) -> int:
         affordable = min(self.cache_bytes // (8 * padded(self.rows)), _MOST_SLOTS)
-        slots = 1 << affordable.bit_length() >> 1
-        return slots if slots >= 4 * self.max_length else 0
+        return 1 << affordable.bit_length() >> 1
 
     @property
     def slots(self) -> int:
@@ -72,10 +71,8 @@ def new_workspace(x: Floats, layout: Layout, room: Floats | None = None) -> Work
     memory[1 : 1 + layout.inputs, : layout.rows] = x.T
     memory[1 : 1 + layout.inputs, layout.rows :] = x[:1].T
     ring, length = layout.ring, layout.max_length
-    # One candidate takes fewer than `length` tickets, so what it reads is not overwritten by it.
-    lifetime = ring - length if ring else 0
     first_ticket = next(_first_tickets) % 2**62
-    desk = (0, 1 + layout.inputs, layout.slots - ring, ring - 1, lifetime, first_ticket)
+    desk = (0, 1 + layout.inputs, layout.slots - ring, ring - 1, 0, first_ticket)
     return Workspace(
         memory,
         new_bounds(x, layout.slots) if layout.bounded else _NO_BOUNDS,
@@ -85,6 +82,16 @@ def new_workspace(x: Floats, layout: Layout, room: Floats | None = None) -> Work
         np.empty(layout.max_depth, np.int64),
         np.array([desk], _DESK)[0],
     )
+
+
+@inline
+def _begin(desk: Any, length: int) -> None:
+    """A tree takes fewer tickets than it has nodes, so it overwrites nothing younger than this.
+
+    A tree that would crowd the ring is computed without it.
+    """
+    slots = desk.mask + 1
+    desk.lifetime = slots - length if 2 * length <= slots else 0
 
 
 @inline
@@ -109,7 +116,7 @@ def _add_step(work: Workspace, symbol: int, out: int, left: Operand, right: Oper
     step.right, step.right_weight = right
 
 
-@kernel
+@inline
 def _plan_missing(work: Workspace, tree: Tree, at: int, keep: bool, scratch: int) -> Operand:
     desk, stack = work.desk, work.stack
     # List the nodes that are needed, parents first. A ready one is listed as ~index.
@@ -165,6 +172,7 @@ def may_have_pole(work: Workspace, output: Operand) -> bool:
 @inline
 def compute(work: Workspace, tree: Tree, at: int, keep: bool) -> Operand:
     """The output of a branch, valid until the next computation. `keep` caches its nodes."""
+    _begin(work.desk, tree[at].length)
     result = _plan(work, tree, at, keep, work.desk.scratch)
     _run(work)
     return result
@@ -173,6 +181,7 @@ def compute(work: Workspace, tree: Tree, at: int, keep: bool) -> Operand:
 @inline
 def remember(work: Workspace, tree: Tree, at: int) -> None:
     """Cache a branch that is about to be copied, so that the copies need no computing."""
+    _begin(work.desk, tree[at].length)
     if work.desk.lifetime > 0:
         compute(work, tree, at, True)
 
@@ -192,6 +201,7 @@ def compute_replacement(
     work: Workspace, tree: Tree, cut: int, above: int, donor: Tree, at: int
 ) -> Operand:
     """The output of `tree` with the donor's branch at `cut`, after `above = find_path(...)`."""
+    _begin(work.desk, tree[0].length)
     scratch = work.desk.scratch
     result = _plan(work, donor, at, False, scratch)
     child = cut

@@ -67,7 +67,7 @@ def _found_colony(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
         colony.errors[source] = evaluate(evaluator, tree)
 
 
-@kernel
+@inline
 def _share_information(rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> None:
     """Put a neighbour's branch into a source's tree, and keep the child if it is better."""
     other = below(rng, len(colony.sources) - 1)

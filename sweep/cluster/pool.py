@@ -16,7 +16,7 @@ from sweep.schedule import Schedule, Task
 from sweep.worker import supervisor
 from sweep.worker.jobs import Context, Outcome, failed, timed_out
 
-_BATCH_SECONDS = 0.25
+_BATCH_SECONDS = 0.4
 _STRIKES = 3  # Deaths, on nodes that are still alive, after which a run has failed.
 _FALSE_STARTS = 10
 _IDLE_SECONDS = 30.0

@@ -1,6 +1,7 @@
-"""The process in which an actor's runs happen: `python -m sweep.worker.runner FD`.
+"""The process in which an actor's runs happen: `python -m sweep.worker.runner FD FD`.
 
-It reads a context and then batches from the connection, and answers each run as it ends.
+It reads a context and then batches from the first connection, and marks the end of each there.
+Each run's outcome goes to the second as soon as the run ends.
 """
 
 import os
@@ -50,9 +51,9 @@ def _greeting(worker: Worker) -> dict[str, Any]:
     }
 
 
-def serve(link: Connection) -> None:
+def serve(link: Connection, outcomes: Connection) -> None:
     worker = Worker(pickle.loads(link.recv_bytes()))
-    link.send(_greeting(worker))
+    outcomes.send(_greeting(worker))
     worker.warm_up()
     link.send_bytes(b"")
     limit = _CpuLimit(worker.context.timeout)
@@ -61,7 +62,7 @@ def serve(link: Connection) -> None:
         for job in pickle.loads(batch):
             with limit:
                 outcome = worker.perform(job)
-            link.send(outcome)
+            outcomes.send(outcome)
             if time.monotonic() > last_start:
                 break
         link.send_bytes(b"")
@@ -74,4 +75,4 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    serve(Connection(int(sys.argv[1])))
+    serve(*(Connection(int(number)) for number in sys.argv[1:]))

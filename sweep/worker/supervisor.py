@@ -9,6 +9,7 @@ where a `sweep.py` or `engine.py` of theirs would hide ours.
 """
 
 import os
+import select
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from typing import Any
 
 _LAST_START = 0.5  # Seconds into a batch after which no further run begins.
 _ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
+_COLLECT = 0.05
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -28,17 +30,21 @@ class Supervisor:
         self._environment = os.environ | _ONE_THREAD | environment
 
     def start(self, context: bytes) -> dict[str, Any]:
-        self._link, theirs = Pipe()
+        (self._link, link), (self._outcomes, outcomes) = Pipe(), Pipe()
+        self._waiting = select.poll()
+        self._waiting.register(self._outcomes, select.POLLIN)
+        theirs = link.fileno(), outcomes.fileno()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sweep.worker.runner", str(theirs.fileno())],
+            [sys.executable, "-P", "-m", "sweep.worker.runner", *map(str, theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self._log,
-            pass_fds=[theirs.fileno()],
+            pass_fds=theirs,
             env=self._environment,
         )
-        theirs.close()
+        link.close()
+        outcomes.close()
         try:
             self._link.send_bytes(context)
         except OSError:
@@ -56,17 +62,21 @@ class Supervisor:
         deadline = time.monotonic() + _ANSWER
         messages: list[bytes] = []
         try:
-            while self._link.poll(max(deadline - time.monotonic(), 0)):
-                message = self._link.recv_bytes()
-                if not message:
-                    return {"messages": messages, "state": "idle"}
-                messages.append(message)
+            while True:
+                # Outcomes pile up meanwhile: waking for each would slow short runs down.
+                ended = self._link.poll(_COLLECT)
+                late = time.monotonic() > deadline
+                while self._waiting.poll(0):
+                    messages.append(self._outcomes.recv_bytes())
+                if ended:
+                    self._link.recv_bytes()
+                if ended or late:
+                    return {"messages": messages, "state": "idle" if ended else "busy"}
         except (EOFError, OSError):
             return self._dead(messages)
-        return {"messages": messages, "state": "busy"}
 
     def stop(self) -> None:
-        with self._process, self._link, self._log:
+        with self._process, self._link, self._outcomes, self._log:
             self._process.kill()
 
     def _dead(self, messages: list[bytes]) -> dict[str, Any]:

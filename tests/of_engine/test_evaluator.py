@@ -21,7 +21,7 @@ def error_of(expression, data, **settings):
 @given(
     seed=st.integers(0, 2**32),
     rows=st.sampled_from([3, 20, 21, 22, 23, 1030]),
-    slots=st.sampled_from([0, 128, 4096]),
+    slots=st.sampled_from([0, 8, 32, 128, 4096]),
     fitness=st.sampled_from(["r2", "abs_error"]),
 )
 def test_incremental_and_full_evaluation_agree_as_the_cache_turns_over(seed, rows, slots, fitness):

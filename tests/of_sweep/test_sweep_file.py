@@ -121,9 +121,7 @@ def test_a_missing_file_gets_its_nearest_neighbour(tmp_path):
 
 
 def test_a_sweep_that_cannot_fit_in_memory_is_refused_with_the_figure(tmp_path):
-    with pytest.raises(
-        sweep.InputError, match=r"tabu on nguyen-1 \(20 rows\) needs 31,040\.\d GB"
-    ):
+    with pytest.raises(sweep.InputError, match=r"tabu on nguyen-1 \(20 rows\) needs 31,040\.\d GB"):
         sweep.run(write(tmp_path, TABU + "pool_size = 1e10"), tmp_path / "out", workers=0)
     assert not (tmp_path / "out").exists()
 
