@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 # Before Numba is imported. The processes that tests start inherit these too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["RAY_worker_niceness"] = "0"  # Or tests that run beside a sweep starve its workers.
+os.environ.update(RAY_worker_niceness="0")  # Or tests that run beside a sweep starve its workers.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in ("RAY_ADDRESS", "FORCE_COLOR"):
     os.environ.pop(name, None)
