@@ -19,7 +19,7 @@ from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.chance import below, normal
 from engine.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.evaluator import TRACE, Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import SOURCE_DIGEST, CompilerWatch
+from engine.jit import SOURCE_DIGEST, CompilerWatch, kernel
 from engine.lanes import Floats
 from engine.notation import from_text, to_text
 from engine.problem import Problem
@@ -31,12 +31,56 @@ from engine.warming import is_compiled, warm_up
 from engine.workspace import predict
 
 __all__ = [
-    "ALGORITHMS", "BENCHMARKS", "BUDGET_LIMIT", "NODE", "SOURCE_DIGEST", "TRACE",
-    "Abcp", "Algorithm", "Benchmark", "CompilerWatch", "Evaluator", "Floats", "Grammar", "Guided",
-    "Osgp", "Problem", "RandomSearch", "Result", "SettingError", "Symbol", "Tabu", "Tree",
-    "begin_iteration", "below", "check_setting", "copy_branch", "evaluate", "evaluate_replacement",
-    "from_text", "full", "grow", "is_compiled", "log", "measure", "memory_needed", "mutate",
-    "normal", "pick_branch", "pick_node", "predict", "ptc2", "ramped_half_and_half", "room_at",
-    "run", "setting", "shared_setting", "shared_settings", "splice", "suggestion", "to_text",
+    "ALGORITHMS",
+    "BENCHMARKS",
+    "BUDGET_LIMIT",
+    "NODE",
+    "SOURCE_DIGEST",
+    "TRACE",
+    "Abcp",
+    "Algorithm",
+    "Benchmark",
+    "CompilerWatch",
+    "Evaluator",
+    "Floats",
+    "Grammar",
+    "Guided",
+    "Osgp",
+    "Problem",
+    "RandomSearch",
+    "Result",
+    "SettingError",
+    "Symbol",
+    "Tabu",
+    "Tree",
+    "begin_iteration",
+    "below",
+    "check_setting",
+    "copy_branch",
+    "evaluate",
+    "evaluate_replacement",
+    "from_text",
+    "full",
+    "grow",
+    "is_compiled",
+    "kernel",
+    "log",
+    "measure",
+    "memory_needed",
+    "mutate",
+    "normal",
+    "pick_branch",
+    "pick_node",
+    "predict",
+    "ptc2",
+    "ramped_half_and_half",
+    "room_at",
+    "run",
+    "setting",
+    "shared_setting",
+    "shared_settings",
+    "splice",
+    "suggestion",
+    "to_text",
     "warm_up",
 ]  # fmt: skip

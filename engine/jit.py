@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 from platformdirs import user_cache_path
 
-from engine.subroutines import subroutine_type
+from engine.subroutines import EntryCompiler, subroutine_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -72,7 +72,10 @@ class _Kernel:
         usual = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(CACHE_FOLDER)
         try:
-            return numba.jit(self._function, cache=CACHE_FOLDER is not None, nogil=True, **_OPTIONS)
+            # The digest covers only the engine, so a user's kernels are not cached.
+            cache = CACHE_FOLDER is not None and self._function.__module__.startswith("engine.")
+            entry = {"cache": cache, "nogil": True, "pipeline_class": EntryCompiler}
+            return numba.jit(self._function, **entry, **_OPTIONS)
         finally:
             numba.config.CACHE_DIR = usual
 

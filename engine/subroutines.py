@@ -1,4 +1,4 @@
-"""How one kernel calls another.
+"""How kernels are called, by each other and by Python. This rests on details of Numba.
 
 Numba would make each callee a finished program, optimised and turned into machine code together
 with all that it calls, at every level of the call graph. Here a callee stays intermediate code, and
@@ -21,6 +21,19 @@ class _IntermediateCode(JITCodeLibrary):  # type: ignore[misc]
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class EntryCompiler(compiler.Compiler):
+    """Compiles a kernel that counts no references, with glue for Python that does.
+
+    That glue takes a reference to every array that it is given, and otherwise never lets go.
+    """
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        counting = self.state.targetctx.subtarget(enable_nrt=True)
+        vars(counting).pop("nrt", None)
+        self.state.targetctx.create_cpython_wrapper = counting.create_cpython_wrapper
 
 
 def _widened(argument: Any) -> Any:

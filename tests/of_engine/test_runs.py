@@ -1,8 +1,8 @@
 import contextlib
 import hashlib
+import sys
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import engine
 import sweep
+from engine.evaluator import BudgetSpent
 from sweep.stats import stratified_mean
 
 import obvious
@@ -105,7 +106,7 @@ def test_an_endless_loop_in_python_cannot_overspend_even_if_it_ignores_errors():
 
 
 def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_counted():
-    @numba.njit
+    @engine.kernel
     def guess(rng, evaluator, tree):
         while True:
             engine.grow(rng, evaluator.grammar, tree, 4)
@@ -118,7 +119,9 @@ def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_co
 
     result = engine.run(Compiled(), "nguyen-1", 50, seed=0)
     assert result.evaluations == 50
-    assert result.cpu_seconds < guess.get_metadata(guess.signatures[0])["timers"]["compiler_lock"]
+    compiled = guess.for_python
+    compiling = compiled.get_metadata(compiled.signatures[0])["timers"]["compiler_lock"]
+    assert result.cpu_seconds < compiling
 
 
 @pytest.mark.parametrize(
@@ -138,3 +141,16 @@ def test_the_papers_algorithms_keep_their_rows(algorithm, digest):
     runs = [engine.run(algorithm, problem, 5000, seed) for problem in problems for seed in range(3)]
     essence = repr([(run.expression, run.trace.tolist(), run.iterations) for run in runs])
     assert hashlib.sha256(essence.encode()).hexdigest()[:16] == digest
+
+
+@each_algorithm
+def test_a_search_lets_go_of_all_that_it_was_given(algorithm):
+    rng, evaluator = (
+        np.random.default_rng(0),
+        workbench.evaluator(algorithm, workbench.problem(), 500),
+    )
+    given_ = rng, evaluator.best, evaluator.work.memory
+    before = list(map(sys.getrefcount, given_))
+    with contextlib.suppress(BudgetSpent):
+        algorithm.search(rng, evaluator)
+    assert list(map(sys.getrefcount, given_)) == before
