@@ -23,7 +23,7 @@ class _IntermediateCode(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class EntryCompiler(compiler.Compiler):
+class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
     """Compiles a kernel that counts no references, with glue for Python that does.
 
     That glue takes a reference to every array that it is given, and otherwise never lets go.
