@@ -95,10 +95,18 @@ class Formula:
             name if re.fullmatch("[A-Za-z]", name) else rf"\text{{{latex_text(name)}}}"
             for name in self.inputs
         ]
-        return str(sympy.latex(expression, symbol_names=dict(zip(symbols, names, strict=True))))
+        spelled = dict(zip(symbols, names, strict=True))
+        return str(sympy.latex(expression, symbol_names=spelled, mul_symbol=self._times))
+
+    @property
+    def _times(self) -> str | None:
+        """Names of several letters would run together without a sign between them."""
+        return "dot" if max(map(len, self.inputs)) > 1 else None
 
     def to_mathml(self, digits: int = 4) -> str:
-        markup = mathml(self._for_display(digits)[0], printer="presentation")
+        markup = mathml(
+            self._for_display(digits)[0], printer="presentation", mul_symbol=self._times
+        )
         markup = markup.replace("<mo>-</mo>", "<mo>−</mo>").replace("<mn>-", "<mn>−")
         return re.sub(r"input(\d+)x", lambda found: html.escape(self.inputs[int(found[1])]), markup)
 
