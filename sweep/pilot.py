@@ -15,6 +15,7 @@ from datetime import timedelta
 from rich.console import Console
 
 from sweep import stats
+from sweep.cluster.capacity import Need, cores
 from sweep.contract import NOT_REPEATABLE, check_contract
 from sweep.errors import InputError, SweepError
 from sweep.identity import derive_seed
@@ -24,7 +25,7 @@ from sweep.terminal import print_table
 from sweep.wording import count, printable
 from sweep.worker.jobs import Job, Outcome, drivers_imports
 from sweep.worker.supervisor import Supervisor
-from sweep.workforce import check_memory, context_of, cores
+from sweep.workforce import context_of
 
 _SECONDS = 6.0  # For all the entries' pilots together.
 _MOST_PAIRS = 200
@@ -122,7 +123,7 @@ def _detectable(sweep: Sweep, pairs: list[tuple[Outcome, Outcome]]) -> str:
 
 
 def print_check(console: Console, sweep: Sweep) -> None:
-    check_memory(sweep, 1)
+    Need.of(sweep).check_here(1)
     progress, budget = Progress(), sweep.keys.budget
     for data in sweep.datasets.values():
         console.print(printable(data.read))

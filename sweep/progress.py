@@ -15,7 +15,7 @@ from sweep.wording import printable
 
 _NEWS = {
     "compiling": "Compiling the engine. This happens once per machine, and takes under a minute.",
-    "waiting": "Waiting for CPUs: the cluster has none free.",
+    "waiting": "Waiting for CPUs: the cluster has none free, or none with memory to spare.",
 }
 _PLAIN_SECONDS = 15.0
 _RATE_SECONDS = 60.0

@@ -55,8 +55,6 @@ class Tricky:
             os.kill(os.getpid(), 9)
         if trick == "spin":
             sum(range(10**18))  # Holds the interpreter lock, as compiled code does.
-        while trick.startswith("await ") and not os.path.exists(trick[6:]):
-            time.sleep(0.05)
         tree = evaluator.grammar.blank()
         engine.grow(rng, evaluator.grammar, tree, 3)
         evaluator.evaluate(tree)

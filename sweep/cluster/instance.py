@@ -16,6 +16,7 @@ import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
+from sweep.cluster.capacity import memory
 from sweep.errors import InputError
 from sweep.worker.jobs import drivers_imports
 
@@ -59,7 +60,7 @@ def connected(address: str) -> Iterator[dict[str, str]]:
 
 
 @contextmanager
-def private(cpus: int | None) -> Iterator[dict[str, str]]:
+def private(cpus: int) -> Iterator[dict[str, str]]:
     """A Ray for this sweep alone, which leaves no process or file behind."""
     environment = drivers_imports() | {"HOME": str(Path.home())}  # Compiled code is kept there.
     before = set(psutil.Process().children(recursive=True))
@@ -79,7 +80,7 @@ def private(cpus: int | None) -> Iterator[dict[str, str]]:
                 num_cpus=cpus,
                 num_gpus=0,
                 include_dashboard=False,
-                object_store_memory=max(psutil.virtual_memory().total // 10, 2**27),
+                object_store_memory=max(memory() // 10, 2**27),
                 _temp_dir=folder,
                 **_QUIET,
             )

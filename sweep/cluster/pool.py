@@ -11,34 +11,30 @@ from typing import Any
 import ray
 
 import engine
+from sweep.cluster.blame import STRIKES, Blame
+from sweep.cluster.capacity import Need
 from sweep.errors import InputError, SweepError
 from sweep.schedule import Schedule, Task
 from sweep.worker import supervisor
 from sweep.worker.jobs import Context, Outcome, failed, timed_out
 
 _BATCH_SECONDS = 0.4
-_STRIKES = 3  # Deaths, on nodes that are still alive, after which a run has failed.
-_FALSE_STARTS = 10
+_FALSE_STARTS = 10  # One after another, with no worker ready in between.
 _IDLE_SECONDS = 30.0
 _BACKLOG_SECONDS = 30.0  # Work per CPU beyond which a cluster is asked for more.
-
-# A large answer waits on the actor's node, and can be lost with it after the call has ended.
-_LOSSES = (
-    ray.exceptions.RayActorError,
-    ray.exceptions.OutOfMemoryError,
-    ray.exceptions.ObjectLostError,
-    ray.exceptions.NodeDiedError,
-)
 
 
 @dataclass(eq=False)
 class _Actor:
     handle: Any
     call: Any  # The answer that is awaited, or None while the actor is idle.
-    node: str | None = None  # Known once Ray has found it a CPU.
+    node: str = ""  # Known once Ray has found it a place.
     ready: bool = False
     tasks: list[Task] = field(default_factory=list)
-    idle_since: float = 0.0
+    since: float = field(default_factory=time.monotonic)  # It has been starting, or idle.
+
+    def send(self, tasks: list[Task]) -> None:
+        self.tasks, self.call = tasks, self.handle.run.remote(pickle.dumps([t.job for t in tasks]))
 
 
 def _actor_class() -> Any:
@@ -51,26 +47,23 @@ def _actor_class() -> Any:
 
 
 class Pool:
+    """On a cluster there is a `need`: Ray then puts no more actors on a node than fit in it."""
+
     def __init__(
         self,
         context: Context,
         environment: dict[str, str],
         limit: float,
-        elastic: bool,
-        memory: tuple[int, str],
+        need: Need | None,
         say: Callable[[str], None],
     ) -> None:
-        self._context, self._environment, self._memory, self._say = (
-            context,
-            environment,
-            memory,
-            say,
-        )
-        self._limit, self._elastic = limit, elastic
-        self._class, self._shared = _actor_class(), ray.put(pickle.dumps(context))
+        self._context, self._environment, self._limit = context, environment, limit
+        self._need, self._say = need, say
+        self._class = _actor_class().options(memory=need and need.bytes)
+        self._shared, self._blame = ray.put(pickle.dumps(context)), Blame()
         self._actors: list[_Actor] = []
-        self._strikes: dict[Any, list[str | None]] = {}
-        self._false_starts, self._resized, self._served = 0, -math.inf, time.monotonic()
+        self._false_starts: list[float] = []
+        self._resized, self._served = -math.inf, time.monotonic()
         self._finished: list[tuple[Task, Outcome]] = []
 
     @property
@@ -80,6 +73,11 @@ class Pool:
     def advance(self, schedule: Schedule) -> list[tuple[Task, Outcome]]:
         """Keep the actors busy, wait a moment, and return the runs that have ended."""
         self._resize(schedule)
+        for task, node in self._blame.findings():
+            if node:
+                self._strike(task, node, schedule, "its actor was lost")
+            else:
+                schedule.give_back([task])
         self._dispatch(schedule)
         calls = {actor.call: actor for actor in self._actors if actor.call is not None}
         if not calls:
@@ -99,22 +97,17 @@ class Pool:
         share = math.ceil(schedule.waiting / max(self.size, 1))
         for actor in self._actors:
             if actor.call is None and (tasks := schedule.take(_BATCH_SECONDS, share)):
-                # A run that was present at a death goes alone, so that the blame is clear.
-                suspects = [
-                    i for i, t in enumerate(tasks) if self._strikes and _key(t) in self._strikes
-                ]
-                keep = (suspects[0] or 1) if suspects else len(tasks)
+                keep = self._blame.may_share_a_batch(tasks)
                 schedule.give_back(tasks[keep:])
-                actor.tasks = tasks[:keep]
-                actor.call = actor.handle.run.remote(pickle.dumps([t.job for t in actor.tasks]))
+                actor.send(tasks[:keep])
 
     def _receive(self, actor: _Actor, schedule: Schedule) -> None:
         try:
             answer = ray.get(actor.call)
-        except _LOSSES as error:
+        except ray.exceptions.RayError as error:
             self._lose(actor, schedule, error)
             return
-        if actor.node is None:
+        if not actor.node:
             actor.node = answer
             actor.call = actor.handle.start.remote(self._shared)
             return
@@ -128,13 +121,15 @@ class Pool:
         if answer["state"] == "dead":
             self._runner_died(actor, schedule, answer["code"], answer["log"])
             actor.ready, actor.call = False, actor.handle.start.remote(self._shared)
+            actor.since = time.monotonic()
         elif answer["state"] == "busy":  # In a slow run: its batch-mates go to other actors.
             schedule.give_back(actor.tasks[1:])
             actor.tasks, actor.call = actor.tasks[:1], actor.handle.wait.remote()
         else:
             schedule.give_back(actor.tasks)
-            actor.tasks, actor.call, actor.ready = [], None, True
-            actor.idle_since, self._false_starts = time.monotonic(), 0
+            if not actor.ready:
+                self._false_starts.clear()
+            actor.tasks, actor.call, actor.ready, actor.since = [], None, True, time.monotonic()
 
     def _vet(self, greeting: dict[str, Any]) -> None:
         if greeting["engine"] != engine.SOURCE_DIGEST:
@@ -145,53 +140,49 @@ class Pool:
         for name, source in self._context.sources.items():
             if greeting["plug-ins"][name] != source.digest():
                 raise InputError(f"a worker has another {source.origin}. Install one on all nodes.")
-        need, run = self._memory
-        if need > greeting["memory"]:
-            raise InputError(
-                f"a run of {run} needs {need / 1e9:,.1f} GB, and a worker's node has "
-                f"{greeting['memory'] / 1e9:,.1f} GB. "
-                "Use a smaller pool or population, or fewer rows."
-            )
         if greeting["compiling"]:
             self._say("compiling")
 
     def _runner_died(self, actor: _Actor, schedule: Schedule, code: int, log: str) -> None:
         tasks, actor.tasks = actor.tasks, []
         if not actor.ready:
-            self._false_start(log.strip() or f"exit code {code}", hopeless=code > 0)
+            self._false_start(actor, log.strip() or f"exit code {code}", hopeless=code > 0)
         elif tasks:
             schedule.give_back(tasks[1:])
             if code == -signal.SIGPROF and self._context.timeout:
                 self._finished.append((tasks[0], timed_out(self._context.timeout)))
             else:
                 cause = f"signal {-code}" if code < 0 else f"exit code {code}"
-                self._strike(tasks[0], actor, schedule, cause)
+                self._strike(tasks[0], actor.node, schedule, cause)
 
     def _lose(self, actor: _Actor, schedule: Schedule, error: Exception) -> None:
         self._dismiss(actor)
         self._resized = -math.inf
-        if not actor.ready and (actor.node is None or actor.node in _living_nodes()):
-            self._false_start(str(error), hopeless=False)
+        if not actor.ready:
+            self._false_start(actor, str(error), hopeless=False)
+        self._blame.suspect(actor.tasks)
         if len(actor.tasks) == 1:
-            self._strike(actor.tasks[0], actor, schedule, "its actor was lost")
+            self._blame.inquire(actor.tasks[0], actor.node)
         else:
             schedule.give_back(actor.tasks)
-            for task in actor.tasks:
-                self._strikes.setdefault(_key(task), [])
 
-    def _strike(self, task: Task, actor: _Actor, schedule: Schedule, cause: str) -> None:
-        nodes = self._strikes.setdefault(_key(task), [])
-        nodes.append(actor.node)
-        living = _living_nodes()
-        if sum(node in living for node in nodes) >= _STRIKES:
-            reason = f"the run killed its worker {_STRIKES} times ({cause})"
+    def _strike(self, task: Task, node: str, schedule: Schedule, cause: str) -> None:
+        if self._blame.strike(task, node):
+            reason = f"the run killed its worker {STRIKES} times ({cause})"
             self._finished.append((task, failed(reason)))
-        else:
-            schedule.give_back([task])
+            return
+        schedule.give_back([task])
+        # Idle workers may have died at the same moment. An empty batch finds that out, where this
+        # run would go from one to the next and take the blame for them all.
+        for actor in self._actors:
+            if actor.call is None:
+                actor.send([])
 
-    def _false_start(self, cause: str, hopeless: bool) -> None:
-        self._false_starts += 1
-        if hopeless or self._false_starts >= _FALSE_STARTS + 2 * len(self._actors):
+    def _false_start(self, actor: _Actor, cause: str, hopeless: bool) -> None:
+        # Workers that were starting side by side count once: a lost node takes many of them.
+        if actor.since > max(self._false_starts, default=-math.inf):
+            self._false_starts.append(time.monotonic())
+        if hopeless or len(self._false_starts) >= _FALSE_STARTS:
             raise SweepError(
                 f"a worker cannot start:\n{cause}\n"
                 "Every node needs the same Python, symsweep and the plug-ins' packages."
@@ -204,29 +195,28 @@ class Pool:
             return
         self._resized = now
         cpus = int(ray.cluster_resources().get("CPU", 0))
-        short = self._elastic and schedule.backlog_seconds > _BACKLOG_SECONDS * cpus
+        short = self._need and schedule.backlog_seconds > _BACKLOG_SECONDS * cpus
         work = schedule.waiting + sum(len(actor.tasks) for actor in self._actors)
         wanted = min(self._limit, cpus + (max(cpus // 2, 2) if short else 0), max(work, 1))
         while len(self._actors) < wanted:
             handle = self._class.remote(self._environment)
             self._actors.append(_Actor(handle, handle.node.remote()))
-        for actor in self._actors[::-1] if self._elastic else ():
-            rested = actor.call is None and now - actor.idle_since > _IDLE_SECONDS
-            if len(self._actors) > wanted and (actor.node is None or rested):
-                self._dismiss(actor)
-        if not self._elastic or any(actor.node for actor in self._actors):
+        if self._need:
+            for actor in self._actors[::-1]:
+                rested = actor.call is None and now - actor.since > _IDLE_SECONDS
+                if len(self._actors) > wanted and (rested or not actor.node):
+                    self._dismiss(actor)
+            self._explain_waiting(self._need, now)
+
+    def _explain_waiting(self, need: Need, now: float) -> None:
+        if any(actor.node for actor in self._actors):
             self._served = now
-        elif now - self._served > 3 and ray.available_resources().get("CPU", 0) < 1:
-            self._say("waiting")
+        elif now - self._served > 3:
+            need.check_cluster()
+            free = ray.available_resources()
+            if free.get("CPU", 0) < 1 or free.get("memory", 0) < need.bytes:
+                self._say("waiting")
 
     def _dismiss(self, actor: _Actor) -> None:
         self._actors.remove(actor)
         ray.kill(actor.handle)
-
-
-def _key(task: Task) -> tuple[str, int]:
-    return task.block.configuration.id, task.job.seed
-
-
-def _living_nodes() -> set[str]:
-    return {node["NodeID"] for node in ray.nodes() if node["Alive"]}

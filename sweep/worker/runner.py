@@ -13,8 +13,6 @@ import time
 from multiprocessing.connection import Connection
 from typing import Any
 
-import psutil
-
 import engine
 from sweep.worker.jobs import Worker
 
@@ -46,7 +44,6 @@ def _greeting(worker: Worker) -> dict[str, Any]:
     return {
         "engine": engine.SOURCE_DIGEST,
         "plug-ins": {name: source.digest() for name, source in worker.context.sources.items()},
-        "memory": psutil.virtual_memory().total,
         "compiling": not all(map(engine.is_compiled, worker.built_in())),
     }
 

@@ -16,6 +16,7 @@ import engine
 import sweep
 from sweep.cluster.instance import loopback_only, private_home
 
+from gated import RUNS, Gate
 from harness import COMMAND, ROOT, SMALL, Launched, rows, run_here, saved, symsweep, tricky, write
 
 MEMORY = {"object_store_memory": 2**27, "num_gpus": 0}
@@ -92,6 +93,17 @@ def test_a_cluster_that_loses_one_node_and_gains_another_gives_the_same_rows(nod
         (tmp_path / "tricky.py").read_text().replace("time.sleep", "")
     )
     assert rows(out) == rows(run_here(file, tmp_path / "undisturbed").folder)
+
+
+def test_a_lost_node_makes_no_failed_row_however_many_actors_it_had(nodes, tmp_path):
+    gate, node = Gate(tmp_path, 5), nodes.add(5)
+    with Launched(tmp_path, *gate.arguments, "--address", nodes.address) as run:
+        run.until(gate.reached)
+        nodes.remove(node)
+        nodes.add()
+        gate.open()
+        assert run.finish() == 0
+    assert gate.statuses() == ["ok"] * RUNS
 
 
 def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_path):

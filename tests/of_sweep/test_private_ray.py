@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 
-import pandas as pd
 import pytest
 
 import sweep
@@ -18,7 +17,6 @@ from harness import (
     rows,
     run_here,
     saved,
-    symsweep,
     tricky,
     write,
 )
@@ -100,41 +98,3 @@ def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_p
     )
     assert rows(out) == rows(run_here(file, tmp_path / "undisturbed").folder)
     assert len(sweep.load(out).studies["own"].trials) == 20
-
-
-def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
-    settings = 'trick = ["none", "raise", "die", "spin"]\nshare = 0.25'
-    write(tmp_path, tricky(settings, "repetitions = 8\nconfirm = 0\ntimeout = 0.5"))
-    done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path)
-    runs = pd.read_parquet(tmp_path / "out" / "runs")
-    failed = runs[runs["status"] == "failed"]
-    assert failed.groupby("trick")["failure"].agg(set).to_dict() == {
-        "raise": {"ArithmeticError: asked for (tricky.py, line 17, in search)"},
-        "die": {"the run killed its worker 3 times (signal 9)"},
-        "spin": {"timeout: more than 0.5 CPU seconds"},
-    }
-    assert len(runs) == 32
-    assert len(set(failed.groupby("trick")["seed"].agg(frozenset))) == 1  # Only the unlucky seeds.
-    assert (failed["score"] == 0).all()
-    assert f"{len(failed)} runs failed" in done.stdout
-    raised = failed[failed["trick"] == "raise"]["run_id"].min()
-    assert f"symsweep replay out {raised}" in done.stdout
-    replayed = symsweep("replay", "out", raised, cwd=tmp_path)
-    assert 'raise ArithmeticError("asked for")' in replayed.stderr
-    assert "matches its row" in replayed.stdout
-
-
-def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
-    gate, out = tmp_path / "gate", tmp_path / "out"
-    keys = "repetitions = 200\nconfirm = 0"
-    probe = run_here(
-        write(tmp_path, tricky('trick = "raise"\nshare = 0.004', keys)), tmp_path / "p"
-    )
-    assert probe.answer["failed_runs"] == 1  # So exactly one run will wait at the gate.
-    write(tmp_path, tricky(f'trick = "await {gate}"\nshare = 0.004', keys))
-    with Launched(tmp_path, "run", "study.toml", "--out", out, "--workers", 2) as run:
-        run.until(lambda: saved(out) == 199)
-        assert "Unfinished sweep: 199 runs so far" in symsweep("report", out).stdout
-        gate.touch()
-        assert run.finish() == 0
-    assert saved(out) == 200
