@@ -7,6 +7,7 @@ from typing import Any
 import duckdb
 
 from sweep.errors import InputError
+from sweep.interruption import uninterrupted
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 
@@ -68,10 +69,12 @@ class Database:
     def table(self, sql: str, parameters: Any = None) -> Any:
         """The result as an Arrow table."""
         try:
-            result = self._connection.sql(sql, params=parameters)
-            if result is None:  # A statement such as COPY or CREATE returns no rows.
-                result = self._connection.sql("SELECT true AS done")
-            return result.to_arrow_table()
+            # DuckDB would turn Ctrl-C into an error of its own, and leave its threads at work.
+            with uninterrupted(self._connection.interrupt):
+                result = self._connection.sql(sql, params=parameters)
+                if result is None:  # A statement such as COPY or CREATE returns no rows.
+                    result = self._connection.sql("SELECT true AS done")
+                return result.to_arrow_table()
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.OperationalError) as error:
             raise InputError(f"{error}\nThe views are runs, traces, trials and summary.") from error
 

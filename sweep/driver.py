@@ -9,7 +9,7 @@ from typing import Any
 
 from sweep.errors import SweepError
 from sweep.folder import claim
-from sweep.interruption import Interruption
+from sweep.interruption import stop_requests, uninterrupted
 from sweep.phases import tune
 from sweep.progress import Progress
 from sweep.results import Results
@@ -33,16 +33,16 @@ def run_sweep(
     with explaining_disk_errors(folder), claim(folder, sweep) as manifest, quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
-        with Interruption() as interruption, progress:
+        with stop_requests() as stops, progress:
             try:
                 driver = Driver(sweep, folder, manifest, progress)
-                driver.run(workforce, interruption)
+                driver.run(workforce, stops)
             except WinnerChanged:
                 progress.say("The remade runs give another winner, so a new attempt begins.")
                 manifest.attempt, manifest.finished_runs = manifest.attempt + 1, None
                 manifest.write(folder)
                 driver = Driver(sweep, folder, manifest, progress)
-                driver.run(workforce, interruption)
+                driver.run(workforce, stops)
         manifest.finished_runs = driver.schedule.rows
         manifest.write(folder)
         results = Results(folder)
@@ -84,20 +84,20 @@ class Driver:
         }
         self._awaited: dict[str, Block] = {}
 
-    def run(self, workforce: Workforce, interruption: Interruption) -> None:
+    def run(self, workforce: Workforce, stops: list[int]) -> None:
         self._advance_plans()
+        self._tell_journal()
         for probation in self._probation.values():
             probation.expect(self.schedule.opening(probation.trials))
         with ExitStack() as stack:
-            if self._plans:
+            if self._plans and not stops:
                 done, total = sum(self.schedule.done.values()), sum(self._planned.values())
                 going_on = f"Going on with {done:,} of" if done else "Starting"
                 self._progress.say(f"{going_on} {total:,} runs.")
                 workers = stack.enter_context(workforce.start(self._progress.say))
-                interruption.listen()
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
             while self._plans:
-                if interruption.requested:
+                if stops:
                     raise KeyboardInterrupt
                 self._step(workers)
 
@@ -138,7 +138,8 @@ class Driver:
             self._untold = [t for t in self._untold if t.configuration.entry in self._probation]
 
     def _save_all(self) -> None:
-        self._writer.seal()
+        with uninterrupted():
+            self._writer.seal()
         self._tell_journal()
 
     def _show(self) -> None:

@@ -103,11 +103,11 @@ def _copy_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
 
 def _continue(folder: Path, old: Manifest, new: Manifest) -> None:
     """Carry the attempt over to the `new` manifest, if its runs can join the `old` ones."""
-    keys = ["algorithm", "phase", "attempt", "trial"]
-    made = [key for key, _ in Snapshot.of(folder, old.settings).grouped(keys, [])]
-    if not made:  # Nothing ran, so nothing can be mixed.
+    stored = Snapshot.of(folder, old.settings)
+    if not stored.verify():  # Nothing ran, so nothing can be mixed.
         shutil.rmtree(folder / "runs", ignore_errors=True)
         return
+    made = [key for key, _ in stored.grouped(["algorithm", "phase", "attempt", "trial"], [])]
     fits_columns = new.settings.items() <= old.settings.items()
     before = copy.deepcopy(old.sweep)
     entries, wanted = before["algorithms"], new.sweep["algorithms"]

@@ -2,32 +2,49 @@
 
 import signal
 import threading
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
-class Interruption:
-    def __init__(self) -> None:
-        self.requested = False
-        self._usual: dict[int, Any] = {}
+@contextmanager
+def stop_requests() -> Iterator[list[int]]:
+    """Yields the signals as they arrive. The second does not wait: it raises KeyboardInterrupt."""
+    arrived: list[int] = []
 
-    def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            self._usual = {number: signal.getsignal(number) for number in _SIGNALS}
-            self.listen()
-        return self
-
-    def listen(self) -> None:
-        """Call it again after starting Ray, which puts in a handler of its own."""
-        for number in self._usual:
-            signal.signal(number, self._request)
-
-    def _request(self, *_: object) -> None:
-        if self.requested:  # The second time does not wait.
+    def note(number: int) -> None:
+        arrived.append(number)
+        if len(arrived) > 1:
             raise KeyboardInterrupt
-        self.requested = True
 
-    def __exit__(self, *_: object) -> None:
-        for number, handler in self._usual.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+    with _handled(note):
+        yield arrived
+
+
+@contextmanager
+def uninterrupted(cut_short: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Holds the signals back until a step has ended. A long step gives a way to end it early."""
+    arrived: list[int] = []
+
+    def note(number: int) -> None:
+        arrived.append(number)
+        cut_short()
+
+    try:
+        with _handled(note):
+            yield
+    finally:
+        for number in arrived:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handled(handler: Callable[[int], None]) -> Iterator[None]:
+    numbers = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    usual = {each: signal.signal(each, lambda number, _: handler(number)) for each in numbers}
+    try:
+        yield
+    finally:
+        for number, before in usual.items():
+            signal.signal(number, before or signal.SIG_DFL)

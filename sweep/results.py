@@ -50,7 +50,7 @@ class Results:
         self._root = self.folder.absolute()
         self.manifest = Manifest.read(self.folder)
         self._snapshot = Snapshot.of(self._root, self.manifest.settings)
-        self._count = self._snapshot.count()
+        self._count = self._snapshot.verify()
 
     def __repr__(self) -> str:
         return "\n".join([f"{scope(self.answer)}:", *self.answer["headline"]])

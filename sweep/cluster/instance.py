@@ -18,9 +18,9 @@ from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from sweep.cluster.capacity import memory
 from sweep.errors import InputError
+from sweep.interruption import uninterrupted
 from sweep.worker.jobs import drivers_imports
 
-_QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
 
 
@@ -46,8 +46,7 @@ def connected(address: str) -> Iterator[dict[str, str]]:
             "--address auto, or send the command there with `ray job submit`."
         )
     try:
-        with _no_upload():
-            ray.init(address=address, **_QUIET)
+        _init(address=address)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise InputError(
             f"no connection to Ray at {address}: {str(error).strip()}\n"
@@ -74,25 +73,27 @@ def private(cpus: int) -> Iterator[dict[str, str]]:
         stack.enter_context(loopback_only())
         daemons: set[psutil.Process] = set()
         stack.callback(_shut_down, daemons)
-        with private_home(Path(folder)):
-            ray.init(
+        with uninterrupted(), private_home(Path(folder)):
+            _init(
                 address="local",
                 num_cpus=cpus,
                 num_gpus=0,
                 include_dashboard=False,
                 object_store_memory=max(memory() // 10, 2**27),
                 _temp_dir=folder,
-                **_QUIET,
             )
-        daemons |= set(psutil.Process().children()) - before
+            daemons |= set(psutil.Process().children()) - before
         yield environment
 
 
-@contextmanager
-def _no_upload() -> Iterator[None]:
-    """Under `uv run`, Ray would upload the whole current folder."""
-    with patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False):
-        yield
+def _init(**options: Any) -> None:
+    with (
+        # Under `uv run`, Ray would upload the whole current folder.
+        patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        # Its own handler exits on the spot, and leaves processes behind.
+        patch("ray._private.utils.set_sigterm_handler"),
+    ):
+        ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
 
 
 @contextmanager
@@ -115,7 +116,6 @@ def loopback_only() -> Iterator[None]:
         with (
             _environment(variables),
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-            _no_upload(),
         ):
             yield
     finally:
@@ -146,6 +146,7 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
+@uninterrupted()
 def _shut_down(daemons: set[psutil.Process]) -> None:
     """Ray's agents, and a runner in compiled code, can outlast `ray.shutdown`."""
     offspring = set()

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -37,11 +38,11 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _read(path: Path, schema: pa.Schema) -> pa.Table:
+def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
     with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
         if not file.schema_arrow.equals(schema):
             raise ValueError("its columns are not this sweep's")
-        table = file.read(use_threads=False)
+        table = file.read(columns, use_threads=False)
         if table.num_rows != file.metadata.num_rows:
             raise ValueError("some of its rows are missing")
         return table
@@ -83,14 +84,24 @@ class Snapshot:
         tables = [table for number, table in newest if number not in parts]
         return cls(list(parts.values()), pa.concat_tables([schema.empty_table(), *tables]))
 
-    def tables(self) -> Iterator[pa.Table]:
+    def tables(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """One part at a time, each checked for damage."""
         for path in self.parts:
-            yield _read(path, self.pending.schema)
+            yield _read(path, self.pending.schema, columns)
         yield self.pending
 
-    def count(self) -> int:
-        return sum(table.num_rows for table in self.tables())
+    def verify(self) -> int:
+        """The number of rows. Raises if a file is damaged, or a run is there twice."""
+        ids = [np.array(list(map(hash, t["run_id"].to_pylist())), np.int64) for t in self.tables()]
+        every = np.sort(np.concatenate(ids))
+        if (doubled := every[1:][every[1:] == every[:-1]]).size:
+            places = zip([*self.parts, "the files in pending/"], ids, strict=True)
+            holders = [str(place) for place, held in places if doubled[0] in held]
+            raise InputError(
+                f"{doubled.size:,} runs would count twice: one is in {' and '.join(holders)}. "
+                "Delete the file that was copied in or restored, then run the sweep again."
+            )
+        return every.size
 
     def table(self) -> pa.Table:
         return pa.concat_tables(self.tables())
@@ -104,7 +115,7 @@ class Snapshot:
 
     def grouped(self, keys: list[str], values: list[str]) -> Iterator[tuple[Any, list[Any]]]:
         """For each group of rows within a part: its key, and its values as NumPy arrays."""
-        for table in self.tables():
+        for table in self.tables(keys + values):
             groups = table.select(keys + values).group_by(keys, use_threads=False)
             lists = groups.aggregate([(name, "list") for name in values])
             for index, key in enumerate(lists.select(keys).to_pylist()):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import optuna
 from optuna.storages import JournalStorage
-from optuna.storages.journal import JournalFileBackend
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 
 from sweep.errors import InputError
 from sweep.schedule import Block, mean_score
@@ -22,7 +22,9 @@ _UNCONFIRMED = (
 
 
 def _storage(folder: Path) -> JournalStorage:
-    return JournalStorage(JournalFileBackend(str(folder.absolute() / JOURNAL)))
+    path = str(folder.absolute() / JOURNAL)
+    # The default lock is a symbolic link, which a USB drive or a network share may not have.
+    return JournalStorage(JournalFileBackend(path, JournalFileOpenLock(path)))
 
 
 class Journal:

@@ -100,6 +100,16 @@ def test_a_damaged_part_is_named_and_deleting_it_remakes_its_runs(small, copied,
     assert rows(run_here(copied, copied).folder) == rows(small)
 
 
+@pytest.mark.parametrize("place", ["runs/part-000099.parquet", "pending/000099-000000.parquet"])
+def test_runs_that_are_there_twice_are_refused_and_never_counted(small, copied, place):
+    shutil.copy(copied / "runs" / "part-000001.parquet", copied / place)
+    for action in (sweep.load, lambda folder: run_here(folder, folder)):
+        with pytest.raises(sweep.InputError, match=r"count twice: .*part-000001.parquet and "):
+            action(copied)
+    (copied / "runs" / "part-000001.parquet").unlink()
+    assert rows(run_here(copied, copied).folder) == rows(small)
+
+
 @pytest.mark.parametrize("room", [3, 16, 21, 40])
 def test_a_full_disk_gives_a_clear_error_and_a_folder_that_resumes(small, tmp_path, room):
     file, calls = write(tmp_path, SMALL), iter(range(10**6))
