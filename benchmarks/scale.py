@@ -1,41 +1,61 @@
 """The driver's cost at 100,000 and 1,000,000 short runs, and the time to come back to them."""
 
-import subprocess
+import multiprocessing
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-import pandas as pd
-
+import sweep
 from benchmarks.printing import markdown, put_in_docs
-from benchmarks.waiting import COMMAND, seconds
-
-# Measured as the workers are let go, so that working out the answer is not counted as driving.
-_DRIVE = """
-import sys, time, sweep
-from benchmarks.waiting import peak_megabytes
+from benchmarks.waiting import COMMAND, peak_megabytes, seconds
 from sweep.cluster.pool import Pool
-start, close, marks = Pool.__init__, Pool.close, []
-def started(*arguments):
-    start(*arguments)
-    marks.append(time.process_time())
-def closed(pool):
-    print(time.process_time() - marks[0], peak_megabytes())
-    close(pool)
-Pool.__init__, Pool.close = started, closed
-space = {"max_length": list(range(11, 11 + int(sys.argv[2]) // 10_000))}
-document = {"budget": 20, "problems": ["keijzer-6", "keijzer-8"], "repetitions": 5000, "confirm": 0}
-sweep.run(document | {"algorithms": {"random": space}}, sys.argv[1], report=False, quiet=True)
-"""
-_RESUME = "import sys, sweep; sweep.run(sys.argv[1], report=False)"
+from sweep.schedule import Schedule
+
 _QUERY = "SELECT max_length, avg(score) FROM runs GROUP BY ALL"
+_RESUME = "import sys, sweep; sweep.run(sys.argv[1], report=False)"
 
 
-def measure(runs: int) -> list[str]:
+def _document(runs: int, trials: int) -> dict[str, Any]:
+    """More trials come from settings that leave a run's cost about the same."""
+    space = {
+        "max_length": list(range(11, 21)),
+        "max_depth": list(range(20, 30 if trials >= 1000 else 21)),
+        "constants": [[c] for c in range(1, 1 + trials // (100 if trials >= 1000 else 10))],
+    }
+    keys = {"budget": 20, "problems": ["keijzer-6", "keijzer-8"], "confirm": 0}
+    return keys | {"repetitions": runs // trials // 2, "algorithms": {"random": space}}
+
+
+def _drive(folder: str, runs: int, trials: int) -> list[str]:
+    """In a process of its own. Measures from the first run to the last row on disk."""
+    advance, close, marks = Pool.advance, Pool.close, {}
+
+    def watched(pool: Pool, schedule: Schedule) -> Any:
+        if not schedule.rows:
+            marks["start"] = time.process_time()
+        if schedule.rows < runs / 2:
+            marks["halfway"] = peak_megabytes()
+        return advance(pool, schedule)
+
+    def closed(pool: Pool) -> None:
+        marks.update(cpu=time.process_time() - marks["start"], end=peak_megabytes())
+        close(pool)
+
+    with patch.multiple(Pool, advance=watched, close=closed):
+        sweep.run(_document(runs, trials), folder, report=False, quiet=True)
+    return [f"{1e6 * marks['cpu'] / runs:.0f}", f"{marks['halfway']:.0f}, {marks['end']:.0f}"]
+
+
+def _measure(runs: int, trials: int) -> list[str]:
+    import pandas as pd
+
     with tempfile.TemporaryDirectory() as folder:
-        output = subprocess.check_output([sys.executable, "-c", _DRIVE, folder, str(runs)])
-        cpu, megabytes = map(float, output.split())
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            driver = fresh.submit(_drive, folder, runs, trials).result()
         waits = [
             seconds(sys.executable, "-c", _RESUME, folder),
             seconds(COMMAND, "report", folder),
@@ -45,11 +65,11 @@ def measure(runs: int) -> list[str]:
         rows = len(pd.read_parquet(Path(folder, "runs")))
         waits.append(time.monotonic() - start)
         files = len(list(Path(folder, "runs").iterdir()))
-    driver = [f"{1e6 * cpu / rows:.0f}", f"{megabytes:.0f}"]
-    return [f"{rows:,}", *driver, str(files), *(f"{wait:.1f}" for wait in waits)]
+    return [f"{rows:,}", f"{trials:,}", *driver, str(files), *(f"{wait:.1f}" for wait in waits)]
 
 
 if __name__ == "__main__":
-    header = ["runs", "driver: µs of CPU a run", "driver: peak MB", "Parquet files"]
+    header = ["runs", "trials", "driver's CPU, µs a run", "its peak MB: halfway, end", "files"]
     header += ["resume, s", "report, s", "query, s", "pandas, s"]
-    put_in_docs("performance.md", "scale", markdown(header, map(measure, (100_000, 1_000_000))))
+    sizes = (100_000, 100), (1_000_000, 100), (100_000, 1000), (1_000_000, 10_000)
+    put_in_docs("performance.md", "scale", markdown(header, (_measure(*size) for size in sizes)))

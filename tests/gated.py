@@ -27,8 +27,6 @@ class Gated:
         (place / f"runner-{os.getpid()}").touch()
         while len(list(place.glob("runner-*"))) < self.workers:
             time.sleep(0.05)
-        if held:
-            (place / f"holder-{os.getpid()}").touch()
         while held and not (place / "open").exists():
             time.sleep(0.05)
         tree = evaluator.grammar.blank()
@@ -53,10 +51,6 @@ class Gate:
         """The processes that have made a run."""
         pids = [int(path.name.partition("-")[2]) for path in self._place.glob("runner-*")]
         return [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
-
-    def tries(self):
-        """How many processes have begun the held run."""
-        return len(list(self._place.glob("holder-*")))
 
     def open(self):
         (self._place / "open").touch()

@@ -55,6 +55,9 @@ class Tricky:
             os.kill(os.getpid(), 9)
         if trick == "spin":
             sum(range(10**18))  # Holds the interpreter lock, as compiled code does.
+        if trick == "kill the actor":
+            os.kill(os.getppid(), 9)
+            time.sleep(60)
         tree = evaluator.grammar.blank()
         engine.grow(rng, evaluator.grammar, tree, 3)
         evaluator.evaluate(tree)
@@ -95,10 +98,10 @@ def symsweep(*arguments, cwd=None, code=0, **options):
 class Launched:
     """A command in the background. None of its processes outlives the `with` block."""
 
-    def __init__(self, folder, *arguments, **options):
+    def __init__(self, folder, *arguments, program=(COMMAND,), **options):
         self._log, self._seen = folder / f"launched-{time.monotonic_ns()}.log", set()
         with self._log.open("w") as log:
-            command = [COMMAND, *map(str, arguments)]
+            command = [*program, *map(str, arguments)]
             self.process = psutil.Popen(
                 command, cwd=folder, stdout=log, stderr=log, start_new_session=True, **options
             )

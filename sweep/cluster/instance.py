@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import site
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -21,6 +22,7 @@ from sweep.errors import InputError
 from sweep.interruption import uninterrupted
 from sweep.worker.jobs import drivers_imports
 
+_QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
 
 
@@ -45,17 +47,18 @@ def connected(address: str) -> Iterator[dict[str, str]]:
             f"{address} is not the address of a Ray node. Run on a node of the cluster with "
             "--address auto, or send the command there with `ray job submit`."
         )
-    try:
-        _init(address=address)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        raise InputError(
-            f"no connection to Ray at {address}: {str(error).strip()}\n"
-            "Check --address and RAY_ADDRESS, or leave both out to run on this machine."
-        ) from error
-    try:
-        yield {}
-    finally:
-        ray.shutdown()
+    with _well_behaved():
+        try:
+            ray.init(address=address, **_QUIET)
+        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise InputError(
+                f"no connection to Ray at {address}: {str(error).strip()}\n"
+                "Check --address and RAY_ADDRESS, or leave both out to run on this machine."
+            ) from error
+        try:
+            yield {}
+        finally:
+            ray.shutdown()
 
 
 @contextmanager
@@ -71,29 +74,37 @@ def private(cpus: int) -> Iterator[dict[str, str]]:
             )
         )
         stack.enter_context(loopback_only())
+        stack.enter_context(_well_behaved())
         daemons: set[psutil.Process] = set()
         stack.callback(_shut_down, daemons)
         with uninterrupted(), private_home(Path(folder)):
-            _init(
+            ray.init(
                 address="local",
                 num_cpus=cpus,
                 num_gpus=0,
                 include_dashboard=False,
                 object_store_memory=max(memory() // 10, 2**27),
                 _temp_dir=folder,
+                **_QUIET,
             )
             daemons |= set(psutil.Process().children()) - before
         yield environment
 
 
-def _init(**options: Any) -> None:
+@contextmanager
+def _well_behaved() -> Iterator[None]:
+    def warn(data: dict[str, Any], ignore_prefix: bool) -> None:
+        print("Ray:", *data["lines"], file=sys.stderr)
+
     with (
         # Under `uv run`, Ray would upload the whole current folder.
         patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
         # Its own handler exits on the spot, and leaves processes behind.
         patch("ray._private.utils.set_sigterm_handler"),
+        # It would put news of lost workers among the results, on standard output.
+        patch("ray._private.worker.print_to_stdstream", warn),
     ):
-        ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+        yield
 
 
 @contextmanager

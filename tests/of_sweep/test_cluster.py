@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import shutil
@@ -14,10 +15,25 @@ from ray.cluster_utils import Cluster
 
 import engine
 import sweep
+from sweep.cluster.capacity import Need
 from sweep.cluster.instance import loopback_only, private_home
+from sweep.spec import read_sweep
 
 from gated import RUNS, Gate
-from harness import COMMAND, ROOT, SMALL, Launched, rows, run_here, saved, symsweep, tricky, write
+from harness import (
+    COMMAND,
+    ROOT,
+    SMALL,
+    TRICKY,
+    Launched,
+    is_alive,
+    rows,
+    run_here,
+    saved,
+    symsweep,
+    tricky,
+    write,
+)
 
 MEMORY = {"object_store_memory": 2**27, "num_gpus": 0}
 
@@ -25,6 +41,15 @@ MEMORY = {"object_store_memory": 2**27, "num_gpus": 0}
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def actors_on(node):
+    (raylet,) = node.all_processes["raylet"]
+    names = []
+    for process in psutil.Process(raylet.process.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            names.append(process.name() if is_alive(process) else "")
+    return sum(name.startswith("ray::Actor") for name in names)
 
 
 class Nodes:
@@ -41,6 +66,11 @@ class Nodes:
             return self.cluster.add_node(
                 num_cpus=cpus, dashboard_agent_listen_port=free_port(), **MEMORY, **options
             )
+
+    def is_asked_for_more(self):
+        """What an autoscaler would see."""
+        status = [Path(COMMAND).with_name("ray"), "status", "--address", self.address]
+        return "pending tasks/actors" in subprocess.check_output(status, text=True)
 
     def remove(self, node):
         self.cluster.remove_node(node, allow_graceful=False)
@@ -81,13 +111,7 @@ def test_a_cluster_that_loses_one_node_and_gains_another_gives_the_same_rows(nod
         known = saved(out)
         run.until(lambda: saved(out) > known)
         third = nodes.add()
-        (raylet,) = third.all_processes["raylet"]
-
-        def runners():
-            family = psutil.Process(raylet.process.pid).children(recursive=True)
-            return [p for p in family if p.name().startswith("python") and "-P" in p.cmdline()]
-
-        run.until(runners)
+        run.until(lambda: actors_on(third))
         assert run.finish() == 0
     (tmp_path / "tricky.py").write_text(
         (tmp_path / "tricky.py").read_text().replace("time.sleep", "")
@@ -106,6 +130,30 @@ def test_a_lost_node_makes_no_failed_row_however_many_actors_it_had(nodes, tmp_p
     assert gate.statuses() == ["ok"] * RUNS
 
 
+def test_the_pool_asks_for_more_fills_a_new_node_as_far_as_its_memory_goes_and_shrinks(
+    nodes, tmp_path
+):
+    impatient = "import sweep.cli, sweep.cluster.pool as p; p._BACKLOG_SECONDS = 0; "
+    program = sys.executable, "-c", f"{impatient} p._IDLE_SECONDS = 1; sweep.cli.main()"
+    gate, first, counts = Gate(tmp_path, 3), nodes.add(), set()
+    with Launched(tmp_path, *gate.arguments, "--address", nodes.address, program=program) as run:
+        run.until(lambda: gate.runners() and nodes.is_asked_for_more())
+        second = nodes.add(5, memory=int(2.5 * Need.of(read_sweep(gate.arguments[1])).bytes))
+        run.until(lambda: counts.add(actors_on(second)) or gate.reached())
+        run.until(lambda: actors_on(first) + actors_on(second) == 1)
+        gate.open()
+        assert run.finish() == 0
+    assert max(counts) == 2
+    assert gate.statuses() == ["ok"] * RUNS
+
+
+def test_a_cluster_whose_nodes_are_all_too_small_is_refused_with_the_figure(nodes, tmp_path):
+    nodes.add(memory=10**9)
+    file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
+    done = symsweep("run", file, "--address", nodes.address, cwd=tmp_path, code=2)
+    assert re.search(r"needs 3\.\d GB, and the cluster's largest node offers 1.0 GB", done.stderr)
+
+
 def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_path):
     own, environment = tmp_path / "own", os.environ | {"RAY_ADDRESS": nodes.address}
     own.mkdir()
@@ -119,8 +167,7 @@ def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_p
     ):
         for run in (data, algorithm):
             run.until(lambda run=run: "Waiting for CPUs" in run.output)
-        status = [Path(COMMAND).with_name("ray"), "status", "--address", nodes.address]
-        data.until(lambda: "pending tasks/actors" in subprocess.check_output(status, text=True))
+        data.until(nodes.is_asked_for_more)
         shutil.rmtree(own)
         for hidden in tmp_path.glob("results/*/inputs/[pc]*"):
             hidden.unlink()
@@ -177,6 +224,28 @@ assert ray.get(ray.remote(num_cpus=2)(lambda: 7).remote(), timeout=100) == 7
 """
     subprocess.run([sys.executable, "-P", "-c", script], cwd=tmp_path, check=True)
     assert rows(tmp_path / "out") == rows(small)
+
+
+def test_data_and_plug_ins_travel_once_and_not_with_each_batch(nodes, tmp_path):
+    nodes.add()
+    cells = "".join(f"{x},{x * x}\n" for x in range(20_000))
+    write(tmp_path, f"x,y\n{cells}", "data.csv")
+    text = tricky("pause = 0.3", "repetitions = 8\nconfirm = 0")
+    write(tmp_path, text.replace('"nguyen-1"', '{ file = "data.csv", target = "y" }'))
+    script = f"""
+import ray, sweep
+send, sent = ray.actor.ActorMethod._remote, []
+def watched(method, args=(), *others, **options):
+    sent.extend(len(a) if isinstance(a, bytes) else "shared" for a in args)
+    return send(method, args, *others, **options)
+ray.actor.ActorMethod._remote = watched
+sweep.run("study.toml", "out", address={nodes.address!r}, report=False)
+print(*sent)
+"""
+    shared, *batches = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
+    assert shared == b"shared"
+    assert len(batches) >= 4
+    assert max(map(int, batches)) < len(TRICKY)
 
 
 def test_the_cluster_file_is_valid_and_safe_once_rays_defaults_are_merged_in(monkeypatch):

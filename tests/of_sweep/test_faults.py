@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from gated import RUNS, Gate
-from harness import Launched, symsweep, tricky, write
+from harness import Launched, run_here, symsweep, tricky, write
 
 
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
@@ -27,6 +27,18 @@ def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     assert "matches its row" in replayed.stdout
 
 
+def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
+    write(tmp_path, tricky('trick = ["none", "kill the actor"]', "repetitions = 1\nconfirm = 0"))
+    done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path)
+    runs = pd.read_parquet(tmp_path / "out" / "runs").fillna({"failure": ""})
+    assert dict(zip(runs["trick"], runs["failure"], strict=True)) == {
+        "none": "",
+        "kill the actor": "the run killed its worker 3 times (its actor was lost)",
+    }
+    assert "Ray: A worker died" in done.stderr
+    assert "A worker died" not in done.stdout
+
+
 def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     gate = Gate(tmp_path, 2)
     with Launched(tmp_path, *gate.arguments, "--workers", 2) as run:
@@ -46,4 +58,15 @@ def test_workers_that_die_together_count_as_one_death(tmp_path, victims):
             process.kill()
         gate.open()
         assert run.finish() == 0
+    assert gate.statuses() == ["ok"] * RUNS
+
+
+def test_the_death_of_ray_itself_ends_the_command_and_fails_no_run(tmp_path):
+    gate = Gate(tmp_path, 1)
+    with Launched(tmp_path, *gate.arguments, "--workers", 2) as run:
+        run.until(gate.reached)
+        next(process for process in run.family() if process.name() == "raylet").kill()
+        assert run.finish() == 1
+    gate.open()
+    run_here(gate.out, gate.out)
     assert gate.statuses() == ["ok"] * RUNS

@@ -4,10 +4,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 import sweep
+from sweep.cluster.capacity import cores
 
 from harness import (
     COMMAND,
@@ -98,3 +100,34 @@ def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_p
     )
     assert rows(out) == rows(run_here(file, tmp_path / "undisturbed").folder)
     assert len(sweep.load(out).studies["own"].trials) == 20
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT] * 3])
+def test_signals_while_ray_starts_leave_no_process_behind(tmp_path, signals):
+    with Launched(tmp_path, "run", write(tmp_path, SLOWLY)) as run:
+        run.until(lambda: any(p.name() == "raylet" and p.children() for p in run.family()))
+        for signal_ in signals:
+            run.process.send_signal(signal_)
+            time.sleep(0.1)
+        assert run.finish() == 130
+        assert "To go on: symsweep run" in run.output
+        assert not run.family()
+
+
+def test_ctrl_c_ends_a_query(small, tmp_path):
+    begun = tmp_path / "begun.csv"
+    endless = "SELECT count(*) FROM range(1e15::BIGINT) WHERE random() < 0.5"
+    with Launched(tmp_path, "query", small, f"COPY (SELECT 1) TO '{begun}'; {endless}") as run:
+        run.until(begun.exists)
+        run.process.send_signal(signal.SIGINT)
+        assert run.finish() == 130
+        assert "Traceback" not in run.output
+
+
+def test_the_default_is_the_cores_that_this_process_may_use():
+    granted = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(granted)})
+    try:
+        assert cores() == 1
+    finally:
+        os.sched_setaffinity(0, granted)
