@@ -2,7 +2,7 @@
 #
 #   ray up cluster.yaml
 #
-# First put your own security group below: docs/cluster.md has the three commands that make one.
+# First put an image and your own security group below: docs/cluster.md has the commands.
 # Every key that Ray would fill with an unsafe default is given here, even where it is empty.
 
 cluster_name: symsweep
@@ -26,6 +26,9 @@ available_node_types:
     resources: { CPU: 0 }  # it holds the driver and the results, and makes no runs
     node_config:
       InstanceType: m6a.xlarge
+      # Ubuntu 24.04. Ray's default image is too old for PyArrow's wheels.
+      ImageId: &image ami-REPLACE-ME
+      BlockDeviceMappings: [{ DeviceName: /dev/sda1, Ebs: { VolumeSize: 200 } }]
       # Without a group of yours, Ray makes one that opens SSH to the whole world.
       SecurityGroupIds: &groups [sg-REPLACE-ME]
   spot:
@@ -34,6 +37,8 @@ available_node_types:
     max_workers: 8
     node_config:
       InstanceType: c6a.4xlarge  # x86-64, so that rows equal those of other x86-64 machines
+      ImageId: *image
+      BlockDeviceMappings: [{ DeviceName: /dev/sda1, Ebs: { VolumeSize: 30 } }]
       InstanceMarketOptions: { MarketType: spot }
       SecurityGroupIds: *groups
 
@@ -50,6 +55,8 @@ rsync_exclude: ["**/__pycache__", "**/results", "**/.env"]
 cluster_synced_files: [~/symsweep-versions.txt]
 
 setup_commands:
+  - cloud-init status --wait; sudo apt-get update -q
+  - sudo apt-get -o DPkg::Lock::Timeout=300 install -q -y --no-install-recommends python3-pip
   - test -x ~/tools/bin/uv || python3 -m pip install --target ~/tools uv
   # Ray needs the same Python on all nodes, to the patch level.
   - test -d ~/venv || ~/tools/bin/uv venv --python 3.11.13 ~/venv

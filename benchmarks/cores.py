@@ -19,8 +19,7 @@ from benchmarks.printing import markdown, put_in_docs
 from sweep.cluster.pool import Pool
 from sweep.schedule import Schedule
 from sweep.spec import read_sweep
-from sweep.worker.jobs import Job, Worker
-from sweep.workforce import context_of
+from sweep.worker.jobs import Job, Worker, context_of
 
 _ACTORS, _SETTLING, _WINDOW = 64, 5.0, 30.0
 _DOCUMENT = {

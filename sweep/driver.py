@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
-from sweep.errors import SweepError
+from sweep.errors import AFTER_A_FULL_DISK, SweepError, is_disk_full
 from sweep.folder import claim
 from sweep.interruption import stop_requests, uninterrupted
 from sweep.phases import tune
+from sweep.probation import Probation
 from sweep.progress import Progress
 from sweep.results import Results
 from sweep.schedule import Block, Schedule, Task, WinnerChanged, mean_score
@@ -56,11 +56,11 @@ def explaining_disk_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+        if not is_disk_full(error) and error.errno not in (errno.EFBIG, errno.EROFS):
             raise
         raise SweepError(
-            f"the disk is full or takes no more ({error.strerror}) while writing {folder}. "
-            "The saved runs are intact: free some space, then run the same command to go on."
+            f"the disk is full or takes no more ({error.strerror}) while writing "
+            f"{error.filename or folder}. {AFTER_A_FULL_DISK}"
         ) from error
 
 
@@ -75,9 +75,8 @@ class Driver:
         self._phase = dict.fromkeys(sweep.entries, "search")
         self._planned = {name: sum(sweep.runs(e).values()) for name, e in sweep.entries.items()}
         self._spent: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])
-        # An entry is on probation until one of its runs works. Its failed rows wait meanwhile, so
-        # that a folder is not tied to an algorithm that never ran.
-        self._probation = {name: _Probation() for name, n in self.schedule.done.items() if not n}
+        new = [entry for name, entry in sweep.entries.items() if not self.schedule.done[name]]
+        self._probation = {entry.name: Probation(entry.trials) for entry in new}
         self._plans = {
             name: tune(sweep, entry, Sampler(sweep, entry, self.schedule.known_trials[name]), self)
             for name, entry in sweep.entries.items()
@@ -171,29 +170,7 @@ class Driver:
         self._best[name] = min(rivals, key=lambda trial: rank(mean_score([trial])))
 
     def phase_ended(self, entry: str, phase: str) -> None:
+        if entry in self._probation:
+            self._probation[entry].give_up()
         self._phase[entry] = "race" if phase == "search" else "confirm"
         self._writer.seal()
-
-
-class _Probation:
-    def __init__(self) -> None:
-        self.trials: list[Block] = []
-        self._opening: set[tuple[Block, int, int]] = set()
-        self._failures: list[dict[str, Any]] = []
-
-    def expect(self, opening: list[Task]) -> None:
-        self._opening = {task[:3] for task in opening}
-
-    def admit(self, task: Task, row: dict[str, Any]) -> list[dict[str, Any]]:
-        """The rows that may now be saved. Raises once all the opening runs have failed."""
-        if row["status"] == "ok":
-            return [*self._failures, row]
-        self._failures.append(row)
-        self._opening.discard(task[:3])
-        if not self._opening:
-            raise SweepError(
-                f"the first {len(self._failures)} runs of {row['algorithm']} all failed, so the "
-                f"sweep stops here:\n{row['failure']}\nMend that entry, then run the same command. "
-                "If that adds a setting or changes a key of the whole sweep, pass a new --out."
-            )
-        return []

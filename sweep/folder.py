@@ -51,7 +51,8 @@ def _check_place(folder: Path) -> None:
     if "working_dir_files" in folder.resolve().parts:
         raise InputError(
             f"{folder} is inside the Ray job's working folder, which is deleted when the job ends. "
-            f"Pass an absolute path on the head node, such as --out ~/results/{folder.name}"
+            "Pass an absolute path on the head node, such as "
+            f"--out {Path.home() / 'results' / folder.name}"
         )
     if folder.is_dir() and not holds_results(folder):
         others = sorted({path.name for path in folder.iterdir()} - _HARMLESS)
@@ -116,16 +117,20 @@ def _continue(folder: Path, old: Manifest, new: Manifest) -> None:
         entries |= {name: wanted[name]} if name in wanted else {}
     new.settings = old.settings if fits_columns else new.settings
 
-    # Raising either number extends the sweep. It can be taken back until a run depends on it.
-    begun = {key["phase"] for key in made if key["attempt"] == old.attempt} - {"search"}
-    extended = new.sweep["confirm"] > before["confirm"]
-    if extended or not (begun or old.finished_runs):
+    # Raising either number extends the sweep. A mistyped one can be taken back: confirm until the
+    # attempt has ended, and trials until a run depends on it.
+    raced = {k["algorithm"] for k in made if k["attempt"] == old.attempt and k["phase"] != "search"}
+    raised = new.sweep["confirm"] > before["confirm"]
+    lowered = new.sweep["confirm"] < before["confirm"] and not old.finished_runs
+    extended = raised or (lowered and bool(raced))
+    if raised or lowered:
         before["confirm"] = new.sweep["confirm"]
     for name in entries.keys() & wanted.keys():
         was, now = entries[name], wanted[name]
         tried = [key["trial"] or 0 for key in made if key["algorithm"] == name]
         extended |= now["trials"] > was["trials"]
-        if now["trials"] > was["trials"] or (max(tried, default=0) < now["trials"] and not begun):
+        unused = max(tried, default=0) < now["trials"] and name not in raced
+        if now["trials"] > was["trials"] or unused:
             was["trials"] = now["trials"]
         if old.sweep["confirm"] == 0 < new.sweep["confirm"]:
             was["baseline"] = now["baseline"]

@@ -12,8 +12,6 @@ from sweep.schedule import Block, mean_score
 from sweep.spec import Entry, Sweep
 from sweep.study.sampling import Sampler
 
-_GRID_TRIALS_IN_FLIGHT = 2000
-
 
 class Venue(Protocol):
     def request(self, block: Block) -> Block:
@@ -39,8 +37,11 @@ def tune(
 def _search(
     sweep: Sweep, entry: Entry, sampler: Sampler, venue: Venue
 ) -> Generator[Block, None, list[Block]]:
-    """Trials are told in order, with a fixed number in flight, so the workers cannot shape them."""
-    width = sweep.keys.parallel_trials if entry.grid is None else _GRID_TRIALS_IN_FLIGHT
+    """Trials are told in order, with a fixed number in flight, so the workers cannot shape them.
+
+    A grid's trials do not depend on each other, so they are all in flight from the start.
+    """
+    width = sweep.keys.parallel_trials if entry.grid is None else entry.trials
     repetitions = range(sweep.keys.repetitions)
     trials: list[Block] = []
     flying: deque[Block] = deque()

@@ -23,9 +23,8 @@ from sweep.progress import Progress
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.terminal import print_table
 from sweep.wording import count, printable
-from sweep.worker.jobs import Job, Outcome, drivers_imports
+from sweep.worker.jobs import Job, Outcome, context_of, drivers_imports, stop_if_disk_full
 from sweep.worker.supervisor import Supervisor
-from sweep.workforce import context_of
 
 _SECONDS = 6.0  # For all the entries' pilots together.
 _MOST_PAIRS = 200
@@ -46,6 +45,7 @@ class _Runner:
                 progress.say("compiling")
             answer = self._supervisor.wait()
         if answer["state"] == "dead":
+            stop_if_disk_full(answer["code"])
             raise SweepError(f"a worker cannot start:\n{answer['log']}")
 
     def run(self, configuration: Configuration, problem: str, turn: int) -> Outcome:
@@ -62,6 +62,7 @@ class _Runner:
         elif answer["code"] == -signal.SIGPROF:
             outcome = {"failure": "it passed the timeout"}
         else:
+            stop_if_disk_full(answer["code"])
             outcome = {"failure": f"it killed its worker (exit code {answer['code']})"}
         if "failure" in outcome:
             raise InputError(f"a run of {job.entry} on {problem} failed: {outcome['failure']}")

@@ -15,7 +15,7 @@ from sweep.spec import Configuration, Sweep
 from sweep.store.parts import Snapshot
 from sweep.worker.jobs import Job, Outcome
 
-_OPENING_RUNS = 8
+OPENING_RUNS = 8
 
 
 @dataclass(eq=False)
@@ -124,8 +124,8 @@ class Schedule:
 
     def opening(self, blocks: list[Block]) -> list[Task]:
         """Put first a few runs from across these trials and their problems, and return them."""
-        blocks, tasks = random.Random(0).sample(blocks, min(len(blocks), _OPENING_RUNS)), []
-        each = -(-_OPENING_RUNS // len(blocks))
+        blocks, tasks = random.Random(0).sample(blocks, min(len(blocks), OPENING_RUNS)), []
+        each = -(-OPENING_RUNS // len(blocks))
         for turn, block in enumerate(blocks):
             for i in range(min(each, block.scores.size)):
                 spot = (turn * each + i) % block.scores.size

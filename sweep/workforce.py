@@ -12,7 +12,7 @@ from sweep.cluster.pool import Pool
 from sweep.errors import InputError
 from sweep.schedule import Schedule, Task
 from sweep.spec import Sweep
-from sweep.worker.jobs import Context, Outcome, Worker
+from sweep.worker.jobs import Outcome, Worker, context_of
 
 
 class Workers(Protocol):
@@ -22,13 +22,6 @@ class Workers(Protocol):
 
     def advance(self, schedule: Schedule) -> list[tuple[Task, Outcome]]:
         """Work for a moment, and return the runs that have ended."""
-
-
-def context_of(sweep: Sweep) -> Context:
-    keys, sources = sweep.keys, {name: entry.source for name, entry in sweep.entries.items()}
-    return Context(
-        keys.budget, keys.tolerance, keys.objective, keys.timeout, sources, sweep.datasets
-    )
 
 
 class InProcess:
@@ -62,11 +55,10 @@ class Workforce:
         if self._workers == 0:
             yield InProcess(self._sweep, say)
             return
-        context, address, limit = context_of(self._sweep), self._address, self._workers or math.inf
+        address, limit = self._address, self._workers or math.inf
+        need = self._need if address else None
         with (
             connected(address) if address else private(self._workers or cores()) as environment,
-            closing(
-                Pool(context, environment, limit, self._need if address else None, say)
-            ) as pool,
+            closing(Pool(self._sweep, environment, limit, need, say)) as pool,
         ):
             yield pool

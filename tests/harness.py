@@ -58,6 +58,14 @@ class Tricky:
         if trick == "kill the actor":
             os.kill(os.getppid(), 9)
             time.sleep(60)
+        if trick == "fork and die":
+            time.sleep(600 * (os.fork() == 0))
+            os.kill(os.getpid(), 9)
+        if trick == "odd text":
+            raise ValueError(os.fsdecode(b"caf\\xe9"))
+        if trick == "fill the disk" and not os.path.exists("freed"):
+            with open("/dev/full", "w") as full:
+                full.write("more")
         tree = evaluator.grammar.blank()
         engine.grow(rng, evaluator.grammar, tree, 3)
         evaluator.evaluate(tree)

@@ -15,8 +15,9 @@ from sweep.cluster.blame import STRIKES, Blame
 from sweep.cluster.capacity import Need
 from sweep.errors import InputError, SweepError
 from sweep.schedule import Schedule, Task
+from sweep.spec import Sweep
 from sweep.worker import supervisor
-from sweep.worker.jobs import Context, Outcome, failed, timed_out
+from sweep.worker.jobs import Outcome, context_of, failed, stop_if_disk_full, timed_out
 
 _BATCH_SECONDS = 0.4
 _FALSE_STARTS = 10  # One after another, with no worker ready in between.
@@ -51,16 +52,16 @@ class Pool:
 
     def __init__(
         self,
-        context: Context,
+        sweep: Sweep,
         environment: dict[str, str],
         limit: float,
         need: Need | None,
         say: Callable[[str], None],
     ) -> None:
-        self._context, self._environment, self._limit = context, environment, limit
+        self._sweep, self._environment, self._limit = sweep, environment, limit
         self._need, self._say = need, say
         self._class = _actor_class().options(memory=need and need.bytes)
-        self._shared, self._blame = ray.put(pickle.dumps(context)), Blame()
+        self._shared, self._blame = ray.put(pickle.dumps(context_of(sweep))), Blame()
         self._actors: list[_Actor] = []
         self._false_starts: list[float] = []
         self._resized, self._served = -math.inf, time.monotonic()
@@ -137,20 +138,24 @@ class Pool:
                 f"a worker has a different engine ({greeting['engine']}) from this machine "
                 f"({engine.SOURCE_DIGEST}). Install the same symsweep on every node."
             )
-        for name, source in self._context.sources.items():
-            if greeting["plug-ins"][name] != source.digest():
-                raise InputError(f"a worker has another {source.origin}. Install one on all nodes.")
+        for name, entry in self._sweep.entries.items():
+            if (digest := greeting["plug-ins"][name]) != entry.source_digest:
+                raise InputError(
+                    f"a worker has another {entry.source.origin} ({digest}) than the sweep began "
+                    f"with ({entry.source_digest}). Undo any edit, and install one on all nodes."
+                )
         if greeting["compiling"]:
             self._say("compiling")
 
     def _runner_died(self, actor: _Actor, schedule: Schedule, code: int, log: str) -> None:
+        stop_if_disk_full(code)
         tasks, actor.tasks = actor.tasks, []
         if not actor.ready:
             self._false_start(actor, log.strip() or f"exit code {code}", hopeless=code > 0)
         elif tasks:
             schedule.give_back(tasks[1:])
-            if code == -signal.SIGPROF and self._context.timeout:
-                self._finished.append((tasks[0], timed_out(self._context.timeout)))
+            if code == -signal.SIGPROF and (timeout := self._sweep.keys.timeout):
+                self._finished.append((tasks[0], timed_out(timeout)))
             else:
                 cause = f"signal {-code}" if code < 0 else f"exit code {code}"
                 self._strike(tasks[0], actor.node, schedule, cause)

@@ -39,6 +39,7 @@ class Entry:
     def __init__(self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys) -> None:
         self.name, self.source = name, source
         self.algorithm = source.load()
+        self.source_digest = source.digest()  # Once, since a package can be edited in mid-sweep.
         self.settings = settings_of(self.algorithm)
         self.fixed: dict[str, Any] = {}
         self.space: dict[str, Dimension] = {}
@@ -106,7 +107,7 @@ class Entry:
     def definition(self) -> dict[str, Any]:
         return {
             "use": self.source.use,
-            "plug-in": self.source.digest(),
+            "plug-in": self.source_digest,
             "fixed": self.fixed,
             "space": {key: varies.definition() for key, varies in self.space.items()},
             "baseline": self.baseline and self.baseline.varied,

@@ -34,7 +34,7 @@ def _reading(path: Path) -> Iterator[None]:
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"{path} is damaged ({str(error).strip().splitlines()[0]}). Restore it from a copy, "
-            "or delete it and run the sweep again to remake its runs."
+            "or delete it and run the sweep again to remake the runs that the answer needs."
         ) from error
 
 

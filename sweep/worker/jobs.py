@@ -7,17 +7,23 @@ import platform
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import engine
 from sweep.columns import OUTCOME
 from sweep.dataset import Dataset
+from sweep.errors import AFTER_A_FULL_DISK, SweepError, is_disk_full
 from sweep.objectives import FLOOR, WORST_SCORE
 from sweep.plugins import Source
 
+if TYPE_CHECKING:
+    from sweep.spec import Sweep
+
 Outcome = dict[str, Any]
+
+DISK_FULL = 28  # A runner's exit code.
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,13 @@ class Context:
     timeout: float | None
     sources: dict[str, Source]  # By entry.
     datasets: dict[str, Dataset]
+
+
+def context_of(sweep: "Sweep") -> Context:
+    keys, sources = sweep.keys, {name: entry.source for name, entry in sweep.entries.items()}
+    return Context(
+        keys.budget, keys.tolerance, keys.objective, keys.timeout, sources, sweep.datasets
+    )
 
 
 class Job(NamedTuple):
@@ -45,9 +58,23 @@ def drivers_imports() -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}
 
 
+def _storable(text: str) -> str:
+    """A plug-in's text may hold surrogates, from a file's name, which Parquet does not take."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def failed(reason: str) -> Outcome:
     hits = {"success": False, "test_success": False}
-    return {"status": "failed", "failure": reason, "score": WORST_SCORE, "trace": b"", **hits}
+    failure = _storable(reason)
+    return {"status": "failed", "failure": failure, "score": WORST_SCORE, "trace": b"", **hits}
+
+
+def stop_if_disk_full(exit_code: int) -> None:
+    if exit_code == DISK_FULL:
+        raise SweepError(
+            "the disk is full where a worker runs: it keeps compiled code in the user's cache "
+            f"folder. {AFTER_A_FULL_DISK}"
+        )
 
 
 def timed_out(timeout: float | None) -> Outcome:
@@ -82,6 +109,8 @@ class Worker:
                 context.tolerance,
             )
         except (Exception, SystemExit) as error:
+            if is_disk_full(error):  # The machine's fault, and not the run's.
+                raise
             if on_error:
                 on_error(error)
             return failed(context.sources[job.entry].describe(error)) | {"node": self._node}
@@ -89,6 +118,7 @@ class Worker:
             return timed_out(context.timeout) | {"node": self._node}
         return {name: getattr(result, name) for name in _FIGURES} | {
             "status": "ok",
+            "stop_reason": _storable(result.stop_reason),
             "score": score(context.objective, result, context.budget),
             "trace": result.trace.tobytes(),
             "node": self._node,

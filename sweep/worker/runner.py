@@ -14,7 +14,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import engine
-from sweep.worker.jobs import Worker
+from sweep.errors import is_disk_full
+from sweep.worker.jobs import DISK_FULL, Worker
 
 
 class _CpuLimit:
@@ -72,4 +73,9 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    serve(*(Connection(int(number)) for number in sys.argv[1:]))
+    try:
+        serve(*(Connection(int(number)) for number in sys.argv[1:]))
+    except OSError as error:
+        if is_disk_full(error):
+            os._exit(DISK_FULL)
+        raise

@@ -66,8 +66,12 @@ class Supervisor:
                 # Outcomes pile up meanwhile: waking for each would slow short runs down.
                 ended = self._link.poll(_COLLECT)
                 late = time.monotonic() > deadline
+                # A child that a plug-in has forked keeps the connections open after the runner.
+                gone = self._process.poll() is not None
                 while self._waiting.poll(0):
                     messages.append(self._outcomes.recv_bytes())
+                if gone:
+                    return self._dead(messages)
                 if ended:
                     self._link.recv_bytes()
                 if ended or late:

@@ -72,8 +72,8 @@ class Nodes:
         status = [Path(COMMAND).with_name("ray"), "status", "--address", self.address]
         return "pending tasks/actors" in subprocess.check_output(status, text=True)
 
-    def remove(self, node):
-        self.cluster.remove_node(node, allow_graceful=False)
+    def remove(self, node, with_notice=False):
+        self.cluster.remove_node(node, allow_graceful=with_notice)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,7 @@ def test_a_cluster_that_loses_one_node_and_gains_another_gives_the_same_rows(nod
     first, _ = nodes.add(), nodes.add()
     with Launched(tmp_path, "run", file, "--out", out, "--address", nodes.address) as run:
         run.until(lambda: saved(out) > 25)
-        nodes.remove(first)
+        nodes.remove(first, with_notice=True)
         known = saved(out)
         run.until(lambda: saved(out) > known)
         third = nodes.add()
@@ -258,6 +258,7 @@ def test_the_cluster_file_is_valid_and_safe_once_rays_defaults_are_merged_in(mon
     types = config["available_node_types"]
     # Ray opens SSH to the world for any node type that has no security group of the user's.
     assert all(kind["node_config"]["SecurityGroupIds"] for kind in types.values())
+    assert len({kind["node_config"]["ImageId"] for kind in types.values()}) == 1
     assert not re.search(r"0\.0\.0\.0|::/0|ray-wheels", str(config))
     assert "--dashboard-host=127.0.0.1" in " ".join(config["head_start_ray_commands"])
     assert config["auth_mode"] == "token"

@@ -1,8 +1,12 @@
+import os
+
 import pandas as pd
 import pytest
 
+import sweep
+
 from gated import RUNS, Gate
-from harness import Launched, run_here, symsweep, tricky, write
+from harness import TRICKY, Launched, run_here, saved, symsweep, tricky, write
 
 
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
@@ -39,11 +43,50 @@ def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     assert "A worker died" not in done.stdout
 
 
+def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
+    file = write(
+        tmp_path, tricky('trick = ["none", "fork and die"]', "repetitions = 1\nconfirm = 0")
+    )
+    with Launched(tmp_path, "run", file, "--out", "out") as run:
+        run.until(lambda: "Report:" in run.output or run.process.poll() is not None)
+        assert run.finish() == 0
+        assert "the run killed its worker 3 times" in run.output
+        assert not run.family()
+
+
+def test_a_workers_full_disk_stops_the_sweep_and_fails_no_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file = write(tmp_path, tricky('trick = ["none", "fill the disk"]'))
+    done = symsweep("run", file, "--out", "out", code=1)
+    assert "Error: the disk is full where a worker runs" in done.stderr
+    with pytest.raises(sweep.SweepError, match="the disk is full"):
+        run_here(file, "out")
+    (tmp_path / "freed").touch()
+    assert run_here(file, "out").runs["status"].to_pylist() == ["ok"] * 8
+
+
+def test_a_package_that_is_edited_in_mid_sweep_is_refused(tmp_path):
+    edit = 'open(__file__, "a").write("# edited"); os.kill(os.getpid(), 9)'
+    write(tmp_path, TRICKY.replace("os.kill(os.getpid(), 9)", edit), "editable.py")
+    file = write(tmp_path, tricky('trick = "die"').replace("tricky.py", "editable"))
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, env=environment, code=2)
+    assert "a worker has another editable" in done.stderr
+    assert saved(tmp_path / "results" / "study") == 0
+
+
+def test_an_error_in_odd_characters_is_saved_like_any_other(tmp_path):
+    results = run_here(write(tmp_path, tricky('trick = ["none", "odd text"]')), tmp_path / "out")
+    assert results.answer["failures"][0]["failure"].startswith("ValueError: caf\\udce9 (")
+    assert (results.answer["runs"], results.answer["failed_runs"]) == (8, 4)
+
+
 def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     gate = Gate(tmp_path, 2)
     with Launched(tmp_path, *gate.arguments, "--workers", 2) as run:
         run.until(gate.reached)
         assert f"Unfinished sweep: {RUNS - 1} runs so far" in symsweep("report", gate.out).stdout
+        assert "another sweep is running" in symsweep(*gate.arguments, code=2).stderr
         gate.open()
         assert run.finish() == 0
     assert gate.statuses() == ["ok"] * RUNS

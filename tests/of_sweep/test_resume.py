@@ -2,15 +2,18 @@ import errno
 import json
 import os
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
 import sweep
 from sweep.folder import claim
+from sweep.phases import tune
 from sweep.spec import read_sweep
+from sweep.study.sampling import Sampler
 from sweep.worker.jobs import Worker, timed_out
 
-from harness import SMALL, rows, run_here, tricky, write
+from harness import SMALL, TRICKY, rows, run_here, tricky, write
 
 
 class Crash(BaseException):
@@ -152,6 +155,7 @@ def test_a_newer_format_is_refused(copied):
         ("seed = 3", "seed = 4", "seed was 3 and is now 4"),
         ("high = 20,", "high = 30,", "algorithms.tabu.cut_points.high was 20 and is now 30"),
         ("trials = 22", "trials = 21", "trials was 22 and is now 21"),
+        ("confirm = 6", "confirm = 5", "confirm was 6 and is now 5"),
         ('"nguyen-1", ', "", 'problems.nguyen-1 was "built in" and is now not given'),
     ],
 )
@@ -236,16 +240,38 @@ def test_remade_runs_that_give_another_winner_start_a_new_attempt(tmp_path, monk
     assert (answer["attempts"], answer["algorithms"]["random"]["winner"]["max_length"]) == (2, 30)
 
 
-def test_a_mistyped_extension_can_be_taken_back(copied, tmp_path, runs_made):
-    runs_made.limit = 0
+@pytest.mark.parametrize(("made", "trials", "attempts"), [(0, 22, 2), (100, 40, 3)])
+def test_a_mistyped_extension_can_be_taken_back(
+    copied, tmp_path, runs_made, made, trials, attempts
+):
+    runs_made.limit = made
     with pytest.raises(Crash):
         run_here(
             write(tmp_path, SMALL.replace("= 22", "= 22000").replace("= 6\n", "= 6000\n")), copied
         )
     runs_made.limit = None
-    answer = run_here(write(tmp_path, SMALL), copied).answer
+    answer = run_here(write(tmp_path, SMALL.replace("= 22", f"= {trials}")), copied).answer
     assert answer["finished"]
-    assert answer["algorithms"]["tabu"]["trials"] == 22
+    assert (answer["algorithms"]["tabu"]["trials"], answer["attempts"]) == (trials, attempts)
+
+
+def test_one_bad_trial_does_not_stop_an_entry_with_one_trial_in_flight(tmp_path):
+    keys = "trials = 9\nparallel_trials = 1\nrepetitions = 8\nconfirm = 0"
+    file = write(tmp_path, tricky("label = { low = 1, high = 1000 }", keys))
+    first = run_here(file, tmp_path / "probe").studies["own"].trials[0].params["label"]
+    plug_in = tmp_path / "tricky.py"
+    plug_in.write_text(TRICKY.replace('trick == "raise"', f"self.label == {first}"))
+    answer = run_here(file, tmp_path / "out").answer
+    assert (answer["runs"], answer["failed_runs"]) == (72, 8)
+
+
+def test_a_slow_first_trial_holds_back_no_other_of_a_large_grid():
+    space = {"max_length": list(range(10, 110)), "max_depth": list(range(5, 35))}
+    keys = {"budget": 5, "problems": ["nguyen-1"], "repetitions": 1}
+    plan = read_sweep(keys | {"algorithms": {"random": space}})
+    entry, venue = plan.entries["random"], Mock()
+    next(tune(plan, entry, Sampler(plan, entry, {}), venue))
+    assert venue.request.call_count == 3000
 
 
 def test_a_grid_that_only_begins_with_failures_runs_to_its_end(tmp_path):
