@@ -43,6 +43,14 @@ def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     assert "A worker died" not in done.stdout
 
 
+def test_an_entry_whose_first_runs_all_fail_stops_with_the_error_and_keeps_no_row(tmp_path):
+    file = write(tmp_path, tricky('trick = "raise"', "repetitions = 1_000_000\nconfirm = 0"))
+    done = symsweep("run", file, "--out", "out", cwd=tmp_path, code=1)
+    assert "all failed, so the sweep stops here:\nArithmeticError: asked for" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert saved(tmp_path / "out") == 0
+
+
 def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
     file = write(
         tmp_path, tricky('trick = ["none", "fork and die"]', "repetitions = 1\nconfirm = 0")
