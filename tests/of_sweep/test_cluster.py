@@ -104,14 +104,15 @@ def nodes(head):
 def test_a_cluster_that_loses_one_node_and_gains_another_gives_the_same_rows(nodes, tmp_path):
     text = tricky("pause = 0.1\nlabel = [1, 2, 3]", "repetitions = 40\nconfirm = 20")
     file, out = write(tmp_path, text), tmp_path / "out"
-    first, _ = nodes.add(), nodes.add()
+    first, second = nodes.add(), nodes.add()
     with Launched(tmp_path, "run", file, "--out", out, "--address", nodes.address) as run:
         run.until(lambda: saved(out) > 25)
-        nodes.remove(first, with_notice=True)
+        nodes.remove(first)
         known = saved(out)
         run.until(lambda: saved(out) > known)
         third = nodes.add()
         run.until(lambda: actors_on(third))
+        nodes.remove(second, with_notice=True)
         assert run.finish() == 0
     (tmp_path / "tricky.py").write_text(
         (tmp_path / "tricky.py").read_text().replace("time.sleep", "")
