@@ -20,6 +20,7 @@ from sweep.cluster.pool import Pool
 from sweep.schedule import Schedule
 from sweep.spec import read_sweep
 from sweep.worker.jobs import Job, Worker, context_of
+from sweep.worker.supervisor import LAST_START
 
 _ACTORS, _SETTLING, _WINDOW = 64, 5.0, 30.0
 _DOCUMENT = {
@@ -35,7 +36,7 @@ class _Measured(Exception):
 
 
 def _sleeper(outcome: bytes, seconds: float) -> Any:
-    most = int(0.5 / seconds) + 1  # A real actor begins no run later than this in a batch.
+    most = int(LAST_START / seconds) + 1  # The runs of a batch that a real actor would begin.
 
     class Anything:
         def __new__(cls, *_: object) -> Any:
@@ -70,8 +71,7 @@ def _measure(seconds: float) -> list[str]:
 
     def watched(pool: Pool, schedule: Schedule) -> Any:
         if pool.size < _ACTORS:  # No work until all are there.
-            with patch.object(schedule, "waiting", _ACTORS), patch.object(schedule, "take"):
-                schedule.take.return_value = []  # type: ignore[attr-defined]
+            with patch.multiple(schedule, waiting=_ACTORS, take=lambda *_: []):
                 return advance(pool, schedule)
         marks.append((time.monotonic(), time.process_time(), schedule.rows))
         if marks[-1][0] > marks[0][0] + _SETTLING + _WINDOW:

@@ -21,10 +21,11 @@ _RESUME = "import sys, sweep; sweep.run(sys.argv[1], report=False)"
 
 def _document(runs: int, trials: int) -> dict[str, Any]:
     """More trials come from settings that leave a run's cost about the same."""
+    depths = 10 if trials >= 1000 else 1
     space = {
         "max_length": list(range(11, 21)),
-        "max_depth": list(range(20, 30 if trials >= 1000 else 21)),
-        "constants": [[c] for c in range(1, 1 + trials // (100 if trials >= 1000 else 10))],
+        "max_depth": list(range(20, 20 + depths)),
+        "constants": [[c] for c in range(1, 1 + trials // (10 * depths))],
     }
     keys = {"budget": 20, "problems": ["keijzer-6", "keijzer-8"], "confirm": 0}
     return keys | {"repetitions": runs // trials // 2, "algorithms": {"random": space}}
@@ -51,7 +52,7 @@ def _drive(folder: str, runs: int, trials: int) -> list[str]:
 
 
 def _measure(runs: int, trials: int) -> list[str]:
-    import pandas as pd
+    import pandas as pd  # Not at the top, where the measured process would import it too.
 
     with tempfile.TemporaryDirectory() as folder:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

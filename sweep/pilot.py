@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
+from typing import Any
 
 from rich.console import Console
 
@@ -39,30 +40,34 @@ class _Runner:
         self.budget = budget
         self._supervisor = Supervisor(drivers_imports() | {"PYTHONHASHSEED": "random"})
         context = dataclasses.replace(context_of(sweep), budget=budget)
-        answer = self._supervisor.start(pickle.dumps(context))
-        while answer["state"] == "busy":
-            if answer["messages"] and pickle.loads(answer["messages"][0])["compiling"]:
+        for answer in self._answers(self._supervisor.start(pickle.dumps(context))):
+            if answer["state"] == "dead":
+                raise SweepError(f"a worker cannot start:\n{answer['log']}")
+            greeting = answer["messages"] if answer["state"] == "busy" else None
+            if greeting and pickle.loads(greeting[0])["compiling"]:
                 progress.say("compiling")
+
+    def _answers(self, answer: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """This answer and the later ones, until the runner is idle or dead."""
+        while answer["state"] == "busy":
+            yield answer
             answer = self._supervisor.wait()
         if answer["state"] == "dead":
             stop_if_disk_full(answer["code"])
-            raise SweepError(f"a worker cannot start:\n{answer['log']}")
+        yield answer
 
     def run(self, configuration: Configuration, problem: str, turn: int) -> Outcome:
         job = Job(
             configuration.entry, configuration.given, problem, False, derive_seed("pilot", turn)
         )
-        answer = self._supervisor.run(pickle.dumps([job]))
-        messages = answer["messages"]
-        while answer["state"] == "busy":
-            answer = self._supervisor.wait()
+        messages = []
+        for answer in self._answers(self._supervisor.run(pickle.dumps([job]))):
             messages += answer["messages"]
         if messages:
             outcome: Outcome = pickle.loads(messages[0])
         elif answer["code"] == -signal.SIGPROF:
             outcome = {"failure": "it passed the timeout"}
         else:
-            stop_if_disk_full(answer["code"])
             outcome = {"failure": f"it killed its worker (exit code {answer['code']})"}
         if "failure" in outcome:
             raise InputError(f"a run of {job.entry} on {problem} failed: {outcome['failure']}")

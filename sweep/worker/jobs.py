@@ -129,7 +129,7 @@ class Worker:
         return data.problem(confirming) if data else name
 
 
-_FIGURES = OUTCOME.keys() - {"status", "failure", "budget", "score", "trace", "node"}
+_FIGURES = OUTCOME.keys() - {"status", "failure", "stop_reason", "budget", "score", "trace", "node"}
 
 
 def score(objective: str, result: engine.Result, budget: int) -> float:

@@ -17,7 +17,7 @@ import time
 from multiprocessing import Pipe
 from typing import Any
 
-_LAST_START = 0.5  # Seconds into a batch after which no further run begins.
+LAST_START = 0.5  # Seconds into a batch after which no further run begins.
 _ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
 _COLLECT = 0.05
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -53,7 +53,7 @@ class Supervisor:
 
     def run(self, batch: bytes) -> dict[str, Any]:
         try:
-            self._link.send((time.monotonic() + _LAST_START, batch))
+            self._link.send((time.monotonic() + LAST_START, batch))
         except OSError:
             return self._dead([])
         return self.wait()
