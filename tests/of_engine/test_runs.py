@@ -133,10 +133,13 @@ def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_co
         (engine.Abcp(), "c37f878a879b9140"),
         (engine.Osgp(), "bbac01283558a83c"),
         (engine.RandomSearch(), "683fd0d4677dba94"),
+        (engine.Guided(), "c444c9ea0353f6a9"),
+        (engine.Guided(functions=workbench.EVERY_FUNCTION, max_length=30), "804e0923693d0ad4"),
+        (engine.Guided(growth_rate=0.3, reject_poles=False), "8698b3a1f14e96d5"),
     ],
 )
-def test_the_papers_algorithms_keep_their_rows(algorithm, digest):
-    """If one of these has to change, so do the figures in docs/papers.md."""
+def test_the_algorithms_keep_their_rows(algorithm, digest):
+    """If one of these has to change, so do the figures in docs/papers.md or docs/guided.md."""
     problems = "keijzer-1", "keijzer-13", "keijzer-5"
     runs = [engine.run(algorithm, problem, 5000, seed) for problem in problems for seed in range(3)]
     essence = repr([(run.expression, run.trace.tolist(), run.iterations) for run in runs])
