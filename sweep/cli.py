@@ -80,19 +80,21 @@ def run(
         print(f"Interrupted. Finished runs are saved. To go on: {again}", file=sys.stderr)
         raise typer.Exit(130) from None
 
-    from sweep.terminal import new_console, print_answer
+    from sweep.terminal import new_console, print_answer, print_places
 
     print_answer(new_console(), results)
+    print_places(new_console(), results)
 
 
 @app.command()
 def report(folder: Folder) -> None:
     """Print the answer and write DIR/report/. The sweep may still be running."""
-    from sweep.terminal import new_console, print_answer
+    from sweep.terminal import new_console, print_answer, print_places
 
     results = sweep.load(folder)
     results.report()
     print_answer(new_console(), results)
+    print_places(new_console(), results)
 
 
 @app.command()

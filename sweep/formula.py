@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import sympy
@@ -13,7 +13,6 @@ from sympy.printing.mathml import mathml
 import engine
 from sweep.errors import InputError
 from sweep.export import latex_text
-from sweep.store.manifest import Manifest
 
 
 def _size(a: Any) -> Any:
@@ -38,13 +37,7 @@ class Formula:
     expression: str  # Over x0, x1, ..., as stored.
     inputs: tuple[str, ...]  # What x0, x1, ... are called.
     target: str
-
-    @classmethod
-    def of(cls, expression: str, problem: str, manifest: Manifest) -> Self:
-        if problem in manifest.data:
-            definition = manifest.sweep["problems"][problem]
-            return cls(expression, tuple(definition["inputs"]), definition["target"])
-        return cls(expression, ("x", "y", "z")[: engine.BENCHMARKS[problem].train.inputs], "f")
+    data: engine.Problem  # The rows on which it was scored.
 
     def __str__(self) -> str:
         names = [name if name.isidentifier() else f"`{name}`" for name in self.inputs]

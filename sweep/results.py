@@ -143,7 +143,11 @@ class Results:
         row = self.row(run_id)
         if row["expression"] is None:
             raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
-        return Formula.of(row["expression"], row["problem"], self.manifest)
+        if dataset := self.dataset(row["problem"]):
+            data = dataset.problem(row["phase"] == "confirm")
+            return Formula(row["expression"], dataset.inputs, dataset.target, data)
+        data = engine.BENCHMARKS[row["problem"]].sample(row["seed"])
+        return Formula(row["expression"], ("x", "y", "z")[: data.train_x.shape[1]], "f", data)
 
     def best_formula(self, problem: str, algorithm: str | None = None) -> "Formula":
         """The formula of lowest training error, from confirmation if there was one."""

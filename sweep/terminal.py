@@ -69,6 +69,11 @@ def print_answer(console: Console, results: "Results") -> None:
             lines.append(f"    symsweep replay {folder} {group['run_id']}")
     for line in lines:
         console.print(printable(line))
+
+
+def print_places(console: Console, results: "Results") -> None:
+    """Say where the report, the runs and the trials are."""
+    answer, folder = results.answer, shlex.quote(str(results.folder))
     for line in (
         "",
         f"Report: {results.folder / 'report' / 'index.html'}",

@@ -116,7 +116,7 @@ def best_fits(results: Results, series: list[Series]) -> list[Fit]:
     for problem in filter(candidates.__contains__, results.manifest.sweep["problems"]):
         each, run = min(candidates[problem], key=lambda c: (c[1]["rank"], c[1]["formula_length"]))
         confirmed = each.phase == "confirm"
-        formula = Formula.of(run["expression"], problem, results.manifest)
+        formula = results.formula(run["run_id"])
         if dataset := results.dataset(problem):
             data, held_out = dataset.problem(confirmed), "test" if confirmed else "validation"
             about = f"{dataset.read} Intervals cover seeds on this one split, not other splits."

@@ -52,5 +52,6 @@ def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
         if content == files.contents[keys.file]:
             raise InputError(f"test_file repeats {keys.file}. Give other rows, or use test = 0.25.")
         test = read_table(content, keys.test_file, table.target, table.inputs, min_rows=2)
+    name = keys.name or PurePath(keys.file).stem
     with at(keys.file):
-        return split(keys.name or PurePath(keys.file).stem, table, test, derive_seed(seed, "split"))
+        return split(name, table, test, derive_seed(seed, "split", name))
