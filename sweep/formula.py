@@ -37,7 +37,8 @@ class Formula:
     expression: str  # Over x0, x1, ..., as stored.
     inputs: tuple[str, ...]  # What x0, x1, ... are called.
     target: str
-    data: engine.Problem  # The rows on which it was scored.
+    # The rows that score it, as x and y: "training", and "validation" or "test" or both.
+    parts: dict[str, tuple[engine.Floats, engine.Floats]]
 
     def __str__(self) -> str:
         names = [name if name.isidentifier() else f"`{name}`" for name in self.inputs]

@@ -122,10 +122,10 @@ class Results:
             return None
         definition = self.manifest.sweep["problems"][problem]
         names, sizes = (tuple(definition["inputs"]), definition["target"]), definition["rows"]
-        arrays = read_split(self._root / stored["split"])
-        return Dataset(
-            problem, *names, *arrays, sizes["training"], sizes["validation"], stored["read"]
-        )
+        x, y, rows = read_split(self._root / stored["split"])
+        known = len(y) - sizes["test"]
+        fixed_validation = sizes.get("validation", 0)
+        return Dataset(problem, *names, x, y, rows, known, stored["read"], fixed_validation)
 
     def row(self, run_id: str) -> dict[str, Any]:
         rows = self.database.rows("FROM runs WHERE run_id = ?", [run_id.strip()])
@@ -143,11 +143,15 @@ class Results:
         row = self.row(run_id)
         if row["expression"] is None:
             raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
+        confirming = row["phase"] == "confirm"
         if dataset := self.dataset(row["problem"]):
-            data = dataset.problem(row["phase"] == "confirm")
-            return Formula(row["expression"], dataset.inputs, dataset.target, data)
-        data = engine.BENCHMARKS[row["problem"]].sample(row["seed"])
-        return Formula(row["expression"], ("x", "y", "z")[: data.train_x.shape[1]], "f", data)
+            data, names = dataset.problem(confirming, row["seed"]), (dataset.inputs, dataset.target)
+        else:
+            data = engine.BENCHMARKS[row["problem"]].sample(row["seed"])
+            names = ("x", "y", "z")[: data.train_x.shape[1]], "f"
+        held_out = "validation" if dataset and not confirming else "test"
+        parts = {"training": (data.train_x, data.train_y), held_out: (data.test_x, data.test_y)}
+        return Formula(row["expression"], *names, parts)
 
     def best_formula(self, problem: str, algorithm: str | None = None) -> "Formula":
         """The formula of lowest training error, from confirmation if there was one."""

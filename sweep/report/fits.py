@@ -118,7 +118,10 @@ def best_fits(results: Results, series: list[Series]) -> list[Fit]:
         confirmed = each.phase == "confirm"
         formula = results.formula(run["run_id"])
         if dataset := results.dataset(problem):
-            data, held_out = dataset.problem(confirmed), "test" if confirmed else "validation"
+            data, held_out = (
+                dataset.problem(confirmed, run["seed"]),
+                "test" if confirmed else "validation",
+            )
             about = f"{dataset.read} Intervals cover seeds on this one split, not other splits."
             reference = linear_r2(data)
         else:

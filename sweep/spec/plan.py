@@ -59,7 +59,7 @@ class Sweep:
     def memory(self) -> tuple[int, str]:
         """The bytes that the most demanding run takes, and which run that is."""
         shapes = {
-            name: (data.training + data.validation, len(data.inputs))
+            name: (data.known, len(data.inputs))
             if isinstance(data, Dataset)
             else (data.train.rows, data.train.inputs)
             for name, data in self.problems.items()
@@ -71,7 +71,7 @@ class Sweep:
             for configuration in [*entry.extremes, *filter(None, [entry.baseline])]
         )
         held = sum(data.x.nbytes + data.y.nbytes for data in self.datasets.values())
-        return need + 2 * held, f"{name} on {problem} ({shapes[problem][0]:,} rows)"
+        return need + 3 * held, f"{name} on {problem} ({shapes[problem][0]:,} rows)"
 
     def setting_kinds(self) -> dict[str, str]:
         """The setting columns, in an order that does not depend on the entries'."""

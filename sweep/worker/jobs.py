@@ -1,6 +1,5 @@
 """What a worker is told, and what it answers."""
 
-import functools
 import math
 import os
 import platform
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 
 Outcome = dict[str, Any]
 
+NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
 DISK_FULL = 28  # A runner's exit code.
 
 
@@ -85,7 +85,6 @@ class Worker:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.algorithms = {name: source.load() for name, source in context.sources.items()}
-        self._problem = functools.cache(self._find_problem)
         self._node = platform.node()
 
     def built_in(self) -> list[type[engine.Algorithm]]:
@@ -103,7 +102,7 @@ class Worker:
         try:
             result = engine.run(
                 self.algorithms[job.entry](**job.settings),
-                self._problem(job.problem, job.confirming),
+                self._problem(job),
                 context.budget,
                 job.seed,
                 context.tolerance,
@@ -116,6 +115,8 @@ class Worker:
             return failed(context.sources[job.entry].describe(error)) | {"node": self._node}
         if context.timeout is not None and result.cpu_seconds > context.timeout:
             return timed_out(context.timeout) | {"node": self._node}
+        if result.train_nmse is None:
+            return failed(NO_FORMULA) | {"node": self._node}
         return {name: getattr(result, name) for name in _FIGURES} | {
             "status": "ok",
             "stop_reason": _storable(result.stop_reason),
@@ -124,9 +125,9 @@ class Worker:
             "node": self._node,
         }
 
-    def _find_problem(self, name: str, confirming: bool) -> engine.Problem | str:
-        data = self.context.datasets.get(name)
-        return data.problem(confirming) if data else name
+    def _problem(self, job: Job) -> engine.Problem | str:
+        data = self.context.datasets.get(job.problem)
+        return data.problem(job.confirming, job.seed) if data else job.problem
 
 
 _FIGURES = OUTCOME.keys() - {"status", "failure", "stop_reason", "budget", "score", "trace", "node"}
