@@ -39,7 +39,7 @@ class Dataset:
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
 
     def problem(self, confirming: bool, seed: int) -> engine.Problem:
-        """The rows of one run. Only confirmation sees the test rows, and it trains on all others."""
+        """The rows of one run. Only confirmation sees the test rows; it trains on all others."""
         x, y = self.x[: self.known], self.y[: self.known]
         if confirming:
             return engine.Problem(self.name, x, y, self.x[self.known :], self.y[self.known :])
