@@ -27,6 +27,7 @@ class Grid:
     high: float
     step: float
     inputs: int = 1
+    continuous: bool = True  # Whether the target has values between the points.
 
     @property
     def points(self) -> int:
@@ -40,6 +41,10 @@ class Grid:
         axis = self.low + np.arange(self.points, dtype=np.float64) * self.step
         columns = np.meshgrid(*[axis] * self.inputs, indexing="ij")
         return np.stack([column.ravel() for column in columns], axis=1)
+
+    def region(self, rows: int) -> "Grid | Uniform":
+        """Other points in the same region, if there are any."""
+        return Uniform(self.low, self.high, rows, self.inputs) if self.continuous else self
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,10 @@ class Uniform:
         width = np.subtract(self.high, self.low)
         return np.asarray(self.low + width * rng.random((self.rows, self.inputs)))
 
+    def region(self, rows: int) -> "Grid | Uniform":
+        """Other points in the same region."""
+        return Uniform(self.low, self.high, rows, self.inputs)
+
 
 @dataclass(frozen=True)
 class Benchmark:
@@ -67,6 +76,10 @@ class Benchmark:
     def sample(self, seed: int) -> Problem:
         rng = np.random.default_rng((seed, 0))
         return Problem(self.name, *self._draw(self.train, rng), *self._draw(self.test, rng))
+
+    def validation(self, rows: int) -> tuple[Floats, Floats]:
+        """Rows for choosing among formulas: from the training region, and no run's own."""
+        return self._draw(self.train.region(rows), np.random.default_rng((0, 2)))
 
     def _draw(self, design: Grid | Uniform, rng: Generator) -> tuple[Floats, Floats]:
         if (self.function, design) in _grids:
@@ -146,7 +159,9 @@ _ALL = [
         Uniform((-1, 1, -1), (1, 2, 1), 1000, 3),
         Uniform((-1, 1, -1), (1, 2, 1), 10_000, 3),
     ),
-    Benchmark("keijzer-6", "1+1/2+...+1/x", _harmonic, Grid(1, 50, 1), Grid(1, 120, 1)),
+    Benchmark(
+        "keijzer-6", "1+1/2+...+1/x", _harmonic, Grid(1, 50, 1, continuous=False), Grid(1, 120, 1)
+    ),
     Benchmark("keijzer-7", "log(x)", log, Grid(1, 100, 1), Grid(1, 100, 0.1)),
     Benchmark("keijzer-8", "sqrt(x)", np.sqrt, *_HUNDRED),
     Benchmark("keijzer-9", "log(x+sqrt(x**2+1))", lambda x: log(x + np.sqrt(x * x + 1)), *_HUNDRED),

@@ -160,13 +160,18 @@ def _run(work: Workspace) -> None:
     planned, work.desk.planned = work.desk.planned, 0
     if planned > 0:
         execute(work.steps[:planned], work.memory)
-        if len(work.bounds) > 0:
+        if rejects_poles(work):
             bound(work.steps[:planned], work.bounds, work.desk.scratch)
 
 
 @inline
+def rejects_poles(work: Workspace) -> bool:
+    return len(work.bounds) > 0
+
+
+@inline
 def may_have_pole(work: Workspace, output: Operand) -> bool:
-    return len(work.bounds) > 0 and math.isnan(work.bounds[output[0], 0])
+    return rejects_poles(work) and math.isnan(work.bounds[output[0], 0])
 
 
 @inline

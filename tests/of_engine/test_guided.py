@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from engine.algorithms.tabu import search
 from engine.algorithms.tabu.additions import PROGRESS, has_stalled
 from engine.algorithms.tabu.guidance import differentiate, survey
 from engine.algorithms.tabu.neighbourhood import Kind
+from engine.evaluator import BudgetSpent
 
 import obvious
 import workbench
@@ -180,9 +182,39 @@ def test_bounds_hold_every_value_within_the_range(seed):
         tree = workbench.random_tree(rng, evaluator.grammar)
         slot, weight = compute(evaluator.work, tree, 0, True)
         low, high = sorted(weight * evaluator.work.bounds[slot, :2])
-        values = obvious.output(engine.to_text(tree), x)
+        expression = engine.to_text(tree)
+        if math.isnan(low):  # Only these can have a pole, or overflow.
+            assert re.search("div|log|exp", expression)
+            continue
+        values = obvious.output(expression, x)
         slack = 1e-9 * max(abs(low), abs(high))
-        assert math.isnan(low) or not ((values < low - slack) | (values > high + slack)).any()
+        assert ((low - slack <= values) & (values <= high + slack)).all()
+
+
+def with_zeros():
+    """Both inputs are often 0, so that nearly every large random tree may have a pole."""
+    x = np.random.default_rng(0).integers(0, 4, (2, 60, 2)).astype(float)
+    y = x[..., 0] * x[..., 1] + x[..., 0]
+    return engine.Problem("zeros", x[0], y[0], x[1], y[1])
+
+
+@pytest.mark.parametrize("name", ["guided", "tabu"])
+def test_a_walk_never_starts_from_a_rejected_tree(name):
+    algorithm = engine.ALGORITHMS[name](reject_poles=True)
+    for seed in range(20):
+        first_valid = engine.run(algorithm, with_zeros(), 1500, seed).trace["evaluations"][0]
+        assert engine.run(algorithm, with_zeros(), first_valid, seed).iterations == 0
+        assert first_valid < 20
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_variables_take_weights_only_where_the_setting_allows_them(weighted):
+    algorithm = engine.Guided(weighted_variables=weighted)
+    evaluator = workbench.evaluator(algorithm, workbench.problem(), 3000)
+    with pytest.raises(BudgetSpent):
+        algorithm.search(np.random.default_rng(0), evaluator)
+    best = evaluator.best[: evaluator.best[0].length]
+    assert (best["value"][best["symbol"] == engine.Symbol.VARIABLE] != 1).any() == weighted
 
 
 def test_rejection_does_not_depend_on_the_cache():

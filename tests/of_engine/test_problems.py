@@ -50,3 +50,12 @@ def test_random_rows_are_drawn_anew_for_each_seed():
     first, again, other = (engine.BENCHMARKS["nguyen-1"].sample(seed) for seed in (1, 1, 2))
     assert (first.train_x == again.train_x).all()
     assert not np.isin(first.train_x, [*other.train_x, *first.test_x]).any()
+
+
+@pytest.mark.parametrize("name", ["keijzer-1", "keijzer-5", "nguyen-7", "pagie-1"])
+def test_validation_rows_are_new_points_of_the_training_region(name):
+    benchmark = engine.BENCHMARKS[name]
+    (x, y), data = benchmark.validation(200), benchmark.sample(0)
+    assert (np.less_equal(benchmark.train.low, x) & np.less_equal(x, benchmark.train.high)).all()
+    assert not np.isin(x, [*data.train_x.ravel(), *data.test_x.ravel()]).any()
+    assert (y == benchmark.function(*x.T)).all()

@@ -133,8 +133,8 @@ def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_co
         (engine.Abcp(), "c37f878a879b9140"),
         (engine.Osgp(), "bbac01283558a83c"),
         (engine.RandomSearch(), "683fd0d4677dba94"),
-        (engine.Guided(), "c444c9ea0353f6a9"),
-        (engine.Guided(functions=workbench.EVERY_FUNCTION, max_length=30), "804e0923693d0ad4"),
+        (engine.Guided(), "085446e21cdeecbd"),
+        (engine.Guided(functions=workbench.EVERY_FUNCTION, max_length=30), "aa61314c1b6cb6fd"),
         (engine.Guided(growth_rate=0.3, reject_poles=False), "8698b3a1f14e96d5"),
     ],
 )

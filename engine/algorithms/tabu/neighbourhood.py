@@ -49,6 +49,7 @@ class Additions(NamedTuple):
     needs_guide: bool
     refit_constants: bool
     merge_scaling: bool
+    merge_into_weights: bool  # Only where variables may have weights.
     growth_rate: float
 
 
@@ -73,7 +74,7 @@ def build(
     """Write to `out` the branch that the move inserts."""
     fragment = pool.trees[move.fragment]
     remember(work, fragment, 0)
-    merge = near.additions.merge_scaling and fragment[0].symbol == Symbol.VARIABLE
+    merge = near.additions.merge_into_weights and fragment[0].symbol == Symbol.VARIABLE
     if move.kind == Kind.UNSCALED:
         copy_branch(out, fragment, 0)
     elif move.kind == Kind.SCALED and not merge:

@@ -1,5 +1,6 @@
 """The loop of Kronberger and Beham. Numbers in comments are the steps of their section 5.2."""
 
+import math
 from typing import Any, NamedTuple
 
 from numpy.random import Generator
@@ -14,6 +15,7 @@ from engine.creation import ptc2
 from engine.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
 from engine.jit import inline, kernel
 from engine.tree import Tree, copy_branch, splice
+from engine.workspace import rejects_poles
 
 
 class Walk(NamedTuple):
@@ -33,7 +35,8 @@ def search(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
     """Walk until the budget is spent (14), or return where there is no move left."""
     grammar = evaluator.grammar
     ptc2(rng, grammar, walk.tree, grammar.max_length, grammar.max_depth)  # 1
-    evaluate(evaluator, walk.tree)
+    if _is_rejected(evaluator, evaluate(evaluator, walk.tree)):  # Not in the paper.
+        _start_again(rng, evaluator, walk)
     fill(rng, evaluator, walk.pool, walk.fragment_length, walk.fragment_depth)  # 2, 3
     while True:
         count = propose(rng, evaluator, walk.pool, walk.near, walk.tree)  # 4 to 8
@@ -81,9 +84,20 @@ def apply(evaluator: Evaluator, walk: Walk, move: Any) -> None:
     copy_branch(tree, walk.spare, 0)
 
 
-@inline
+@kernel
 def _start_again(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
-    """From a tree as small as a fragment. The pool stays, and so does the best of the run."""
-    ptc2(rng, evaluator.grammar, walk.tree, walk.fragment_length, walk.fragment_depth)
-    evaluate(evaluator, walk.tree)
+    """Start from a tree as small as a fragment. The pool stays, and so does the best of the run."""
+    while True:
+        ptc2(rng, evaluator.grammar, walk.tree, walk.fragment_length, walk.fragment_depth)
+        if not _is_rejected(evaluator, evaluate(evaluator, walk.tree)):
+            break
     forget_all(walk.tabu)
+
+
+@inline
+def _is_rejected(evaluator: Evaluator, error: float) -> bool:
+    """Whether `reject_poles` rules a tree out as a start.
+
+    One move seldom removes all of a tree's poles, so its neighbours would be rejected too.
+    """
+    return error == math.inf and rejects_poles(evaluator.work)

@@ -92,7 +92,13 @@ class Tabu(Algorithm):
 
     def _neighbourhood(self, evaluator: Evaluator, pool: Pool) -> Neighbourhood:
         k, n = self.balance()
-        switches = self._needs_guide, bool(self.refit_constants), bool(self.merge_scaling)
+        additions = Additions(
+            needs_guide=self._needs_guide,
+            refit_constants=bool(self.refit_constants),
+            merge_scaling=bool(self.merge_scaling),
+            merge_into_weights=bool(self.merge_scaling and self.weighted_variables),
+            growth_rate=float(self.growth_rate),
+        )
         return Neighbourhood(
             moves=np.empty(min(k, self.max_length) * (n + 1), MOVE),
             nodes=np.empty(self.max_length, np.int64),
@@ -104,7 +110,7 @@ class Tabu(Algorithm):
             mode=int(Mode[self.mode.upper()]),
             cut_points=k,
             fragments=n,
-            additions=Additions(*switches, float(self.growth_rate)),
+            additions=additions,
         )
 
     def memory(self, rows: int) -> int:
