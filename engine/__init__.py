@@ -16,14 +16,15 @@ from engine.algorithm import (
 )
 from engine.algorithms import ALGORITHMS, Abcp, Guided, Osgp, RandomSearch, Tabu
 from engine.benchmarks import BENCHMARKS, Benchmark, log
+from engine.cache import SOURCE_DIGEST
 from engine.chance import below, normal
 from engine.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.evaluator import TRACE, Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import SOURCE_DIGEST, CompilerWatch, kernel
+from engine.jit import CompilerWatch, kernel
 from engine.lanes import Floats
 from engine.notation import from_text, to_text
 from engine.problem import Problem
-from engine.running import BUDGET_LIMIT, Result, memory_needed, run
+from engine.running import BUDGET_LIMIT, Result, interrupt, memory_needed, run
 from engine.symbols import Symbol
 from engine.tree import NODE, Tree, copy_branch, measure, splice
 from engine.variation import mutate, pick_branch, pick_node
@@ -62,6 +63,7 @@ __all__ = [
     "from_text",
     "full",
     "grow",
+    "interrupt",
     "is_compiled",
     "kernel",
     "log",

@@ -1,6 +1,7 @@
 """One run: a pure function of algorithm, problem, budget and seed."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ import numpy as np
 from engine.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
-from engine.jit import Stopwatch
 from engine.lanes import Floats, padded
 from engine.metrics import misfit, standardise
 from engine.notation import to_text
 from engine.problem import Problem
+from engine.stopwatch import Stopwatch
 from engine.tree import NODE, SCALING_LENGTH, Records, Tree, scale
 from engine.workspace import CACHE_BYTES, Layout, predict
 
@@ -67,20 +68,44 @@ def run(
             raise ValueError(f"There is no problem {problem!r}. {suggestion(problem, BENCHMARKS)}")
         problem = BENCHMARKS[problem]
     shared = shared_settings(algorithm)
-    stopwatch = Stopwatch()
+    stopwatch = Stopwatch(alone=type(algorithm).__module__.startswith("engine."))
     with stopwatch.watch:
         data = problem.sample(seed)
         layout = _layout(shared, *data.train_x.shape)
         with _borrowed(layout.floats) as room:
             evaluator = new_evaluator(data, shared, budget, layout, room)
             try:
-                reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
+                with _interruptible(evaluator):
+                    reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
             except (BudgetSpent, SearchOver):
                 reason = None
         if evaluator.tally.evaluations == budget:
             reason = "budget"
         reason = reason if isinstance(reason, str) else "ended"
         return _result(evaluator, data, tolerance, reason, stopwatch)
+
+
+_searching: dict[int, Evaluator] = {}  # By thread.
+
+
+def interrupt(thread: int) -> None:
+    """Make the run in another thread raise KeyboardInterrupt at its next evaluation.
+
+    Compiled code takes no notice of signals, but it does look at its budget.
+    """
+    if evaluator := _searching.get(thread):
+        evaluator.tally.budget = 0
+
+
+@contextmanager
+def _interruptible(evaluator: Evaluator) -> Iterator[None]:
+    _searching[threading.get_ident()] = evaluator
+    try:
+        yield
+    finally:
+        _searching.pop(threading.get_ident(), None)
+        if evaluator.tally.budget == 0:
+            raise KeyboardInterrupt from None
 
 
 def memory_needed(algorithm: Algorithm, rows: int, inputs: int) -> int:

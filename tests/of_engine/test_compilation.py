@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import engine
+from engine.cache import CACHE_FOLDER
 
 MEASURE = """
 import numpy as np, engine
@@ -51,6 +53,47 @@ def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
     callee = tmp_path / "engine" / "symbols.py"
     callee.write_text(callee.read_text().replace("return 2 if", "return 1 if"))
     assert measured() == ["2", "compiled"]
+
+
+def flip_a_bit(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+def test_a_damaged_kernel_is_compiled_again_and_then_kept(tmp_path):
+    def measured():
+        return python(MEASURE, NUMBA_CACHE_DIR=str(tmp_path)).split()
+
+    measured()
+    (file,) = tmp_path.glob("*/*")
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-100], flip_a_bit(whole)):
+        file.write_bytes(damaged)
+        assert measured() == ["3", "compiled"]
+    assert measured() == ["3", "loaded"]
+
+
+def test_a_cache_that_cannot_be_written_costs_only_a_compilation(tmp_path):
+    (tmp_path / "file").touch()
+    assert python(MEASURE, NUMBA_CACHE_DIR=str(tmp_path / "file")).split() == ["3", "compiled"]
+
+
+@pytest.mark.parametrize("flock", ["works", "is missing", "is refused"])
+def test_warming_up_gets_past_a_lock_that_is_never_released(tmp_path, flock):
+    engine.warm_up(engine.RandomSearch)
+    unwanted = shutil.ignore_patterns("compil*", ".*")
+    cache = shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    script = f"""
+import errno, fcntl, unittest.mock
+if code := {{"is missing": errno.ENOSYS, "is refused": errno.ENOLCK}}.get({flock!r}):
+    fcntl.flock = unittest.mock.Mock(side_effect=OSError(code, "no locks here"))
+import engine
+engine.warming.LOCK_SECONDS = 0.1
+engine.warm_up(engine.RandomSearch)
+print(engine.is_compiled(engine.RandomSearch))
+"""
+    with FileLock(cache / "compiling.lock"):
+        assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True\n"
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")

@@ -1,0 +1,99 @@
+"""The CPU time of a run, with compilation left out."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+
+import psutil
+
+from engine.jit import CompilerWatch
+
+# Finding child processes means reading the machine's whole process table, which takes longer than
+# a short run. So it may take only this share of the time, and the last list serves in between.
+_LISTING_SHARE = 0.02
+
+
+def _may_have_children() -> bool:
+    if hasattr(os, "waitid"):  # macOS has it from Python 3.13.
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # This reaps no child.
+        except ChildProcessError:
+            return False
+    return True
+
+
+def _reaped_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+class _Descendants:
+    """The processes under this one. Those that are older than this object are no run's."""
+
+    def __init__(self) -> None:
+        self._listed: set[psutil.Process] = set()
+        self._next_listing = 0.0
+        self._unrelated = self._living()
+
+    def _living(self) -> set[psutil.Process]:
+        if not _may_have_children():
+            self._listed = set()
+            self._next_listing = 0.0
+        elif time.monotonic() >= self._next_listing:
+            began = time.thread_time()
+            self._listed = set(psutil.Process().children(recursive=True))
+            self._next_listing = time.monotonic() + (time.thread_time() - began) / _LISTING_SHARE
+        return self._listed
+
+    def seconds(self) -> float:
+        """The CPU time of all so far. When one is reaped, its time passes to its parent's count."""
+        while True:
+            reaped = _reaped_seconds()
+            living = 0.0
+            for process in self._living() - self._unrelated:
+                with suppress(psutil.Error):
+                    times = process.cpu_times()
+                    living += times.user + times.system
+                    living += times.children_user + times.children_system
+            if _reaped_seconds() == reaped:  # Otherwise one may have counted twice, or not at all.
+                return reaped + living
+
+
+_descendants = _Descendants()
+
+
+class Stopwatch:
+    """Counts CPU seconds from its creation. Compilation is left out while `watch` is entered.
+
+    Code that is known to stay in this thread is timed `alone`, so that nothing else in the process
+    counts. Other code may hand work to any thread or child process, even to one that an earlier
+    run started, so all of those count.
+    """
+
+    def __init__(self, alone: bool) -> None:
+        self._alone = alone
+        self._thread = threading.get_ident()
+        self._clock = time.thread_time if alone else time.process_time
+        self._compiling_since: dict[int, float] = {}  # By thread.
+        self._compilations: list[float] = []
+        self.watch = CompilerWatch(self._note_compilation, each_thread=True)
+        self._descendants_origin = 0.0 if alone else _descendants.seconds()
+        self._origin = self._clock()
+
+    def _note_compilation(self, compiling: bool) -> None:
+        thread = threading.get_ident()
+        if self._alone and thread != self._thread:
+            return
+        if compiling:
+            self._compiling_since[thread] = time.thread_time()
+        else:
+            self._compilations.append(time.thread_time() - self._compiling_since.pop(thread))
+
+    @property
+    def seconds(self) -> float:
+        own = self._clock() - self._origin - sum(self._compilations)
+        if self._alone:
+            return own
+        # The sum falls when a process loses its parent, and so is no longer under this one.
+        return own + max(_descendants.seconds() - self._descendants_origin, 0.0)
