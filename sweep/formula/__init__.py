@@ -1,0 +1,130 @@
+"""A run's formula, for predicting and for showing. What is shown is what was scored.
+
+The stored tree becomes a `Term` (protection.py), which is rearranged (algebra.py) and rounded
+(shortening.py) only as far as it still gives its figures on its rows (scores.py). Text, LaTeX and
+MathML all write out that one term.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+import engine
+from sweep.errors import InputError
+from sweep.formula import shortening
+from sweep.formula.frames import as_matrix
+from sweep.formula.notation import Text
+from sweep.formula.protection import as_term
+from sweep.formula.scores import Part, r2_text
+from sweep.formula.terms import Term, evaluate
+from sweep.formula.typesetting import Latex, Mathml
+
+__all__ = ["Formula", "r2_text"]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula with the rows that score it.
+
+    As text, LaTeX or MathML it has as few digits as keep its figures: evaluated as shown, it gives
+    the same `r2_text` on each part, and the same NMSE within 1%. Passing `digits` rounds every
+    number to that many instead, whatever becomes of the figures; 17 is full precision.
+    """
+
+    expression: str  # Over x0, x1, ..., as stored.
+    inputs: tuple[str, ...]  # What x0, x1, ... are called.
+    target: str
+    # The rows that score it, as x and y: "training", and "validation" or "test" or both.
+    parts: dict[str, tuple[engine.Floats, engine.Floats]] = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _repr_latex_(self) -> str:
+        return f"${self.to_latex()}$"
+
+    def predict(self, data: Any) -> engine.Floats:
+        """On a data frame, Arrow table or dictionary, by name; on an array, by position.
+
+        Booleans count as 1 and 0, and dates as days since 1970-01-01. A row with a missing input
+        gives NaN.
+        """
+        used = sorted(set(self._tree["variable"].tolist()) - {-1})
+        x = as_matrix(data, self.inputs, used or [0])
+        return np.where(np.isnan(x[:, used]).any(axis=1), np.nan, engine.predict(self._tree, x))
+
+    def r2_text(self, part: str) -> str:
+        """The R² on one of `parts`, as it is printed beside the formula.
+
+        A formula such as sin(exp(40*x)) magnifies the last bit of a function's value, in which
+        maths libraries differ. No way of writing it gives everyone its R², and the text says so.
+        """
+        if part not in self.parts:
+            raise InputError(f"this formula has no {part!r} rows, only {' and '.join(self.parts)}.")
+        rows = self._scored[part]
+        text = r2_text(rows.nmse)
+        if self._rearranged or rows.r2_text_of(partial(evaluate, self._stored)) == text:
+            return text
+        return f"{text} (depends on rounding)"
+
+    def to_text(self, digits: int | None = None) -> str:
+        """Python over NumPy's functions, with backticks around names that could be misread."""
+        return Text(self.inputs).write(self._shown(digits))
+
+    def to_latex(self, digits: int | None = None) -> str:
+        """For math mode, with the package amsmath."""
+        return Latex(self.inputs).formula(self._shown(digits))
+
+    def to_mathml(self, digits: int | None = None) -> str:
+        """The content of a `math` element. Names are escaped."""
+        return Mathml(self.inputs).formula(self._shown(digits))
+
+    def target_text(self) -> str:
+        """The left-hand side for `to_text`."""
+        return Text(self.inputs).name(self.target)
+
+    def target_latex(self) -> str:
+        """The left-hand side for `to_latex`."""
+        return Latex(self.inputs).name(self.target)
+
+    def target_mathml(self) -> str:
+        """The left-hand side for `to_mathml`."""
+        return Mathml(self.inputs).name(self.target)
+
+    def to_sympy(self) -> Any:
+        """In full precision, over `sympy.Symbol(name)` for each input."""
+        from sweep.formula.symbolic import to_sympy  # SymPy takes a while to import.
+
+        return to_sympy(self._stored, self._rearranged, self.inputs, self._parts)
+
+    def _shown(self, digits: int | None) -> Term:
+        if digits is None:
+            return self._shortest
+        return shortening.rounded(self._rearranged or self._stored, digits)
+
+    @cached_property
+    def _tree(self) -> engine.Tree:
+        return engine.from_text(self.expression)
+
+    @cached_property
+    def _scored(self) -> dict[str, Part]:
+        return {name: Part(self._tree, x, y) for name, (x, y) in self.parts.items()}
+
+    @property
+    def _parts(self) -> list[Part]:
+        """The smallest part comes first, since it refutes a candidate soonest."""
+        return sorted(self._scored.values(), key=lambda part: len(part.y))
+
+    @cached_property
+    def _stored(self) -> Term:
+        return as_term(self._tree, (x for part in self._parts for x in part.blocks()))
+
+    @cached_property
+    def _rearranged(self) -> Term | None:
+        return shortening.rearranged(self._stored, self._parts)
+
+    @cached_property
+    def _shortest(self) -> Term:
+        return shortening.shortest(self._rearranged or self._stored, self._parts)

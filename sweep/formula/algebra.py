@@ -1,0 +1,123 @@
+"""A term with its numbers multiplied out, and its like summands and factors collected.
+
+This holds in algebra but not always in float64, so callers check the result on the rows. SymPy
+does the same, but takes long over large formulas, and does not keep the order that it prints.
+"""
+
+import math
+
+import numpy as np
+
+from sweep.formula.terms import Term, combine, evaluate, number, unsigned
+
+Monomial = tuple[tuple[Term, int], ...]  # Factors with their exponents, sorted.
+Polynomial = dict[Monomial, float]  # No coefficient is 0.
+
+
+def collected(term: Term) -> Term:
+    return _as_term(_polynomial(term))
+
+
+def _polynomial(term: Term) -> Polynomial:
+    if term.operation == "number":
+        return _scaled({(): 1.0}, term.value)
+    if term.operation == "input":
+        return {((term, 1),): 1.0}
+    arguments = [_polynomial(argument) for argument in term.arguments]
+    match term.operation:
+        case "minus":
+            return _scaled(arguments[0], -1.0)
+        case "sum":
+            return _sum(arguments)
+        case "product":
+            result = arguments[0]
+            for factor in arguments[1:]:
+                result = _product(result, factor, 1)
+            return result
+        case "quotient" if arguments[1]:
+            return _product(arguments[0], arguments[1], -1)
+        case "pdiv" if not arguments[1] or arguments[0] == arguments[1]:
+            return {(): 1.0}
+        case "pdiv" if len(arguments[1]) == 1:
+            [(divisor, coefficient)] = arguments[1].items()
+            arguments = [_divided(arguments[0], coefficient), {divisor: 1.0}]
+    return _opaque(term.operation, arguments)
+
+
+def _opaque(operation: str, arguments: list[Polynomial]) -> Polynomial:
+    """A function's value as one factor, or as a number if its arguments are numbers."""
+    terms = tuple(map(_as_term, arguments))
+    call = Term(operation, tuple(map(unsigned, terms)) if operation == "abs" else terms)
+    if not any(monomial for argument in arguments for monomial in argument):
+        return _scaled({(): 1.0}, float(evaluate(call, np.empty((0, 0)))))
+    return {((call, 1),): 1.0}
+
+
+def _scaled(polynomial: Polynomial, factor: float) -> Polynomial:
+    return _nonzero({monomial: factor * value for monomial, value in polynomial.items()})
+
+
+def _divided(polynomial: Polynomial, divisor: float) -> Polynomial:
+    return _nonzero({monomial: value / divisor for monomial, value in polynomial.items()})
+
+
+def _nonzero(polynomial: Polynomial) -> Polynomial:
+    return {monomial: value for monomial, value in polynomial.items() if value != 0}
+
+
+def _sum(summands: list[Polynomial]) -> Polynomial:
+    total: Polynomial = {}
+    for summand in summands:
+        for monomial, coefficient in summand.items():
+            total[monomial] = total.get(monomial, 0.0) + coefficient
+    return _nonzero(total)
+
+
+def _product(left: Polynomial, right: Polynomial, exponent: int) -> Polynomial:
+    """`left * right**exponent`, for an exponent of 1 or -1. Only numbers are distributed."""
+    if not left or not right:
+        return {}
+    scale = _scaled if exponent == 1 else _divided
+    if right.keys() == {()}:
+        return scale(left, right[()])
+    if left.keys() == {()} and exponent == 1:
+        return scale(right, left[()])
+    left_coefficient, left_factors = _factored(left)
+    right_coefficient, right_factors = _factored(right)
+    powers = dict(left_factors)
+    for factor, power in right_factors:
+        powers[factor] = powers.get(factor, 0) + exponent * power
+    factors = [(factor, power) for factor, power in powers.items() if power]
+    factors.sort(key=lambda each: (each[0].operation != "input", each))
+    return scale({tuple(factors): left_coefficient}, right_coefficient)
+
+
+def _factored(polynomial: Polynomial) -> tuple[float, Monomial]:
+    """A number times a monomial. A sum becomes one factor, whose first coefficient is 1."""
+    first = min(polynomial, key=_place)
+    coefficient = polynomial[first]
+    if len(polynomial) == 1:
+        return coefficient, first
+    if not math.isfinite(coefficient):
+        coefficient = 1.0
+    return coefficient, ((_as_term(_divided(polynomial, coefficient)), 1),)
+
+
+def _place(monomial: Monomial) -> tuple[bool, int, Monomial]:
+    """High powers of the inputs come first, and the constant last."""
+    degree = sum(power for factor, power in monomial if factor.operation == "input")
+    return not monomial, -degree, monomial
+
+
+def _as_term(polynomial: Polynomial) -> Term:
+    summands = []
+    for monomial in sorted(polynomial, key=_place):
+        above = [_power(factor, power) for factor, power in monomial if power > 0]
+        below = [_power(factor, -power) for factor, power in monomial if power < 0]
+        numerator = combine("product", [number(polynomial[monomial]), *above])
+        summands.append(combine("quotient", [numerator, combine("product", below)]))
+    return combine("sum", summands)
+
+
+def _power(base: Term, exponent: int) -> Term:
+    return base if exponent == 1 else Term("power", (base,), exponent)

@@ -1,0 +1,174 @@
+"""A term as a SymPy expression, in full precision.
+
+The symbols carry no assumptions, so that they equal `sympy.Symbol(name)`. The functions defined
+here carry their own definitions for `subs`, `evalf`, `diff` and `lambdify` (which reads `_imp_`).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sweep.formula.scores import Part
+from sweep.formula.shortening import is_safe_rearrangement
+from sweep.formula.terms import OPERATIONS, Term, size, unsigned
+
+_LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
+
+
+class _Defined(sympy.Function):  # type: ignore[misc]
+    """A function that gives way to its definition once its arguments are numbers."""
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        raise NotImplementedError
+
+    @classmethod
+    def eval(cls, *arguments: Any) -> Any:
+        if all(argument.is_number for argument in arguments):
+            return cls.definition(*arguments)
+        return None
+
+    def _eval_evalf(self, precision: int) -> Any:
+        return self.definition(*self.args)._eval_evalf(precision) if self.is_number else None
+
+    def _eval_derivative(self, symbol: Any) -> Any:
+        return self.definition(*self.args).diff(symbol)
+
+    def _eval_rewrite_as_Piecewise(self, *arguments: Any, **_: Any) -> Any:
+        return self.definition(*arguments)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        name = type(self).__name__.replace("_", r"\_")
+        inside = ", ".join(map(printer._print, self.args))
+        return rf"\operatorname{{{name}}}\left({inside}\right)" + (f"^{{{exp}}}" if exp else "")
+
+
+class div_or_1(_Defined):
+    """a/b, and 1 where b is 0.
+
+    A Piecewise would hold b twice, doubling with each level of nesting. Lambdified, it would also
+    raise ZeroDivisionError for a plain 0.
+    """
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        a, b = arguments
+        return sympy.Piecewise((1, sympy.Eq(b, 0)), (a / b, True))
+
+    @staticmethod
+    def _imp_(a: Any, b: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return OPERATIONS["pdiv"](a, b)[()]
+
+
+class log_or_0(_Defined):
+    """log(a), and 0 where a is 0."""
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        [a] = arguments
+        return sympy.Piecewise((0, sympy.Eq(a, 0)), (sympy.log(a), True))
+
+    @staticmethod
+    def _imp_(a: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return OPERATIONS["plog"](a)[()]
+
+
+class brackets(_Defined):
+    """Its argument, which SymPy may not merge with what surrounds it. `doit` removes it."""
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        return arguments[0]
+
+    @staticmethod
+    def _imp_(a: Any) -> Any:
+        return a
+
+    def doit(self, **hints: Any) -> Any:
+        return self.args[0].doit(**hints)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return rf"\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": sympy.Add,
+    "product": sympy.Mul,
+    "quotient": lambda a, b: a / b,
+    "minus": lambda a: -a,
+    # Evaluating it would split the argument into real and imaginary parts.
+    "abs": lambda a: sympy.Abs(a, evaluate=False),
+    "sin": sympy.sin,
+    "cos": sympy.cos,
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "sqrt": sympy.sqrt,
+    "pdiv": lambda a, b: div_or_1(a, b, evaluate=False),
+    "plog": lambda a: log_or_0(a, evaluate=False),
+}
+
+
+def to_sympy(
+    stored: Term, rearranged: Term | None, inputs: Sequence[str], parts: Sequence[Part]
+) -> Any:
+    """As SymPy would arrange it, if that gives the same output; else in the stored order."""
+    symbols = [sympy.Symbol(name) for name in inputs]
+    if rearranged and size(rearranged) <= _LARGEST_REARRANGED:
+        # A column may be named like a function, which `lambdify` cannot tell apart.
+        stand_ins = sympy.symbols(f"x:{len(inputs)}", seq=True)
+        trial = _free(rearranged, stand_ins)
+        if not trial.has(sympy.re, sympy.im, sympy.I, sympy.zoo):
+            function = sympy.lambdify(stand_ins, trial, "numpy", docstring_limit=0)
+            if is_safe_rearrangement(lambda x: function(*x.T), parts):
+                return _free(rearranged, symbols)
+    return _in_order(stored, symbols)
+
+
+def _number(value: float) -> Any:
+    """With as many digits as it takes for `lambdify`, which prints it, to get the same float."""
+    if not math.isfinite(value):
+        return brackets(sympy.Float(value), evaluate=False)
+    if value.is_integer() and value < 1000:
+        return sympy.Integer(int(value))
+    return sympy.Float(value, 15 if float(f"{value:.15g}") == value else 17)
+
+
+def _free(term: Term, symbols: Sequence[Any]) -> Any:
+    """The term, for SymPy to arrange."""
+    if term.operation == "number":
+        return _number(term.value)
+    if term.operation == "input":
+        return symbols[int(term.value)]
+    arguments = [_free(argument, symbols) for argument in term.arguments]
+    if term.operation == "power":
+        return arguments[0] ** int(term.value)
+    return _FUNCTIONS[term.operation](*arguments)
+
+
+def _in_order(term: Term, symbols: Sequence[Any]) -> Any:
+    """The term one operation at a time. `evaluate=False` alone would not outlast `lambdify`."""
+    if not term.arguments:
+        return _free(term, symbols)
+    arguments = [_enclosed(_in_order(argument, symbols)) for argument in term.arguments]
+    if term.operation == "quotient" and unsigned(term.arguments[1]).operation == "number":
+        return _FUNCTIONS["pdiv"](*arguments)  # SymPy would multiply by the reciprocal.
+    if term.operation not in ("sum", "product"):
+        return _FUNCTIONS[term.operation](*arguments)
+    result = arguments[0]
+    for argument in arguments[1:]:
+        result = _FUNCTIONS[term.operation](_enclosed(result), argument)
+    return result
+
+
+def _enclosed(expression: Any) -> Any:
+    if expression.is_Atom or isinstance(expression, _Defined | sympy.sin | sympy.cos):
+        return expression
+    return brackets(expression, evaluate=False)
