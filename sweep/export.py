@@ -4,6 +4,7 @@ import csv
 import decimal
 import json
 import math
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
@@ -12,6 +13,11 @@ from sweep.terminal import new_console, print_table
 from sweep.wording import value_text
 
 _TABLE_ROWS = 1000
+_GREEK = {
+    "αβγδεζηθικλμµνξπρςστυφχψω": "alpha beta gamma delta varepsilon zeta eta theta iota kappa "
+    "lambda mu mu nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega",
+    "ΓΔΘΛΞΠΣΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # Else options of a preceding \\.
@@ -23,15 +29,23 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
+        "`": r"\`{}",
         "²": r"\textsuperscript{2}",
         "–": "--",
+        "−": r"\ensuremath{-}",
+    }
+    | {  # pdfLaTeX stops at a Greek letter in text.
+        letter: rf"\ensuremath{{\{name}}}"
+        for letters, names in _GREEK.items()
+        for letter, name in zip(letters, names.split(), strict=True)
     }
     | dict.fromkeys(map(chr, range(32)), " ")
 )
 
 
 def latex_text(text: str) -> str:
-    return text.translate(_LATEX)
+    """Text that LaTeX prints as it is. Two hyphens are kept from becoming a dash."""
+    return "{}".join(piece.translate(_LATEX) for piece in re.split("(?<=-)(?=-)", text))
 
 
 def _csv_cell(value: Any) -> Any:
