@@ -13,6 +13,10 @@ from sweep.formula.terms import Term, combine, evaluate, number, unsigned
 Monomial = tuple[tuple[Term, int], ...]  # Factors with their exponents, sorted.
 Polynomial = dict[Monomial, float]  # No coefficient is 0.
 
+_LARGEST_OFFSET = (
+    100  # exp(a + c) becomes exp(c) * exp(a) only where neither is likely to overflow.
+)
+
 
 def collected(term: Term) -> Term:
     return _as_term(_polynomial(term))
@@ -41,6 +45,8 @@ def _polynomial(term: Term) -> Polynomial:
         case "pdiv" if len(arguments[1]) == 1:
             [(divisor, coefficient)] = arguments[1].items()
             arguments = [_divided(arguments[0], coefficient), {divisor: 1.0}]
+        case "exp" if 0 < abs(offset := arguments[0].get((), 0.0)) < _LARGEST_OFFSET:
+            return _scaled(_opaque("exp", [_sum([arguments[0], {(): -offset}])]), math.exp(offset))
     return _opaque(term.operation, arguments)
 
 
@@ -84,23 +90,30 @@ def _product(left: Polynomial, right: Polynomial, exponent: int) -> Polynomial:
         return scale(right, left[()])
     left_coefficient, left_factors = _factored(left)
     right_coefficient, right_factors = _factored(right)
-    powers = dict(left_factors)
-    for factor, power in right_factors:
+    monomial = _merged(left_factors, right_factors, exponent)
+    return scale({monomial: left_coefficient}, right_coefficient)
+
+
+def _merged(left: Monomial, right: Monomial, exponent: int) -> Monomial:
+    """`left * right**exponent`, with the inputs before the other factors."""
+    powers = dict(left)
+    for factor, power in right:
         powers[factor] = powers.get(factor, 0) + exponent * power
     factors = [(factor, power) for factor, power in powers.items() if power]
-    factors.sort(key=lambda each: (each[0].operation != "input", each))
-    return scale({tuple(factors): left_coefficient}, right_coefficient)
+    return tuple(sorted(factors, key=lambda each: (each[0].operation != "input", each)))
 
 
 def _factored(polynomial: Polynomial) -> tuple[float, Monomial]:
-    """A number times a monomial. A sum becomes one factor, whose first coefficient is 1."""
+    """A number times a monomial. 2x² + 6x becomes 2 times x (x + 3)."""
     first = min(polynomial, key=_place)
     coefficient = polynomial[first]
     if len(polynomial) == 1:
         return coefficient, first
-    if not math.isfinite(coefficient):
-        coefficient = 1.0
-    return coefficient, ((_as_term(_divided(polynomial, coefficient)), 1),)
+    powers = [dict(monomial) for monomial in polynomial]
+    lowest = [(factor, min(each.get(factor, 0) for each in powers)) for factor, _ in first]
+    common = tuple((factor, power) for factor, power in lowest if power > 0)
+    rest = {_merged(monomial, common, -1): value for monomial, value in polynomial.items()}
+    return coefficient, _merged(common, ((_as_term(_divided(rest, coefficient)), 1),), 1)
 
 
 def _place(monomial: Monomial) -> tuple[bool, int, Monomial]:

@@ -58,7 +58,7 @@ class Part:
         if not math.isfinite(self.nmse):
             return True
         return (
-            abs(nmse - self.nmse) <= _NMSE_TOLERANCE * self.nmse + NMSE_FLOOR
+            abs(nmse - self.nmse) <= max(_NMSE_TOLERANCE * self.nmse, NMSE_FLOOR)
             and self._distance(output, self.scored) <= drift * self.nmse + NMSE_FLOOR
         )
 

@@ -13,7 +13,7 @@ import sympy
 
 from sweep.formula.scores import Part
 from sweep.formula.shortening import is_safe_rearrangement
-from sweep.formula.terms import OPERATIONS, Term, size, unsigned
+from sweep.formula.terms import OPERATIONS, Term, size
 
 _LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
 
@@ -121,15 +121,32 @@ def to_sympy(
 ) -> Any:
     """As SymPy would arrange it, if that gives the same output; else in the stored order."""
     symbols = [sympy.Symbol(name) for name in inputs]
-    if rearranged and size(rearranged) <= _LARGEST_REARRANGED:
-        # A column may be named like a function, which `lambdify` cannot tell apart.
-        stand_ins = sympy.symbols(f"x:{len(inputs)}", seq=True)
-        trial = _free(rearranged, stand_ins)
-        if not trial.has(sympy.re, sympy.im, sympy.I, sympy.zoo):
-            function = sympy.lambdify(stand_ins, trial, "numpy", docstring_limit=0)
-            if is_safe_rearrangement(lambda x: function(*x.T), parts):
-                return _free(rearranged, symbols)
+    if rearranged and _survives_sympy(rearranged, inputs, parts):
+        return _free(rearranged, symbols)
     return _in_order(stored, symbols)
+
+
+def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) -> bool:
+    """Whether the term keeps its output once SymPy has arranged and lambdified it.
+
+    SymPy sorts by name. Where names are no identifiers, `lambdify` replaces them, and so sorts and
+    simplifies again. Both ways are tried, over stand-ins, as a column may be named like a function.
+    """
+    if size(term) > _LARGEST_REARRANGED:
+        return False
+    ranks = {name: rank for rank, name in enumerate(sorted(inputs))}
+
+    def survives(names: list[str]) -> bool:
+        symbols = [sympy.Symbol(name) for name in names]
+        expression = _free(term, symbols)
+        if expression.has(sympy.re, sympy.im, sympy.I, sympy.zoo):
+            return False
+        function = sympy.lambdify(symbols, expression, "numpy", docstring_limit=0)
+        return is_safe_rearrangement(lambda x: function(*x.T), parts)
+
+    same_order = [f"x{ranks[name]:06}" for name in inputs]
+    reverse_order = [f"x {len(inputs) - ranks[name]:06}" for name in inputs]
+    return survives(same_order) and survives(reverse_order)
 
 
 def _number(value: float) -> Any:
@@ -158,8 +175,8 @@ def _in_order(term: Term, symbols: Sequence[Any]) -> Any:
     if not term.arguments:
         return _free(term, symbols)
     arguments = [_enclosed(_in_order(argument, symbols)) for argument in term.arguments]
-    if term.operation == "quotient" and unsigned(term.arguments[1]).operation == "number":
-        return _FUNCTIONS["pdiv"](*arguments)  # SymPy would multiply by the reciprocal.
+    if term.operation == "quotient" and (arguments[1].is_number or arguments[0] == arguments[1]):
+        return _FUNCTIONS["pdiv"](*arguments)  # SymPy would use a rounded reciprocal, or cancel.
     if term.operation not in ("sum", "product"):
         return _FUNCTIONS[term.operation](*arguments)
     result = arguments[0]
@@ -169,6 +186,6 @@ def _in_order(term: Term, symbols: Sequence[Any]) -> Any:
 
 
 def _enclosed(expression: Any) -> Any:
-    if expression.is_Atom or isinstance(expression, _Defined | sympy.sin | sympy.cos):
-        return expression
-    return brackets(expression, evaluate=False)
+    """The expression as something that SymPy leaves alone. A bare 0 would swallow its factors."""
+    is_inert = expression.is_Atom or isinstance(expression, _Defined | sympy.sin | sympy.cos)
+    return expression if is_inert and expression != 0 else brackets(expression, evaluate=False)
