@@ -72,10 +72,13 @@ def _nonzero(polynomial: Polynomial) -> Polynomial:
 
 
 def _sum(summands: list[Polynomial]) -> Polynomial:
+    """Coefficients that cancel up to rounding give 0."""
     total: Polynomial = {}
     for summand in summands:
         for monomial, coefficient in summand.items():
-            total[monomial] = total.get(monomial, 0.0) + coefficient
+            before = total.get(monomial, 0.0)
+            cancels = math.isclose(before, -coefficient, rel_tol=1e-15)
+            total[monomial] = 0.0 if cancels else before + coefficient
     return _nonzero(total)
 
 

@@ -58,10 +58,11 @@ class Typeset(Notation):
         return super().binding(term)
 
     def times(self, factor: Term) -> str:
-        """Only a single letter can follow another factor without a sign and not be misread."""
+        """An input needs no sign before it, as long as all names are single letters."""
         base = factor.arguments[0] if factor.operation == "power" else factor
-        is_letter = base.operation == "input" and _is_letter(self.inputs[int(base.value)])
-        return self.INVISIBLE_TIMES if is_letter else self.DOT
+        if base.operation == "input" and all(map(_is_letter, self.inputs)):
+            return self.INVISIBLE_TIMES
+        return self.DOT
 
     def base(self, term: Term) -> str:
         """What is raised to a power. Without brackets, sin(x)² could mean sin(x²)."""

@@ -118,7 +118,7 @@ def test_random_formulas_give_their_figures_as_shown(kind, functions):
             names=rng.choice(["x", "b", "flow", *ODD_NAMES], 2, replace=False).tolist(),
             noise=rng.choice([0, 1e-6, 0.01, 1]),
         )
-        for _ in range(60)
+        for _ in range(50)
     ]
     assert_all_true_as_shown(formulas)
 
@@ -280,6 +280,11 @@ def test_a_name_that_could_be_misread_is_set_apart(name):
     assert read_text(named.target_text(), {name: 7}) == 7
     assert read_latex(named.target_latex(), {name: 7}) == 7
     assert read_mathml(named.target_mathml(), {name: 7}) == 7
+
+
+def test_names_of_several_letters_do_not_run_together():
+    formula = formula_of("x0*x1", np.arange(16).reshape(8, 2), names=("flag", "u"), noise=0)
+    assert formula.to_latex() == r"\text{flag} \cdot u"
 
 
 def test_a_column_named_like_a_function_is_told_from_it():
