@@ -1,11 +1,11 @@
 """The text of a sweep file, and the keys that it may have."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Self, TypeVar
 
+import tomli
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 import engine
@@ -15,6 +15,11 @@ from sweep.text import decode
 FILE_LIMIT = 2**20
 TRIAL_LIMIT = 100_000
 REPETITION_LIMIT = 1_000_000
+_LENGTH_LIMIT = 10_000  # Items in a list, and characters in a text.
+_DEPTH_LIMIT = 20
+_DIGIT_LIMIT = 100
+_TOO_MANY_DIGITS = f"a number has more than {_DIGIT_LIMIT} digits. Shorten it."
+_TOO_DEEP = f"tables and lists are nested more than {_DEPTH_LIMIT} deep. Flatten them."
 
 
 class _Decimal(float):
@@ -31,6 +36,8 @@ class _Decimal(float):
 def number(value: Any) -> Any:
     """Quotes around a number do no harm where only a number can stand."""
     if isinstance(value, str) and re.fullmatch(r"[-+]?\d+(_\d+)*(\.\d+)?([eE][-+]?\d+)?", value):
+        if len(value) > _DIGIT_LIMIT:
+            raise InputError(_TOO_MANY_DIGITS)
         return _Decimal(value) if re.search("[.eE]", value) else int(value)
     return value
 
@@ -78,6 +85,8 @@ class DataKeys(Keys):
     inputs: Annotated[list[str | int], BeforeValidator(_listed)] | None = None
     test: Number | None = Field(None, gt=0, lt=1)
     test_file: str | None = None
+    header: Annotated[Whole, Field(ge=1, le=1_000_000)] | bool | None = None
+    sheet: str | None = None
 
 
 class RangeKeys(Keys):
@@ -128,24 +137,44 @@ def validated(model: type[Model], values: dict[str, Any]) -> Model:
         ) from None
 
 
-def _as_typed(line: str) -> str:
-    """Without what copying from a web page brings along: code fences and no-break spaces."""
-    if line.startswith("```"):
-        return ""
-    return re.sub(r"""("(?:\\.|[^"])*"|'[^']*')|\xa0""", lambda found: found[1] or " ", line)
-
-
 def parse(content: bytes, name: str) -> dict[str, Any]:
     if len(content) > FILE_LIMIT:
         raise InputError(f"{name} is over {FILE_LIMIT >> 20} MB, too large for a sweep file.")
-    lines = [_as_typed(line) for line in re.split(r"\r\n|\r|\n", decode(content, name))]
+    # Copying from a web page brings along no-break spaces and code fences.
+    lines = re.split(r"\r\n|\r|\n", decode(content, name).replace("\xa0", " "))
+    lines = ["" if line.startswith("```") else line for line in lines]
     try:
-        return tomllib.loads("\n".join(lines), parse_float=_Decimal)
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = lines[int(place[1]) - 1].strip()[:200] if place else ""
+        document = tomli.loads("\n".join(lines), parse_float=_Decimal)
+    except tomli.TOMLDecodeError as error:
         raise InputError(
-            f"{name} is not valid TOML: {error}{line and ': '}{line}\n"
+            f"{name} is not valid TOML: {error}: {lines[error.lineno - 1].strip()[:200]}\n"
             'Write text in "straight quotes" (paths with /), numbers as 100_000 or 0.01, '
             "true and false in lower case, and each key once."
         ) from None
+    except RecursionError:
+        raise InputError(f"{name}: {_TOO_DEEP}") from None
+    except ValueError:  # Python converts no integer of thousands of digits.
+        raise InputError(f"{name}: {_TOO_MANY_DIGITS}") from None
+    with at(name):
+        check_limits(document)
+    return document
+
+
+def check_limits(value: Any, depth: int = 0) -> None:
+    """Refuse what is too deep or too long, so that no later step has to expect it."""
+    if depth > _DEPTH_LIMIT:
+        raise InputError(_TOO_DEEP)
+    if isinstance(value, int) and abs(value) >= 10**_DIGIT_LIMIT:
+        raise InputError(_TOO_MANY_DIGITS)
+    if isinstance(value, str) and len(value) > _LENGTH_LIMIT:
+        raise InputError(f"{value[:40]!r}... has more than {_LENGTH_LIMIT:,} characters.")
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    elif isinstance(value, list | tuple | range) and value[_LENGTH_LIMIT:]:
+        raise InputError(
+            f"a list has more than {_LENGTH_LIMIT:,} items. "
+            "For so many choices give a range: { low = ..., high = ..., step = ... }"
+        )
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_limits(item, depth + 1)

@@ -116,7 +116,7 @@ class Entry:
 
     @property
     def _size(self) -> float:
-        return math.prod(varies.size for varies in self.space.values())
+        return math.prod(float(varies.size) for varies in self.space.values())
 
     def _product(self, axes: Iterable[Iterable[Any]]) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.space, point, strict=True)) for point in itertools.product(*axes))
@@ -137,7 +137,7 @@ class Entry:
         if trials is None and all(isinstance(varies, Choices) for varies in self.space.values()):
             if self._size > TRIAL_LIMIT:
                 raise InputError(
-                    f"the lists make {self._size:,} configurations, and the limit is "
+                    f"the lists make {self._size:,.0f} configurations, and the limit is "
                     f"{TRIAL_LIMIT:,}. Shorten them, or set trials to sample from them."
                 )
             trials = TRIAL_LIMIT

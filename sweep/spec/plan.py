@@ -13,7 +13,7 @@ from sweep.objectives import OBJECTIVES, Objective
 from sweep.plugins import Source
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
 from sweep.spec.entry import Entry
-from sweep.spec.files import Files, read_file
+from sweep.spec.files import Files, expanded, read_file
 from sweep.spec.problems import Problems, read_problems
 from sweep.store.manifest import Manifest, holds_results
 
@@ -108,7 +108,7 @@ def read_sweep(source: str | os.PathLike[str] | dict[str, Any]) -> Sweep:
         with at("the sweep"):
             content, files.contents = as_files(source)
         return _build(content, "the sweep", files, Path("results/sweep"))
-    path = Path(source).expanduser()
+    path = expanded(source)
     if holds_results(path):
         path = path / "sweep.toml"
     content = read_file(path, FILE_LIMIT)

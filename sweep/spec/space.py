@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +11,8 @@ from typing import Any
 from sweep.errors import InputError
 from sweep.spec.document import RangeKeys, validated
 from sweep.spec.settings import Setting
+
+_STEP_LIMIT = 1e15  # With more, neighbouring values would be the same float.
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def dimension(setting: Setting, value: Any) -> Dimension | None:
     if not values:
         raise InputError("the list of choices is empty. Give at least one.")
     if len(set(values)) < len(values):
-        repeated = next(item for item in values if values.count(item) > 1)
+        repeated = Counter(values).most_common(1)[0][0]
         raise InputError(f"the choice {repeated!r} is listed twice. List each once.")
     return Choices(values)
 
@@ -115,4 +118,8 @@ def _range(setting: Setting, keys: RangeKeys) -> Range:
         raise InputError("a range cannot have both log and step. Drop one, or list the values.")
     if step is not None and low < high < low + step * (1 - 1e-9):
         raise InputError(f"step ({step}) is wider than the range, which leaves only {low}.")
+    if math.isinf(high / low if keys.log else high - low):
+        raise InputError(f"the range from {low} to {high} is too wide to draw from. Narrow it.")
+    if step is not None and (high - low) / step > _STEP_LIMIT:
+        raise InputError(f"step ({step}) makes over {_STEP_LIMIT:.0e} values. Raise it or drop it.")
     return Range(low, high, keys.log, step or (1 if setting.item is int else None))

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import sweep
@@ -7,6 +9,8 @@ from harness import ROOT, SMALL, write
 
 HEAD = 'budget = 100\nproblems = ["nguyen-1"]\n'
 TABU = HEAD + "[algorithms.tabu]\n"
+OSGP = HEAD + "[algorithms.osgp]\n"
+DATA = TABU.replace('"nguyen-1"', "{ target = -1, file = %s }")
 
 
 @pytest.mark.parametrize(
@@ -51,6 +55,13 @@ TABU = HEAD + "[algorithms.tabu]\n"
         ),
         (TABU + "fragments = [5, 9]\npool_size = 50", "baseline = { fragments = ... }"),
         ("confirm = 1\n" + TABU, "gives no interval"),
+        (DATA % '"~$data.csv"', "there is no file"),
+        (DATA % '"/dev/zero"', "/dev/zero is a folder, a device or a pipe"),
+        (DATA % '"a\\u0000.csv"', "holds a NUL character"),
+        (DATA % '"a.**"', "there is no file"),
+        (DATA % '"a.csv", header = 0', "header should be greater than or equal to 1"),
+        (OSGP + "mutation_rate = { low = 0, high = 1, step = 5e-324 }", "makes over 1e+15 values"),
+        (OSGP + "mutation_rate = { low = 5e-324, high = 1, log = true }", "too wide"),
         (
             "repetitions = 1e6\ntrials = 9999\n" + TABU + "tenure = {low = 1, high = 9999}",
             "limit is",
@@ -77,6 +88,52 @@ def test_a_file_copied_from_a_web_page_reads_the_same(tmp_path):
     copied = SMALL.replace(" = ", "\xa0=\xa0").replace("600", '"600"').replace("[10,", '["10",')
     expected = read_sweep(write(tmp_path, SMALL)).definition()
     assert read_sweep(write(tmp_path, f"```toml{copied}```")).definition() == expected
+
+
+def test_a_comment_may_hold_a_quote_and_backslashes(tmp_path):
+    assert read_sweep(write(tmp_path, '# 5" ' + "\\" * 400 + "\n" + TABU)).keys.budget == 100
+
+
+def test_a_no_break_space_in_a_dictionary_is_kept():
+    document = {"budget": 9, "problems": ["koza-1"], "algorithms": {"a\xa0b": {"use": "tabu"}}}
+    assert list(read_sweep(document).entries) == ["a\xa0b"]
+
+
+OVERSIZED = {
+    "nested lists": ("tenure = " + "[" * 5000 + "]" * 5000, "nested more than 20 deep"),
+    "key of 900 parts": ("tenure" + ".a" * 900 + " = 1", "nested more than 20 deep"),
+    "key of 20,000 parts": ("tenure" + ".a" * 20_000 + " = 1", "nested more than 20 deep"),
+    "digits": ("tenure = " + "9" * 5000, "more than 100 digits"),
+    "quoted digits": (f'tenure = "{"9" * 5000}"', "more than 100 digits"),
+    "hexadecimal digits": ("tenure = 0x" + "f" * 5000, "more than 100 digits"),
+    "more than a float holds": (f"constants = [{'9' * 400}]", "more than 100 digits"),
+    "choices": (f"tenure = {[*range(40_000), 39_999]}", "more than 10,000 items"),
+    "text": (f'mode = "{"a" * 20_000}"', "more than 10,000 characters"),
+}
+
+
+@pytest.mark.parametrize("form", OVERSIZED)
+def test_what_is_too_deep_or_too_long_is_refused(tmp_path, form):
+    line, message = OVERSIZED[form]
+    with pytest.raises(sweep.InputError, match=rf"study\.toml: .*{message}"):
+        read_sweep(write(tmp_path, TABU + line))
+
+
+def test_a_dictionary_has_the_same_limits():
+    endless = []
+    endless.append(endless)
+    for tenure, message in ((endless, "nested more than"), (range(10**30), "10,000 items")):
+        with pytest.raises(sweep.InputError, match=message):
+            read_sweep(
+                {"budget": 9, "problems": "koza-1", "algorithms": {"tabu": {"tenure": tenure}}}
+            )
+
+
+def test_a_sweep_file_with_an_odd_path_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path, message in (("~$a.toml", "no file"), ("a\0", "NUL"), (tmp_path / "pipe", "a pipe")):
+        with pytest.raises(sweep.InputError, match=message):
+            read_sweep(path)
 
 
 def entry(tmp_path, settings, keys=""):
