@@ -1,25 +1,21 @@
-"""Users' data files, as text tables or Parquet.
+"""Users' data files: text tables, workbooks and Parquet.
 
 bytes -> records -> header -> sheet of columns -> numbers -> table
 """
 
+import gzip
+import io
+import zlib
 from collections.abc import Sequence
+from pathlib import PurePath
 
-from sweep.datafile.delimited import read_text
-from sweep.datafile.limits import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    check_bytes,
-    check_shape,
-)
-from sweep.datafile.sheet import CELL_BREAK, Sheet
+from sweep.datafile import delimited, workbook
+from sweep.datafile.rows import to_sheet
+from sweep.datafile.sheet import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Sheet, check_size
 from sweep.datafile.table import Table, choose
+from sweep.errors import InputError
 
-__all__ = [
-    "MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS", "MAX_ROWS", "Table", "check_bytes", "read_table",
-]  # fmt: skip
+__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "plain_name", "read_table"]
 
 
 def read_table(
@@ -28,32 +24,48 @@ def read_table(
     target: str | int,
     inputs: Sequence[str | int] | None = None,
     *,
+    header: int | None = None,
+    sheet: str | None = None,
     min_rows: int = 10,
 ) -> Table:
-    """The complete rows of a file. `name` is the file's name, for messages.
+    """The complete rows of the file that is called `name`.
 
     Columns are given by name or position. Without `inputs`, they are all other numeric columns.
+    `header` is the line of the names, or 0 if there is none. `sheet` is a sheet of a workbook.
     """
-    check_bytes(name, len(content))
+    if name.lower().endswith(".gz"):
+        content = _unpacked(content, name)
     # A header may begin with PAR1 too, but Parquet goes on with a control character.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
-        sheet = _read_parquet(content, name)
+        return choose(_read_parquet(content, name), target, inputs, min_rows)
+    if plain_name(name).suffix.lower() in workbook.SUFFIXES:
+        records, mark = workbook.records(content, name, sheet), "."
     else:
-        wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
-        sheet = read_text(content, name, wanted)
-    return choose(sheet, target, inputs, min_rows)
+        records, mark = delimited.records(content, name, header)
+    wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
+    return choose(to_sheet(records, name, wanted, header, mark), target, inputs, min_rows)
+
+
+def plain_name(name: str) -> PurePath:
+    """A file's name without the suffix of its compression."""
+    path = PurePath(name)
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _unpacked(content: bytes, name: str) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} cannot be unpacked ({error}). Copy it again.") from None
+    check_size(name, unpacked_bytes=len(content))
+    return content
 
 
 def _read_parquet(content: bytes, name: str) -> Sheet:
     from sweep.store import tables  # PyArrow is slow to import
 
     rows, width = tables.parquet_shape(content, name)
-    check_shape(name, rows, width)
+    check_size(name, rows, width)
     found = tables.parquet_columns(content, name)
-    columns = [
-        CELL_BREAK.join(cell.replace(CELL_BREAK, " ") for cell in cells)
-        if isinstance(cells, list)
-        else cells
-        for _, cells in found
-    ]
-    return Sheet(name, [label for label, _ in found], columns, rows)
+    return Sheet(name, [label for label, _ in found], [cells for _, cells in found], rows)

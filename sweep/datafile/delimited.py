@@ -1,119 +1,99 @@
-"""A text table as a sheet of columns."""
+"""A text table as records."""
 
+import csv
 import re
-from array import array
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from sweep.datafile import limits
-from sweep.datafile.cells import is_number, is_word
-from sweep.datafile.header import Header, find_header
-from sweep.datafile.records import Record, body, declared_separator, find_separator, sample, split
-from sweep.datafile.sheet import CELL_BREAK, Sheet
+from sweep.datafile.cells import is_number, is_value
+from sweep.datafile.header import SAMPLE_SIZE
+from sweep.datafile.sheet import MAX_COLUMNS, Record
 from sweep.errors import InputError
 from sweep.text import decode
 
-_ROWS_AT_ONCE = 500
-_SUMMARY = re.compile(
-    r"\s*((grand )?totals?|totale|totaal|gesamt|sum|summe|somme|suma|mean|average):?\s*",
-    re.IGNORECASE,
-)
+# Aligned columns end at two spaces and between two numbers, or else at any space.
+_ALIGNED = {
+    "  ": re.compile(r'"([^"]*)"|(\S+(?:(?!(?<=[\d.]) [-+.]?\d+(?![\d:])) \S+)*)'),
+    " ": re.compile(r'"([^"]*)"|(\S+)'),
+}
+_DECLARATION = re.compile(r'"?sep=([^"])"?[\s;,]*', re.IGNORECASE)
+_COMMA = re.compile(r"(?<![^\W\d]),")  # One that follows no letter.
+_SNIFFED_CHARACTERS = 20_000
 
 
-def read_text(content: bytes, name: str, wanted: Collection[str]) -> Sheet:
-    lines = _lines(content, name)
-    if not any(map(str.strip, lines)):
-        raise InputError(f"{name} is empty. Save the table again.")
-    separator = declared_separator(lines[0])
-    if separator:
-        lines[0] = ""
-    if not separator or not body(sample(lines, separator, name)):
-        separator = find_separator(lines, name)
-    first = sample(lines, separator, name)
-    limits.check_shape(name, 0, len(body(first)[0].filled))
-    header = find_header(first, separator, wanted, name)
-    height = sum(map(bool, islice(lines, header.start - 1, None)))
-    limits.check_shape(name, height, len(header.labels))
-
-    parts: list[list[str]] = [[] for _ in header.labels]
-    row_lines = array("q")
-    rows = _rows(split(lines, separator, name, header.start), header, separator, name)
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        row_lines.extend(row.line for row in batch)
-        for part, cells in zip(parts, zip(*(row.cells for row in batch), strict=True), strict=True):
-            part.append(CELL_BREAK.join(cells))
-    del lines
-    columns = [CELL_BREAK.join(part) for part in parts]
-    # Separators at either end of the lines make no columns.
-    kept = [
-        position
-        for position, label in enumerate(header.labels)
-        if label or columns[position].strip(CELL_BREAK + " \t")
-    ]
-    sheet = Sheet(
-        name,
-        labels=[header.labels[position] for position in kept],
-        columns=[columns[position] for position in kept],
-        size=len(row_lines),
-        lines=row_lines,
-        separator=separator,
-    )
-    _refuse_summary_row(sheet)
-    return sheet
-
-
-def _refuse_summary_row(sheet: Sheet) -> None:
-    """A spreadsheet's last row of totals would pass for a measurement, and a huge one."""
-    for column in sheet.columns:
-        earlier, _, last = str(column).rpartition(CELL_BREAK)
-        if _SUMMARY.fullmatch(last) and last not in earlier.split(CELL_BREAK):
-            raise InputError(
-                f"{sheet.place(sheet.size - 1)}: the row {last.strip()!r} seems to sum up the "
-                "others. Remove it, or give it another label if it is a measurement."
-            )
-
-
-def _lines(content: bytes, name: str) -> list[str]:
+def records(content: bytes, name: str, header: int | None) -> tuple[Iterator[Record], str]:
+    """The file's records, and the decimal mark that usually goes with its separator."""
     text = decode(content, name).rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if max(map(len, lines)) > 100 * MAX_COLUMNS:
+        raise InputError(f"{name} has too long a line: the limit is {MAX_COLUMNS:,} columns.")
+    if declaration := _DECLARATION.fullmatch(lines[0]):
+        lines[0] = ""
+    if header:
+        lines[: header - 1] = [""] * (header - 1)
+    first = lines[: (header or 0) + SAMPLE_SIZE]
+    separator = declaration[1] if declaration else _separator(first, name)
+    return _split(lines, separator, name), "," if separator == ";" else "."
 
 
-def _rows(records: Iterator[Record], header: Header, separator: str, name: str) -> Iterator[Record]:
-    """The records that are rows, each with as many cells as the header has."""
-    width = len(header.labels)
-    named = max((n for n, label in enumerate(header.labels, 1) if label), default=width)
-    notes: list[Record] = []
-    for record in records:
-        cells = record.cells
-        if record.is_comment:
-            continue
-        # Prose is a footnote if no row follows it.
-        if (len(cells) != width or not cells[-1]) and _is_prose(record, named):
-            notes.append(record)
-            continue
-        for row in (*notes, record):
-            yield row if len(row.cells) == width else _fitted(row, header, named, separator, name)
-        notes.clear()
+def _separator(lines: Sequence[str], name: str) -> str:
+    import clevercsv  # It is slow to import.
+
+    rows = [line for line in lines if re.match(r"(?!#).*\d", line)]
+    rows = rows[:: 1 + sum(map(len, rows)) // _SNIFFED_CHARACTERS]
+    offered = [
+        mark for mark in "\t;|," if 4 * sum(_separates(row, mark) for row in rows) > len(rows)
+    ]
+    dialect = offered and clevercsv.Detector().detect("\n".join(rows), offered)
+    found = [dialect.delimiter] if dialect and dialect.delimiter else []
+    # CleverCSV knows no aligned columns, whose gaps are runs of spaces or tabs.
+    if not found or any("\t\t" in row for row in rows):
+        found += list(_ALIGNED) if any("  " in line for line in lines) else [" "]
+    return max(found, key=lambda gap: _regularity(_split(lines, gap, name)))
 
 
-def _is_prose(record: Record, named: int) -> bool:
-    if any(map(is_number, record.cells)) or not is_word(record.cells[0]):
+def _separates(line: str, separator: str) -> bool:
+    """Whether the separator sets a value apart. A decimal comma, as in "1,5 2,5", does not."""
+    words = re.findall(r'[^\s;|"]+', line)
+    commas_inside = all(is_number(w) and w == w.strip(",") for w in words if _COMMA.search(w))
+    if separator == "," and commas_inside and sum(map(is_number, words)) > 1:
         return False
-    return len(record.filled) == 1 or len(record.cells) != named
+    return separator in line and any(is_value(cell.strip(' "')) for cell in line.split(separator))
 
 
-def _fitted(row: Record, header: Header, named: int, separator: str, name: str) -> Record:
-    """The row without its surplus separators, or with those that only the header has."""
-    width = len(header.labels)
-    if len(row.cells) >= named and not any(map(str.strip, row.cells[width:])):
-        return Record(row.line, (row.cells + [""] * width)[:width])
-    if len(row.cells) < named:
-        remedy = "Complete the row, with NA for a missing value, or remove it."
-    elif separator == ",":
-        remedy = "Put cells that hold a comma, decimal commas too, in double quotes."
-    else:
-        remedy = "Remove the surplus, or put cells that hold the separator in double quotes."
-    found = f"{len(row.cells)} cell{'s' * (len(row.cells) != 1)}"
-    raise InputError(
-        f"{name}, line {row.line} has {found}, but line {header.line} has {named}. {remedy}"
-    )
+def _regularity(records: Iterator[Record]) -> int:
+    """How many records have the most common length."""
+    lengths = Counter(len(row.cells) for row in records if row.cells[1:] and not row.is_comment)
+    return max(lengths.values(), default=0)
+
+
+def _split(lines: Sequence[str], separator: str, name: str) -> Iterator[Record]:
+    if separator in _ALIGNED:
+        for line, text in enumerate(lines, 1):
+            cells = [quoted or bare for quoted, bare in _ALIGNED[separator].findall(text)]
+            if cells[1:] and cells[0] == "#":
+                cells[:2] = [f"# {cells[1]}"]
+            if any(cells):
+                yield Record(line, cells, text)
+        return
+    reader = csv.reader((text + "\n" for text in lines), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, separator):
+                raise csv.Error
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                yield Record(line, cells, lines[line - 1])
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}: a cell runs on and on, as it does after a quotation mark that "
+            "is never closed. Close the quotation mark or remove it."
+        ) from None
+
+
+def _swallows_rows(cells: Sequence[str], separator: str) -> bool:
+    """Whether a cell of several lines has one in it that looks like a row of the table."""
+    inner = (text.split(separator) for cell in cells for text in cell.split("\n")[1:])
+    return any(len(parts) >= max(len(cells), 2) and any(map(is_number, parts)) for parts in inner)

@@ -1,159 +1,132 @@
 """Where a table begins, under whatever titles and comments, and what its columns are called."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from itertools import filterfalse, takewhile
 
-from sweep.datafile.cells import folded, is_number, is_word
-from sweep.datafile.records import Record, body
+from sweep.datafile.cells import folded, is_value, is_word
+from sweep.datafile.sheet import Record
 from sweep.errors import InputError
 
-_RULE_OR_UNIT = re.compile(r"[-=:+ ]+|\[.*\]|\(.*\)")
-_COMMENT_SIGN = re.compile(r"^#+\s+(?!of\b)")
+SAMPLE_SIZE = 2_000  # The header and the first rows lie within this many lines.
+ADVICE = "Give the line of the names as header = N, or say header = false to use positions."
+_NO_NAME = re.compile(r"[-=:+ ]*|\[.*\]|\(.*\)")  # Nothing, a rule or a unit.
+_PREFIX = re.compile(r"^#+\s+(?!of\b)|^Data: ")
 
 
-class Header(NamedTuple):
-    labels: list[str]
-    """Empty where a column has no name, and for all columns where the file has no header."""
-    line: int
-    """The line of the header, or else of a typical row."""
-    start: int
-    """The line on which the rows begin."""
+def _count_values(rows: Sequence[Record]) -> int:
+    return sum(is_value(cell) for row in rows for cell in row.cells)
 
 
-def find_header(
-    records: Sequence[Record], separator: str, wanted: Collection[str], name: str
-) -> Header:
-    """`wanted` has the column names that the user gave, which mark the header where they occur."""
-    rows = body(records)
-    width = len(rows[0].cells)
-    numeric = [
-        position
-        for position in range(width)
-        if sum(is_number(row.cells[position]) for row in rows)
-        > sum(is_word(row.cells[position]) for row in rows)
-    ]
-    plain = [n for n, record in enumerate(records) if _is_plain_row(record, numeric, width)]
-    above = records[: plain[0]] if plain else records
-    # Spaces split any title into cells; one that fits no row and stands apart is no header.
-    apart = separator.startswith(" ") and 0 < len(above) < len(records)
-    apart = apart and records[len(above)].line > above[-1].line + 1
-    fitting = [record for record in above if not apart or len(record.cells) == width]
-    header = (
-        _by_names(above, wanted, width)
-        or _by_shape(fitting, numeric, width, name)
-        or _by_names(records[len(above) : len(above) + 1], wanted, width)
-    )
-    if header is None:
-        first = next((record for record in records if not _is_title(record, width)), rows[0])
-        if first.cells[0].strip() or not _counts_up(first.cells[1:]):
-            _refuse_numbered_columns(first, name)
-            return Header([""] * width, rows[0].line, first.line)
-        header = first
-    labels = _labels(header, wanted)
-    below = [record for record in records if record.line > header.line and not record.is_comment]
-    # Units, or a rule under the names.
-    for record in below[:2]:
-        if not _is_caption(record, numeric):
-            break
-        below = below[1:]
-    if len(labels) == width - 1 and _has_row_names(below, header):
-        labels.insert(0, "")
-    return Header(labels, header.line, below[0].line if below else records[-1].line + 1)
+class Head:
+    """The first records of a file. `wanted` has the column names that the user gave."""
 
-
-def _by_names(records: Sequence[Record], wanted: Collection[str], width: int) -> Record | None:
-    names = {folded(name) for name in wanted}
-    candidates = [
-        record
-        for record in records
-        if len(record.filled) > 1 and not names.isdisjoint(map(folded, _labels(record, wanted)))
-    ]
-    # A preamble may mention a name too, as in "target,head", but seldom in a line of full length.
-    return min(
-        candidates,
-        key=lambda record: (
-            len(_labels(record, wanted)) != width,
-            record.is_comment,
-            -min(len(record.filled), width - 1),
-        ),
-        default=None,
-    )
-
-
-def _by_shape(
-    above: Sequence[Record], numeric: Sequence[int], width: int, name: str
-) -> Record | None:
-    """The last line above the rows that has words where they have numbers."""
-    for record in reversed(above):
-        cells = _labels(record, ())
-        if len(record.filled) < 2 or all(map(_RULE_OR_UNIT.fullmatch, record.filled)):
-            continue
-        if record.is_comment and (len(cells) != width or not all(map(is_word, cells))):
-            continue
-        if record.is_comment and not all(other.is_comment for other in above):
-            continue
-        over_numbers = [cells[position] for position in numeric if position < len(cells)]
-        if not any(map(is_word, over_numbers)):
-            continue
-        if not any(map(is_number, over_numbers)):
-            return record
-        if len(cells) == width and record is above[0]:
-            word = next(filter(is_word, over_numbers))
+    def __init__(self, records: Sequence[Record], name: str, wanted: Collection[str]) -> None:
+        self._records, self._name, self._wanted = records, name, wanted
+        # The records that are surely rows have the length that holds the most values.
+        by_length: defaultdict[int, list[Record]] = defaultdict(list)
+        for record in records:
+            if record.cells[1:] and not record.is_comment and any(map(is_value, record.cells)):
+                by_length[len(record.cells)].append(record)
+        self.rows = max(by_length.values(), key=_count_values, default=[])
+        if not self.rows:
             raise InputError(
-                f"{name}, line {record.line}: this line has numbers and also {word!r}, so it may "
-                "be the header or a row. If it is the header, give `target` as one of its names; "
-                "if it is a row, correct the cell."
+                f"{name} has no rows of numbers in two or more columns. A table needs a target "
+                "and an input, with commas, semicolons, tabs, bars or spaces between them."
             )
-    return None
+        self.width = len(self.rows[0].cells)
+        columns = enumerate(zip(*(row.cells for row in self.rows), strict=True))
+        self._numeric = {
+            n for n, cells in columns if sum(map(is_value, cells)) > sum(map(is_word, cells))
+        }
 
+    def find_header(self) -> Record | None:
+        """The line with a name that the user gave, or else the only line that can be meant."""
+        above = list(takewhile(lambda record: not self._is_row(record), self._records))
+        candidates = list(filter(self._has_wanted_name, above))
+        if not candidates:
+            worded = list(filter(self._may_be_header, above))
+            candidates = [record for record in worded if record.line >= worded[-1].line - 1]
+        if not candidates:
+            return self._numbers_as_header(self.first_row(None))
+        header, *rivals = sorted(candidates, key=self._fit, reverse=True)
+        if rivals and self._fit(rivals[0]) == self._fit(header):
+            lines = f"line {header.line} or {rivals[0].line}"
+            raise InputError(f"{self._name}: either {lines} may be the header. {ADVICE}")
+        return header
 
-def _labels(record: Record, wanted: Collection[str]) -> list[str]:
-    """The names in a header, without the comment sign that NumPy and gnuplot put before them."""
-    labels = [re.sub(r"\s*\n\s*", " ", cell.strip()) for cell in record.cells]
-    if labels[0] not in wanted:
-        labels[0] = _COMMENT_SIGN.sub("", labels[0])
-    return labels
+    def labels(self, header: Record) -> list[str]:
+        """The names in a header, without a comment sign or a label such as "Data:" before them."""
+        labels = [re.sub(r"\s*\n\s*", " ", cell) for cell in header.cells]
+        if labels[0] not in self._wanted:
+            labels[0] = _PREFIX.sub("", labels[0])
+        if len(labels) == self.width + 1 and labels[0].endswith(":"):
+            return labels[1:]
+        # R writes no name above its row names, which it numbers and puts in quotes.
+        if len(labels) == self.width - 1 and self.rows[0].text.startswith('"1"'):
+            return ["", *labels]
+        return labels
 
+    def first_row(self, header: Record | None) -> Record:
+        """The first record below the titles, or below the header and its units."""
+        if header is None:
+            return next(filterfalse(self._is_title, self._records), self.rows[0])
+        below = [row for row in self._records if row.line > header.line and not row.is_comment]
+        captions = list(takewhile(self._is_caption, below[:2]))
+        if len(below) == len(captions):
+            raise InputError(f"{self._name} has no rows below line {header.line}. {ADVICE}")
+        return below[len(captions)]
 
-def _is_plain_row(record: Record, numeric: Sequence[int], width: int) -> bool:
-    if len(record.cells) != width or record.is_comment:
-        return False
-    cells = [record.cells[position] for position in numeric]
-    return not any(map(is_word, cells)) and sum(map(is_number, cells)) >= min(2, len(cells))
+    def _numbers_as_header(self, first: Record) -> Record | None:
+        """Numbers are names if the user says so, or in ",0,1,2", as pandas writes an array."""
+        counts_up = first.cells[2:] and first.filled == list(map(str, range(len(first.filled))))
+        if self._has_wanted_name(first) or (counts_up and not first.cells[0]):
+            return first
+        if counts_up or any(map(is_word, self._over_numbers(first.cells))):
+            place = f"{self._name}, line {first.line}"
+            raise InputError(f"{place}: this may be the header or a row. {ADVICE}")
+        return None
 
+    def _has_wanted_name(self, record: Record) -> bool:
+        labels = self.labels(record)
+        if len(record.filled) < 2 or (record.is_comment and len(labels) != self.width):
+            return False
+        return not set(map(folded, self._wanted)).isdisjoint(map(folded, labels))
 
-def _is_title(record: Record, width: int) -> bool:
-    """Whether a line above a table without a header is prose rather than a damaged row."""
-    words, numbers = sum(map(is_word, record.cells)), sum(map(is_number, record.cells))
-    return record.is_comment or (words > numbers and (not numbers or len(record.cells) != width))
+    def _may_be_header(self, record: Record) -> bool:
+        if record.is_comment or len(record.filled) < 2 or not self._count_names(record):
+            return False
+        # A line that stands apart is a title, unless it is as long as a row.
+        is_apart = all(row.line != record.line + 1 for row in self._records)
+        is_full = len(self.labels(record)) in (self.width, len(self.rows[0].filled))
+        return self._is_caption(record) and (is_full or not is_apart)
 
+    def _fit(self, record: Record) -> tuple[bool, int, bool]:
+        """Titles and units leave columns without a name, or have another length than the rows."""
+        is_full = len(self.labels(record)) == self.width
+        return not record.is_comment, self._count_names(record), is_full
 
-def _is_caption(record: Record, numeric: Sequence[int]) -> bool:
-    if any(map(is_number, record.cells)):
-        return False
-    over_numbers = [cell for position, cell in enumerate(record.cells) if position in numeric]
-    return any(map(is_word, over_numbers)) or all(map(_RULE_OR_UNIT.fullmatch, record.filled))
+    def _count_names(self, record: Record) -> int:
+        return sum(not _NO_NAME.fullmatch(cell) for cell in self._over_numbers(self.labels(record)))
 
+    def _is_row(self, record: Record) -> bool:
+        cells = self._over_numbers(record.cells)
+        if len(record.cells) != self.width or record.is_comment or any(map(is_word, cells)):
+            return False
+        return sum(map(is_value, cells)) >= min(2, len(cells))
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """Whether these are the names that pandas gives to the columns of an array."""
-    return len(cells) > 1 and list(cells) == [str(position) for position in range(len(cells))]
+    def _is_title(self, record: Record) -> bool:
+        """Whether a line above a table without a header is prose rather than a damaged row."""
+        words, values = sum(map(is_word, record.cells)), sum(map(is_value, record.cells))
+        unlike_rows = not values or len(record.cells) != self.width
+        return record.is_comment or (words > values and unlike_rows)
 
+    def _is_caption(self, record: Record) -> bool:
+        """Whether a line has names, units or a rule where the rows have values."""
+        cells = self._over_numbers(record.cells)
+        is_worded = any(map(is_word, cells)) or all(map(_NO_NAME.fullmatch, record.cells))
+        return is_worded and not any(map(is_value, cells))
 
-def _refuse_numbered_columns(first: Record, name: str) -> None:
-    if len(first.cells) > 2 and _counts_up(first.cells):
-        raise InputError(
-            f"{name}, line {first.line}: 0, 1, 2, ... may be the header or a row. If it is the "
-            f'header, give `target` as a name, such as "{first.cells[-1]}"; if it is a row, '
-            "add a header."
-        )
-
-
-def _has_row_names(rows: Sequence[Record], header: Record) -> bool:
-    """Whether each row begins with a name of its own that the header leaves out, as R's do."""
-    if any(len(row.cells) != len(header.cells) + 1 or not row.cells[-1].strip() for row in rows):
-        return False
-    names = [row.cells[0].strip() for row in rows]
-    counted = names in ([str(n + first) for n in range(len(names))] for first in (0, 1))
-    return counted or (len(set(names)) == len(names) and all(map(is_word, names)))
+    def _over_numbers(self, cells: Sequence[str]) -> list[str]:
+        return [cell for position, cell in enumerate(cells) if position in self._numeric]

@@ -1,14 +1,16 @@
 """The target and the inputs of a problem, chosen from a sheet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.datafile.names import Names
-from sweep.datafile.numbers import NumberReader
-from sweep.datafile.sheet import Floats, Sheet
+from engine import Floats
+from sweep.datafile.cells import ORIGIN
+from sweep.datafile.columns import ColumnReader
+from sweep.datafile.sheet import Sheet
 from sweep.errors import InputError
 
 
@@ -22,10 +24,9 @@ class Table:
     y: Floats
     rows: NDArray[np.int64]
     """The position of each row among the file's data rows, from 0."""
-    text_columns: tuple[str, ...] = ()
-    incomplete_rows: int = 0
-    empty_columns: tuple[str, ...] = ()
-    index_columns: int = 0
+    dates: Sequence[str] = ()
+    """The columns, among the inputs and the target, that the file has as dates."""
+    left_out: Sequence[str] = ()
 
     def describe(self) -> str:
         """One sentence on what was read."""
@@ -33,90 +34,61 @@ class Table:
             f"Read {_count(len(self.y), 'row')} with {_listed(self.inputs, 'input')} "
             f"and the target {self.target!r}"
         )
-        omissions = [
-            (self.index_columns, _count(self.index_columns, "unnamed index column")),
-            (self.text_columns, _listed(self.text_columns, "text column")),
-            (self.empty_columns, _listed(self.empty_columns, "empty column")),
-            (self.incomplete_rows, f"{_count(self.incomplete_rows, 'row')} with a missing value"),
-        ]
-        left_out = " and ".join(phrase for present, phrase in omissions if present)
-        return f"{read}; left out {left_out}." if left_out else f"{read}."
+        if self.dates:
+            read += f", counting {_listed(self.dates, 'date')} in days since {ORIGIN.date()}"
+        return f"{read}; left out {' and '.join(self.left_out)}." if self.left_out else f"{read}."
 
 
 def choose(
     sheet: Sheet, target: str | int, inputs: Sequence[str | int] | None, min_rows: int
 ) -> Table:
-    if not sheet.size:
-        raise InputError(f"{sheet.name} has no rows. Give it at least {max(min_rows, 1)}.")
-    names, reader = Names(sheet), NumberReader(sheet)
-    goal = names.find(target, "target")
-    text: list[int] = []
-    empty: list[int] = []
+    reader = ColumnReader(sheet)
+    goal = sheet.find(target)
+    unused: dict[str, list[int]] = defaultdict(list)
     if inputs is None:
-        others = [n for n in range(len(names.all)) if n != goal and n not in names.index]
-        text = [position for position in others if reader.is_text(position)]
-        chosen = [position for position in others if position not in text]
+        for position in range(sheet.index_columns, len(sheet.names)):
+            if position != goal:
+                unused[reader.kind(position)].append(position)
+        chosen = unused.pop("number", []) or unused.pop("date", [])
     else:
-        chosen = [names.find(wanted, "input") for wanted in inputs]
-        _check_distinct(sheet, names, goal, chosen)
-    values = {position: reader.read(position, names.all[position]) for position in (goal, *chosen)}
-    if inputs is None:
-        empty = [position for position in chosen if np.isnan(values[position]).all()]
-        chosen = [position for position in chosen if position not in empty]
-        _check_named(sheet, names, {position: values[position] for position in chosen})
+        chosen = list(map(sheet.find, inputs))
+    _check_choice(sheet, goal, chosen)
+    used = {sheet.names[position]: reader.read(position) for position in (goal, *chosen)}
+    for position in chosen:
+        # Under a header, a number without a name above it has most likely slipped out of its row.
+        if inputs is None and any(sheet.labels) and not sheet.labels[position]:
+            row = int(np.isnan(used[sheet.names[position]]).argmin())
+            raise InputError(
+                f"{sheet.place(row)}: column {position} (counting from 0) has a number but no "
+                "name. Name the column, correct the row, or list the `inputs`."
+            )
+    rows = _complete_rows(sheet, used, min_rows)
+    left_out = [
+        _listed([sheet.names[position] for position in columns], f"{kind} column")
+        for kind, columns in unused.items()
+    ]
+    if inputs is None and sheet.index_columns:
+        left_out.insert(0, _count(sheet.index_columns, "unnamed index column"))
+    if len(rows) < sheet.size:
+        left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
+    dates = [sheet.names[n] for n in (*chosen, goal) if reader.kind(n) == "date"]
+    target_name, *input_names = used
+    y, *x = (column[rows] for column in used.values())
+    return Table(tuple(input_names), target_name, np.column_stack(x), y, rows, dates, left_out)
+
+
+def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:
     if not chosen:
         raise InputError(
-            f"{sheet.name} gives no column of numbers as an input for {names.all[goal]!r}. "
+            f"{sheet.name} gives no column of numbers as an input for {sheet.names[goal]!r}. "
             "Add one to the file or to `inputs`; write categories as numbers."
         )
     for position in (goal, *chosen):
-        names.check_unique(position)
-    used = {names.all[position]: values[position] for position in (goal, *chosen)}
-    rows = _complete_rows(sheet, used, max(min_rows, 1))
-    y = values[goal][rows]
-    if len(y) > 1 and y.min() == y.max():
-        raise InputError(
-            f"{sheet.name}: the target {names.all[goal]!r} is constant ({y[0]:g} in every "
-            "complete row), so there is nothing to explain. Choose another target."
-        )
-    x = np.empty((len(rows), len(chosen)))
-    for column, position in enumerate(chosen):
-        x[:, column] = values[position][rows]
-    return Table(
-        inputs=tuple(names.all[position] for position in chosen),
-        target=names.all[goal],
-        x=x,
-        y=y,
-        rows=rows,
-        text_columns=tuple(names.all[position] for position in text),
-        incomplete_rows=sheet.size - len(rows),
-        empty_columns=tuple(names.all[position] for position in empty),
-        index_columns=len(names.index) if inputs is None else 0,
-    )
-
-
-def _check_distinct(sheet: Sheet, names: Names, goal: int, chosen: Sequence[int]) -> None:
-    if goal in chosen:
-        raise InputError(
-            f"{sheet.name}: the target {names.all[goal]!r} is also among the inputs, so it would "
-            "explain itself. Remove it from `inputs`."
-        )
-    for position in chosen:
-        if chosen.count(position) > 1:
-            raise InputError(
-                f"{sheet.name}: `inputs` has the column {names.all[position]!r} twice. Remove one."
-            )
-
-
-def _check_named(sheet: Sheet, names: Names, values: dict[int, Floats]) -> None:
-    """Under a header, a number without a name above it has most likely slipped out of its row."""
-    for position, column in values.items():
-        if names.has_header and not sheet.labels[position]:
-            raise InputError(
-                f"{sheet.place(int(np.isnan(column).argmin()))}: column {position} (counting "
-                "from 0) has a number but no name. Name the column, correct the row, or list "
-                "the `inputs`."
-            )
+        name = sheet.names[position]
+        if sheet.names.count(name) > 1:
+            raise InputError(f"{sheet.name} has several columns called {name!r}. Rename them.")
+        if (goal, *chosen).count(position) > 1:
+            raise InputError(f"{sheet.name}: {name!r} is twice among `target` and `inputs`.")
 
 
 def _complete_rows(sheet: Sheet, used: dict[str, Floats], least: int) -> NDArray[np.int64]:

@@ -7,7 +7,8 @@ import numpy as np
 import tomli_w
 
 from sweep.errors import InputError
-from sweep.store.tables import to_parquet
+from sweep.spec.document import check_limits
+from sweep.store.tables import to_parquet, with_target
 
 _TABLE_KEYS = {"data": "file", "test_data": "test_file"}
 
@@ -20,9 +21,11 @@ def as_files(document: dict[str, Any]) -> tuple[bytes, dict[str, bytes]]:
         problems = [problems]
     if isinstance(problems, list | tuple):
         document = document | {"problems": [_with_files(item, files) for item in problems]}
+    check_limits(document)
     try:
-        return tomli_w.dumps(_plain(document)).encode(), files
-    except TypeError as error:
+        # A no-break space is written as its escape, since `parse` takes a bare one for a space.
+        return tomli_w.dumps(_plain(document)).replace("\xa0", r"\u00a0").encode(), files
+    except (TypeError, UnicodeEncodeError) as error:
         raise InputError(
             f'{error}. Use plain values, with use = "file.py:Class" for an algorithm of your own.'
         ) from error
@@ -33,11 +36,7 @@ def _with_files(problem: Any, files: dict[str, bytes]) -> Any:
         return problem
     problem = dict(problem)
     if "x" in problem and "y" in problem:
-        x, y = np.asarray(problem.pop("x")), np.asarray(problem.pop("y"))
-        if x.ndim not in (1, 2) or y.size != len(x):
-            raise InputError(f"x needs one row per value of y, not {x.shape} and {y.shape}.")
-        columns = {f"x{i}": column for i, column in enumerate(x.reshape(len(x), -1).T)}
-        problem |= {"data": columns | {"y": y.ravel()}, "target": "y"}
+        problem["data"], problem["target"] = with_target(problem.pop("x"), problem.pop("y"))
     for key, file_key in _TABLE_KEYS.items():
         if key in problem:
             problem[file_key] = f"data{len(files) + 1 if files else ''}.parquet"

@@ -1,11 +1,11 @@
 """The `problems` key."""
 
 import fnmatch
-from pathlib import PurePath
+from functools import partial
 from typing import Any
 
 import engine
-from sweep.datafile import MAX_BYTES, Table, read_table
+from sweep.datafile import MAX_BYTES, Table, plain_name, read_table
 from sweep.dataset import Dataset, split
 from sweep.errors import InputError
 from sweep.identity import derive_seed
@@ -45,13 +45,19 @@ def _matching(pattern: str) -> list[str]:
 def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
     if keys.test is not None and keys.test_file is not None:
         raise InputError(f"{keys.file} has both test and test_file. Keep one.")
-    table = read_table(files.read(keys.file, MAX_BYTES), keys.file, keys.target, keys.inputs)
+    read = partial(read_table, header=keys.header, sheet=keys.sheet)
+    table = read(files.read(keys.file, MAX_BYTES), keys.file, keys.target, keys.inputs)
     test: Table | float = keys.test or _TEST_SHARE
     if keys.test_file is not None:
         content = files.read(keys.test_file, MAX_BYTES)
         if content == files.contents[keys.file]:
             raise InputError(f"test_file repeats {keys.file}. Give other rows, or use test = 0.25.")
-        test = read_table(content, keys.test_file, table.target, table.inputs, min_rows=2)
-    name = keys.name or PurePath(keys.file).stem
+        test = read(content, keys.test_file, table.target, table.inputs, min_rows=2)
+        if unlike := set(table.dates) ^ set(test.dates):
+            raise InputError(
+                f"{min(unlike)!r} holds dates in only one of {keys.file} and {keys.test_file}. "
+                "Write it alike in both."
+            )
+    name = keys.name or plain_name(keys.file).stem
     with at(keys.file):
         return split(name, table, test, derive_seed(seed, "split", name))

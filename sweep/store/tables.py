@@ -12,17 +12,50 @@ from numpy.typing import NDArray
 from sweep.errors import InputError
 
 _REMEDY = "Pass a data frame, an Arrow table, a dict of equally long columns or a 2-D array."
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
+_WRITTEN = (
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_string_view,
+    pa.types.is_date,
+    pa.types.is_timestamp,
+)
 
 
 def to_parquet(data: object) -> bytes:
     """A data frame, Arrow table, dict of columns or 2-D array as the bytes of a Parquet file."""
     sink = pa.BufferOutputStream()
-    try:
+    with _as_table(data):
         pq.write_table(_to_arrow(data), sink)
+    return bytes(sink.getvalue())
+
+
+def with_target(x: Any, y: Any) -> tuple[Any, str]:
+    """One table of inputs and a target, and the target's name. Names that they have are kept."""
+    inputs, target = _columns(x), _columns(y)
+    if target.num_columns != 1 or target.num_rows != inputs.num_rows:
+        raise InputError(f"x needs one row per value of y, not {inputs.shape} and {target.shape}.")
+    names = [label or f"x{position}" for position, label in enumerate(inputs.column_names)]
+    name = target.column_names[0] or ("target" if "y" in names else "y")
+    return inputs.rename_columns(names).append_column(name, target.column(0)), name
+
+
+def _columns(data: Any) -> Any:
+    """A table, or a single column as a table. Columns without a name are called ""."""
+    with _as_table(data):
+        if isinstance(data, Mapping) or hasattr(data, "columns") or np.ndim(data) != 1:
+            return _to_arrow(data)
+        name = getattr(data, "name", None)
+        return _to_arrow({"" if name is None else name: data})
+
+
+@contextmanager
+def _as_table(data: object) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, TypeError, ValueError) as error:
         kind = type(data).__name__
         raise InputError(f"The data ({kind}) is not a table: {error}. {_REMEDY}") from None
-    return bytes(sink.getvalue())
 
 
 def parquet_shape(content: bytes, name: str) -> tuple[int, int]:
@@ -31,8 +64,8 @@ def parquet_shape(content: bytes, name: str) -> tuple[int, int]:
         return file.metadata.num_rows, len(file.schema_arrow)
 
 
-def parquet_columns(content: bytes, name: str) -> list[tuple[str, NDArray[np.float64] | list[str]]]:
-    """Each column's name with its numbers (NaN for null), or else its cells as text."""
+def parquet_columns(content: bytes, name: str) -> list[tuple[str, NDArray[Any]]]:
+    """Each column's name with its numbers (NaN for null), or else its cells and dates as text."""
     with _opened(content, name) as file:
         table = file.read()
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
@@ -54,17 +87,21 @@ def _opened(content: bytes, name: str) -> Iterator[Any]:
         ) from None
 
 
-def _cells(column: Any) -> NDArray[np.float64] | list[str]:
+def _cells(column: Any) -> NDArray[Any]:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+    if pa.types.is_decimal(kind):
+        column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
+    if any(is_kind(kind) for is_kind in _NUMERIC):
         return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
-    # Decimals go by way of text, because Arrow's own cast is not correctly rounded.
-    if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_decimal(kind):
-        return list(column.cast(pa.large_string()).fill_null("").to_pylist())
-    placeholder = f"<{kind}>"
-    return [placeholder if valid else "" for valid in column.is_valid().to_pylist()]
+    if pa.types.is_timestamp(kind):
+        column = column.cast(pa.timestamp(kind.unit))  # Without its zone, the time is in UTC.
+    if any(is_kind(kind) for is_kind in _WRITTEN):
+        cells = [cell.strip() for cell in column.cast(pa.large_string()).fill_null("").to_pylist()]
+    else:
+        cells = [f"<{kind}>" if valid else "" for valid in column.is_valid().to_pylist()]
+    return np.array(cells, np.dtypes.StringDType)
 
 
 def _to_arrow(data: Any) -> Any:

@@ -31,7 +31,8 @@ def read(data, target="y"):
 )
 def test_every_kind_of_frame_gives_the_same_table(make):
     table = read(make(COLUMNS))
-    assert (table.inputs, table.text_columns, table.incomplete_rows) == (("a b",), ("site",), 1)
+    assert table.inputs == ("a b",)
+    assert table.left_out == ["1 text column ('site')", "1 row with a missing value"]
     assert (table.x.tolist(), table.y.tolist()) == ([[1], [2], [3]], [0.1, 0.2, 0.3])
 
 
@@ -52,7 +53,7 @@ def test_the_index_in_a_file_from_pandas_is_no_column():
     assert (table.inputs, table.target) == (("a b",), "y")
 
 
-def test_numbers_of_any_type_are_inputs_and_other_types_are_not():
+def test_numbers_of_any_type_and_booleans_are_inputs_and_other_types_are_not():
     table = read(
         {
             "decimal": [Decimal("0.1"), Decimal("1.234")],
@@ -61,11 +62,12 @@ def test_numbers_of_any_type_are_inputs_and_other_types_are_not():
             "spelt": ["1.5", "2.5"],
             "flag": [True, False],
             "day": np.array(["2024-01-01", "2024-01-02"], "datetime64[D]"),
+            "wait": np.array([1, 2], "timedelta64[s]"),
             "y": [1, 2],
         }
     )
-    assert table.x.tolist() == [[0.1, 0.5, 2.0**62, 1.5], [1.234, 1.5, 2.0**70, 2.5]]
-    assert table.text_columns == ("flag", "day")
+    assert table.x.tolist() == [[0.1, 0.5, 2.0**62, 1.5, 1], [1.234, 1.5, 2.0**70, 2.5, 0]]
+    assert table.left_out == ["1 date column ('day')", "1 text column ('wait')"]
 
 
 @pytest.mark.parametrize(("value", "cause"), [("oops", "not a number"), (np.inf, "infinite")])

@@ -37,8 +37,9 @@ SAVED = {
     "padded title": "2024;;\nOperator;Kim;\n;;\n" + GERMAN,
     "keys and values": "target,y\nrate,50\ngain,2\n" + CLEAN,
     "comments": "# y against a, b\n" + CLEAN.replace("\n2.5", "\n# 9,9,9\n2.5"),
-    "commented header": "# " + CLEAN,
-    "commented aligned header": "# pump test\n# " + CLEAN.replace(",", " "),
+    "units in words, one missing": "a,b,y\n,-,mm\n" + ROWS,
+    "names of groups": ",inputs,output\n" + CLEAN,
+    "label before the names": "Model: y = b1 + b2*a\n\nData: " + CLEAN.replace(",", "  "),
     "units": "a,b,y\n[m],[s],-\n" + ROWS,
     "footnote": CLEAN + "\nSource: the laboratory\n",
     "declared separator": "sep=;\n" + GERMAN,
@@ -51,8 +52,8 @@ SAVED = {
 }
 
 
-def read(text, target="y", inputs=None, min_rows=2):
-    return read_table(text.encode(), "pump.csv", target, inputs, min_rows=min_rows)
+def read(text, target="y", inputs=None, min_rows=2, header=None):
+    return read_table(text.encode(), "pump.csv", target, inputs, header=header, min_rows=min_rows)
 
 
 @pytest.mark.parametrize("target", ["y", "Y", -1])
@@ -69,6 +70,46 @@ def test_without_a_header_columns_are_named_by_position(preamble, separator):
     table = read((preamble + "\n" + ROWS).replace(",", separator), 0)
     assert (table.target, table.inputs) == ("column_0", ("column_1", "column_2"))
     assert table.y.tolist() == [1.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_comment_is_the_header_only_if_the_user_says_so(separator):
+    text = "# pump test\n# " + CLEAN.replace(",", separator)
+    for table in (read(text, "y"), read(text, -1, header=2)):
+        assert (table.inputs, table.target, table.x.tolist()) == (("a", "b"), "y", X)
+    prose = read(text.replace(f"a{separator}b{separator}y", "(dry air, corrected)"), -1)
+    assert (prose.inputs, prose.x.tolist()) == (("column_0", "column_1"), X)
+
+
+@pytest.mark.parametrize("first", ["2001-0{}", "lot{}", "{}"])
+def test_a_header_that_lacks_a_name_is_refused_and_can_be_passed_over(first):
+    text = "month,time,level\n" + "".join(f"{first.format(n)},0.{n},5{n},2{n}\n" for n in (1, 2))
+    for target in ("level", -1):
+        with pytest.raises(
+            InputError, match=r"line 2 has 4 cells, but line 1 has 3.*header = false"
+        ):
+            read(text, target)
+    table = read(text, 2, [1], header=False)
+    assert (table.x.tolist(), table.y.tolist()) == ([[0.1], [0.2]], [51, 52])
+
+
+@pytest.mark.parametrize(("above", "line"), [("a,b,y\nm,s,kg\n", 1), ("Pump,test,one\na,b,y\n", 2)])
+def test_of_two_lines_of_words_the_user_chooses_the_header(above, line):
+    with pytest.raises(InputError, match=r"either line 1 or 2 may be the header.*header = N"):
+        read(above + ROWS, -1)
+    for table in (read(above + ROWS, "y"), read(above + ROWS, -1, header=line)):
+        assert (table.inputs, table.target, table.x.tolist()) == (("a", "b"), "y", X)
+
+
+def test_a_stated_header_may_lie_below_any_number_of_other_numbers():
+    table = read("7,8,9\n" * 3000 + "400,500,600\n" + ROWS, -1, header=3001)
+    assert (table.inputs, table.x.tolist()) == (("400", "500"), X)
+
+
+@pytest.mark.parametrize(("line", "cause"), [(9, "nothing on line 9"), (4, "no rows")])
+def test_a_stated_header_needs_rows_below_it(line, cause):
+    with pytest.raises(InputError, match=cause):
+        read(CLEAN, -1, header=line)
 
 
 def test_names_from_one_reading_choose_the_same_columns_of_another_file():
@@ -89,7 +130,19 @@ def test_numbers_are_names_if_the_target_is_one_of_them():
 
 def test_aligned_columns_may_have_spaces_in_names_and_cells():
     table = read("site       flow rate   y\nfar north        1.5   2\nsouth            2.5   3\n")
-    assert (table.inputs, table.text_columns) == (("flow rate",), ("site",))
+    assert (table.inputs, table.left_out) == (("flow rate",), ["1 text column ('site')"])
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("note", ["run #1", "lot 5 of 7", "Smith, J, Jr", "a;b;c", "it's"])
+@pytest.mark.parametrize("mark", ".,")
+def test_a_column_of_text_does_not_change_the_separator(separator, note, mark):
+    text = io.StringIO()
+    rows = [[note, f"{n}{mark}5", f"1{mark}{n}25e+02"] for n in range(4)]
+    csv.writer(text, delimiter=separator).writerows([["note", "a", "y"], *rows])
+    table = read(text.getvalue())
+    assert table.x.ravel().tolist() == [0.5, 1.5, 2.5, 3.5]
+    assert table.y.tolist() == [102.5, 112.5, 122.5, 132.5]
 
 
 def test_numbers_within_text_do_not_make_spaces_the_separator():
@@ -112,7 +165,8 @@ def test_number_spellings(cell, value):
 @pytest.mark.parametrize("cell", ["", " ", "NA", "nan", "N/A", "#N/A", "null", "?", "-", "None"])
 def test_a_missing_value_leaves_out_its_row(cell):
     table = read(f"a,b,y\n{cell},1,1\n" + ROWS)
-    assert (table.x.tolist(), table.rows.tolist(), table.incomplete_rows) == (X, [1, 2, 3], 1)
+    assert (table.x.tolist(), table.rows.tolist()) == (X, [1, 2, 3])
+    assert table.left_out == ["1 row with a missing value"]
 
 
 def test_only_used_columns_have_missing_values_or_stray_words():
@@ -156,11 +210,10 @@ def test_the_description_says_what_was_read_and_left_out():
         ("n,a,y\np,1,2\nq,3,4\nTotal,4,6", "y", "line 4: the row 'Total' seems to sum up"),
         ("flow,head\n1,2\n3,4", "haed", "no column 'haed'.*Did you mean 'head'"),
         ("ab,AB\n1,2\n3,4", "Ab", "may mean 'ab' or 'AB'"),
-        ("a,a,y\n" + ROWS, "y", "columns 0 and 1 .* called 'a'"),
+        ("a,a,y\n" + ROWS, "y", "several columns called 'a'"),
         (ROWS, "y", "has no header.*by position"),
         (CLEAN, 3, "has 3 columns.*from 0 to 2"),
         (SAVED["pandas index"], 0, "looks like a row index"),
-        ("a,y\n1,7\n2,7", "y", r"'y' is constant \(7 in"),
         ("a,y\nnorth,1\nsouth,2", "y", "no column of numbers as an input"),
         ("a,y\n1,1\nNA,2\nNA,3", "y", "too few rows.*'a' lacks a value in 2 of 3"),
         ("a,y\n", "y", "no rows of numbers"),
@@ -174,7 +227,7 @@ def test_a_refusal_names_the_file_the_place_and_the_cause(text, target, message)
 
 @pytest.mark.parametrize(
     ("inputs", "message"),
-    [(["a", -1], "'y' is also among the inputs"), (["a", 0], "'a' twice"), (["bb"], "mean 'b'")],
+    [(["a", -1], "'y' is twice among"), (["a", 0], "'a' is twice"), (["bb"], "mean 'b'")],
 )
 def test_wrong_inputs_are_refused(inputs, message):
     with pytest.raises(InputError, match=message):
