@@ -7,7 +7,6 @@ import gzip
 import io
 import zlib
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from sweep.datafile import delimited, workbook
 from sweep.datafile.rows import to_sheet
@@ -15,7 +14,7 @@ from sweep.datafile.sheet import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Sheet, check_
 from sweep.datafile.table import Table, choose
 from sweep.errors import InputError
 
-__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "plain_name", "read_table"]
+__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "read_table"]
 
 
 def read_table(
@@ -28,28 +27,22 @@ def read_table(
     sheet: str | None = None,
     min_rows: int = 10,
 ) -> Table:
-    """The complete rows of the file that is called `name`.
+    """The complete rows of a file. Its content tells its format; `name` is for messages.
 
     Columns are given by name or position. Without `inputs`, they are all other numeric columns.
     `header` is the line of the names, or 0 if there is none. `sheet` is a sheet of a workbook.
     """
-    if name.lower().endswith(".gz"):
+    if content.startswith(b"\x1f\x8b"):
         content = _unpacked(content, name)
     # A header may begin with PAR1 too, but Parquet goes on with a control character.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
         return choose(_read_parquet(content, name), target, inputs, min_rows)
-    if plain_name(name).suffix.lower() in workbook.SUFFIXES:
+    if content.startswith(workbook.SIGNATURES):
         records, mark = workbook.records(content, name, sheet), "."
     else:
         records, mark = delimited.records(content, name, header)
     wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
     return choose(to_sheet(records, name, wanted, header, mark), target, inputs, min_rows)
-
-
-def plain_name(name: str) -> PurePath:
-    """A file's name without the suffix of its compression."""
-    path = PurePath(name)
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def _unpacked(content: bytes, name: str) -> bytes:

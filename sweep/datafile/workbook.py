@@ -11,7 +11,7 @@ import engine
 from sweep.datafile.sheet import Record, check_size
 from sweep.errors import InputError
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of a ZIP archive, and of the older .xls.
 
 
 def records(content: bytes, name: str, wanted: str | None) -> Iterator[Record]:
@@ -22,7 +22,7 @@ def records(content: bytes, name: str, wanted: str | None) -> Iterator[Record]:
             check_size(name, unpacked_bytes=sum(part.file_size for part in parts))
         sheet = _sheet(content, name, wanted)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
+        raise InputError(f"{name} cannot be read as a workbook ({error}). Save as CSV.") from None
     check_size(name, sheet.height - 1, sheet.width)
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for line, values in enumerate(rows, 1):

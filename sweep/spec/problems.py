@@ -1,11 +1,13 @@
 """The `problems` key."""
 
 import fnmatch
+import re
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import engine
-from sweep.datafile import MAX_BYTES, Table, plain_name, read_table
+from sweep.datafile import MAX_BYTES, Table, read_table
 from sweep.dataset import Dataset, split
 from sweep.errors import InputError
 from sweep.identity import derive_seed
@@ -58,6 +60,6 @@ def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
                 f"{min(unlike)!r} holds dates in only one of {keys.file} and {keys.test_file}. "
                 "Write it alike in both."
             )
-    name = keys.name or plain_name(keys.file).stem
+    name = keys.name or PurePath(re.sub(r"(?i)\.gz$", "", keys.file)).stem
     with at(keys.file):
         return split(name, table, test, derive_seed(seed, "split", name))

@@ -59,6 +59,7 @@ FILES = {
     "a.csv": lambda: FRAME.to_csv(index=False).encode(),
     "a.CSV.GZ": lambda: gzip.compress(FRAME.to_csv(index=False).encode()),
     "a.xlsx": lambda: saved(lambda file: FRAME.to_excel(file, index=False)),
+    "text.xls": lambda: FRAME.to_csv(index=False, sep="\t").encode(),
     "a.parquet": lambda: saved(FRAME.to_parquet),
     "pandas": lambda: to_parquet(FRAME),
     "polars": lambda: to_parquet(pl.from_pandas(FRAME)),
