@@ -1,6 +1,7 @@
 """Taking charge of a results folder: a new one, or one to go on with."""
 
 import copy
+import errno
 import json
 import platform
 import shutil
@@ -10,17 +11,17 @@ from importlib import metadata
 from pathlib import Path, PurePath
 from typing import Any
 
-import filelock
-
 from sweep.errors import InputError
 from sweep.spec import Sweep
 from sweep.store.disk import write_atomically
+from sweep.store.lock import LEASE, LOCK, lock_folder
 from sweep.store.manifest import Manifest, holds_results
 from sweep.store.parts import Snapshot
 from sweep.store.splits import split_file
 
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
-_HARMLESS = {".lock", ".manifest.json.tmp", ".DS_Store", ".gitkeep", "lost+found"}
+_HARMLESS = {LOCK, LEASE, ".manifest.json.tmp", ".DS_Store", ".gitkeep", "lost+found"}
+_UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST
 
 
 @contextmanager
@@ -29,12 +30,10 @@ def claim(folder: Path, sweep: Sweep) -> Iterator[Manifest]:
     _check_place(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(
-            f"another sweep is running in {folder}. Wait for it, stop it, or pass another --out."
-        ) from None
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        lock = lock_folder(folder)
+    except OSError as error:
+        if error.errno not in _UNWRITABLE:
+            raise
         raise InputError(
             f"{folder} cannot be written: {error.strerror}. Pass another --out."
         ) from None

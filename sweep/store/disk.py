@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
+def write_atomically(path: Path, content: bytes | memoryview, staging: Path | None = None) -> None:
+    """The file is written in the folder `staging`, by default its own, and then moved."""
     # The one form of temporary name that pandas and DuckDB's globs both pass over.
-    temporary = path.with_name(f".{path.name}.tmp")
+    temporary = (staging or path.parent) / f".{path.name}.tmp"
     try:
         with temporary.open("wb") as file:
             file.write(content)

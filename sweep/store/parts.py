@@ -3,12 +3,15 @@
 New rows go to `pending/N-K.parquet` every few seconds. From time to time the same rows become the
 immutable `runs/part-N.parquet`, and only then are their pending files deleted. So a pending file
 whose part exists is a leftover, and a reader that looks at `pending/` first misses nothing.
+
+Every file is first written under a temporary name in `pending/`. Polars refuses a folder that holds
+anything but Parquet, so `runs/` only ever gets whole parts.
 """
 
+import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,38 +22,40 @@ import pyarrow.parquet as pq
 
 from sweep.errors import InputError
 from sweep.store.disk import write_atomically
+from sweep.store.lock import check_still_held
 from sweep.store.schema import schema_for, to_table
 
 _FLUSH_SECONDS, _FLUSH_ROWS = 2.0, 10_000
 _PART_SECONDS, _PART_BYTES = 300.0, 2**26
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
+    content = (
+        path.read_bytes()
+    )  # Apart from parsing, so that no fault of the disk counts as damage.
     try:
-        yield
-    except (FileNotFoundError, PermissionError):
+        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+        if not file.schema_arrow.equals(schema):
+            raise ValueError("its columns are not this sweep's")
+        table = file.read(columns, use_threads=False)
+        if table.num_rows != file.metadata.num_rows:
+            raise ValueError("some of its rows are missing")
+    except MemoryError:  # Arrow's own is an ArrowException too.
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"{path} is damaged ({str(error).strip().splitlines()[0]}). Restore it from a copy, "
             "or delete it and run the sweep again to remake the runs that the answer needs."
         ) from error
-
-
-def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
-    with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
-        if not file.schema_arrow.equals(schema):
-            raise ValueError("its columns are not this sweep's")
-        table = file.read(columns, use_threads=False)
-        if table.num_rows != file.metadata.num_rows:
-            raise ValueError("some of its rows are missing")
-        return table
+    return table
 
 
 def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
     found = []
-    for path in sorted(folder.glob("[!._]*.parquet")):
+    # `glob` would take a folder that may not be read for an empty one.
+    for path in sorted(folder.iterdir() if folder.exists() else []):
+        if not path.match("[!._]*.parquet"):
+            continue
         if not (match := re.fullmatch(pattern, path.name)):
             raise InputError(f"{path} was not written by this sweep. Move it out of the folder.")
         found.append((int(match[1]), path))
@@ -109,8 +114,13 @@ class Snapshot:
     def lazy(self) -> Any:
         """The rows as a dataset that is read on demand. Paths are not taken for patterns."""
         import pyarrow.dataset as ds
+        from pyarrow import fs
 
-        parts = ds.dataset(list(map(str, self.parts)), self.pending.schema, format="parquet")
+        # Only a file system's root can be given as bytes, which a name that is not UTF-8 needs.
+        folder = self.parts[0].parent.absolute() if self.parts else Path("/")
+        root = fs.SubTreeFileSystem(os.fsencode(folder), fs.LocalFileSystem())
+        names = [path.name for path in self.parts]
+        parts = ds.dataset(names, self.pending.schema, format="parquet", filesystem=root)
         return ds.dataset([parts, ds.dataset(self.pending)])
 
     def grouped(self, keys: list[str], values: list[str]) -> Iterator[tuple[Any, list[Any]]]:
@@ -161,6 +171,7 @@ class Writer:
     def flush(self) -> None:
         self._flushed = time.monotonic()
         if self._rows:
+            check_still_held(self._folder)
             table = to_table(self._rows, self._schema)
             name = f"{self._number:06}-{len(self._tables):06}.parquet"
             self._write(self._folder / "pending" / name, table)
@@ -168,6 +179,7 @@ class Writer:
 
     def seal(self) -> None:
         """Move all rows into a part."""
+        check_still_held(self._folder)
         self._sealed = time.monotonic()
         tables = [*self._tables, *([to_table(self._rows, self._schema)] if self._rows else [])]
         if tables:
@@ -177,12 +189,11 @@ class Writer:
         for _, path in _pending(self._folder):
             path.unlink()
 
-    @staticmethod
-    def _write(path: Path, table: pa.Table) -> None:
+    def _write(self, path: Path, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
         # Dictionaries pay only for columns of few values; trying them on the others is slow.
         flat = [field.name for field in table.schema if field.name not in ("trace", "expression")]
         pq.write_table(
             table, sink, use_dictionary=flat, write_page_checksum=True, row_group_size=16_384
         )
-        write_atomically(path, memoryview(sink.getvalue()))
+        write_atomically(path, memoryview(sink.getvalue()), staging=self._folder / "pending")

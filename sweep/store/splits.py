@@ -21,10 +21,15 @@ def split_file(x: Any, y: Any, rows: Any, parts: dict[str, int]) -> bytes:
 
 def read_split(path: Path) -> tuple[Any, Any, Any]:
     """x, y and rows."""
+    remedy = "Run the sweep again to remake it."
     try:
-        with pq.ParquetFile(path) as file:
-            *x, y, _, rows = file.read().columns
-    except (pa.ArrowException, OSError) as error:
-        message = f"{path} is missing or damaged. Run the sweep again to remake it."
-        raise InputError(message) from error
+        content = path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing. {remedy}") from None
+    try:
+        *x, y, _, rows = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False).columns
+    except MemoryError:  # Arrow's own is an ArrowException too.
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path} is damaged. {remedy}") from error
     return np.column_stack([column.to_numpy() for column in x]), y.to_numpy(), rows.to_numpy()
