@@ -1,5 +1,6 @@
 """The `symsweep` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import shlex
 import sys
@@ -10,6 +11,8 @@ from typing import Annotated
 import typer
 
 import sweep
+from sweep.platforms import require_supported_system
+from sweep.streams import for_progress, for_results
 
 app = typer.Typer(
     help="At this evaluation budget, which settings are best, and how sure can I be?",
@@ -26,6 +29,11 @@ class Format(StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
+
+
+@app.callback()
+def before_any_command() -> None:
+    require_supported_system()
 
 
 @app.command()
@@ -73,6 +81,7 @@ def run(
     ] = None,
 ) -> None:
     """Run or resume a sweep, then write its report."""
+    sys.stdout = for_results(sys.stdout)  # A plug-in may print, with --workers 0.
     try:
         results = sweep.run(file, out, workers=workers, address=address)
     except KeyboardInterrupt:
@@ -91,9 +100,16 @@ def report(folder: Folder) -> None:
     """Print the answer and write DIR/report/. The sweep may still be running."""
     from sweep.terminal import new_console, print_answer, print_places
 
+    sys.stdout = for_results(sys.stdout)  # The report is written even under `| head`.
     results = sweep.load(folder)
-    results.report()
     print_answer(new_console(), results)
+    try:
+        results.report()
+    except OSError as error:
+        raise sweep.SweepError(
+            f"the report cannot be written in {folder}: {error.strerror}. "
+            "For its page, tables and figures, copy the folder to a place that can be written."
+        ) from error
     print_places(new_console(), results)
 
 
@@ -106,7 +122,12 @@ def query(
     """Run DuckDB SQL over the views runs, traces, trials and summary."""
     from sweep.export import print_query
 
-    print_query(sweep.load(folder).sql(sql), form)
+    table = sweep.load(folder).sql(sql)
+    try:
+        print_query(table, form)
+    except OverflowError as error:  # DuckDB's dates and times reach further than Python's.
+        message = f"a value cannot be shown ({error}). Cast its column to VARCHAR."
+        raise sweep.InputError(message) from error
 
 
 @app.command()
@@ -132,9 +153,11 @@ def replay(folder: Folder, run_id: Annotated[str, typer.Argument(metavar="RUN_ID
 
 
 def main() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # Idle BLAS threads spin, and slow the start.
+    # Idle BLAS threads spin, and slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A path need not be valid text.
+    sys.stderr = for_progress(sys.stderr)
     try:
         app(prog_name="symsweep")
     except (sweep.SweepError, OSError) as error:

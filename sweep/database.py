@@ -1,13 +1,14 @@
 """SQL over a results folder."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from typing import Any
 
 import duckdb
 
-from sweep.errors import InputError
-from sweep.interruption import uninterrupted
+from sweep.errors import InputError, SweepError
+from sweep.interruption import on_signal, uninterrupted
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 
@@ -40,15 +41,16 @@ def quoted(name: str) -> str:
 class Database:
     def __init__(self, snapshot: Snapshot, manifest: Manifest) -> None:
         self._spill = tempfile.TemporaryDirectory(prefix="symsweep-sql-")
-        self._connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": self._spill.name,
-            }
-        )
-        self._connection.execute("SET enable_progress_bar = false")
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": os.fsencode(self._spill.name),
+        }
+        # In a notebook the first connection has a progress bar, and switching that off needs
+        # ipywidgets. A cursor is a second connection, which starts without one.
+        self._first_connection = duckdb.connect(config=config)
+        self._connection = self._first_connection.cursor()
         self._connection.register("runs", snapshot.lazy())
         names = [quoted(name) for name in manifest.settings]
         self._connection.execute(_TRACES)
@@ -70,12 +72,17 @@ class Database:
         """The result as an Arrow table."""
         try:
             # DuckDB would turn Ctrl-C into an error of its own, and leave its threads at work.
-            with uninterrupted(self._connection.interrupt):
+            with on_signal(self._connection.interrupt), uninterrupted():
                 result = self._connection.sql(sql, params=parameters)
                 if result is None:  # A statement such as COPY or CREATE returns no rows.
                     result = self._connection.sql("SELECT true AS done")
                 return result.to_arrow_table()
-        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.OperationalError) as error:
+        except duckdb.InterruptException:
+            # The signal's usual handler has not raised. In a shell's background job there is none.
+            raise KeyboardInterrupt from None
+        except (duckdb.OutOfMemoryException, duckdb.InternalError, duckdb.FatalException) as error:
+            raise SweepError(f"DuckDB could not finish the query: {error}") from error
+        except duckdb.Error as error:
             raise InputError(f"{error}\nThe views are runs, traces, trials and summary.") from error
 
     def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:

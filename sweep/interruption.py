@@ -1,11 +1,16 @@
 """Ctrl-C and SIGTERM as a request to stop, which the driver honours between two writes."""
 
+import ctypes
+import os
 import signal
+import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
+_REPEAT_SECONDS = 0.05
 
 
 @contextmanager
@@ -23,16 +28,11 @@ def stop_requests() -> Iterator[list[int]]:
 
 
 @contextmanager
-def uninterrupted(cut_short: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Holds the signals back until a step has ended. A long step gives a way to end it early."""
+def uninterrupted() -> Iterator[None]:
+    """Holds the signals back until a step has ended."""
     arrived: list[int] = []
-
-    def note(number: int) -> None:
-        arrived.append(number)
-        cut_short()
-
     try:
-        with _handled(note):
+        with _handled(arrived.append):
             yield
     finally:
         for number in arrived:
@@ -40,11 +40,132 @@ def uninterrupted(cut_short: Callable[[], object] = lambda: None) -> Iterator[No
 
 
 @contextmanager
-def _handled(handler: Callable[[int], None]) -> Iterator[None]:
-    numbers = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
-    usual = {each: signal.signal(each, lambda number, _: handler(number)) for each in numbers}
+def abandoned_on_signal() -> Iterator[None]:
+    """The first signal ends the step with KeyboardInterrupt, even if the step catches that."""
+    arrived: list[int] = []
+
+    def note(number: int) -> None:
+        arrived.append(number)
+        raise KeyboardInterrupt
+
+    try:
+        with _handled(note):
+            yield
+    finally:
+        if arrived:
+            raise KeyboardInterrupt from None
+
+
+@contextmanager
+def on_signal(cut_short: Callable[[], object]) -> Iterator[None]:
+    """After a signal, another thread calls `cut_short` until the block has ended.
+
+    This is for compiled code, during which Python runs no handler. One call would not do: it is
+    lost if it comes just before the work that it should end.
+    """
+    if not _in_main_thread():
+        yield
+        return
+    ended = threading.Event()
+
+    def watch(signals: socket.socket) -> None:
+        while number := signals.recv(1):
+            while number[0] in _SIGNALS and not ended.wait(_REPEAT_SECONDS):
+                cut_short()
+
+    stack = ExitStack()
+    try:
+        with uninterrupted():
+            receiver, sender = map(stack.enter_context, socket.socketpair())
+            sender.setblocking(False)
+            watcher = threading.Thread(target=watch, args=[receiver], daemon=True)
+            watcher.start()
+            stack.callback(watcher.join)
+            stack.callback(sender.shutdown, socket.SHUT_WR)
+            stack.callback(ended.set)
+            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(sender.fileno()))
+        yield
+    finally:
+        with uninterrupted():
+            stack.close()
+
+
+@contextmanager
+def exit_on_ctrl_c() -> Iterator[None]:
+    """Ctrl-C ends the process on the spot, with exit code 130 and no cleaning up.
+
+    The handler is machine code, so it also ends a loop that holds the interpreter lock. Python
+    does not know of it, and so none of this module's other contexts may be entered within.
+    """
+    import numba
+
+    libc = ctypes.CDLL(None)
+    leave = ctypes.CFUNCTYPE(None, ctypes.c_int)(("_exit", libc))
+    handler = numba.cfunc("void(intc)")(lambda number: leave(128 + number))
+    usual = signal.getsignal(signal.SIGINT)
+    libc.signal(signal.SIGINT, ctypes.c_void_p(handler.address))
     try:
         yield
     finally:
-        for number, before in usual.items():
-            signal.signal(number, before or signal.SIG_DFL)
+        signal.signal(signal.SIGINT, usual)
+
+
+_replaced: list[dict[signal.Signals, Any]] = []  # What each open `_handled` found, oldest first.
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+@contextmanager
+def _handled(handler: Callable[[int], None]) -> Iterator[None]:
+    if not _in_main_thread():
+        yield
+        return
+    usual = {number: signal.getsignal(number) or signal.SIG_DFL for number in _SIGNALS}
+    depth = len(_replaced)
+    try:
+        _replaced.append(usual)
+        _install(dict.fromkeys(_SIGNALS, lambda number, _: handler(number)))
+        yield
+    finally:
+        _install(usual)
+        del _replaced[depth:]
+
+
+def _install(handlers: dict[signal.Signals, Any]) -> None:
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+
+
+class _Forks(threading.local):
+    """Keeps a plug-in's child processes out of all this.
+
+    A pool ends its workers with SIGTERM. With our handlers they would ignore it, and pass it on to
+    the driver's `on_signal`. The signals are blocked until the child has let go of both.
+    """
+
+    blocked: set[int] | None = None  # The signals that were blocked before this thread's fork.
+
+    def before(self) -> None:
+        if _replaced:
+            self.blocked = set(signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS))
+
+    def in_child(self) -> None:
+        if _replaced:
+            signal.set_wakeup_fd(-1)
+            _install(_replaced[0])
+            _replaced.clear()
+        self.after()
+
+    def after(self) -> None:
+        blocked, self.blocked = self.blocked, None
+        if blocked is not None:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+if hasattr(os, "register_at_fork"):  # Windows must get as far as being refused.
+    _forks = _Forks()
+    os.register_at_fork(
+        before=_forks.before, after_in_child=_forks.in_child, after_in_parent=_forks.after
+    )

@@ -1,5 +1,6 @@
 """What a sweep shows on standard error while it runs."""
 
+import sys
 import time
 from collections import deque
 from datetime import timedelta
@@ -11,6 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from sweep.streams import for_progress
 from sweep.wording import printable
 
 _NEWS = {
@@ -26,7 +28,7 @@ class Progress:
 
     def __init__(self, quiet: bool = False) -> None:
         plain: Any = dict.fromkeys(("highlight", "markup", "emoji", "force_jupyter"), False)
-        self._console = Console(stderr=True, quiet=quiet, **plain)
+        self._console = Console(file=for_progress(sys.stderr), stderr=True, quiet=quiet, **plain)
         self._live = None
         if self._console.is_interactive and not quiet:
             self._live = Live(console=self._console, auto_refresh=False, transient=True)

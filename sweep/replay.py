@@ -7,6 +7,7 @@ from rich.console import Console
 
 import engine
 from sweep.columns import OUTCOME
+from sweep.interruption import exit_on_ctrl_c
 from sweep.plugins import Source
 from sweep.results import Results
 from sweep.spec.document import FILE_LIMIT
@@ -39,7 +40,8 @@ def repeat(results: Results, row: dict[str, Any]) -> dict[str, Any]:
         if key in fields and fields[key].init
     }
     job = Job(name, settings, row["problem"], row["phase"] == "confirm", row["seed"])
-    outcome = worker.perform(job, on_error=traceback.print_exception)
+    with exit_on_ctrl_c():  # The run may be one that never ends, and there is nothing to save.
+        outcome = worker.perform(job, on_error=traceback.print_exception)
     return dict(to_table([outcome], schema_for({})).to_pylist()[0])
 
 

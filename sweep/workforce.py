@@ -1,8 +1,10 @@
 """Who makes a sweep's runs: this process, a private Ray, or a cluster."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Protocol
 
 import engine
@@ -10,6 +12,8 @@ from sweep.cluster.capacity import Need, cores
 from sweep.cluster.instance import connected, private, shared_address
 from sweep.cluster.pool import Pool
 from sweep.errors import InputError
+from sweep.interruption import abandoned_on_signal, on_signal
+from sweep.platforms import require_supported_system
 from sweep.schedule import Schedule, Task
 from sweep.spec import Sweep
 from sweep.worker.jobs import Outcome, Worker, context_of
@@ -25,22 +29,27 @@ class Workers(Protocol):
 
 
 class InProcess:
+    """Makes the runs in the driver's own thread. Ctrl-C drops the one in hand."""
+
     size = 1
 
     def __init__(self, sweep: Sweep, say: Callable[[str], None]) -> None:
         self.worker = Worker(context_of(sweep))
         if not all(map(engine.is_compiled, self.worker.built_in())):
             say("compiling")
-        self.worker.warm_up()
+        with abandoned_on_signal():
+            self.worker.warm_up()
 
     def advance(self, schedule: Schedule) -> list[tuple[Task, Outcome]]:
-        return [(task, self.worker.perform(task.job)) for task in schedule.take(1, 1)]
+        with abandoned_on_signal():
+            return [(task, self.worker.perform(task.job)) for task in schedule.take(1, 1)]
 
 
 class Workforce:
     """Checks at once that the sweep can run there; `start` then brings up the workers."""
 
     def __init__(self, sweep: Sweep, workers: int | None, address: str | None) -> None:
+        require_supported_system()
         if workers is not None and workers < 0:
             raise InputError(f"--workers must be 0 or more, not {workers}.")
         if workers == 0 and address:
@@ -53,7 +62,8 @@ class Workforce:
     @contextmanager
     def start(self, say: Callable[[str], None]) -> Iterator[Workers]:
         if self._workers == 0:
-            yield InProcess(self._sweep, say)
+            with on_signal(partial(engine.interrupt, threading.get_ident())):
+                yield InProcess(self._sweep, say)
             return
         address, limit = self._address, self._workers or math.inf
         need = self._need if address else None
