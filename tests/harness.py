@@ -99,7 +99,8 @@ def symsweep(*arguments, cwd=None, code=0, **options):
     command = [COMMAND, *map(str, arguments)]
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=400, **options)
     assert done.returncode == code, done.stdout + done.stderr
-    assert code == 1 or "Traceback" not in done.stderr or arguments[0] == "replay"
+    # Only `replay` may show one: that of the run which it repeats.
+    assert "Traceback" not in done.stderr or (arguments[0] == "replay" and code == 0), done.stderr
     return done
 
 

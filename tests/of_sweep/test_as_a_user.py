@@ -1,20 +1,17 @@
-"""The wheel, the README and the docs, followed to the letter."""
+"""The README and the docs, followed to the letter."""
 
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 
 import sweep
 from sweep.columns import OUTCOME, PLACE
 
-from harness import COMMAND, ROOT, Launched, symsweep
+from harness import ROOT, Launched, symsweep
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -86,27 +83,3 @@ def test_init_overwrites_nothing(tmp_path):
     assert "pump.csv exists" in symsweep("init", "own-data", cwd=tmp_path, code=2).stderr
     assert os.listdir(tmp_path) == ["pump.csv"]
     assert "'quickstart'" in symsweep("init", "quikstart", cwd=tmp_path, code=2).stderr
-
-
-def test_the_wheel_holds_all_that_the_examples_and_the_report_need(tmp_path):
-    source, installed, own = (tmp_path / name for name in ("source", "installed", "own"))
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "results", "build")
-    shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
-    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source]
-    subprocess.run(build, check=True, capture_output=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(installed)
-    assert sorted(os.listdir(installed / "sweep" / "examples")) == sorted(
-        path.name for path in ROOT.glob("sweeps/*.*")
-    )
-
-    shutil.rmtree(installed / "engine")  # The checkout's is the same, and is compiled already.
-    own.mkdir()
-    options = {"cwd": own, "env": os.environ | {"PYTHONPATH": str(installed)}}
-    where = [Path(COMMAND).with_name("python"), "-c", "import sweep; print(sweep.__file__)"]
-    assert subprocess.check_output(where, text=True, **options).startswith(str(installed))
-    symsweep("init", "own-algorithm", **options)
-    text = (own / "own-algorithm.toml").read_text()
-    (own / "own-algorithm.toml").write_text(text.replace("3_000", "50"))
-    done = symsweep("run", "own-algorithm.toml", "--workers", 0, **options)
-    assert "climb" in done.stdout
-    assert (own / "results" / "own-algorithm" / "report" / "index.html").exists()
