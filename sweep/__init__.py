@@ -25,19 +25,22 @@ def run(
     quiet: bool = False,
 ) -> "Results":
     """Run or resume a sweep, as `symsweep run` does. A Ray that is already started is used."""
-    from sweep.spec import read_sweep
+    from sweep.machine_faults import stopping_for_faults
 
-    sweep = read_sweep(file_or_dict)
+    with stopping_for_faults("while the sweep was being read"):
+        from sweep.spec import read_sweep
 
-    from sweep.driver import explaining_disk_errors, run_sweep
-    from sweep.progress import Progress
+        sweep = read_sweep(file_or_dict)
 
     folder = sweep.default_out if out is None else Path(out).expanduser()
-    progress = Progress(quiet)
-    results = run_sweep(sweep, folder, workers, address, progress)
-    if report:
-        progress.say("Writing the report.")
-        with explaining_disk_errors(folder):
+    with stopping_for_faults(f"in the process that writes {folder}"):
+        from sweep.driver import run_sweep
+        from sweep.progress import Progress
+
+        progress = Progress(quiet)
+        results = run_sweep(sweep, folder, workers, address, progress)
+        if report:
+            progress.say("Writing the report.")
             results.report()
     return results
 

@@ -1,12 +1,9 @@
 """Runs a sweep: moves each entry through its phases, and saves the rows as they arrive."""
 
-import errno
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
-from sweep.errors import AFTER_A_FULL_DISK, SweepError, is_disk_full
 from sweep.folder import claim
 from sweep.interruption import stop_requests, uninterrupted
 from sweep.phases import tune
@@ -30,7 +27,7 @@ def run_sweep(
 ) -> Results:
     """Make the runs that the folder lacks. Raises KeyboardInterrupt when told to stop."""
     workforce = Workforce(sweep, workers, address)
-    with explaining_disk_errors(folder), claim(folder, sweep) as manifest, quiet():
+    with claim(folder, sweep) as manifest, quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
         with stop_requests() as stops, progress:
@@ -49,19 +46,6 @@ def run_sweep(
         for name in sweep.entries:
             driver.journal.note(name, study_note(results.answer, name))
         return results
-
-
-@contextmanager
-def explaining_disk_errors(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if not is_disk_full(error) and error.errno not in (errno.EFBIG, errno.EROFS):
-            raise
-        raise SweepError(
-            f"the disk is full or takes no more ({error.strerror}) while writing "
-            f"{error.filename or folder}. {AFTER_A_FULL_DISK}"
-        ) from error
 
 
 class Driver:

@@ -20,11 +20,13 @@ from sweep.cluster.capacity import Need, cores
 from sweep.contract import NOT_REPEATABLE, check_contract
 from sweep.errors import InputError, SweepError
 from sweep.identity import derive_seed
+from sweep.machine_faults import stopping_for_faults
 from sweep.progress import Progress
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.terminal import print_table
 from sweep.wording import count, printable
-from sweep.worker.jobs import Job, Outcome, context_of, drivers_imports, stop_if_disk_full
+from sweep.worker.answers import messages_of
+from sweep.worker.jobs import Job, Outcome, context_of, drivers_imports
 from sweep.worker.supervisor import Supervisor
 
 _SECONDS = 6.0  # For all the entries' pilots together.
@@ -41,10 +43,10 @@ class _Runner:
         self._supervisor = Supervisor(drivers_imports() | {"PYTHONHASHSEED": "random"})
         context = dataclasses.replace(context_of(sweep), budget=budget)
         for answer in self._answers(self._supervisor.start(pickle.dumps(context))):
+            greeting = messages_of(answer, [])
             if answer["state"] == "dead":
                 raise SweepError(f"a worker cannot start:\n{answer['log']}")
-            greeting = answer["messages"] if answer["state"] == "busy" else None
-            if greeting and pickle.loads(greeting[0])["compiling"]:
+            if greeting and greeting[0]["compiling"] and answer["state"] == "busy":
                 progress.say("compiling")
 
     def _answers(self, answer: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -52,8 +54,6 @@ class _Runner:
         while answer["state"] == "busy":
             yield answer
             answer = self._supervisor.wait()
-        if answer["state"] == "dead":
-            stop_if_disk_full(answer["code"])
         yield answer
 
     def run(self, configuration: Configuration, problem: str, turn: int) -> Outcome:
@@ -62,9 +62,9 @@ class _Runner:
         )
         messages = []
         for answer in self._answers(self._supervisor.run(pickle.dumps([job]))):
-            messages += answer["messages"]
+            messages += messages_of(answer, [job])
         if messages:
-            outcome: Outcome = pickle.loads(messages[0])
+            outcome: Outcome = messages[0]
         elif answer["code"] == -signal.SIGPROF:
             outcome = {"failure": "it passed the timeout"}
         else:
@@ -128,6 +128,7 @@ def _detectable(sweep: Sweep, pairs: list[tuple[Outcome, Outcome]]) -> str:
     return f"{10 ** stats.detectable(math.sqrt(statistics.fmean(squares) / runs)):.3g} times"
 
 
+@stopping_for_faults("during the check")
 def print_check(console: Console, sweep: Sweep) -> None:
     Need.of(sweep).check_here(1)
     progress, budget = Progress(), sweep.keys.budget

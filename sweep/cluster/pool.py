@@ -3,6 +3,7 @@
 import math
 import pickle
 import signal
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,13 +12,15 @@ from typing import Any
 import ray
 
 import engine
-from sweep.cluster.blame import STRIKES, Blame
-from sweep.cluster.capacity import Need
+from sweep.cluster.blame import STRIKES, Blame, host_of
+from sweep.cluster.capacity import Need, largest_node
 from sweep.errors import InputError, SweepError
+from sweep.machine_faults import stop_if_fault
 from sweep.schedule import Schedule, Task
 from sweep.spec import Sweep
-from sweep.worker import supervisor
-from sweep.worker.jobs import Outcome, context_of, failed, stop_if_disk_full, timed_out
+from sweep.worker import cgroups, supervisor
+from sweep.worker.answers import messages_of
+from sweep.worker.jobs import Outcome, context_of, failed, place_of, timed_out
 
 _BATCH_SECONDS = 0.4
 _FALSE_STARTS = 10  # One after another, with no worker ready in between.
@@ -31,6 +34,7 @@ class _Actor:
     call: Any  # The answer that is awaited, or None while the actor is idle.
     node: str = ""  # Known once Ray has found it a place.
     ready: bool = False
+    oom_kills: int = 0  # On its node, as it last reported them.
     tasks: list[Task] = field(default_factory=list)
     since: float = field(default_factory=time.monotonic)  # It has been starting, or idle.
 
@@ -44,6 +48,7 @@ def _actor_class() -> Any:
             return str(ray.get_runtime_context().get_node_id())
 
     ray.cloudpickle.register_pickle_by_value(supervisor)
+    ray.cloudpickle.register_pickle_by_value(cgroups)
     return ray.remote(num_cpus=1)(Actor)
 
 
@@ -53,7 +58,7 @@ class Pool:
     def __init__(
         self,
         sweep: Sweep,
-        environment: dict[str, str],
+        environment: supervisor.Environment,
         limit: float,
         need: Need | None,
         say: Callable[[str], None],
@@ -64,8 +69,10 @@ class Pool:
         self._shared, self._blame = ray.put(pickle.dumps(context_of(sweep))), Blame()
         self._actors: list[_Actor] = []
         self._false_starts: list[float] = []
+        self._earlier_error = sys.exception()
         self._resized, self._served = -math.inf, time.monotonic()
         self._finished: list[tuple[Task, Outcome]] = []
+        self._call_for_a_node: Any = None
 
     @property
     def size(self) -> int:
@@ -93,6 +100,8 @@ class Pool:
     def close(self) -> None:
         for actor in list(self._actors):
             self._dismiss(actor)
+        if self._call_for_a_node is not None:
+            ray.cancel(self._call_for_a_node)
 
     def _dispatch(self, schedule: Schedule) -> None:
         share = math.ceil(schedule.waiting / max(self.size, 1))
@@ -112,7 +121,8 @@ class Pool:
             actor.node = answer
             actor.call = actor.handle.start.remote(self._shared)
             return
-        messages = [pickle.loads(message) for message in answer["messages"]]
+        messages = messages_of(answer, [task.job for task in actor.tasks])
+        actor.oom_kills = answer.get("oom_kills", actor.oom_kills)
         if actor.ready:
             self._finished += zip(actor.tasks, messages, strict=False)
             del actor.tasks[: len(messages)]
@@ -148,7 +158,6 @@ class Pool:
             self._say("compiling")
 
     def _runner_died(self, actor: _Actor, schedule: Schedule, code: int, log: str) -> None:
-        stop_if_disk_full(code)
         tasks, actor.tasks = actor.tasks, []
         if not actor.ready:
             self._false_start(actor, log.strip() or f"exit code {code}", hopeless=code > 0)
@@ -161,13 +170,14 @@ class Pool:
                 self._strike(tasks[0], actor.node, schedule, cause)
 
     def _lose(self, actor: _Actor, schedule: Schedule, error: Exception) -> None:
+        stop_if_fault(error, place_of(None, host_of(actor.node)), self._earlier_error)
         self._dismiss(actor)
         self._resized = -math.inf
         if not actor.ready:
             self._false_start(actor, str(error), hopeless=False)
         self._blame.suspect(actor.tasks)
         if len(actor.tasks) == 1:
-            self._blame.inquire(actor.tasks[0], actor.node)
+            self._blame.inquire(actor.tasks[0], actor.node, actor.oom_kills)
         else:
             schedule.give_back(actor.tasks)
 
@@ -218,8 +228,13 @@ class Pool:
             self._served = now
         elif now - self._served > 3:
             need.check_cluster()
+            largest = largest_node()
+            if largest is None and self._call_for_a_node is None:
+                # An autoscaler ignores actors that fit none of its node types. For one bare CPU
+                # it brings a node, whose size can then be checked.
+                self._call_for_a_node = ray.remote(num_cpus=1)(lambda: None).remote()
             free = ray.available_resources()
-            if free.get("CPU", 0) < 1 or free.get("memory", 0) < need.bytes:
+            if free.get("CPU", 0) < 1 or min(free.get("memory", 0), largest or 0) < need.bytes:
                 self._say("waiting")
 
     def _dismiss(self, actor: _Actor) -> None:

@@ -13,9 +13,10 @@ import numpy as np
 import engine
 from sweep.columns import OUTCOME
 from sweep.dataset import Dataset
-from sweep.errors import AFTER_A_FULL_DISK, SweepError, is_disk_full
+from sweep.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.objectives import FLOOR, WORST_SCORE
 from sweep.plugins import Source
+from sweep.worker.cgroups import OomKills
 
 if TYPE_CHECKING:
     from sweep.spec import Sweep
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 Outcome = dict[str, Any]
 
 NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
-DISK_FULL = 28  # A runner's exit code.
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,13 @@ def failed(reason: str) -> Outcome:
     return {"status": "failed", "failure": failure, "score": WORST_SCORE, "trace": b"", **hits}
 
 
-def stop_if_disk_full(exit_code: int) -> None:
-    if exit_code == DISK_FULL:
-        raise SweepError(
-            "the disk is full where a worker runs: it keeps compiled code in the user's cache "
-            f"folder. {AFTER_A_FULL_DISK}"
-        )
+def place_of(job: Job | None, node: str) -> str:
+    """Where a fault of the machine struck, as its message says it."""
+    place = f"where a worker runs, on {node}"
+    if job is None:
+        return place
+    settings = ", ".join(f"{name}={value!r}" for name, value in job.settings.items())
+    return f"{place}, in a run of {job.entry} ({settings or 'default settings'}) on {job.problem}"
 
 
 def timed_out(timeout: float | None) -> Outcome:
@@ -86,6 +87,7 @@ class Worker:
         self.context = context
         self.algorithms = {name: source.load() for name, source in context.sources.items()}
         self._node = platform.node()
+        self._oom_kills = OomKills()
 
     def built_in(self) -> list[type[engine.Algorithm]]:
         sources = self.context.sources
@@ -98,7 +100,12 @@ class Worker:
             engine.warm_up(algorithm)
 
     def perform(self, job: Job, on_error: Callable[[BaseException], None] | None = None) -> Outcome:
+        """Make one run. Its own failure is an outcome; a fault of the machine is raised."""
         context = self.context
+        source = context.sources[job.entry]
+        earlier = sys.exception()
+        # A plug-in may start processes, and then fail because the kernel has ended one of them.
+        oom_kills = None if source.built_in else self._oom_kills.count()
         try:
             result = engine.run(
                 self.algorithms[job.entry](**job.settings),
@@ -108,11 +115,13 @@ class Worker:
                 context.tolerance,
             )
         except (Exception, SystemExit) as error:
-            if is_disk_full(error):  # The machine's fault, and not the run's.
-                raise
+            place = place_of(job, self._node)
+            stop_if_fault(error, place, earlier)
+            if oom_kills is not None and self._oom_kills.count() > oom_kills:
+                raise NO_MEMORY.error(place, OOM_KILL) from error
             if on_error:
                 on_error(error)
-            return failed(context.sources[job.entry].describe(error)) | {"node": self._node}
+            return failed(source.describe(error)) | {"node": self._node}
         if context.timeout is not None and result.cpu_seconds > context.timeout:
             return timed_out(context.timeout) | {"node": self._node}
         if result.train_nmse is None:

@@ -1,11 +1,14 @@
 """The process in which an actor's runs happen: `python -m sweep.worker.runner FD FD`.
 
 It reads a context and then batches from the first connection, and marks the end of each there.
-Each run's outcome goes to the second as soon as the run ends.
+Each run's outcome goes to the second as soon as the run ends. A fault of the machine goes there
+too, as a `MachineError`, and is the last message.
 """
 
 import os
 import pickle
+import platform
+import resource
 import signal
 import sys
 import threading
@@ -14,8 +17,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import engine
-from sweep.errors import is_disk_full
-from sweep.worker.jobs import DISK_FULL, Worker
+from sweep.errors import MachineError
+from sweep.machine_faults import stopping_for_faults
+from sweep.worker.jobs import Worker, place_of
 
 
 class _CpuLimit:
@@ -71,11 +75,24 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _make_cpu_rlimit_recognisable() -> None:
+    """Have `ulimit -t` end this process with SIGXCPU. At the hard limit it would be a SIGKILL."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_CPU)
+    if soft == hard != resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_CPU, (hard - 1, hard))
+
+
+def main() -> None:
+    link, outcomes = (Connection(int(number)) for number in sys.argv[1:])
     try:
-        serve(*(Connection(int(number)) for number in sys.argv[1:]))
-    except OSError as error:
-        if is_disk_full(error):
-            os._exit(DISK_FULL)
-        raise
+        with stopping_for_faults(place_of(None, platform.node())):
+            threading.Thread(target=_end_with_parent, daemon=True).start()
+            _make_cpu_rlimit_recognisable()
+            serve(link, outcomes)
+    except MachineError as error:
+        outcomes.send(error)
+        os._exit(1)  # A plug-in's threads must not keep the process alive.
+
+
+if __name__ == "__main__":
+    main()

@@ -3,8 +3,6 @@ import os
 import pandas as pd
 import pytest
 
-import sweep
-
 from gated import RUNS, Gate
 from harness import TRICKY, Launched, run_here, saved, symsweep, tricky, write
 
@@ -60,17 +58,6 @@ def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
         assert run.finish() == 0
         assert "the run killed its worker 3 times" in run.output
         assert not run.family()
-
-
-def test_a_workers_full_disk_stops_the_sweep_and_fails_no_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    file = write(tmp_path, tricky('trick = ["none", "fill the disk"]'))
-    done = symsweep("run", file, "--out", "out", code=1)
-    assert "Error: the disk is full where a worker runs" in done.stderr
-    with pytest.raises(sweep.SweepError, match="the disk is full"):
-        run_here(file, "out")
-    (tmp_path / "freed").touch()
-    assert run_here(file, "out").runs["status"].to_pylist() == ["ok"] * 8
 
 
 def test_a_package_that_is_edited_in_mid_sweep_is_refused(tmp_path):

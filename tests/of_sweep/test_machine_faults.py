@@ -1,0 +1,319 @@
+"""A fault of the machine stops the sweep, is never saved as a run's failure, and passes."""
+
+import errno
+import os
+import pickle
+import resource
+import signal
+import socket
+import subprocess
+import sys
+
+import pyarrow as pa
+import pytest
+from ray.exceptions import OutOfMemoryError, RayTaskError
+from rich.console import Console
+
+import sweep
+from sweep.cluster.capacity import memory
+from sweep.errors import MachineError
+from sweep.machine_faults import stop_if_fault, stop_if_fault_ended_process
+from sweep.pilot import print_check
+from sweep.spec import read_sweep
+from sweep.worker import cgroups, supervisor
+from sweep.worker.jobs import Job, context_of, drivers_imports
+
+from harness import SMALL, rows, run_here, symsweep, write
+
+# Its setting `exposed` meets the trouble that the file `trouble` names, until that file is gone.
+EXPOSED = """
+import os, resource, signal, time
+from dataclasses import dataclass
+from pathlib import Path
+import numpy as np
+import engine
+
+def meet(trouble, place):
+    if trouble.startswith("oom"):  # The kernel counts a kill before it sends the signal.
+        events = place / "sys/fs/cgroup/job/memory.events"
+        events.write_text(f"oom_kill {int(events.read_text().split()[1]) + 1}")
+    if trouble in ("oom kill", "own crash"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    if trouble == "oom kill of the actor":
+        os.kill(os.getppid(), signal.SIGKILL)
+        time.sleep(60)
+    if trouble == "oom kill of a child":
+        raise RuntimeError("a process in the pool was terminated abruptly")
+    if trouble == "no memory":
+        np.empty(2**57)
+    if trouble == "full disk":
+        Path("/dev/full").write_text("more")
+    if trouble == "native abort":
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.write(2, b"terminate called after throwing an instance of 'std::bad_alloc'")
+        os.abort()
+    if trouble == "endless":
+        sum(range(10**18))
+    if trouble == "own error":
+        raise ValueError("a mistake")
+
+@dataclass(frozen=True)
+class Exposed:
+    place: str = ""
+    exposed: bool = False
+
+    def search(self, rng, evaluator):
+        trouble = Path(self.place, "trouble")
+        if self.exposed and trouble.exists():
+            meet(trouble.read_text(), trouble.parent)
+        tree = evaluator.grammar.blank()
+        engine.grow(rng, evaluator.grammar, tree, 3)
+        evaluator.evaluate(tree)
+"""
+
+
+def lay_out(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A sweep file of eight runs, in a folder that also stands for the machine's root."""
+    events = "sys/fs/cgroup/job/memory.events"
+    lay_out(tmp_path, {"proc/self/cgroup": "0::/job\n", events: "oom_kill 7"})
+    monkeypatch.setattr(cgroups, "ROOT", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, EXPOSED, "exposed.py")
+    head = 'budget = 5\nproblems = ["nguyen-1"]\nrepetitions = 4\nconfirm = 0\n'
+    entry = f'use = "exposed.py:Exposed"\nplace = "{tmp_path}"\nexposed = [false, true]\n'
+    return write(tmp_path, f"{head}[algorithms.own]\n{entry}")
+
+
+def cause(trouble, study):
+    study.with_name("trouble").write_text(trouble)
+
+
+def assert_that_it_goes_on(study):
+    assert "failed" not in sweep.load("out").runs["status"].to_pylist()
+    study.with_name("trouble").unlink()
+    assert run_here(study, "out").runs["status"].to_pylist() == ["ok"] * 8
+
+
+def os_error(number):
+    return OSError(number, os.strerror(number))
+
+
+def wrapped(error, link):
+    outer = RuntimeError("the fit failed")
+    setattr(outer, link, error)
+    return outer
+
+
+@pytest.mark.parametrize(
+    ("error", "summary"),
+    [
+        (MemoryError(), "memory ran out"),
+        (pa.ArrowMemoryError("malloc of size 64 failed"), "memory ran out"),
+        (os_error(errno.ENOMEM), "memory ran out"),
+        (wrapped(MemoryError(), "__cause__"), "memory ran out"),
+        (wrapped(wrapped(MemoryError(), "__context__"), "__cause__"), "memory ran out"),
+        (ExceptionGroup("tasks", [ValueError(), MemoryError()]), "memory ran out"),
+        (ImportError("a.so: failed to map segment from shared object"), "memory ran out"),
+        (OutOfMemoryError("The worker was killed."), "memory ran out"),
+        (os_error(errno.ENOSPC), "the disk is full"),
+        (os_error(errno.EDQUOT), "the disk is full"),
+        (RuntimeError(f"cannot save: {os_error(errno.ENOSPC)}"), "the disk is full"),
+        (os_error(errno.EFBIG), "a file grew past the size limit"),
+        (os_error(errno.EROFS), "the disk is read-only"),
+        (os_error(errno.EIO), "the disk failed"),
+        (os_error(errno.ESTALE), "the disk failed"),
+        (os_error(errno.EMFILE), "too many files are open"),
+        (RayTaskError("start", f"{os_error(errno.ENFILE)}", None), "too many files are open"),
+        (os_error(errno.EAGAIN), "no more processes or threads can start"),
+        (RuntimeError("can't start new thread"), "no more processes or threads can start"),
+    ],
+)
+def test_a_fault_is_known_however_it_is_wrapped(error, summary):
+    with pytest.raises(MachineError, match=f"(?s)^{summary} here: .*run the same command"):
+        stop_if_fault(error, "here")
+
+
+def test_a_runs_own_errors_and_crashes_are_no_faults_of_the_machine():
+    circle = ValueError()
+    circle.__cause__ = wrapped(circle, "__cause__")
+    missing = FileNotFoundError(errno.ENOENT, "No such file", "MemoryError.txt")
+    for error in (circle, missing, RecursionError(), sweep.InputError("no column MemoryError")):
+        assert stop_if_fault(error, "here") is None
+    for code in (1, errno.ENOSPC, -signal.SIGSEGV, -signal.SIGKILL, -signal.SIGABRT):
+        assert stop_if_fault_ended_process(code, False, "MemoryError\na\nb\nc\n", "here") is None
+
+
+@pytest.mark.parametrize(
+    ("trouble", "summary"),
+    [
+        ("no memory", "memory ran out"),
+        ("oom kill of a child", "memory ran out"),
+        ("full disk", "the disk is full"),
+    ],
+)
+def test_a_fault_in_this_process_stops_the_sweep_and_names_the_run(study, trouble, summary):
+    cause(trouble, study)
+    with pytest.raises(MachineError, match=f"{summary} .* own .*exposed=True.* on nguyen-1"):
+        run_here(study, "out")
+    assert_that_it_goes_on(study)
+
+
+def test_a_retry_within_the_handler_of_a_fault_still_saves_a_runs_own_error(study):
+    cause("no memory", study)
+    try:
+        run_here(study, "out")
+    except MachineError:
+        cause("own error", study)
+        run_here(study, "out")
+    assert sweep.load("out").answer["failed_runs"] == 4
+
+
+def test_faults_on_ray_stop_the_sweep_and_only_a_plug_ins_own_crash_is_saved(study):
+    script = """
+import pathlib, sweep, sweep.worker.cgroups
+from sweep.cluster.instance import private
+sweep.worker.cgroups.ROOT = pathlib.Path.cwd()
+with private(1):
+    for trouble in ("no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"):
+        pathlib.Path("trouble").write_text(trouble)
+        try:
+            sweep.run("study.toml", "out", report=False)
+        except sweep.SweepError as error:
+            print(str(error).splitlines()[0])
+    pathlib.Path("trouble").write_text("own crash")
+    sweep.run("study.toml", "crashed", report=False)
+"""
+    study.write_text(study.read_text().replace("repetitions = 4", "repetitions = 1"))
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert [line.partition(" where a worker runs")[0] for line in lines] == [
+        "memory ran out",
+        "the disk is full",
+        *["memory ran out"] * 3,
+    ]
+    assert all("exposed=True" in line for line in lines)
+    assert ["out-of-memory killer" in line for line in lines] == [False] * 3 + [True] * 2
+    assert sweep.load("crashed").answer["failed_runs"] == 1
+    study.with_name("trouble").unlink()
+    assert run_here(study, "out").runs["status"].to_pylist() == ["ok"] * 2
+
+
+def test_check_blames_the_machine_and_not_the_sweep_file(study):
+    study.write_text(study.read_text().replace("[false, true]", "true"))
+    cause("no memory", study)
+    done = symsweep("check", study, code=1)
+    assert done.stderr.startswith("Error: memory ran out where a worker runs")
+    assert "Traceback" not in done.stderr
+    cause("oom kill", study)
+    with pytest.raises(MachineError, match="out-of-memory killer"):
+        print_check(Console(), read_sweep(study))
+
+
+@pytest.mark.usefixtures("small")  # Compiling must not use up the limit.
+def test_a_limit_on_cpu_time_is_told_from_a_crash(study):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (8, 8))  # `ulimit -t` sets both.
+
+    study.write_text(study.read_text().replace("[false, true]", "true"))
+    cause("endless", study)
+    done = symsweep("check", study, code=1, preexec_fn=limit)
+    assert "Error: the limit on a process's CPU time was reached" in done.stderr
+
+
+@pytest.mark.parametrize("step", ["pyarrow.parquet.write_table", "pyarrow.parquet.ParquetFile"])
+def test_a_driver_without_memory_stops_and_calls_no_file_damaged(small, copied, step):
+    def fail(*_, **__):
+        raise pa.ArrowMemoryError("malloc of size 64 failed")
+
+    (copied / "runs" / "part-000001.parquet").unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(step, fail)
+        with pytest.raises(MachineError, match=r"^memory ran out"):
+            run_here(copied, copied)
+    assert rows(run_here(copied, copied).folder) == rows(small)
+
+
+@pytest.mark.parametrize(("kind", "option"), [("RLIMIT_DATA", "-d"), ("RLIMIT_AS", "-v")])
+def test_the_memory_check_sees_a_limit_on_each_process(tmp_path, kind, option):
+    def limit():
+        resource.setrlimit(getattr(resource, kind), (3 * 10**9, 3 * 10**9))
+
+    file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
+    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, code=2, preexec_fn=limit)
+    assert f"`ulimit {option}` allows a process 3.0 GB" in done.stderr
+
+
+V1, V2 = "sys/fs/cgroup/memory", "sys/fs/cgroup"
+GROUPS = {
+    "Slurm, v1": {
+        "proc/self/cgroup": "5:cpu,cpuacct:/other\n4:memory:/slurm/job_1/step_0\n0::/\n",
+        f"{V1}/memory.limit_in_bytes": "9223372036854771712\n",
+        f"{V1}/slurm/job_1/memory.limit_in_bytes": "500000000\n",
+        f"{V1}/slurm/job_2/memory.limit_in_bytes": "1000\n",
+        f"{V1}/slurm/job_1/step_0/memory.limit_in_bytes": "600000000\n",
+        f"{V1}/slurm/job_1/step_0/memory.oom_control": "oom_kill_disable 0\noom_kill 3\n",
+        f"{V1}/memory.oom_control": "oom_kill_disable 0\noom_kill 9\n",
+    },
+    "Slurm, v2": {
+        "proc/self/cgroup": "0::/slurmstepd.scope/job_1/step_0/task_0\n",
+        f"{V2}/slurmstepd.scope/job_1/memory.max": "500000000\n",
+        f"{V2}/slurmstepd.scope/job_1/step_0/memory.max": "max\n",
+        f"{V2}/slurmstepd.scope/job_1/step_0/memory.events": "oom 5\noom_kill 3\n",
+        f"{V2}/slurmstepd.scope/memory.events": "oom 9\noom_kill 9\n",
+    },
+    "Docker, v1": {
+        "proc/self/cgroup": "4:memory:/docker/abc\n",
+        f"{V1}/memory.limit_in_bytes": "500000000\n",
+        f"{V1}/memory.oom_control": "oom_kill 3\n",
+    },
+    "Docker, v2, with only the machine's count": {
+        "proc/self/cgroup": "0::/\n",
+        f"{V2}/memory.max": "500000000\n",
+        "proc/vmstat": "pgfault 12\noom_kill 3\n",
+    },
+}
+
+
+@pytest.mark.parametrize("layout", GROUPS)
+def test_the_memory_check_and_the_count_of_kills_see_the_processes_own_cgroup(
+    tmp_path, monkeypatch, layout
+):
+    lay_out(tmp_path, GROUPS[layout])
+    monkeypatch.setattr(cgroups, "ROOT", tmp_path)
+    assert memory() == 500_000_000
+    assert cgroups.OomKills().count() == 3
+    with pytest.raises(sweep.InputError, match=r"has 0.5 GB for 2 at once. Pass --workers 1"):
+        run_here(write(tmp_path, SMALL), tmp_path / "out", workers=2)
+
+
+def test_a_system_without_cgroups_has_no_limit_and_no_kills(tmp_path, monkeypatch):
+    monkeypatch.setattr(cgroups, "ROOT", tmp_path)
+    assert cgroups.memory_limits() == []
+    assert cgroups.OomKills().count() == 0
+
+
+def test_a_runner_is_not_held_up_by_socket_buffers_as_small_as_a_macs(study, monkeypatch):
+    usual = socket.socketpair
+
+    def small_pair():
+        pair = usual()
+        for end in pair:
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)  # Linux doubles it.
+        return pair
+
+    monkeypatch.setattr(socket, "socketpair", small_pair)
+    # The supervisor reads nothing until the batch has ended, so all outcomes must fit.
+    for name in ("_COLLECT", "_ANSWER", "LAST_START"):
+        monkeypatch.setattr(supervisor, name, 120)
+    runner = supervisor.Supervisor(drivers_imports())
+    runner.start(pickle.dumps(context_of(read_sweep(study))))
+    answer = runner.run(pickle.dumps([Job("own", {}, "nguyen-1", False, n) for n in range(60)]))
+    runner.stop()
+    assert (answer["state"], len(answer["messages"])) == ("idle", 60)
