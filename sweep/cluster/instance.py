@@ -18,12 +18,18 @@ from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from sweep.cluster.capacity import memory
-from sweep.errors import InputError
+from sweep.errors import InputError, MachineError
 from sweep.interruption import uninterrupted
+from sweep.machine_faults import stopping_for_faults
 from sweep.worker.jobs import drivers_imports
+from sweep.worker.supervisor import Environment
 
 _QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
+# Ray refuses an object store above 2 GiB on a Mac, and one above 10 GB that /dev/shm cannot hold.
+_SMALLEST_STORE, _LARGEST_STORE = 2**27, 2**31
+_LOOPBACK = "127.0.0.1,localhost,::1"
+_NICENESS = ray_constants.RAY_WORKER_NICENESS
 
 
 def shared_address(address: str | None) -> str | None:
@@ -37,19 +43,22 @@ def shared_address(address: str | None) -> str | None:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[dict[str, str]]:
+def connected(address: str) -> Iterator[Environment]:
     """Like `private`, yields what the runners need in their environment."""
     if ray.is_initialized():
         yield {}
         return
-    if address.startswith(("http://", "https://", "ray://")):
+    if "://" in address:
         raise InputError(
             f"{address} is not the address of a Ray node. Run on a node of the cluster with "
             "--address auto, or send the command there with `ray job submit`."
         )
+    # Ray puts RAY_ADDRESS in the place of "auto", even a URL that is meant for `ray job submit`.
+    url = {"RAY_ADDRESS": None} if "://" in os.environ.get("RAY_ADDRESS", "") else {}
     with _well_behaved():
         try:
-            ray.init(address=address, **_QUIET)
+            with _environment(url):
+                ray.init(address=address, **_QUIET)
         except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise InputError(
                 f"no connection to Ray at {address}: {str(error).strip()}\n"
@@ -62,33 +71,71 @@ def connected(address: str) -> Iterator[dict[str, str]]:
 
 
 @contextmanager
-def private(cpus: int) -> Iterator[dict[str, str]]:
+def private(cpus: int) -> Iterator[Environment]:
     """A Ray for this sweep alone, which leaves no process or file behind."""
-    environment = drivers_imports() | {"HOME": str(Path.home())}  # Compiled code is kept there.
+    # The daemons get no proxy and another home. Runners get the user's back: plug-ins may need the
+    # proxy, and compiled code is kept in the home folder.
+    users_own = {name: os.environ.get(name) for name in (*_proxy_variables(), "no_grpc_proxy")}
+    environment = {**users_own, **drivers_imports(), "HOME": str(Path.home())}
     before = set(psutil.Process().children(recursive=True))
-    short = len(os.fsencode(tempfile.gettempdir())) + len("/symsweep-12345678") <= _SOCKET_PATH_ROOM
     with ExitStack() as stack:
-        folder = stack.enter_context(
-            tempfile.TemporaryDirectory(
-                prefix="symsweep-", dir=None if short else "/tmp", ignore_cleanup_errors=True
-            )
-        )
+        folder = stack.enter_context(_temporary_folder())
         stack.enter_context(loopback_only())
         stack.enter_context(_well_behaved())
         daemons: set[psutil.Process] = set()
         stack.callback(_shut_down, daemons)
-        with uninterrupted(), private_home(Path(folder)):
-            ray.init(
-                address="local",
-                num_cpus=cpus,
-                num_gpus=0,
-                include_dashboard=False,
-                object_store_memory=max(memory() // 10, 2**27),
-                _temp_dir=folder,
-                **_QUIET,
-            )
-            daemons |= set(psutil.Process().children()) - before
+        with uninterrupted():
+            try:
+                _start(cpus, folder)
+            finally:
+                daemons |= set(psutil.Process().children()) - before
         yield environment
+
+
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """Ray keeps its sockets here, and needs their paths to be short and in ASCII."""
+    usual = tempfile.gettempdir()
+    suits = usual.isascii() and len(f"{usual}/symsweep-12345678") <= _SOCKET_PATH_ROOM
+    return tempfile.TemporaryDirectory(
+        prefix="symsweep-", dir=usual if suits else "/tmp", ignore_cleanup_errors=True
+    )
+
+
+def _start(cpus: int, folder: str) -> None:
+    variables: dict[str, str | None] = dict.fromkeys(_proxy_variables())
+    # Ray would add 15 to its workers' niceness, and any busy program would then starve them.
+    variables[_NICENESS] = os.environ.get(_NICENESS, "0")
+    with private_home(Path(folder)), _environment(variables):
+        try:
+            with stopping_for_faults("while Ray was starting"):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    num_gpus=0,
+                    include_dashboard=False,
+                    object_store_memory=object_store_bytes(),
+                    _temp_dir=folder,
+                    **_QUIET,
+                )
+        except MachineError:
+            raise
+        except Exception as error:  # When its start times out, Ray raises a bare Exception.
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise MachineError(
+                f"Ray did not start: {cause}\nThe machine may be too busy, or short of memory. "
+                "Run the same command again, or add --workers 0 to do without Ray."
+            ) from error
+
+
+def object_store_bytes() -> int:
+    """The store holds little but the sweep's data, and overflows to the disk."""
+    return min(max(memory() // 10, _SMALLEST_STORE), _LARGEST_STORE)
+
+
+def _proxy_variables() -> list[str]:
+    """The variables that name a proxy, in any spelling."""
+    names = [name for name in os.environ if name.lower().endswith("_proxy")]
+    return [name for name in names if not name.lower().startswith("no_")]
 
 
 @contextmanager
@@ -96,7 +143,13 @@ def _well_behaved() -> Iterator[None]:
     def warn(data: dict[str, Any], ignore_prefix: bool) -> None:
         print("Ray:", *data["lines"], file=sys.stderr)
 
+    # gRPC reads `no_grpc_proxy` in place of `no_proxy`, so the user's exceptions are carried over.
+    exceptions = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy"))  # noqa: SIM112
     with (
+        # Ray would send its metrics and its token through a proxy, even to this machine.
+        _environment({"no_grpc_proxy": ",".join(filter(None, (_LOOPBACK, exceptions)))}),
+        # Ray sets this for its debugger, and never sets it back.
+        _environment({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}),
         # Under `uv run`, Ray would upload the whole current folder.
         patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
         # Its own handler exits on the spot, and leaves processes behind.
@@ -145,26 +198,31 @@ def private_home(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
+def _environment(variables: Environment) -> Iterator[None]:
     usual = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
+    _change_environment(variables)
     try:
         yield
     finally:
-        for name, value in usual.items():
+        _change_environment(usual)
+
+
+def _change_environment(variables: Environment) -> None:
+    for name, value in variables.items():
+        if value is None:
             os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
+        else:
+            os.environ[name] = value
 
 
 @uninterrupted()
 def _shut_down(daemons: set[psutil.Process]) -> None:
-    """Ray's agents, and a runner in compiled code, can outlast `ray.shutdown`."""
-    offspring = set()
+    """End what outlasts `ray.shutdown`: agents, a runner in compiled code, a half-started Ray."""
+    processes = set(daemons)
     for daemon in daemons:
         with suppress(psutil.Error):
-            offspring |= set(daemon.children(recursive=True))
+            processes |= set(daemon.children(recursive=True))
     ray.shutdown()
-    for process in offspring:
+    for process in processes:
         with suppress(psutil.Error):
             process.kill()

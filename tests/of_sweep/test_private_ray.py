@@ -1,15 +1,21 @@
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 
+import psutil
 import pytest
+from mock_proxy import MockProxy
+from ray._private import services
 
 import sweep
 from sweep.cluster.capacity import cores
+from sweep.cluster.instance import object_store_bytes
 
 from harness import (
     COMMAND,
@@ -27,6 +33,26 @@ SLOWLY = tricky(
     "pause = 0.06\nlabel = { low = 1, high = 1000 }",
     "trials = 20\nrepetitions = 6\nfinalists = 4\nconfirm = 50",
 )
+
+# Notes what a run sees of its surroundings. It lasts until Ray has had metrics to send.
+OBSERVER = """
+import json, os, time
+from dataclasses import dataclass
+import engine
+
+@dataclass(frozen=True)
+class Observer:
+    note: str = ""
+
+    def search(self, rng, evaluator):
+        proxies = {k: v for k, v in os.environ.items() if k.lower().endswith("_proxy")}
+        with open(self.note, "w") as note:
+            json.dump({"proxies": proxies, "niceness": os.nice(0)}, note)
+        time.sleep(1)
+        tree = evaluator.grammar.blank()
+        engine.grow(rng, evaluator.grammar, tree, 3)
+        evaluator.evaluate(tree)
+"""
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
@@ -67,6 +93,76 @@ assert all(os.environ.get(key) == before.get(key) for key in ("HOME", "RAY_AUTH_
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert rows(tmp_path / "out1") == rows(tmp_path / "out2") == rows(small)
+
+
+@pytest.mark.parametrize(
+    "exceptions",
+    [{}, {"no_proxy": "a.invalid", "NO_PROXY": "b.invalid", "no_grpc_proxy": "c.invalid"}],
+    ids=["no exceptions", "the user's exceptions"],
+)
+def test_a_proxy_receives_nothing_and_runs_keep_the_users_proxy_and_niceness(tmp_path, exceptions):
+    write(tmp_path, OBSERVER, "observer.py")
+    text = tricky(f'note = "{tmp_path / "seen.json"}"', "repetitions = 1\nconfirm = 0")
+    write(tmp_path, text.replace("tricky.py:Tricky", "observer.py:Observer"))
+    script = """
+import os, sweep, sweep.driver
+os.nice(2)
+before = dict(os.environ)
+sweep.run("study.toml", "out", workers=1, report=False)
+assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
+"""
+    with MockProxy() as proxy:
+        environment = proxy.environment() | exceptions | {"RAY_metrics_report_interval_ms": "200"}
+        environment.pop("RAY_worker_niceness", None)
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+        assert proxy.requests() == []
+    seen = json.loads((tmp_path / "seen.json").read_text())
+    assert seen == {"proxies": proxy.variables | exceptions, "niceness": min(os.nice(0) + 2, 19)}
+
+
+def test_ray_starts_with_an_accent_in_the_temporary_folder(tmp_path):
+    with tempfile.TemporaryDirectory(prefix="é", dir="/tmp") as folder:
+        file = write(tmp_path, tricky(""))
+        script = f"import sweep; sweep.run({str(file)!r}, 'out', workers=1, report=False)"
+        environment = os.environ | {"TMPDIR": folder}
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert saved(tmp_path / "out") == 4
+
+
+def test_a_ray_that_is_too_slow_to_start_gives_one_message_and_leaves_no_process(tmp_path):
+    impatient = """
+import sweep.cli, ray._private.services
+def get_node(*_):
+    raise Exception("The current node timed out during startup.")  # As Ray does after 30 seconds.
+ray._private.services.get_node = get_node
+try:
+    sweep.cli.main()
+finally:
+    import psutil
+    print("left:", psutil.wait_procs(psutil.Process().children(recursive=True), 20)[1])
+"""
+    command = [sys.executable, "-c", impatient, "run", write(tmp_path, tricky(""))]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "Error: Ray did not start: The current node timed out during startup." in done.stderr
+    assert "Run the same command again, or add --workers 0" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert done.stdout == "left: []\n"
+
+
+@pytest.mark.parametrize(("system", "gigabytes"), [("darwin", 24), ("linux", 512), ("linux", 1)])
+def test_ray_accepts_the_object_store_on_a_mac_and_with_dockers_small_shared_memory(
+    tmp_path, monkeypatch, system, gigabytes
+):
+    machine = psutil.virtual_memory()._replace(total=gigabytes * 2**30)
+    monkeypatch.setattr("sweep.cluster.capacity.psutil.virtual_memory", lambda: machine)
+    monkeypatch.setattr("sweep.worker.cgroups.ROOT", tmp_path)
+    monkeypatch.setattr("ray._common.utils.get_system_memory", lambda: machine.total)
+    monkeypatch.setattr("ray._private.utils.get_shared_memory_bytes", lambda: 64 * 2**20)
+    monkeypatch.setattr(sys, "platform", system)
+    size = object_store_bytes()
+    place = str(tmp_path)
+    assert services.determine_plasma_store_config(size, place) == (place, place, size)
 
 
 def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_path):
