@@ -2,7 +2,8 @@
 #
 #   ray up cluster.yaml
 #
-# First put an image and your own security group below: docs/cluster.md has the commands.
+# First put an image and your own security group below, and make the head's instance profile:
+# docs/cluster.md has the commands.
 # Every key that Ray would fill with an unsafe default is given here, even where it is empty.
 
 cluster_name: symsweep
@@ -31,6 +32,8 @@ available_node_types:
       BlockDeviceMappings: [{ DeviceName: /dev/sda1, Ebs: { VolumeSize: 200 } }]
       # Without a group of yours, Ray makes one that opens SSH to the whole world.
       SecurityGroupIds: &groups [sg-REPLACE-ME]
+      # Without a profile of yours, Ray gives the head full access to EC2 and S3.
+      IamInstanceProfile: { Name: symsweep-head }
   spot:
     resources: {}
     min_workers: 0

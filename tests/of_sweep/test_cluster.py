@@ -1,4 +1,5 @@
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -6,12 +7,16 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 import yaml
+from mock_proxy import MockProxy
+from ray._raylet import GcsClient
 from ray.cluster_utils import Cluster
+from ray.core.generated.autoscaler_pb2 import AutoscalingState
 
 import engine
 import sweep
@@ -67,10 +72,27 @@ class Nodes:
                 num_cpus=cpus, dashboard_agent_listen_port=free_port(), **MEMORY, **options
             )
 
-    def is_asked_for_more(self):
+    def demands(self):
         """What an autoscaler would see."""
         status = [Path(COMMAND).with_name("ray"), "status", "--address", self.address]
-        return "pending tasks/actors" in subprocess.check_output(status, text=True)
+        return subprocess.check_output(status, text=True)
+
+    def is_asked_for_more(self):
+        return "pending tasks/actors" in self.demands()
+
+    def report_launches(self, count):
+        """Tell Ray how many large nodes are on their way, as an autoscaler does."""
+        state = AutoscalingState(autoscaler_state_version=time.time_ns())
+        if count:
+            state.pending_instance_requests.add(ray_node_type_name="large", count=count)
+        GcsClient(self.address).report_autoscaling_state(state.SerializeToString())
+
+    def forget_lost_nodes(self):
+        """Wait until Ray lists the head alone. It takes some time to give up on a node."""
+        deadline, client = time.monotonic() + 120, GcsClient(self.address)
+        while sum(node.state == node.ALIVE for node in client.get_all_node_info().values()) > 1:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
     def remove(self, node, with_notice=False):
         self.cluster.remove_node(node, allow_graceful=with_notice)
@@ -88,6 +110,7 @@ def head():
             "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         )
         patch.setenv("RAY_TMPDIR", home)
+        patch.setenv("RAY_worker_niceness", "0")  # Or other tests starve these workers.
         patch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
         nodes = Nodes(Path(home))
         yield nodes
@@ -153,6 +176,46 @@ def test_a_cluster_whose_nodes_are_all_too_small_is_refused_with_the_figure(node
     file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
     done = symsweep("run", file, "--address", nodes.address, cwd=tmp_path, code=2)
     assert re.search(r"needs 3\.\d GB, and the cluster's largest node offers 1.0 GB", done.stderr)
+
+
+def test_a_cluster_without_cpus_is_asked_for_a_node_and_refused_if_that_is_too_small(
+    nodes, tmp_path
+):
+    nodes.forget_lost_nodes()
+    file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
+    with Launched(tmp_path, "run", file, "--address", nodes.address) as run:
+        run.until(lambda: "{'CPU': 1.0}: " in nodes.demands())  # All that a small node can meet.
+        nodes.add(memory=10**9)
+        assert run.finish() == 2
+        assert "the cluster's largest node offers 1.0 GB" in run.output
+
+
+def test_small_nodes_are_no_reason_to_refuse_while_another_is_on_its_way(nodes, tmp_path):
+    nodes.forget_lost_nodes()
+    nodes.add(memory=10**8)
+    nodes.report_launches(1)
+    try:
+        with Launched(
+            tmp_path, "run", write(tmp_path, tricky("")), "--address", nodes.address
+        ) as run:
+            run.until(lambda: "Waiting for CPUs" in run.output)
+            nodes.add()
+            assert run.finish() == 0
+    finally:
+        nodes.report_launches(0)
+
+
+def test_address_auto_works_as_advised_beside_a_job_servers_url_and_a_proxy(nodes, tmp_path):
+    nodes.add()
+    assert (nodes.home / "ray" / "ray_current_cluster").read_text() == nodes.address
+    file = write(tmp_path, tricky(""))
+    with MockProxy() as proxy:
+        environment = proxy.environment() | {"RAY_ADDRESS": f"http://127.0.0.1:{nodes.port}"}
+        refusal = symsweep("run", file, "--out", "out", cwd=tmp_path, env=environment, code=2)
+        assert "--address auto" in refusal.stderr
+        symsweep("run", file, "--out", "out", "--address", "auto", cwd=tmp_path, env=environment)
+        assert proxy.requests() == []
+    assert saved(tmp_path / "out") == 4
 
 
 def test_both_examples_run_on_nodes_that_cannot_see_the_users_files(nodes, tmp_path):
@@ -263,6 +326,9 @@ def test_the_cluster_file_is_valid_and_safe_once_rays_defaults_are_merged_in(mon
     assert not re.search(r"0\.0\.0\.0|::/0|ray-wheels", str(config))
     assert "--dashboard-host=127.0.0.1" in " ".join(config["head_start_ray_commands"])
     assert config["auth_mode"] == "token"
+    # Without a profile of the user's, Ray gives the head full access to EC2 and S3.
+    assert types["head"]["node_config"]["IamInstanceProfile"] == {"Name": "symsweep-head"}
+    assert "IamInstanceProfile" not in types["spot"]["node_config"]
     assert types.pop(config["head_node_type"])["resources"] == {"CPU": 0}
     for worker in types.values():
         assert worker["node_config"]["InstanceMarketOptions"]["MarketType"] == "spot"
@@ -279,3 +345,12 @@ def test_the_cluster_file_is_valid_and_safe_once_rays_defaults_are_merged_in(mon
         assert pinning in setup
         assert "RAY_USAGE_STATS_ENABLED=0" in start
         assert "--disable-usage-stats" in start
+
+
+def test_the_heads_policy_changes_only_instances_of_this_cluster():
+    name = yaml.safe_load((ROOT / "cluster.yaml").read_text())["cluster_name"]
+    statements = json.loads((ROOT / "cluster-policy.json").read_text())["Statement"]
+    actions = {action for statement in statements for action in statement["Action"]}
+    assert all(re.fullmatch(r"ec2:\w+", action) for action in actions)
+    conditions = [s["Condition"] for s in statements if "ec2:TerminateInstances" in s["Action"]]
+    assert conditions == [{"StringEquals": {"aws:ResourceTag/ray-cluster-name": name}}]
