@@ -114,8 +114,9 @@ assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
     with MockProxy() as proxy:
         environment = proxy.environment() | exceptions | {"RAY_metrics_report_interval_ms": "200"}
         environment.pop("RAY_worker_niceness", None)
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+        done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment)
         assert proxy.requests() == []
+    assert done.returncode == 0
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert seen == {"proxies": proxy.variables | exceptions, "niceness": min(os.nice(0) + 2, 19)}
 
