@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 # Before Numba is imported. The processes that tests start inherit these too.
+# test_installed_wheel.py tests the build without bounds checks, which is the one that users run.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ.update(RAY_worker_niceness="0")  # Or tests that run beside a sweep starve its workers.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in ("RAY_ADDRESS", "FORCE_COLOR"):
     os.environ.pop(name, None)
