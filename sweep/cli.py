@@ -160,6 +160,8 @@ def main() -> None:
     sys.stderr = for_progress(sys.stderr)
     try:
         app(prog_name="symsweep")
+    except MemoryError:
+        sys.exit("Error: memory ran out. Give the command more, then run it again.")
     except (sweep.SweepError, OSError) as error:
         from sweep.wording import printable
 

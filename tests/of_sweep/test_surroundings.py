@@ -122,6 +122,10 @@ def test_a_lack_of_memory_is_not_called_damage(small, monkeypatch):
     monkeypatch.setattr(pq.ParquetFile, "read", Mock(side_effect=pa.ArrowMemoryError("malloc")))
     with pytest.raises(MemoryError):
         sweep.load(small)
+    monkeypatch.setattr(sys, "argv", ["symsweep", "query", str(small), "FROM runs"])
+    monkeypatch.setattr(sys, "stderr", sys.stderr)  # The command replaces it.
+    with pytest.raises(SystemExit, match="memory ran out"):
+        cli.main()
 
 
 def test_polars_reads_the_runs_in_the_middle_of_every_write(small, tmp_path, monkeypatch):
