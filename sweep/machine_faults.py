@@ -118,7 +118,9 @@ def stop_if_fault(error: BaseException, place: str, earlier: BaseException | Non
             continue
         text = "".join(traceback.format_exception_only(link)).strip()
         if fault := _fault_of(link, text):
-            raise fault.error(place, text[:500]) from error
+            lines = text.splitlines()
+            evidence = next(filter(fault.is_named_in, lines), lines[0])
+            raise fault.error(place, evidence[:500]) from error
 
 
 def stop_if_fault_ended_process(code: int, oom_killed: bool, log: str, place: str) -> None:

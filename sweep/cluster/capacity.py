@@ -16,6 +16,11 @@ from sweep.worker import cgroups
 _WORKER_BYTES = 300_000_000  # Python, Numba and Ray, before any run.
 _SMALLER = "a smaller pool or population, or fewer rows."
 _RLIMITS = {"ulimit -d": resource.RLIMIT_DATA, "ulimit -v": resource.RLIMIT_AS}
+# With less, Ray's threads cannot start, and it aborts or hangs. More cores need more than this.
+_RAY_BYTES = {"ulimit -d": 700_000_000, "ulimit -v": 3_500_000_000}
+# Ray refuses an object store above 2 GiB on a Mac, and one above 10 GB that /dev/shm cannot hold.
+_SMALLEST_STORE = 2**27
+_LARGEST_STORE = 2**31
 
 
 def cores() -> int:
@@ -27,6 +32,30 @@ def cores() -> int:
 def memory() -> int:
     """The bytes for all processes together, within the limit of a container or a Slurm job."""
     return min([int(psutil.virtual_memory().total), *cgroups.memory_limits()])
+
+
+def object_store_bytes() -> int:
+    """The size of a private Ray's store, which holds little but the sweep's data.
+
+    Every process maps all of it, so it counts against `ulimit -v`. It overflows to the disk.
+    """
+    room = min(memory(), _process_limits().get("ulimit -v", memory()))
+    return min(max(room // 10, _SMALLEST_STORE), _LARGEST_STORE)
+
+
+def check_room_for_ray() -> None:
+    for command, limit in _process_limits().items():
+        if limit < _RAY_BYTES[command]:
+            raise InputError(
+                f"Ray needs at least {_RAY_BYTES[command] / 1e9:.1f} GB, and `{command}` allows a "
+                f"process {limit / 1e9:.2f} GB. Raise that limit, or pass --workers 0."
+            )
+
+
+def _process_limits() -> dict[str, int]:
+    """The limits on each process's memory, in bytes, by the command that sets them."""
+    limits = {command: resource.getrlimit(kind)[0] for command, kind in _RLIMITS.items()}
+    return {command: limit for command, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 
 class Need(NamedTuple):
@@ -41,9 +70,8 @@ class Need(NamedTuple):
         return cls(need + _WORKER_BYTES, run)
 
     def check_here(self, workers: int) -> None:
-        for command, kind in _RLIMITS.items():
-            limit, _ = resource.getrlimit(kind)
-            if limit != resource.RLIM_INFINITY and limit < self.bytes:
+        for command, limit in _process_limits().items():
+            if limit < self.bytes:
                 raise self._refusal(
                     f"`{command}` allows a process {limit / 1e9:,.1f} GB. "
                     f"Raise that limit, or use {_SMALLER}"

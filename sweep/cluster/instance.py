@@ -17,7 +17,7 @@ import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-from sweep.cluster.capacity import memory
+from sweep.cluster.capacity import check_room_for_ray, object_store_bytes
 from sweep.errors import InputError, MachineError
 from sweep.interruption import uninterrupted
 from sweep.machine_faults import stopping_for_faults
@@ -26,8 +26,6 @@ from sweep.worker.supervisor import Environment
 
 _QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
-# Ray refuses an object store above 2 GiB on a Mac, and one above 10 GB that /dev/shm cannot hold.
-_SMALLEST_STORE, _LARGEST_STORE = 2**27, 2**31
 _LOOPBACK = "127.0.0.1,localhost,::1"
 _NICENESS = ray_constants.RAY_WORKER_NICENESS
 
@@ -73,6 +71,7 @@ def connected(address: str) -> Iterator[Environment]:
 @contextmanager
 def private(cpus: int) -> Iterator[Environment]:
     """A Ray for this sweep alone, which leaves no process or file behind."""
+    check_room_for_ray()
     # The daemons get no proxy and another home. Runners get the user's back: plug-ins may need the
     # proxy, and compiled code is kept in the home folder.
     users_own = {name: os.environ.get(name) for name in (*_proxy_variables(), "no_grpc_proxy")}
@@ -125,11 +124,6 @@ def _start(cpus: int, folder: str) -> None:
                 f"Ray did not start: {cause}\nThe machine may be too busy, or short of memory. "
                 "Run the same command again, or add --workers 0 to do without Ray."
             ) from error
-
-
-def object_store_bytes() -> int:
-    """The store holds little but the sweep's data, and overflows to the disk."""
-    return min(max(memory() // 10, _SMALLEST_STORE), _LARGEST_STORE)
 
 
 def _proxy_variables() -> list[str]:

@@ -15,7 +15,7 @@ from ray.exceptions import OutOfMemoryError, RayTaskError
 from rich.console import Console
 
 import sweep
-from sweep.cluster.capacity import memory
+from sweep.cluster.capacity import memory, object_store_bytes
 from sweep.errors import MachineError
 from sweep.machine_faults import stop_if_fault, stop_if_fault_ended_process
 from sweep.pilot import print_check
@@ -248,6 +248,17 @@ def test_the_memory_check_sees_a_limit_on_each_process(tmp_path, kind, option):
     file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
     done = symsweep("run", file, "--workers", 1, cwd=tmp_path, code=2, preexec_fn=limit)
     assert f"`ulimit {option}` allows a process 3.0 GB" in done.stderr
+
+
+def test_ray_is_fitted_to_a_limit_on_address_space_or_refused(study, monkeypatch):
+    limits = {resource.RLIMIT_AS: (4 * 10**9,) * 2}
+    usual = resource.getrlimit
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: limits.get(kind) or usual(kind))
+    assert object_store_bytes() <= 4 * 10**8
+    limits[resource.RLIMIT_AS] = (10**9,) * 2
+    with pytest.raises(sweep.InputError, match=r"Ray needs .* `ulimit -v` .* pass --workers 0"):
+        run_here(study, "out", workers=1)
+    assert run_here(study, "out").answer["finished"]
 
 
 V1, V2 = "sys/fs/cgroup/memory", "sys/fs/cgroup"

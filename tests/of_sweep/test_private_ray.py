@@ -14,8 +14,7 @@ from mock_proxy import MockProxy
 from ray._private import services
 
 import sweep
-from sweep.cluster.capacity import cores
-from sweep.cluster.instance import object_store_bytes
+from sweep.cluster.capacity import cores, object_store_bytes
 
 from harness import (
     COMMAND,
