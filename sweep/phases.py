@@ -28,7 +28,8 @@ def tune(
     trials = yield from _search(sweep, entry, sampler, venue)
     venue.phase_ended(entry.name, "search")
     if sweep.keys.confirm:
-        winner = yield from _race(sweep, trials, venue)
+        winner = yield from _race(sweep, entry, trials, venue)
+        yield from _validate_baseline(sweep, entry, trials, venue)
         venue.phase_ended(entry.name, "race")
         yield from _confirm(sweep, entry, winner, trials, venue)
         venue.phase_ended(entry.name, "confirm")
@@ -57,13 +58,21 @@ def _search(
         venue.trial_ended(trials[-1])
 
 
-def _race(sweep: Sweep, trials: list[Block], venue: Venue) -> Generator[Block, None, Block]:
-    """Halve the finalists, round by round, on all the runs that each has had."""
+def _race(
+    sweep: Sweep, entry: Entry, trials: list[Block], venue: Venue
+) -> Generator[Block, None, Block]:
+    """Halve the finalists, round by round, on all the runs that each has had.
+
+    A baseline among the trials is always a finalist, so that a few unlucky runs cannot hide it.
+    """
 
     def standing(record: list[Block]) -> tuple[float, int | None]:
         return sweep.objective.rank(mean_score(record)), record[0].trial
 
     field = sorted(([trial] for trial in trials), key=standing)
+    last_place = sweep.keys.finalists - 1
+    if last_place > 0:
+        field[last_place:] = sorted(field[last_place:], key=lambda r: not _is_baseline(r[0], entry))
     for number, (runners, repetitions) in enumerate(sweep.rounds(len(trials)), start=1):
         field = field[:runners]
         for record in field:
@@ -72,6 +81,23 @@ def _race(sweep: Sweep, trials: list[Block], venue: Venue) -> Generator[Block, N
         yield from (record[-1] for record in field)
         field.sort(key=standing)
     return field[0][0]
+
+
+def _validate_baseline(
+    sweep: Sweep, entry: Entry, trials: list[Block], venue: Venue
+) -> Generator[Block, None, None]:
+    """Run a baseline that was no trial beside the race's first round, where it cannot win.
+
+    Should it be recommended, a data file's formula is chosen from these runs: confirmation trains
+    on the validation rows, and so leaves none to choose by.
+    """
+    assert entry.baseline is not None
+    if sweep.datasets and not any(_is_baseline(trial, entry) for trial in trials):
+        yield venue.request(Block(entry.baseline, "race", range(sweep.keys.repetitions), None, 1))
+
+
+def _is_baseline(trial: Block, entry: Entry) -> bool:
+    return entry.baseline is not None and trial.configuration.id == entry.baseline.id
 
 
 def _confirm(

@@ -37,6 +37,12 @@ class Sweep:
     def datasets(self) -> dict[str, Dataset]:
         return {name: data for name, data in self.problems.items() if isinstance(data, Dataset)}
 
+    @property
+    def has_success_on_data(self) -> bool:
+        """Whether hits count on data files. The default tolerance knows nothing of their units."""
+        asked = "tolerance" in self.keys.model_fields_set or self.objective.is_rate
+        return asked and bool(self.datasets)
+
     def rounds(self, trials: int) -> list[tuple[int, range]]:
         """The race: for each round, how many configurations run, and on which repetitions."""
         rounds, start, count = [], 0, self.keys.repetitions
@@ -49,9 +55,16 @@ class Sweep:
     def runs(self, entry: Entry) -> dict[str, int]:
         """The most runs that each phase of an entry makes."""
         alone = entry.grid and entry.baseline and [entry.baseline.id] == [c.id for c in entry.grid]
+        trials = entry.grid or ()
+        # For a data file, a baseline that is no trial runs beside the race.
+        is_trial = entry.baseline and entry.baseline.id in (trial.id for trial in trials)
+        beside = (
+            self.keys.repetitions if self.datasets and self.keys.confirm and not is_trial else 0
+        )
         per_problem = {
             "search": entry.trials * self.keys.repetitions,
-            "race": sum(runners * len(reps) for runners, reps in self.rounds(entry.trials)),
+            "race": sum(runners * len(reps) for runners, reps in self.rounds(entry.trials))
+            + beside,
             "confirm": self.keys.confirm * (1 if alone else 2),
         }
         return {phase: count * len(self.problems) for phase, count in per_problem.items()}
@@ -94,6 +107,7 @@ class Sweep:
                 for name, data in self.problems.items()
             },
             "algorithms": {name: entry.definition() for name, entry in self.entries.items()},
+            "success_on_data": self.has_success_on_data,
             "engine": engine.SOURCE_DIGEST,
         }
         return dict(json.loads(json.dumps(definition)))

@@ -11,6 +11,8 @@ from optuna.trial import FrozenTrial
 
 from sweep.identity import derive_seed
 from sweep.spec import Configuration, Entry, Sweep
+from sweep.spec.space import Choices, Dimension
+from sweep.study.startup import STARTUP_TRIALS
 from sweep.study.translation import direction, distributions, from_params, to_params
 
 _TPE_PROPOSALS = 4
@@ -56,12 +58,17 @@ class Sampler(BaseSampler):
         return next((candidate for candidate in candidates if candidate.id not in self._seen), None)
 
     def _proposals(self, trial: FrozenTrial) -> Iterator[dict[str, Any]]:
-        """TPE's; where it only repeats itself or the impossible, random ones; then all the rest."""
+        """The baseline first, so that it can enter the race, and then TPE's.
+
+        Where TPE only repeats itself or the impossible, random ones follow, and then all the rest.
+        """
+        if self._entry.trials > 1 and (baseline := _baseline_as_point(self._entry)):
+            yield baseline
         space = {key: d for key, d in self._distributions.items() if not d.single()}
         for turn in range(_TPE_PROPOSALS):
             seed = derive_seed(self._seed, "tpe", trial.number, turn) % 2**32
-            params = TPESampler(seed=seed).sample_relative(self._study, trial, space)
-            if params:  # There are none until ten trials have ended.
+            tpe = TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS)
+            if params := tpe.sample_relative(self._study, trial, space):
                 yield from_params(self._entry, params)
         rng = random.Random(derive_seed(self._seed, "random", trial.number))
         yield from (self._entry.draw(rng) for _ in range(_RANDOM_PROPOSALS))
@@ -82,3 +89,28 @@ class Sampler(BaseSampler):
         self, study: Any, trial: Any, param_name: str, param_distribution: Any
     ) -> Any:
         raise AssertionError(f"the value proposed for {param_name} is outside its range")
+
+
+def _baseline_as_point(entry: Entry) -> dict[str, Any] | None:
+    """The point of the entry's space that is its baseline, if there is one."""
+    if entry.baseline is None:
+        return None
+    point = {
+        key: _member(varies, entry.baseline.varied[key]) for key, varies in entry.space.items()
+    }
+    if None in point.values() or entry.baseline.id not in (c.id for c in entry.possible([point])):
+        return None
+    return point
+
+
+def _member(varies: Dimension, value: Any) -> Any:
+    """The value as the dimension has it, or None where it lies outside."""
+    if value is None:
+        return None
+    if not isinstance(varies, Choices):
+        is_inside = varies.low <= value <= varies.high
+        is_on_a_step = varies.step is None or varies.nearest(value) == value
+        return value if is_inside and is_on_a_step else None
+    if isinstance(value, tuple) and value not in varies.values:  # Functions come in any order.
+        return next((choice for choice in varies.values if set(choice) == set(value)), None)
+    return value if value in varies.values else None
