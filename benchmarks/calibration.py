@@ -3,6 +3,7 @@
 The phases and the statistics are the product's own. Only the runs' scores are made up.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +13,12 @@ from numpy.random import Generator
 
 from benchmarks.printing import markdown, put_in_docs
 from sweep import stats
-from sweep.answer import compare
+from sweep.answer import verdicts
 from sweep.phases import tune
 from sweep.schedule import Block
 from sweep.spec import Configuration, Sweep, read_sweep
+
+Luck = dict[Any, Any]  # For each phase and round, what its seeds give to all configurations.
 
 _LEVELS = 6  # Configurations. The baseline is level 0, and level n has n/5 of the effect.
 
@@ -57,13 +60,19 @@ SCENARIOS = {
 
 
 class _Simulation:
-    """Stands in for the sampler and for the driver."""
+    """Stands in for the sampler and for the driver, while one entry is tuned."""
 
-    def __init__(self, sweep: Sweep, scenario: Scenario, strength: float, rng: Generator) -> None:
-        self._scenario, self._strength, self._rng = scenario, strength, rng
+    def __init__(
+        self, sweep: Sweep, scenario: Scenario, strength: float, rng: Generator, luck: Luck
+    ) -> None:
+        self._scenario, self._strength, self._rng, self._luck = scenario, strength, rng, luck
         self._grid = iter(sweep.entries["random"].grid or ())
-        self._shared: dict[Any, Any] = {}
-        self.confirmed: dict[str | None, Block] = {}
+        self._confirmed: dict[str | None, Block] = {}
+        venue: Any = self
+        list(tune(sweep, sweep.entries["random"], venue, venue))
+        self.winner, self.baseline = (
+            self._confirmed.get(role) or self._confirmed["both"] for role in ("winner", "baseline")
+        )
 
     def effect(self, configuration: Configuration) -> float:
         return self._strength * (80 - int(configuration.varied["max_length"])) / (_LEVELS - 1)
@@ -74,11 +83,11 @@ class _Simulation:
     def request(self, block: Block) -> Block:
         """Half of the runs owe their luck to the seed, which all configurations share."""
         shape = self._scenario.problems, len(block.repetitions)
-        shared = self._shared.setdefault((block.phase, block.round), self._rng.random(shape))
+        shared = self._luck.setdefault((block.phase, block.round), self._rng.random(shape))
         u = np.where(self._rng.random(shape) < 0.5, shared, self._rng.random(shape))
         problems = np.arange(shape[0])[:, None]
         block.scores = self._scenario.scores(u, problems, self.effect(block.configuration))
-        self.confirmed[block.role] = block
+        self._confirmed[block.role] = block
         return block
 
     def tell(self, *_: object) -> None:
@@ -92,42 +101,81 @@ def _truth(scenario: Scenario, effect: float) -> float:
     return float(np.mean(scenario.scores(u, problems, effect) - scenario.scores(u, problems, 0)))
 
 
-def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
-    """Among sweeps whose winner is not the baseline: false verdicts, and coverage."""
-    sweep = read_sweep(
+def _sweep(scenario: Scenario, levels: range) -> Sweep:
+    return read_sweep(
         {
             "budget": 1,
             "problems": [f"nguyen-{i + 1}" for i in range(scenario.problems)],
             "objective": scenario.objective,
             "confirm": scenario.confirm,
-            "algorithms": {"random": {"max_length": list(range(81 - _LEVELS, 81))}},
+            "algorithms": {"random": {"max_length": [80 - level for level in reversed(levels)]}},
         }
     )
-    rng, rates = np.random.default_rng(0), []
+
+
+def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
+    """Among sweeps whose winner is not the baseline: false verdicts, and coverage."""
+    sweep, rng, rates = _sweep(scenario, range(_LEVELS)), np.random.default_rng(0), []
+    truth = functools.cache(functools.partial(_truth, scenario))
     for strength in (0, 1):
-        truths: dict[float, float] = {}
         outcomes = []
         for _ in range(sweeps):
-            simulation: Any = _Simulation(sweep, scenario, strength, rng)
-            list(tune(sweep, sweep.entries["random"], simulation, simulation))
-            if winner := simulation.confirmed.get("winner"):
-                blocks = winner, simulation.confirmed["baseline"]
-                first, second = (dict(zip(sweep.problems, b.scores, strict=True)) for b in blocks)
-                estimate = compare(first, second, scenario.objective)
-                effect = simulation.effect(winner.configuration)
-                if effect not in truths:
-                    truths[effect] = _truth(scenario, effect)
-                covered = estimate.low <= truths[effect] <= estimate.high
-                verdict = stats.verdict(estimate.value, estimate.p, sweep.objective.is_rate)
-                outcomes.append(covered if strength else verdict != "cannot tell")
+            tuned = _Simulation(sweep, scenario, strength, rng, {})
+            if tuned.winner is tuned.baseline:
+                continue
+            differences = tuned.winner.scores - tuned.baseline.scores
+            estimate = stats.paired_difference(differences, sweep.objective.is_rate)
+            covered = (
+                estimate.low <= truth(tuned.effect(tuned.winner.configuration)) <= estimate.high
+            )
+            verdict = stats.verdict(estimate.value, estimate.p, sweep.objective.is_rate)
+            outcomes.append(covered if strength else verdict != "cannot tell")
         rates.append(float(np.mean(outcomes)))
     return rates[0], rates[1]
 
 
-if __name__ == "__main__":
-    rows = [
-        [name, f"{s.problems} × {s.confirm}", *(f"{x:.1%}" for x in calibrate(s, 2000))]
-        for name, s in SCENARIOS.items()
-    ]
+# For two equal entries: the strength of the settings' effect, and the levels that are tried.
+TUNINGS = {
+    "no effect": (0.0, range(_LEVELS)),
+    "tuning helps": (1.0, range(_LEVELS)),
+    "every trial is worse": (-1.0, range(2, _LEVELS)),
+}
+
+
+def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[float, float]:
+    """Between two equal entries, each tuned on its own: the shares of false and of all verdicts.
+
+    They part where one entry's tuning has truly found better settings than the other's.
+    """
+    strength, levels = TUNINGS[tuning]
+    sweep, rng = _sweep(scenario, levels), np.random.default_rng(0)
+    false, given = 0, 0
+    for _ in range(sweeps):
+        luck: Luck = {}
+        scores, effects = {}, {}
+        for name in ("one", "other"):
+            tuned = _Simulation(sweep, scenario, strength, rng, luck)
+            role = verdicts.contender(tuned.winner.scores, tuned.baseline.scores, sweep.objective)
+            block = tuned.winner if role == "winner" else tuned.baseline
+            scores[name], effects[name] = block.scores, tuned.effect(block.configuration)
+        (pair,) = verdicts.judge_entries(scores, list(sweep.problems), sweep.objective)
+        if pair["verdict"] != "cannot tell":
+            given += 1
+            false += effects[pair["first"]] <= effects[pair["second"]]
+    return false / sweeps, given / sweeps
+
+
+def main() -> None:
+    alone, entries = [], []
+    for name, scenario in SCENARIOS.items():
+        size = f"{scenario.problems} × {scenario.confirm}"
+        alone.append([name, size, *(f"{rate:.1%}" for rate in calibrate(scenario, 2000))])
+        rates = [calibrate_entries(scenario, tuning, 2000) for tuning in TUNINGS]
+        entries.append([name, *(f"{false:.1%} ({given:.1%})" for false, given in rates)])
     header = ["scores", "problems × confirm", "false verdicts", "coverage"]
-    put_in_docs("statistics.md", "calibration", markdown(header, rows))
+    put_in_docs("statistics.md", "calibration", markdown(header, alone))
+    put_in_docs("statistics.md", "equal entries", markdown(["scores", *TUNINGS], entries))
+
+
+if __name__ == "__main__":
+    main()

@@ -37,5 +37,8 @@ OUTCOME = {
     "node": "str",
 }
 
+# They depend on `tolerance`, and are null for a problem on which that means nothing.
+SUCCESS = "success", "evaluations_to_success", "test_success"
+
 # No setting may have one of these names: they are columns, keys of an entry, or columns of a view.
 RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})

@@ -46,6 +46,16 @@ class Dataset:
         held = self._validation(seed)
         return engine.Problem(self.name, x[~held], y[~held], x[held], y[held])
 
+    def rows_of_run(
+        self, confirming: bool, seed: int
+    ) -> dict[str, tuple[engine.Floats, engine.Floats]]:
+        """All rows as x and y, by the part that they play for one run's formula."""
+        run = self.problem(confirming, seed)
+        parts = {"training": (run.train_x, run.train_y)}
+        if not confirming:
+            parts["validation"] = run.test_x, run.test_y
+        return parts | {"test": (self.x[self.known :], self.y[self.known :])}
+
     def parts(self) -> dict[str, int]:
         return {"training": self.known, "test": len(self.y) - self.known}
 

@@ -77,6 +77,7 @@ def _describe(sweep: Sweep) -> Manifest:
             "sampler": "TPE" if entry.grid is None else "grid",
             "baseline": entry.baseline and entry.baseline.settings,
             "baseline_id": entry.baseline and entry.baseline.id,
+            "runs": sum(sweep.runs(entry).values()),
         }
         for name, entry in sweep.entries.items()
     }

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Console
 
 import engine
-from sweep.columns import OUTCOME
+from sweep.columns import OUTCOME, SUCCESS
 from sweep.interruption import exit_on_ctrl_c
 from sweep.plugins import Source
 from sweep.results import Results
@@ -55,6 +55,8 @@ def print_replay(console: Console, results: Results, run_id: str) -> bool:
     if row["failure"]:
         say(f"It failed: {row['failure']}. Nothing stops or shields it here, except Ctrl-C.")
     again = repeat(results, row)
+    if row["success"] is None:  # The sweep judged no hits on this problem.
+        again |= dict.fromkeys(SUCCESS)
     differing = [name for name in _COMPARED if again[name] != row[name]]
     if not differing:
         if row["expression"]:

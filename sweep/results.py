@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import engine
-from sweep.answer import compare, find_answer, judged
+from sweep.answer import find_answer
+from sweep.answer.offer import offered_run, offering_configurations
+from sweep.answer.pairs import compare_pair
 from sweep.database import Database
 from sweep.dataset import Dataset
 from sweep.errors import InputError
@@ -15,7 +17,7 @@ from sweep.objectives import OBJECTIVES, Objective
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 from sweep.store.splits import read_split
-from sweep.wording import scope, settings_text
+from sweep.wording import scope
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,15 +33,9 @@ _SUMMARY = {
     "winner": "VARCHAR",
     **dict.fromkeys(("search_score", "confirmed_score", "baseline_score"), "DOUBLE"),
     **dict.fromkeys(("difference", "low", "high", "p"), "DOUBLE"),
+    "recommended_id": "VARCHAR",
+    "recommended": "VARCHAR",
 }
-_PAIRS = """
-SELECT a.phase, a.problem, list(a.score ORDER BY a.seed) AS first,
-       list(b.score ORDER BY a.seed) AS second
-FROM runs a JOIN runs b USING (problem, seed)
-WHERE a.config_id = $first AND b.config_id = $second AND a.phase = $phase
-  AND (a.phase = 'search' OR a.attempt = $attempt)
-GROUP BY ALL
-"""
 
 
 class Results:
@@ -83,6 +79,8 @@ class Results:
                 entry["search_score"],
                 *((entry[key] or {}).get("value") for key in ("confirmed_score", "baseline_score")),
                 *((entry["difference"] or {}).get(key) for key in ("value", "low", "high", "p")),
+                entry["recommended_id"],
+                entry["recommended"] and json.dumps(entry["recommended_varied"]),
             ]
             for name, entry in self.answer["algorithms"].items()
         ]
@@ -143,74 +141,36 @@ class Results:
         row = self.row(run_id)
         if row["expression"] is None:
             raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
-        confirming = row["phase"] == "confirm"
         if dataset := self.dataset(row["problem"]):
-            data, names = dataset.problem(confirming, row["seed"]), (dataset.inputs, dataset.target)
-        else:
-            data = engine.BENCHMARKS[row["problem"]].sample(row["seed"])
-            names = ("x", "y", "z")[: data.train_x.shape[1]], "f"
-        held_out = "validation" if dataset and not confirming else "test"
-        parts = {"training": (data.train_x, data.train_y), held_out: (data.test_x, data.test_y)}
-        return Formula(row["expression"], *names, parts)
+            parts = dataset.rows_of_run(row["phase"] == "confirm", row["seed"])
+            return Formula(row["expression"], dataset.inputs, dataset.target, parts)
+        data = engine.BENCHMARKS[row["problem"]].sample(row["seed"])
+        parts = {"training": (data.train_x, data.train_y), "test": (data.test_x, data.test_y)}
+        return Formula(row["expression"], ("x", "y", "z")[: data.train_x.shape[1]], "f", parts)
+
+    def best_run(self, problem: str, algorithm: str | None = None) -> str | None:
+        """The id of the run whose formula `best_formula` and the report offer, if there is one."""
+        for name, known in (
+            (problem, self.answer["problems"]),
+            (algorithm, self.answer["algorithms"]),
+        ):
+            if name is not None and name not in known:
+                raise InputError(f"this sweep has no {name!r}. {engine.suggestion(name, known)}")
+        configurations = offering_configurations(self.answer, algorithm)
+        return offered_run(self.database, self.manifest, problem, configurations)
 
     def best_formula(self, problem: str, algorithm: str | None = None) -> "Formula":
-        """The formula of lowest training error, from confirmation if there was one."""
-        problems = self.manifest.sweep["problems"]
-        if problem not in problems:
-            raise InputError(f"unknown problem {problem!r}. {engine.suggestion(problem, problems)}")
-        rows = self.database.rows(
-            """SELECT run_id FROM runs
-            WHERE problem = $problem AND algorithm = coalesce($algorithm, algorithm)
-              AND train_nmse IS NOT NULL
-            ORDER BY phase = 'confirm' AND attempt = $attempt DESC,
-                     greatest(train_nmse, 1e-20), formula_length, run_id LIMIT 1""",
-            {"problem": problem, "algorithm": algorithm, "attempt": self.manifest.attempt},
-        )
-        if not rows:
+        """The formula to use: from recommended settings, and chosen on held-out rows."""
+        if (run_id := self.best_run(problem, algorithm)) is None:
             raise InputError(f"no run of {algorithm or 'any entry'} has a formula for {problem}.")
-        return self.formula(rows[0]["run_id"])
+        return self.formula(run_id)
 
     def compare(self, first: str | dict[str, Any], second: str | dict[str, Any]) -> dict[str, Any]:
         """A paired comparison of two configurations, on the seeds that both have run on.
 
         Name each by its `config_id`, by an entry (for its winner), or by values of the columns of
-        `trials`. Confirmation runs are used where both have them. Otherwise the search's are, and
-        `confirmed` is False: the verdict then holds only for a pair chosen without seeing scores.
+        `trials`. Two entries are compared by their contenders, as in the answer. Confirmation runs
+        are used where both have them. Otherwise those of search and race are, and `confirmed` is
+        False: the verdict then holds only for a pair chosen without seeing scores.
         """
-        sweep = self.manifest.sweep
-        pair = {"first": self._config_id(first), "second": self._config_id(second)}
-        for phase, repetitions in (("confirm", sweep["confirm"]), ("search", sweep["repetitions"])):
-            where = pair | {"phase": phase, "attempt": self.manifest.attempt}
-            groups = self.database.rows(_PAIRS, where)
-            if [len(group["first"]) for group in groups] == [repetitions] * len(sweep["problems"]):
-                a, b = ({group["problem"]: group[side] for group in groups} for side in pair)
-                estimate = compare(a, b, sweep["objective"])
-                judgement = judged(estimate, estimate.p, sweep["objective"], repetitions)
-                return pair | judgement | {"confirmed": phase == "confirm"}
-        raise InputError("these two configurations have not finished a phase on the same seeds.")
-
-    def _config_id(self, wanted: str | dict[str, Any]) -> str:
-        entries = self.answer["algorithms"]
-        trials = self.database.rows("FROM trials")
-        if isinstance(wanted, str):
-            known = {name: entry["winner_id"] for name, entry in entries.items()}
-            ids = [t["config_id"] for t in trials] + [e["baseline_id"] for e in entries.values()]
-            if found := (wanted if wanted in ids else known.get(wanted)):
-                return str(found)
-            raise InputError(f"{wanted!r} is no config_id and no entry with a finished trial.")
-        values = json.loads(json.dumps(wanted))
-        baselines = [
-            {"algorithm": name, "config_id": entry["baseline_id"], **entry["baseline"]}
-            for name, entry in entries.items()
-            if entry["baseline"]
-        ]
-        matches = {
-            candidate["config_id"]
-            for candidate in trials + baselines
-            if all(candidate.get(key) == value for key, value in values.items())
-        }
-        if len(matches) != 1:
-            raise InputError(
-                f"{settings_text(values)} fits {len(matches)} configurations, not one."
-            )
-        return str(matches.pop())
+        return compare_pair(self.database, self.manifest, self.answer, first, second)

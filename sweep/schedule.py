@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sweep.columns import SUCCESS
 from sweep.identity import derive_seed, digest
 from sweep.spec import Configuration, Sweep
 from sweep.store.parts import Snapshot
@@ -64,6 +65,7 @@ class Schedule:
     def __init__(self, sweep: Sweep, attempt: int, stored: Snapshot) -> None:
         self._sweep, self._attempt = sweep, attempt
         self._problems = list(sweep.problems)
+        self._without_success = set(() if sweep.has_success_on_data else sweep.datasets)
         self._fresh: deque[Iterator[Task]] = deque()
         self._urgent: deque[Task] = deque()
         self._stored: dict[Any, list[Any]] = defaultdict(list)
@@ -187,6 +189,8 @@ class Schedule:
         self.rows += 1
         if seconds := float(outcome.get("cpu_seconds", 0)):
             self._seconds[job.entry] = 0.9 * self._seconds.get(job.entry, seconds) + 0.1 * seconds
+        if job.problem in self._without_success:
+            outcome = outcome | dict.fromkeys(SUCCESS)
         return (
             block.columns
             | outcome

@@ -1,14 +1,15 @@
 """Intervals and tests. Problems are fixed strata that weigh equally."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 ALPHA = 0.05
+ROUNDING = 1e-9  # Scores that differ by less are equal.
 _Z = float(ndtri(1 - ALPHA / 2))
 _Z_POWER = float(ndtri(0.8))
 
@@ -37,15 +38,18 @@ def from_moments(means: Sequence[float], variances: ArrayLike, counts: ArrayLike
         return Estimate(value, -math.inf, math.inf, 1.0, math.inf)
     shares = np.asarray(variances) / sizes / len(means) ** 2
     error = math.sqrt(shares.sum())
-    if error < 1e-12:  # Nothing varies from seed to seed.
-        return Estimate(value, value, value, float(abs(value) < 1e-9), 0.0)
+    if error < 1e-12:
+        # Nothing varies from seed to seed, so there is no t test. On few seeds that happens by
+        # chance too, and at most as often as tosses of a coin all agree.
+        agreeing = 1.0 if abs(value) < ROUNDING else 2.0 ** (1 - int(sizes.min()))
+        return Estimate(value, value, value, agreeing, 0.0)
     freedom = shares.sum() ** 2 / (shares**2 / (sizes - 1)).sum()
     margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(freedom, -abs(value) / error))
     return Estimate(value, value - margin, value + margin, p, error)
 
 
-def paired_rates(differences: Sequence[ArrayLike]) -> Estimate:
+def paired_rates(differences: Iterable[ArrayLike]) -> Estimate:
     """Bonett and Price's (2012) interval for paired outcomes, given as differences of 1, 0 or -1.
 
     It adds one discordant pair of each kind, so it keeps its width where all outcomes tie.
@@ -60,8 +64,13 @@ def paired_rates(differences: Sequence[ArrayLike]) -> Estimate:
     return Estimate(float(pooled.mean()), low, high, 2 * float(ndtr(-abs(centre) / error)), error)
 
 
-def paired_difference(differences: Sequence[ArrayLike], rates: bool) -> Estimate:
-    return paired_rates(differences) if rates else stratified_mean(differences)
+def paired_difference(differences: NDArray[np.float64], rates: bool) -> Estimate:
+    """From a table with a row for each stratum."""
+    if rates:
+        return paired_rates(differences)
+    strata, size = differences.shape
+    variances = differences.var(axis=1, ddof=1) if size > 1 else np.zeros(strata)
+    return from_moments(differences.mean(axis=1).tolist(), variances, [size] * strata)
 
 
 def wilson(successes: float, runs: int) -> tuple[float, float]:
@@ -99,8 +108,10 @@ def detectable(error: float) -> float:
 
 def repetitions_to_settle(estimate: Estimate, repetitions: int, comparisons: int = 1) -> int | None:
     """About how many would find a difference of the estimated size, four times in five."""
-    if abs(estimate.value) < 1e-9 or not math.isfinite(estimate.error):
+    if abs(estimate.value) < ROUNDING or not math.isfinite(estimate.error):
         return None
+    if estimate.error == 0:  # Enough seeds that their agreeing is no chance.
+        return math.floor(math.log2(comparisons / ALPHA)) + 2
     z = float(ndtri(1 - ALPHA / 2 / comparisons)) + _Z_POWER
     needed = max(repetitions * (z * estimate.error / estimate.value) ** 2, 1.5 * repetitions)
     unit = 10 ** max(int(math.log10(needed)) - 1, 0)

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sweep.answer.verdicts import recommended
 from sweep.objectives import OBJECTIVES
 from sweep.wording import count, printable, scope, settings_text
 
@@ -55,13 +56,24 @@ def answer_table(answer: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
         ]
         for name, entry in answer["algorithms"].items()
     ]
-    return ["entry", "best settings", "in search", "confirmed", "baseline", "verdict"], rows
+    return ["entry", "winner", "in search", "confirmed", "baseline", "verdict"], rows
 
 
 def print_answer(console: Console, results: "Results") -> None:
     answer, folder = results.answer, shlex.quote(str(results.folder))
     print_table(console, *answer_table(answer), f"{scope(answer)}: {results.objective.label}")
     lines = list(answer["headline"])
+    entries = answer["algorithms"]
+    if tuned := [name for name, entry in entries.items() if entry["recommended_varied"]]:
+        lines += ["", "Recommended:"]
+        for name in tuned:
+            settings, role = (
+                entries[name]["recommended_varied"],
+                recommended(entries[name]["verdict"]),
+            )
+            lines.append(f"  {name}: {settings_text(settings)} (the {role})")
+    if not answer["finished"]:
+        lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
     if answer["failed_runs"]:
         lines += ["", f"{count(answer['failed_runs'], 'run')} failed and took the worst score:"]
         for group in answer["failures"][:5]:

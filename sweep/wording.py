@@ -1,4 +1,4 @@
-"""The answer in sentences, in the user's units."""
+"""Numbers, settings and differences as text, in the user's units."""
 
 import json
 import math
@@ -8,10 +8,16 @@ from typing import Any
 
 import tomli_w
 
-from sweep.objectives import OBJECTIVES, Objective
+from sweep.objectives import Objective
 
-# Shared settings that change the task itself: a comparison across them is not like for like.
-TASK_SETTINGS = "functions", "constants", "weighted_variables", "fitness", "reject_poles"
+LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
+_WHY_RECOMMENDED = {
+    "better": "The winner, which is confirmed better than the baseline.",
+    "same": "The baseline, which no trial beat.",
+    "cannot tell": "The baseline, since the winner is not confirmed better.",
+    "worse": "The baseline, which is confirmed better than the winner.",
+    "unconfirmed": "The baseline, since no winner is confirmed.",
+}
 
 
 def printable(text: str) -> str:
@@ -23,6 +29,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(items: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def value_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -32,7 +43,8 @@ def settings_text(settings: dict[str, Any]) -> str:
     return ", ".join(pairs) or "its fixed settings"
 
 
-def _figure(number: float, digits: int) -> str:
+def figure(number: float, digits: int) -> str:
+    """With at least this many significant digits, and no exponent."""
     decimals = max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
     return f"{number:,.{min(decimals, 6)}f}"
 
@@ -46,7 +58,7 @@ def effect(objective: Objective, value: float, low: float, high: float) -> str:
     unit = "points" if objective.is_rate else "times"
 
     def size(x: float) -> str:
-        return _figure(100 * abs(x) if objective.is_rate else 10 ** abs(x), min(digits, 5))
+        return figure(100 * abs(x) if objective.is_rate else 10 ** abs(x), min(digits, 5))
 
     def side(x: float) -> str:
         return "higher" if x > 0 else "lower"
@@ -60,97 +72,32 @@ def effect(objective: Objective, value: float, low: float, high: float) -> str:
     return f"{text} (from {size(low)} {unit} {side(low)} to {size(high)} {unit} {side(high)})"
 
 
-def _settle(judgement: dict[str, Any]) -> str:
-    needed = judgement["repetitions_needed"]
-    if needed:
-        return f"About confirm = {needed:_} would settle a difference of this size."
-    if judgement["difference"]["low"] == judgement["difference"]["high"]:
-        return "More repetitions are unlikely to separate them."
-    return "Four times the repetitions would at least halve that interval."
-
-
-def entry_sentence(answer: dict[str, Any], name: str) -> str:
-    entry, objective = answer["algorithms"][name], OBJECTIVES[answer["objective"]]
-    if entry["winner"] is None:
-        return f"{name}: no trial has finished yet."
-    winner = settings_text(entry["winner_varied"])
-    baseline = "the baseline"
-    if entry["baseline_varied"]:
-        baseline += f" ({settings_text(entry['baseline_varied'])})"
-    match entry["verdict"]:
-        case "unconfirmed":
-            why = "confirmation is unfinished" if answer["confirm"] else "confirm = 0"
-            figure = f"{objective.label} {objective.show(entry['search_score'])}"
-            text = f"{figure} with {winner} in the search. Unconfirmed: {why}."
-            if entry["trials"] > 1:
-                text += " The best of several trials tends to look better than it is."
-        case "same":
-            figure = f"{objective.label} {objective.show(entry['confirmed_score']['value'])}"
-            found = f"the winner is {baseline}" if entry["winner_varied"] else "nothing was varied"
-            text = f"{found}, with {figure}."
-        case "cannot tell":
-            text = f"cannot tell {winner} from {baseline}: {entry['effect']}. {_settle(entry)}"
-        case verdict:
-            subject = winner if verdict == "better" else f"the search's choice, {winner},"
-            text = f"{subject} is {verdict} than {baseline}: {entry['effect']}."
-    if ties := entry["tied_with"]:
-        others = f" and {count(len(ties) - 1, 'other')}" if len(ties) > 1 else ""
-        text += f" It tied with {settings_text(ties[0])}{others}; the earliest trial is named."
-    if failed := entry["failed_confirmation_runs"]:
-        text += f" {count(failed, 'confirmation run')} failed and took the worst score."
-    return f"{name}: {text}"
-
-
-def comparison_sentence(comparison: dict[str, Any]) -> str:
-    first, second = comparison["first"], comparison["second"]
-    if comparison["verdict"] == "cannot tell":
-        text = f"Cannot tell {first} from {second}: {comparison['effect']}"
-        if comparison["difference"]["low"] * comparison["difference"]["high"] > 0:
-            text += ", which is too little once all the comparisons are allowed for"
-        text += f". {_settle(comparison)}"
-    else:
-        text = f"{first} is {comparison['verdict']} than {second}: {comparison['effect']}."
-    if comparison["unlike"]:
-        text += f" They also differ in {', '.join(comparison['unlike'])}."
-    return text
-
-
-def headline(answer: dict[str, Any]) -> list[str]:
-    lines = [entry_sentence(answer, name) for name in answer["algorithms"]]
-    comparisons = [c for c in answer["comparisons"] if c["verdict"] != "unconfirmed"]
-    lines += [comparison_sentence(c) for c in comparisons if c["first"] == comparisons[0]["first"]]
-    if not answer["finished"]:
-        lines.insert(0, f"Unfinished sweep: {count(answer['runs'], 'run')} so far.")
-    if answer["attempts"] > 1:
-        lines.append(f"The sweep was extended: this is the last of {answer['attempts']} attempts.")
-    return lines
-
-
 def scope(answer: dict[str, Any]) -> str:
     problems = answer["problems"]
     where = ", ".join(problems) if len(problems) <= 4 else count(len(problems), "problem")
     fresh = f", confirmed on {answer['confirm']:,} fresh seeds each" if answer["confirm"] else ""
     fresh = fresh if answer["finished"] else ""
-    return f"At {count(answer['budget'], 'evaluation')} on {where}{fresh}"
+    return f"At a budget of {count(answer['budget'], 'evaluation')} on {where}{fresh}"
 
 
 def as_toml(name: str, entry: dict[str, Any]) -> str:
-    """The winner, ready to paste into a sweep file."""
+    """An entry's recommended settings, ready to paste into a sweep file."""
     table = ({} if entry["use"] == name else {"use": entry["use"]}) | entry["fixed"]
-    text = tomli_w.dumps({"algorithms": {name: table | entry["winner_varied"]}})
-    return re.sub(r",?\n\]", "]", re.sub(r"(?<=\[)\n    ", "", text).replace(",\n    ", ", "))
+    text = tomli_w.dumps({"algorithms": {name: table | entry["recommended_varied"]}})
+    text = re.sub(r",?\n\]", "]", re.sub(r"(?<=\[)\n    ", "", text).replace(",\n    ", ", "))
+    return f"# {_WHY_RECOMMENDED[entry['verdict']]}\n{text}"
 
 
 def study_note(answer: dict[str, Any], name: str) -> str:
     """Markdown. What the user named stands in an indented block, where nothing is markup."""
-
     entry = answer["algorithms"][name]
-    lines = textwrap.wrap(f"{scope(answer)}:") + textwrap.wrap(entry_sentence(answer, name))
-    if entry["winner"]:
+    lines = textwrap.wrap(f"{scope(answer)}:") + textwrap.wrap(entry["sentence"])
+    if entry["recommended"]:
         lines += ["", *as_toml(name, entry).splitlines()]
     title = "No confirmed answer" if entry["verdict"] == "unconfirmed" else "Confirmed answer"
+    leader = "the best trial" if entry["verdict"] == "unconfirmed" else "the winner"
     return (
-        f"**{title}** (trial {entry['winner_trial']})\n\n"
+        f"**{title}** ({leader} is number {entry['winner_trial']})\n\n"
         + "".join(f"    {line}\n" for line in lines)
         + "\nThe dashboard's own best trial is partly the luckiest, so its value flatters it."
     )

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from sweep.report import drawing, sheets
 from sweep.report.curves import budget_charts
 from sweep.report.exhibits import Chart, Sheet
-from sweep.report.fits import best_fits
+from sweep.report.fits import offered_fits
 from sweep.report.landscape import Landscape
 from sweep.report.series import featured
 
@@ -34,8 +34,7 @@ class Contents:
         self.curves = [self._named(chart) for chart in budget_charts(results, series)]
         self.problems = sheets.problem_sheet(results, series)
         self.fits = [
-            (fit, self._named(fit.chart(f"fit-{fit.problem}")))
-            for fit in best_fits(results, series)
+            (fit, self._named(fit.chart(f"fit-{fit.problem}"))) for fit in offered_fits(results)
         ]
         self.audit = sheets.audit_sheets(results)
 

@@ -35,11 +35,11 @@ standing AS (
 ),
 strata AS (
     SELECT mark, problem, avg(error) AS mean, coalesce(var_samp(error), 0) AS variance,
-           count(*) AS runs, count_if(success) AS hits
+           count(*) AS runs, count_if(success) AS hits, list_contains($judged, problem) AS judged
     FROM standing GROUP BY ALL
 )
 SELECT list(mean) AS means, list(variance) AS variances, list(runs) AS counts,
-       sum(hits)::BIGINT AS hits
+       sum(hits) FILTER (judged)::BIGINT AS hits, sum(runs) FILTER (judged)::BIGINT AS tries
 FROM strata GROUP BY mark ORDER BY mark
 """
 
@@ -50,12 +50,16 @@ def checkpoints(budget: int) -> list[int]:
 
 
 def curves(results: Results, series: Series, marks: list[int]) -> dict[str, Any]:
-    """For training error and for success: a row of value, low and high at each mark."""
-    rows = results.database.rows(_STANDING, selecting(results, series) | {"marks": marks})
+    """For training error, and for success where that is judged: value, low and high by mark."""
+    judged = results.manifest.problems_with_success
+    where = selecting(results, series) | {"marks": marks, "judged": judged or [""]}
+    rows = results.database.rows(_STANDING, where)
     errors = [stats.from_moments(r["means"], r["variances"], r["counts"])[:3] for r in rows]
-    counts = [(row["hits"], sum(row["counts"])) for row in rows]
-    rates = [(hits / runs, *stats.wilson(hits, runs)) for hits, runs in counts]
-    return {_ERROR.name: np.array(errors), _SUCCESS.name: np.array(rates)}
+    found = {_ERROR.name: np.array(errors)}
+    if judged:
+        rates = [(r["hits"] / r["tries"], *stats.wilson(r["hits"], r["tries"])) for r in rows]
+        found[_SUCCESS.name] = np.array(rates)
+    return found
 
 
 def budget_charts(results: Results, series: list[Series]) -> Iterator[Chart]:
@@ -87,14 +91,18 @@ def budget_charts(results: Results, series: list[Series]) -> Iterator[Chart]:
         return figure
 
     tolerance = results.manifest.sweep["tolerance"]
+    everywhere = results.manifest.problems_with_success == results.answer["problems"]
     captions = {
         _ERROR.name: "Training error of the best formula so far (geometric mean).",
-        _SUCCESS.name: f"Share of runs that came within {tolerance:g} of every training point.",
+        _SUCCESS.name: f"Share of runs{'' if everywhere else ' on the built-in problems'} that "
+        f"came within {tolerance:g} of every training point.",
     }
-    for name, caption in captions.items():
+    if any(each.failed for each in series):
+        more += " A failed run counts with the worst score throughout."
+    for name in data[0]:
         yield Chart(
             f"{name.replace('_', '-')}-against-evaluations",
-            f"{caption} Bands are 95% intervals at each point. A run is the start of any longer "
-            f"one, so these are also the results of smaller budgets.{more} {note}".strip(),
+            f"{captions[name]} Bands are 95% intervals at each point. A run is the start of any "
+            f"longer one, so these are also the results of smaller budgets.{more} {note}".strip(),
             functools.partial(draw, name),
         )

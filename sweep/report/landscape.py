@@ -23,15 +23,18 @@ if TYPE_CHECKING:
 
 _MOST_TRIALS, _MOST_MAPS, _PANELS_ACROSS = 2000, 6, 4
 _TRIALS = """
-SELECT config_id, varied, list(mean) AS means, list(variance) AS variances, list(runs) AS counts
+SELECT config_id, varied, list(mean) AS means, list(variance) AS variances, list(runs) AS counts,
+       sum(failed) AS failed
 FROM (
     SELECT trial, config_id, varied, problem, avg(score) AS mean,
-           coalesce(var_samp(score), 0) AS variance, count(*) AS runs
+           coalesce(var_samp(score), 0) AS variance, count(*) AS runs, count(failure) AS failed
     FROM runs WHERE phase = 'search' AND algorithm = $entry GROUP BY ALL
 )
 GROUP BY trial, config_id, varied HAVING sum(runs) = $runs ORDER BY trial
 """
 _WINNER: dict[str, Any] = {"marker": "*", "s": 150, "c": "#F0E442", "edgecolors": "k", "zorder": 5}
+_FAILED: dict[str, Any] = {"marker": "x", "s": 45, "c": "#CC0000", "linewidths": 1.2, "zorder": 6}
+_FAILED_LABEL = "has failed runs"
 
 
 class Landscape:
@@ -56,9 +59,9 @@ class Landscape:
         self._varied = [json.loads(trial["varied"]) for trial in trials]
         self._scores = np.array([interval(trial, self._objective.is_rate) for trial in trials])
         self._best = [trial["config_id"] == self._entry["winner_id"] for trial in trials]
-        confirmed = self._entry["verdict"] != "unconfirmed"
-        self._best_label = "winner" if confirmed else "best trial"
-        self._warning = warning(results, confirmed)
+        self._failed = np.array([trial["failed"] > 0 for trial in trials], bool)
+        self._best_label = "winner of the race" if self._entry["raced"] else "best trial"
+        self._warning = warning(results, self._entry["verdict"] != "unconfirmed")
 
     def charts(self, stem: str) -> Iterator[Chart]:
         if not (self._space and self._varied):
@@ -67,8 +70,7 @@ class Landscape:
         yield Chart(
             f"{stem}-settings",
             f"{self._name}: each trial's {self._objective.label} in the search, with its 95% "
-            f"interval.{others} The best trials owe part of their place to luck.{self._thinned} "
-            f"{self._warning}".strip(),
+            f"interval.{others} The best trials owe part of their place to luck.{self._remarks()}",
             self._draw_settings,
         )
         numeric = [key for key in self._space if self._is_numeric(key)]
@@ -76,9 +78,18 @@ class Landscape:
         for x, y in itertools.islice(itertools.combinations(numeric, 2), _MOST_MAPS):
             yield Chart(
                 f"{stem}-map-{x}-{y}",
-                f"{self._name}: trials by {x} and {y}; darker is better. {self._warning}".strip(),
+                f"{self._name}: trials by {x} and {y}; darker is better.{self._remarks()}",
                 functools.partial(self._draw_map, x, y),
             )
+
+    def _remarks(self) -> str:
+        """What the marks mean, for the end of a caption."""
+        remarks = ""
+        if self._entry["raced"]:
+            remarks += " The race adds runs that are not shown, so its winner need not lead here."
+        if self._failed.any():
+            remarks += " Failed runs count with the worst score, which is no measured error."
+        return f"{remarks}{self._thinned} {self._warning}".rstrip()
 
     def _values(self, key: str) -> list[Any]:
         return [varied[key] for varied in self._varied]
@@ -138,8 +149,11 @@ class Landscape:
                 axes.vlines(x[members], low[members], high[members], colour, alpha=0.35, lw=1)
             handles[label] = axes.scatter(x[members], value[members], 12, colour, zorder=3)
             if self._is_numeric(key) and len(self._space) == 1:
-                axes.plot(np.sort(x), value[np.argsort(x)], color=colour, linewidth=1)
+                measured = np.where(self._failed, np.nan, value)  # The line leaves failures out.
+                axes.plot(np.sort(x), measured[np.argsort(x)], color=colour, linewidth=1)
         handles[self._best_label] = axes.scatter(x[self._best], value[self._best], **_WINNER)
+        if self._failed.any():
+            handles[_FAILED_LABEL] = axes.scatter(x[self._failed], value[self._failed], **_FAILED)
         if default is not None:
             handles["baseline"] = axes.axvline(default, color="0.3", linestyle=":", linewidth=1)
         if self._is_numeric(key):
@@ -177,6 +191,8 @@ class Landscape:
             drawing.log_ticks(bar.ax.yaxis, low, high)
         ring: dict[str, Any] = {"s": 170, "facecolors": "none", "linewidths": 1.4, "zorder": 5}
         handles = {self._best_label: axes.scatter(x[self._best], y[self._best], ec="k", **ring)}
+        if self._failed.any():
+            handles[_FAILED_LABEL] = axes.scatter(x[self._failed], y[self._failed], **_FAILED)
         default = self._default(x_key), self._default(y_key)
         if None not in default:
             handles["baseline"] = axes.scatter(*default, marker="D", ec=drawing.COLOURS[1], **ring)

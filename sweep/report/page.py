@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,8 +52,9 @@ def _remove_outdated(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def _formulas(contents: Contents) -> str:
-    return "% Needs \\usepackage{amsmath}. Numbers are rounded.\n" + "".join(
-        f"\n{latex_text(fit.problem)}:\n\\[ {fit.formula.to_latex()} \\]\n"
+    return "% Needs \\usepackage{amsmath}.\n" + "".join(
+        f"\n{latex_text(fit.problem)}:\n"
+        f"\\[ {fit.formula.target_latex()} \\approx {fit.formula.to_latex()} \\]\n"
         for fit, _ in contents.fits
     )
 
@@ -65,15 +67,16 @@ def _page(results: Results, contents: Contents, files: dict[str, bytes]) -> str:
         trim_blocks=True,
     )
     answer = results.answer
-    winners = {name: entry for name, entry in answer["algorithms"].items() if entry["winner"]}
+    entries = {name: e for name, e in answer["algorithms"].items() if e["recommended"]}
     return templates.get_template("page.html").render(
         title=results.folder.absolute().name,
         scope=wording.scope(answer),
         answer=answer,
         confirmed=all(entry["verdict"] != "unconfirmed" for entry in answer["algorithms"].values()),
-        settings="\n".join(wording.as_toml(name, entry) for name, entry in winners.items()),
+        settings="\n".join(wording.as_toml(name, entry) for name, entry in entries.items()),
         contents=contents,
         image=lambda chart: base64.b64encode(files[f"figures/{chart.name}.svg"]).decode(),
         methods=methods(results),
         command=command(results),
+        go_on=shlex.join(["symsweep", "run", str(results.folder)]),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sweep import stats
-from sweep.wording import settings_text
+from sweep.wording import count, settings_text
 
 if TYPE_CHECKING:
     from sweep.results import Results
@@ -22,6 +22,7 @@ class Series:
     phase: str
     role: str
     varied: dict[str, Any]
+    failed: int  # Runs.
 
     @property
     def name(self) -> str:
@@ -29,7 +30,8 @@ class Series:
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({settings_text(self.varied)})" if self.varied else self.name
+        name = f"{self.name}, {count(self.failed, 'failed run')}" if self.failed else self.name
+        return f"{name} ({settings_text(self.varied)})" if self.varied else name
 
 
 def featured(results: Results) -> list[Series]:
@@ -41,15 +43,16 @@ def featured(results: Results) -> list[Series]:
             for role in roles:
                 varied = entry[f"{role}_varied"]
                 shown = role if varied or len(roles) > 1 else ""
-                series.append(Series(name, entry[f"{role}_id"], "confirm", shown, varied))
+                failed = entry[f"{role}_spending"]["failed"]
+                series.append(Series(name, entry[f"{role}_id"], "confirm", shown, varied, failed))
             continue
         trials = results.database.rows("FROM trials WHERE algorithm = ? AND complete", [name])
         for trial in trials:
             leading = trial["config_id"] in (entry["winner_id"], entry["baseline_id"])
             if leading or len(trials) <= _FEW_TRIALS:
                 role = f"trial {trial['trial']}" if len(trials) > 1 else ""
-                varied = json.loads(trial["varied"])
-                series.append(Series(name, trial["config_id"], "search", role, varied))
+                varied, failed = json.loads(trial["varied"]), trial["failed"]
+                series.append(Series(name, trial["config_id"], "search", role, varied, failed))
     return series
 
 

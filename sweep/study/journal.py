@@ -9,6 +9,7 @@ from pathlib import Path
 import optuna
 from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
+from optuna.trial import TrialState
 
 from sweep.errors import InputError
 from sweep.schedule import Block, mean_score
@@ -44,6 +45,7 @@ class Journal:
             self.note(name, _UNCONFIRMED)
 
     def add(self, trial: Block) -> None:
+        """Record a trial that has ended. If all of its runs failed, so has the trial."""
         configuration, runs = trial.configuration, trial.scores.size
         completed = runs - trial.failed
         scores = zip(self._sweep.problems, trial.scores.mean(axis=1).tolist(), strict=True)
@@ -51,13 +53,14 @@ class Journal:
             optuna.trial.create_trial(
                 params=to_params(configuration.varied),
                 distributions=self._distributions[configuration.entry],
-                value=mean_score([trial]),
+                state=TrialState.COMPLETE if completed else TrialState.FAIL,
+                value=mean_score([trial]) if completed else None,
                 user_attrs={
                     "config_id": configuration.id,
                     "iterations": trial.iterations / completed if completed else None,
                     "runs": runs,
                     "failed_runs": trial.failed,
-                    **{f"score on {problem}": score for problem, score in scores},
+                    **{f"score on {problem}": score for problem, score in scores if completed},
                 },
             )
         )

@@ -27,7 +27,9 @@ def test_the_headline_comes_from_the_confirmation_runs_alone(small):
     assert entry["winner"]["cut_points"] == runs.query("role == 'winner'")["cut_points"].iloc[0]
     assert entry["baseline"]["fragments"] == 100
     (comparison,) = results.answer["comparisons"]
-    assert comparison["unlike"] == ["functions", "constants", "weighted_variables", "fitness"]
+    assert comparison["unlike"] == [
+        *("functions", "constants", "weighted_variables", "fitness", "max_length", "max_depth")
+    ]
 
 
 def test_each_verdict(tmp_path):
@@ -42,12 +44,16 @@ def test_each_verdict(tmp_path):
     assert verdicts == {"good": "better", "bad": "worse", "plain": "same", "near": "cannot tell"}
     assert answer["algorithms"]["near"]["tied_with"] == [{"max_depth": 60}]
     assert "It tied with max_depth=60" in answer["headline"][3]
-    assert len(answer["comparisons"]) == 6
-    for comparison in answer["comparisons"]:
-        if comparison["second"] == "bad":
-            assert comparison["verdict"] == "better"
-        elif comparison["verdict"] == "cannot tell":
-            assert comparison["repetitions_needed"] > 20
+    assert [entry["recommended_varied"] for entry in answer["algorithms"].values()] == [
+        *({"max_length": 30}, {"max_length": 80}, {"max_length": 80}, {"max_depth": 58})
+    ]
+    pairs = {frozenset([c["first"], c["second"]]): c for c in answer["comparisons"]}
+    assert len(pairs) == 6
+    # The entry "bad" stands there with its baseline, which is the very configuration of "plain".
+    assert pairs[frozenset(["bad", "plain"])]["effect"] == "training error tied on every seed"
+    open_question = pairs[frozenset(["good", "plain"])]
+    assert open_question["verdict"] == "cannot tell"
+    assert open_question["repetitions_needed"] > 20
 
 
 def test_winners_are_compared_under_holms_correction(tmp_path):
@@ -79,12 +85,12 @@ def test_failed_confirmation_runs_are_named_in_the_headline(tmp_path):
     assert f"{failed} confirmation runs failed" in results.answer["headline"][0]
 
 
-def test_the_winning_settings_can_be_pasted_into_a_sweep_file(small, tmp_path):
+def test_the_recommended_settings_can_be_pasted_into_a_sweep_file(small, tmp_path):
     answer = sweep.load(small).answer
     pasted = "".join(as_toml(name, entry) for name, entry in answer["algorithms"].items())
     entries = read_sweep(write(tmp_path, SMALL.partition("[alg")[0] + pasted)).entries
     for name, entry in answer["algorithms"].items():
-        assert json.loads(json.dumps(entries[name].grid[0].settings)) == entry["winner"]
+        assert json.loads(json.dumps(entries[name].grid[0].settings)) == entry["recommended"]
 
 
 def test_any_two_configurations_can_be_compared(small):

@@ -34,18 +34,17 @@ def clean(tmp_path_factory):
 
 def test_stored_formulas_give_the_stored_scores_on_the_stored_split(clean):
     split = pd.read_parquet(clean.folder / "inputs" / "split-pump.parquet")
-    assert split["part"].value_counts().to_dict() == {"training": 89, "validation": 30, "test": 40}
+    assert split["part"].value_counts().to_dict() == {"training": 120, "test": 39}
     assert (PUMP["head (m)"].iloc[split["row"]].to_numpy() == split["y"]).all()
+    known, test = (sorted(split[split["part"] == part]["y"]) for part in ("training", "test"))
     for row in clean.runs.to_pylist():
-        final = row["phase"] == "confirm"
-        parts = {
-            "train_nmse": ["training", "validation"] if final else ["training"],
-            "test_nmse": ["test" if final else "validation"],
-        }
-        for column, names in parts.items():
-            part = split[split["part"].isin(names)]
-            x = part[["x0", "x1", "x2"]].to_numpy()
-            assert row[column] == pytest.approx(obvious.nmse(row["expression"], x, part["y"]))
+        parts = clean.formula(row["run_id"]).parts
+        held_out = "test" if row["phase"] == "confirm" else "validation"
+        for column, part in (("train_nmse", "training"), ("test_nmse", held_out)):
+            assert row[column] == pytest.approx(obvious.nmse(row["expression"], *parts[part]))
+        assert sorted(parts.pop("test")[1]) == test
+        assert sorted(np.concatenate([y for _, y in parts.values()])) == known
+        assert len(parts["training"][1]) == pytest.approx(120 if held_out == "test" else 90, abs=3)
 
 
 def test_test_rows_influence_neither_search_nor_race(clean, tmp_path):
@@ -137,5 +136,5 @@ def test_the_report_gives_a_linear_reference_and_the_limits_of_one_split(clean):
 
 
 def test_a_target_that_is_constant_on_a_part_is_refused(tmp_path):
-    with pytest.raises(sweep.InputError, match=r"rows is constant"):
+    with pytest.raises(sweep.InputError, match=r"is constant"):
         swept(tmp_path, PUMP.assign(**{"head (m)": [2.0] + [1.0] * 159}))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from benchmarks.calibration import SCENARIOS, calibrate
+from benchmarks.calibration import SCENARIOS, TUNINGS, calibrate, calibrate_entries
 from sweep import stats, wording
 from sweep.objectives import OBJECTIVES
 
@@ -67,3 +67,10 @@ def test_simulated_sweeps_give_few_false_verdicts_and_intervals_that_cover(name)
     false_verdicts, coverage = calibrate(SCENARIOS[name], sweeps=2000)
     assert false_verdicts <= 0.065
     assert coverage >= 0.93
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_two_equal_entries_that_were_each_tuned_get_few_false_verdicts(name, tuning):
+    false_verdicts, _ = calibrate_entries(SCENARIOS[name], tuning, sweeps=600)
+    assert false_verdicts <= 0.065
