@@ -32,7 +32,7 @@ def write_report(results: Results, folder: Path) -> None:
         files[f"tables/{sheet.name}.tex"] = sheet.latex().encode()
     files["tables/formulas.tex"] = _formulas(contents).encode()
     files["summary.json"] = json.dumps(results.answer, indent=2, allow_nan=False).encode() + b"\n"
-    files["index.html"] = _page(results, contents, files).encode()
+    files["index.html"] = _page(results, contents, files).encode(errors="backslashreplace")
 
     for kind in ("figures", "tables"):
         (folder / kind).mkdir(parents=True, exist_ok=True)

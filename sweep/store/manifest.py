@@ -16,7 +16,7 @@ _NAME = "manifest.json"
 def holds_results(folder: Path) -> bool:
     try:
         return json.loads((folder / _NAME).read_bytes())["format"] == "symsweep"  # type: ignore[no-any-return]
-    except (OSError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return False
 
 

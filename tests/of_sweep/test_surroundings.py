@@ -88,6 +88,11 @@ def test_runs_that_may_not_be_listed_are_not_taken_for_none(copied):
     assert "Permission denied" in done.stderr
 
 
+def test_a_manifest_that_may_not_be_read_is_not_called_damaged(copied):
+    (copied / "manifest.json").chmod(0)
+    assert "Permission denied" in unprivileged("report", copied).stderr
+
+
 def test_paths_in_latin_1_work_throughout(tmp_path):
     home = tmp_path / LATIN_1
     write(home, "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(40)), "data.csv")
@@ -95,7 +100,7 @@ def test_paths_in_latin_1_work_throughout(tmp_path):
     file = write(home, TINY.replace('["nguyen-1"]', problems), f"{LATIN_1}.toml")
     environment = os.environ | {"TMPDIR": str(home), "PYTHONIOENCODING": "utf-8:strict"}
     options = {"cwd": home, "env": environment}
-    assert "(10 rows)" in symsweep("run", file, "--workers", 0, **options).stdout
+    assert "(10 rows)" in symsweep("run", file, "--workers", 1, **options).stdout
     out = home / "results" / LATIN_1
     assert (out / "report" / "index.html").exists()
     query = "SELECT max(run_id) FROM runs"
