@@ -148,6 +148,9 @@ def _well_behaved() -> Iterator[None]:
         patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
         # Its own handler exits on the spot, and leaves processes behind.
         patch("ray._private.utils.set_sigterm_handler"),
+        # It would record the current folder and the command line, which need not be UTF-8.
+        patch("ray.job_config.JobConfig._runtime_env_has_working_dir", return_value=True),
+        patch("ray._private.utils.get_entrypoint_name", return_value="symsweep"),
         # It would put news of lost workers among the results, on standard output.
         patch("ray._private.worker.print_to_stdstream", warn),
     ):

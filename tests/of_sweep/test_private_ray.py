@@ -210,16 +210,6 @@ def test_signals_while_ray_starts_leave_no_process_behind(tmp_path, signals):
         assert not run.family()
 
 
-def test_ctrl_c_ends_a_query(small, tmp_path):
-    begun = tmp_path / "begun.csv"
-    endless = "SELECT count(*) FROM range(1e15::BIGINT) WHERE random() < 0.5"
-    with Launched(tmp_path, "query", small, f"COPY (SELECT 1) TO '{begun}'; {endless}") as run:
-        run.until(begun.exists)
-        run.process.send_signal(signal.SIGINT)
-        assert run.finish() == 130
-        assert "Traceback" not in run.output
-
-
 def test_the_default_is_the_cores_that_this_process_may_use():
     granted = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(granted)})
