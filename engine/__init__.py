@@ -5,7 +5,8 @@
 True
 """
 
-from engine.algorithm import (
+from engine.algorithms import ALGORITHMS, Abcp, Guided, Osgp, RandomSearch, Tabu
+from engine.algorithms.algorithm import (
     Algorithm,
     SettingError,
     check_setting,
@@ -14,28 +15,36 @@ from engine.algorithm import (
     shared_settings,
     suggestion,
 )
-from engine.algorithms import ALGORITHMS, Abcp, Guided, Osgp, RandomSearch, Tabu
 from engine.benchmarks import BENCHMARKS, Benchmark, log
-from engine.cache import SOURCE_DIGEST
-from engine.chance import below, normal
-from engine.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
-from engine.evaluator import TRACE, Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import CompilerWatch, kernel
-from engine.lanes import Floats
-from engine.notation import from_text, to_text
+from engine.compiler.arrays import Floats
+from engine.compiler.cache import SOURCE_DIGEST
+from engine.compiler.jit import kernel
+from engine.compiler.watch import CompilerWatch
+from engine.evaluation.evaluator import (
+    TRACE,
+    Evaluator,
+    begin_iteration,
+    evaluate,
+    evaluate_replacement,
+)
+from engine.evaluation.workspace import predict
 from engine.problem import Problem
+from engine.revisions import REVISIONS, revisions_of
+from engine.rng import below, normal
 from engine.running import BUDGET_LIMIT, Result, interrupt, memory_needed, run
-from engine.symbols import Symbol
-from engine.tree import NODE, Tree, copy_branch, measure, splice
-from engine.variation import mutate, pick_branch, pick_node
-from engine.warming import is_compiled, warm_up
-from engine.workspace import predict
+from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
+from engine.trees.notation import from_text, to_text
+from engine.trees.symbols import Symbol
+from engine.trees.tree import NODE, Tree, copy_branch, measure, splice
+from engine.trees.variation import mutate, pick_branch, pick_node
+from engine.warmup import is_compiled, warm_up
 
 __all__ = [
     "ALGORITHMS",
     "BENCHMARKS",
     "BUDGET_LIMIT",
     "NODE",
+    "REVISIONS",
     "SOURCE_DIGEST",
     "TRACE",
     "Abcp",
@@ -76,6 +85,7 @@ __all__ = [
     "predict",
     "ptc2",
     "ramped_half_and_half",
+    "revisions_of",
     "room_at",
     "run",
     "setting",
@@ -85,4 +95,4 @@ __all__ = [
     "suggestion",
     "to_text",
     "warm_up",
-]  # fmt: skip
+]

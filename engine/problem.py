@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.lanes import Floats
+from engine.compiler.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from engine.algorithm import Algorithm, shared_settings, suggestion
+from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
-from engine.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
-from engine.lanes import Floats, padded
-from engine.metrics import misfit, standardise
-from engine.notation import to_text
+from engine.compiler.arrays import Floats, Records
+from engine.compiler.simd import padded
+from engine.evaluation.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
+from engine.evaluation.metrics import misfit, standardise
+from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
 from engine.stopwatch import Stopwatch
-from engine.tree import NODE, SCALING_LENGTH, Records, Tree, scale
-from engine.workspace import CACHE_BYTES, Layout, predict
+from engine.trees.notation import to_text
+from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
 
 BUDGET_LIMIT = 10**10
 
@@ -72,8 +73,9 @@ def run(
     with stopwatch.watch:
         data = problem.sample(seed)
         layout = _layout(shared, *data.train_x.shape)
-        with _borrowed(layout.floats) as room:
-            evaluator = new_evaluator(data, shared, budget, layout, room)
+        with _borrowed(layout.floats) as buffer:
+            grammar = shared.grammar(layout.inputs)
+            evaluator = new_evaluator(data, grammar, shared.fitness, budget, layout, buffer)
             try:
                 with _interruptible(evaluator):
                     reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
@@ -81,7 +83,8 @@ def run(
                 reason = None
         if evaluator.tally.evaluations == budget:
             reason = "budget"
-        reason = reason if isinstance(reason, str) else "ended"
+        elif not isinstance(reason, str):
+            reason = "ended"
         return _result(evaluator, data, tolerance, reason, stopwatch)
 
 
@@ -99,6 +102,7 @@ def interrupt(thread: int) -> None:
 
 @contextmanager
 def _interruptible(evaluator: Evaluator) -> Iterator[None]:
+    """Let `interrupt` find this thread's search, and raise if it did."""
     _searching[threading.get_ident()] = evaluator
     try:
         yield
@@ -110,9 +114,8 @@ def _interruptible(evaluator: Evaluator) -> Iterator[None]:
 
 def memory_needed(algorithm: Algorithm, rows: int, inputs: int) -> int:
     """About the most bytes that a run takes, the data included."""
-    return 8 * (_layout(algorithm, rows, inputs).floats + 2 * rows * inputs) + algorithm.memory(
-        rows
-    )
+    floats = _layout(algorithm, rows, inputs).floats + 2 * rows * inputs
+    return 8 * floats + algorithm.memory(rows)
 
 
 def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
@@ -121,23 +124,25 @@ def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
     )
 
 
-_spare_room: list[Floats] = []
+_spare_buffers: list[Floats] = []
 
 
 @contextmanager
 def _borrowed(floats: int) -> Iterator[Floats]:
-    """Memory that is reused from run to run: touching fresh pages takes as long as a short run."""
-    room = _spare_room.pop() if _spare_room else np.empty(0)
-    if len(room) < floats:
-        room = np.empty(floats)
+    """Lend a buffer that runs reuse, since touching fresh pages takes as long as a short run."""
+    buffer = _spare_buffers.pop() if _spare_buffers else np.empty(0)
+    if len(buffer) < floats:
+        buffer = np.empty(floats)
     try:
-        yield room
+        yield buffer
     finally:
-        _spare_room.append(room)
+        _spare_buffers.append(buffer)
 
 
 def _reported_formula(evaluator: Evaluator) -> Tree:
-    tally, best = evaluator.tally, evaluator.best
+    """The best tree of the run, with its scaling where the fitness has one."""
+    tally = evaluator.tally
+    best = evaluator.best
     if not tally.scaled:
         return best
     formula = np.empty(best[0].length + SCALING_LENGTH, NODE)
@@ -146,13 +151,14 @@ def _reported_formula(evaluator: Evaluator) -> Tree:
 
 
 def _test_figures(formula: Tree, data: Problem) -> tuple[float, float]:
-    """Normalised mean squared error, and largest error."""
+    """A formula's normalised mean squared error on the test rows, and its largest error."""
     squares, largest = misfit(predict(formula, data.test_x), 1.0, 1.0, 0.0, data.test_y)
     rows = len(data.test_y)
     target = np.full(padded(rows), data.test_y[0])
     target[:rows] = data.test_y
-    _, length = standardise(target, rows)
-    return squares / length / length if length else math.inf, largest
+    _, norm = standardise(target, rows)
+    nmse = squares / norm / norm if norm else math.inf
+    return nmse, largest
 
 
 def _result(

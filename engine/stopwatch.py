@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import psutil
 
-from engine.jit import CompilerWatch
+from engine.compiler.watch import CompilerWatch
 
 # Finding child processes means reading the machine's whole process table, which takes longer than
 # a short run. So it may take only this share of the time, and the last list serves in between.

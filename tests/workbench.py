@@ -3,12 +3,15 @@
 import numpy as np
 
 import engine
+from engine.algorithms import tabu_settings
+from engine.algorithms.guided import moves as guided_moves
+from engine.algorithms.guided import search as guided_search
+from engine.algorithms.guided.additions import with_room_for_refitting
 from engine.algorithms.tabu import search
-from engine.algorithms.tabu.moves import propose
-from engine.algorithms.tabu.neighbourhood import build
+from engine.algorithms.tabu.moves import build, propose
 from engine.algorithms.tabu.pool import fill, put
-from engine.evaluator import new_evaluator
-from engine.workspace import CACHE_BYTES, Layout
+from engine.evaluation.evaluator import new_evaluator
+from engine.evaluation.workspace import CACHE_BYTES, Layout
 
 import obvious
 
@@ -29,7 +32,7 @@ def evaluator(algorithm, data, budget=10**6, cache_bytes=CACHE_BYTES):
     layout = Layout(
         rows, inputs, algorithm.max_length, algorithm.max_depth, cache_bytes, algorithm.reject_poles
     )
-    return new_evaluator(data, algorithm, budget, layout)
+    return new_evaluator(data, algorithm.grammar(inputs), algorithm.fitness, budget, layout)
 
 
 def random_tree(rng, grammar):
@@ -39,13 +42,14 @@ def random_tree(rng, grammar):
 
 
 class Situation:
-    """Tabu search at a given tree, with a pool that begins with the given fragments."""
+    """The paper's tabu search at a given tree, with a pool that begins with the given fragments."""
 
     def __init__(self, expression, fragments=(), data=None, **settings):
-        algorithm = engine.Tabu(**{"pool_size": len(fragments) or 150} | settings)
-        self.rng, self.data = np.random.default_rng(0), data or problem()
-        self.evaluator = evaluator(algorithm, self.data)
-        self.walk = algorithm.walk(self.rng, self.evaluator)
+        self.algorithm = engine.Tabu(**{"pool_size": len(fragments) or 150} | settings)
+        self.rng = np.random.default_rng(0)
+        self.data = data or problem()
+        self.evaluator = evaluator(self.algorithm, self.data)
+        self.walk = tabu_settings.new_walk(self.algorithm, self.rng, self.evaluator)
         fill(self.rng, self.evaluator, self.walk.pool, 8, 4)
         for number, text in enumerate(fragments):
             put(self.evaluator.work, self.walk.pool, number, engine.from_text(text), 0)
@@ -53,18 +57,38 @@ class Situation:
 
     def moves(self):
         walk = self.walk
-        return walk.near.moves[: propose(self.rng, self.evaluator, walk.pool, walk.near, walk.tree)]
+        count = propose(self.rng, self.evaluator, walk.pool, walk.neighbourhood, walk.tree)
+        return walk.neighbourhood.moves[:count]
+
+    def apply(self, move):
+        search.apply(self.evaluator, self.walk, move)
 
     def values(self, tree):
         return obvious.output(engine.to_text(tree), self.data.train_x)
 
     def inserted(self, move):
         walk = self.walk
-        build(self.evaluator.work, walk.pool, walk.near, walk.tree, move, walk.branch)
+        build(self.evaluator.work, walk.pool, move, walk.branch)
         return walk.branch
 
     def chosen(self, *wanted):
         """The choice among the moves of these (cut, fragment) pairs."""
         moves = {(move.cut, move.fragment): move for move in self.moves().copy()}
-        self.walk.near.moves[: len(wanted)] = [moves[pair] for pair in wanted]
+        self.walk.neighbourhood.moves[: len(wanted)] = [moves[pair] for pair in wanted]
         return wanted[search.choose(self.rng, self.evaluator, self.walk, len(wanted))]
+
+
+class GuidedSituation(Situation):
+    """The same, with the additions that the settings switch on."""
+
+    def __init__(self, *arguments, **settings):
+        super().__init__(*arguments, **settings)
+        self.walk = with_room_for_refitting(self.walk)
+        self.additions = tabu_settings.new_additions(self.algorithm, self.evaluator, self.walk)
+
+    def moves(self):
+        count = guided_moves.propose(self.rng, self.evaluator, self.walk, self.additions)
+        return self.walk.neighbourhood.moves[:count]
+
+    def apply(self, move):
+        guided_search.apply(self.evaluator, self.walk, self.additions, move)

@@ -1,11 +1,10 @@
 """The built-in algorithms, by the names that sweep files use."""
 
-from engine.algorithm import Algorithm
 from engine.algorithms.abcp import Abcp
-from engine.algorithms.guided import Guided
+from engine.algorithms.algorithm import Algorithm
 from engine.algorithms.osgp import Osgp
 from engine.algorithms.random_search import RandomSearch
-from engine.algorithms.tabu.settings import Tabu
+from engine.algorithms.tabu_settings import Guided, Tabu
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "tabu": Tabu,

@@ -1,6 +1,6 @@
 """Artificial bee colony programming, as in section III of Boudouaoui and Habbi.
 
-Numbers in comments are the lines of the paper's pseudo-code.
+Comments name the lines of the paper's pseudo-code. A food source is what it calls a function.
 """
 
 from dataclasses import dataclass
@@ -9,24 +9,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithm import Algorithm, setting, shared_setting
-from engine.chance import below
-from engine.creation import Integers, grow, ramped_half_and_half, room_at
-from engine.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import inline, kernel
-from engine.lanes import Floats
-from engine.tree import DEPTH_LIMIT, Tree, copy_branch, fingerprint, splice
-from engine.variation import pick_node
-from engine.workspace import remember
+from engine.algorithms.algorithm import Algorithm, setting, shared_setting
+from engine.compiler.arrays import Floats, Integers
+from engine.compiler.jit import inline, kernel
+from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
+from engine.evaluation.workspace import remember
+from engine.rng import below
+from engine.trees.creation import grow, ramped_half_and_half, room_at
+from engine.trees.tree import DEPTH_LIMIT, Tree, copy_branch, fingerprint, splice
+from engine.trees.variation import pick_node
 
 _RETRIES = 20  # Draws of a duplicate, or of a child that is too large, before giving way.
 
 
 class Colony(NamedTuple):
+    """The food sources, what is known of each, and the settings that the bees follow."""
+
     sources: Tree  # One tree per employed bee.
     errors: Floats
     failures: Integers
-    chances: Floats
+    probabilities: Floats
     fingerprints: Integers
     spare: Tree
     onlookers: int
@@ -37,24 +39,38 @@ class Colony(NamedTuple):
 
 @kernel
 def _forage(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
+    """Repeat the bees' cycle until the evaluator ends the search (lines 3 and 10)."""
     employed = len(colony.sources)
-    _found_colony(rng, evaluator, colony)  # 1, 2
-    while True:  # 3, 10: the evaluator ends the loop when the budget is spent.
-        begin_iteration(evaluator)  # 9
-        for source in range(employed):  # 4
+
+    # Lines 1 and 2: generate the initial functions by ramped half-and-half, and evaluate them.
+    _found_colony(rng, evaluator, colony)
+
+    while True:
+        # Line 9: count the cycle.
+        begin_iteration(evaluator)
+
+        # Line 4: each employed bee produces a new function by information sharing.
+        for source in range(employed):
             _share_information(rng, evaluator, colony, source)
-        _rate_sources(colony)  # 5
+
+        # Line 5: calculate the probability values of the functions.
+        _rate_sources(colony)
+
+        # Line 6: each onlooker bee selects a function by its probability, and does the same.
         source = 0
-        for _ in range(colony.onlookers):  # 6
-            while rng.random() >= colony.chances[source]:
+        for _ in range(colony.onlookers):
+            while rng.random() >= colony.probabilities[source]:
                 source = (source + 1) % employed
             _share_information(rng, evaluator, colony, source)
             source = (source + 1) % employed
-        _send_scout(rng, evaluator, colony)  # 7; the evaluator does 8.
+
+        # Line 7: a scout replaces an abandoned function. The evaluator memorises the best (line 8).
+        _send_scout(rng, evaluator, colony)
 
 
 @kernel
 def _found_colony(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
+    """Make and score the first sources. A duplicate is drawn again, and deeper in time."""
     depth = colony.initial_depth
     for source in range(len(colony.sources)):
         tree = colony.sources[source]
@@ -71,7 +87,10 @@ def _found_colony(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
 def _share_information(rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> None:
     """Put a neighbour's branch into a source's tree, and keep the child if it is better."""
     other = below(rng, len(colony.sources) - 1)
-    tree, neighbour = colony.sources[source], colony.sources[other + (other >= source)]
+    if other >= source:
+        other += 1
+    tree = colony.sources[source]
+    neighbour = colony.sources[other]
     colony.failures[source] += 1
     for _ in range(_RETRIES):
         branch = pick_node(rng, neighbour, colony.inner_node_probability)
@@ -83,18 +102,20 @@ def _share_information(rng: Generator, evaluator: Evaluator, colony: Colony, sou
             if error < colony.errors[source]:
                 splice(colony.spare, tree, cut, neighbour, branch)
                 copy_branch(tree, colony.spare, 0)
-                colony.errors[source], colony.failures[source] = error, 0
+                colony.errors[source] = error
+                colony.failures[source] = 0
             return
 
 
 @inline
 def _rate_sources(colony: Colony) -> None:
+    """Give each source the probability 0.1 + 0.9 * fitness / best fitness."""
     best = 0.0
     for error in colony.errors:
         best = max(best, 1 / (1 + error))
     for source in range(len(colony.errors)):
         fitness = 1 / (1 + colony.errors[source])
-        colony.chances[source] = 0.1 + 0.9 * fitness / best if best > 0 else 1.0
+        colony.probabilities[source] = 0.1 + 0.9 * fitness / best if best > 0 else 1.0
 
 
 @kernel
@@ -113,7 +134,8 @@ def _send_scout(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
         grow(rng, evaluator.grammar, tree, colony.initial_depth)
         if _count(colony.fingerprints, fingerprint(tree)) == 0:
             break
-    colony.errors[stalest], colony.failures[stalest] = evaluate(evaluator, tree), 0
+    colony.errors[stalest] = evaluate(evaluator, tree)
+    colony.failures[stalest] = 0
 
 
 @inline
@@ -148,7 +170,7 @@ class Abcp(Algorithm):
             sources=evaluator.grammar.blank(employed),
             errors=np.empty(employed),
             failures=np.zeros(employed, np.int64),
-            chances=np.empty(employed),
+            probabilities=np.empty(employed),
             fingerprints=np.empty(employed, np.int64),
             spare=evaluator.grammar.blank(),
             onlookers=max(self.colony_size - employed, 1),

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithm import Algorithm, setting
-from engine.chance import below
-from engine.creation import ptc2, room_at
-from engine.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
-from engine.jit import inline, kernel
-from engine.lanes import Floats
-from engine.tree import Tree, copy_branch, splice
-from engine.variation import mutate, pick_branch, pick_node
-from engine.workspace import remember
+from engine.algorithms.algorithm import Algorithm, setting
+from engine.compiler.arrays import Floats
+from engine.compiler.jit import inline, kernel
+from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
+from engine.evaluation.workspace import remember
+from engine.rng import below
+from engine.trees.creation import ptc2, room_at
+from engine.trees.tree import Tree, copy_branch, splice
+from engine.trees.variation import mutate, pick_branch, pick_node
 
 _INNER_NODE_PROBABILITY = 0.9
 
@@ -26,7 +26,9 @@ class Generation(NamedTuple):
 
 
 class Breeding(NamedTuple):
-    wheel: Floats  # Running sums of the parents' chances.
+    """The settings and the scratch arrays for making children."""
+
+    wheel: Floats  # Running sums of the parents' probabilities.
     spare: Tree
     comparison_factor: float
     max_selection_pressure: float
@@ -37,16 +39,24 @@ class Breeding(NamedTuple):
 def _evolve(
     rng: Generator, evaluator: Evaluator, breeding: Breeding, old: Generation, new: Generation
 ) -> None:
-    grammar, size = evaluator.grammar, len(old.trees)
+    """Breed until the budget is spent, or return at the maximum selection pressure."""
+    grammar = evaluator.grammar
+    size = len(old.trees)
+
+    # Create the first population by PTC2.
     for member in range(size):
         ptc2(rng, grammar, old.trees[member], grammar.max_length, grammar.max_depth)
         old.errors[member] = evaluate(evaluator, old.trees[member])
+
     while True:
         begin_iteration(evaluator)
         _keep_elite(old, new)
         _build_wheel(old.errors, breeding.wheel)
-        born, tried = 1, 0
-        while born < size:  # Success ratio 1: only successful children get a place.
+
+        # Offspring selection with a success ratio of 1: only successful children get a place.
+        born = 1
+        tried = 0
+        while born < size:
             if tried >= breeding.max_selection_pressure * size:
                 return
             born += _try_child(rng, evaluator, breeding, old, new, born)
@@ -64,9 +74,12 @@ def _try_child(
     place: int,
 ) -> bool:
     """Breed one child for `place`, and say whether it beat its parents."""
-    first, second = below(rng, len(old.trees)), _spin(rng, breeding.wheel)
-    tree, donor, child = old.trees[first], old.trees[second], new.trees[place]
-    bar = _bar(old.errors[first], old.errors[second], breeding.comparison_factor)
+    first = below(rng, len(old.trees))
+    second = _spin(rng, breeding.wheel)
+    tree = old.trees[first]
+    donor = old.trees[second]
+    child = new.trees[place]
+    threshold = _threshold(old.errors[first], old.errors[second], breeding.comparison_factor)
 
     cut = pick_node(rng, tree, _INNER_NODE_PROBABILITY)
     branch = pick_branch(rng, donor, _INNER_NODE_PROBABILITY, room_at(evaluator.grammar, tree, cut))
@@ -77,19 +90,21 @@ def _try_child(
         error = evaluate(evaluator, child)
     else:  # Most children fail, so these are built only once they have succeeded.
         error = evaluate_replacement(evaluator, tree, cut, donor, branch)
-        if error < bar:
+        if error < threshold:
             splice(child, tree, cut, donor, branch)
     new.errors[place] = error
-    return error < bar
+    return error < threshold
 
 
 @inline
-def _bar(one: float, other: float, comparison_factor: float) -> float:
+def _threshold(one: float, other: float, comparison_factor: float) -> float:
     """The error to beat: the worse parent's at factor 0, the better one's at 1."""
     better, worse = min(one, other), max(one, other)
     if comparison_factor == 1 or better == worse:
         return better
-    return worse if comparison_factor == 0 else better + (1 - comparison_factor) * (worse - better)
+    if comparison_factor == 0:
+        return worse
+    return better + (1 - comparison_factor) * (worse - better)
 
 
 @inline
@@ -104,7 +119,7 @@ def _keep_elite(old: Generation, new: Generation) -> None:
 
 @kernel
 def _build_wheel(errors: Floats, wheel: Floats) -> None:
-    """Chances in proportion to the lead over the worst member that is finite."""
+    """Prepare proportional selection, by each member's lead over the worst finite one."""
     worst = 0.0
     for error in errors:
         if error < math.inf:
@@ -117,13 +132,16 @@ def _build_wheel(errors: Floats, wheel: Floats) -> None:
 
 @inline
 def _spin(rng: Generator, wheel: Floats) -> int:
+    """Draw a member from the roulette wheel, by a binary search with no branch to guess."""
     if not 0 < wheel[-1] < math.inf:
         return below(rng, len(wheel))
     mark = rng.random() * wheel[-1]
-    low, span = 0, len(wheel)
+    low = 0
+    span = len(wheel)
     while span > 1:
         half = span // 2
-        low, span = low + half * (wheel[low + half - 1] <= mark), span - half
+        low += half * (wheel[low + half - 1] <= mark)
+        span -= half
     return low
 
 
@@ -141,7 +159,8 @@ class Osgp(Algorithm):
     mutation_rate: float = setting(0.2, "chance that a child is also mutated", low=0, high=1)
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        size, grammar = self.population_size, evaluator.grammar
+        size = self.population_size
+        grammar = evaluator.grammar
         breeding = Breeding(
             np.empty(size),
             grammar.blank(2),
@@ -149,7 +168,8 @@ class Osgp(Algorithm):
             float(self.max_selection_pressure),
             float(self.mutation_rate),
         )
-        old, new = (Generation(grammar.blank(size), np.empty(size)) for _ in range(2))
+        old = Generation(grammar.blank(size), np.empty(size))
+        new = Generation(grammar.blank(size), np.empty(size))
         _evolve(rng, evaluator, breeding, old, new)
         return "selection_pressure"
 

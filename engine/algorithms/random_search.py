@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from engine.algorithm import Algorithm
-from engine.creation import ptc2
-from engine.evaluator import Evaluator, begin_iteration, evaluate
-from engine.jit import kernel
-from engine.tree import Tree
+from engine.algorithms.algorithm import Algorithm
+from engine.compiler.jit import kernel
+from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate
+from engine.trees.creation import ptc2
+from engine.trees.tree import Tree
 
 
 @kernel

@@ -9,11 +9,11 @@ import pytest
 from filelock import FileLock
 
 import engine
-from engine.cache import CACHE_FOLDER
+from engine.compiler.cache import CACHE_FOLDER
 
 MEASURE = """
 import numpy as np, engine
-from engine.tree import measure
+from engine.trees.tree import measure
 tree = np.zeros(3, engine.NODE)
 tree["symbol"] = engine.Symbol.ADD, 0, 0
 measure(tree, 3)
@@ -50,7 +50,7 @@ def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
 
     assert measured() == ["3", "compiled"]
     assert measured() == ["3", "loaded"]
-    callee = tmp_path / "engine" / "symbols.py"
+    callee = tmp_path / "engine" / "trees" / "symbols.py"
     callee.write_text(callee.read_text().replace("return 2 if", "return 1 if"))
     assert measured() == ["2", "compiled"]
 
@@ -88,12 +88,27 @@ import errno, fcntl, unittest.mock
 if code := {{"is missing": errno.ENOSYS, "is refused": errno.ENOLCK}}.get({flock!r}):
     fcntl.flock = unittest.mock.Mock(side_effect=OSError(code, "no locks here"))
 import engine
-engine.warming.LOCK_SECONDS = 0.1
+engine.warmup.LOCK_SECONDS = 0.1
 engine.warm_up(engine.RandomSearch)
 print(engine.is_compiled(engine.RandomSearch))
 """
     with FileLock(cache / "compiling.lock"):
         assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True\n"
+
+
+def test_warming_up_tabu_covers_both_its_loops_and_a_configuration_only_its_own(tmp_path):
+    engine.warm_up(engine.Tabu)
+    unwanted = shutil.ignore_patterns("compil*", ".*")
+    shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    script = """
+import engine
+asked = engine.Tabu(), engine.Tabu(reject_poles=True), engine.Guided, engine.Tabu
+for algorithm in (engine.Tabu(mode="random"), engine.Tabu):
+    engine.warm_up(algorithm)
+    print(*map(engine.is_compiled, asked))
+"""
+    answers = python(script, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
+    assert answers == ["True False False False", "True True True True"]
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.evaluator import BudgetSpent
-from engine.workspace import remember
+from engine.evaluation.evaluator import BudgetSpent
+from engine.evaluation.workspace import remember
 
 import obvious
 import workbench

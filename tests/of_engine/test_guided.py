@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.algorithms.tabu import search
-from engine.algorithms.tabu.additions import PROGRESS, has_stalled
-from engine.algorithms.tabu.guidance import differentiate, survey
+from engine.algorithms.guided.additions import AddedKind
+from engine.algorithms.guided.linearisation import compute_residual, differentiate
+from engine.algorithms.guided.restarts import has_stalled, new_progress
 from engine.algorithms.tabu.neighbourhood import Kind
-from engine.evaluator import BudgetSpent
+from engine.evaluation.evaluator import BudgetSpent
 
 import obvious
 import workbench
-from workbench import Situation
+from workbench import GuidedSituation
 
 EVERY_OPERATOR = "div(sin(x0*x1) - exp(0.3*x1), sqrt(x0) + 2.0) + log(x1 + 5.0)*cos(x0 - 0.5)"
 EVERYWHERE = {"mode": "guided", "cut_points": 80, "moves": 240}
@@ -48,19 +48,20 @@ def least_squares(here, columns, wanted):
 
 @pytest.mark.parametrize("fitness", ["r2", "abs_error"])
 def test_the_gradient_equals_finite_differences(fitness):
-    here = Situation(EVERY_OPERATOR, fitness=fitness, **EVERYWHERE)
+    here = GuidedSituation(EVERY_OPERATOR, fitness=fitness, **EVERYWHERE)
     walk = here.walk
-    survey(here.evaluator, walk.pool.sample, walk.near.guide, walk.tree)
-    assert walk.near.guide.residual[:21] == pytest.approx(model(here)[1])
+    linearisation = here.additions.linearisation
+    compute_residual(here.evaluator, walk.pool.sample, linearisation, walk.tree)
+    assert linearisation.residual[:21] == pytest.approx(model(here)[1])
     for cut in reversed(range(walk.tree[0].length)):
-        differentiate(here.evaluator.work, walk.pool.sample, walk.near.guide, walk.tree, cut)
+        differentiate(here.evaluator.work, walk.pool.sample, linearisation, walk.tree, cut)
         expected = finite_difference(here, cut)
-        assert walk.near.guide.gradients[cut, :21] == pytest.approx(expected, rel=1e-5, abs=1e-7)
+        assert linearisation.gradients[cut, :21] == pytest.approx(expected, rel=1e-5, abs=1e-7)
 
 
 @pytest.mark.parametrize("fitness", ["r2", "abs_error"])
 def test_guided_moves_are_the_best_least_squares_fits(fitness):
-    here = Situation("x1*(x0 + 2.0) + x0", fitness=fitness, pool_size=40, **EVERYWHERE)
+    here = GuidedSituation("x1*(x0 + 2.0) + x0", fitness=fitness, pool_size=40, **EVERYWHERE)
     moves, residual = here.moves(), model(here)[1]
     assert set(moves["cut"]) == set(range(7))  # The constant too, like any branch.
     assert set(moves["kind"]) == {Kind.SCALED}
@@ -80,37 +81,41 @@ def test_guided_moves_are_the_best_least_squares_fits(fitness):
 
 
 def test_a_growing_move_keeps_the_branch_and_the_pool():
-    here = Situation("x0*x1", ["x0*x0*x0"], mode="guided", growth_rate=1, cut_points=3, moves=3)
+    here = GuidedSituation(
+        "x0*x1", ["x0*x0*x0"], mode="guided", growth_rate=1, cut_points=3, moves=3
+    )
     moves = here.moves()
     for move in moves:
         g = finite_difference(here, move.cut)
         (a, _), _ = least_squares(here, [g * here.data.train_x[:, 0] ** 3], model(here)[1])
-        assert (move.kind, move.slope) == (Kind.GROWN, pytest.approx(a, rel=1e-5))
+        assert (move.kind, move.slope) == (AddedKind.GROWN, pytest.approx(a, rel=1e-5))
     move = next(move for move in moves if move.cut == 0)
-    search.apply(here.evaluator, here.walk, move)
+    here.apply(move)
     assert engine.to_text(here.walk.tree) == f"{float(move.slope)!r}*(x0*x0*x0) + x0*x1"
     assert engine.to_text(here.walk.pool.trees[0]) == "x0*x0*x0"
 
 
 def test_a_constant_is_refitted_in_place_in_any_mode():
     settings = {"refit_constants": True, "weighted_variables": False, "fitness": "abs_error"}
-    here = Situation("x0*x1 + 7.0*(x0*x0*x0)", cut_points=80, moves=80, **settings)
-    (move,) = (move for move in here.moves() if move.kind == Kind.REFITTED)
-    search.apply(here.evaluator, here.walk, move)
+    here = GuidedSituation("x0*x1 + 7.0*(x0*x0*x0)", cut_points=80, moves=80, **settings)
+    (move,) = (move for move in here.moves() if move.kind == AddedKind.REFITTED)
+    here.apply(move)
     assert here.values(here.walk.tree) == pytest.approx(here.data.train_y)
     assert here.walk.tree[0].length == 11
 
 
 @pytest.mark.parametrize(("merging", "kept"), [(False, "2.0*(x0*x1) + 3.0"), (True, "x0*x1")])
 def test_a_scaled_branch_enters_the_pool_without_its_scaling(merging, kept):
-    here = Situation("2.0*(x0*x1) + 3.0", ["x1"], merge_scaling=merging, cut_points=9, moves=9)
-    search.apply(here.evaluator, here.walk, next(move for move in here.moves() if move.cut == 0))
+    here = GuidedSituation(
+        "2.0*(x0*x1) + 3.0", ["x1"], merge_scaling=merging, cut_points=9, moves=9
+    )
+    here.apply(next(move for move in here.moves() if move.cut == 0))
     assert engine.to_text(here.walk.pool.trees[0]) == kept
     assert here.walk.tree[0].length == (3 if merging else 5)  # A variable has a weight already.
 
 
 def test_a_walk_stalls_after_a_stretch_without_real_progress():
-    progress = np.array([(100, 0.1, np.inf, 0)], PROGRESS)[0]
+    progress = new_progress(100, 0.1)
     steps = [(1.0, 10), (0.5, 90), (0.47, 150), (0.46, 189), (0.46, 190), (0.9, 200), (0.9, 299)]
     assert [has_stalled(progress, *step) for step in steps] == [False] * 4 + [True, False, False]
 
@@ -144,6 +149,16 @@ def test_any_mix_of_additions_stays_within_budget_and_limits(**settings):
         )
 
 
+@pytest.mark.parametrize("mode", ["semantic", "random"])
+def test_the_guided_loop_with_every_addition_off_is_the_papers(mode):
+    paper = engine.Tabu(mode=mode, cut_points=5, fragments=3, pool_size=60)
+    for seed in range(3):
+        expected = engine.run(paper, "keijzer-13", 3000, seed)
+        result = engine.run(engine.Guided(**paper.settings()), "keijzer-13", 3000, seed)
+        assert result.expression == expected.expression
+        assert result.trace.tolist() == expected.trace.tolist()
+
+
 def is_rejected(expression, low, high):
     x = np.linspace([low, low], [high, high], 9)
     data = engine.Problem("line", x, x[:, 0], x, x[:, 0])
@@ -170,7 +185,7 @@ def test_poles_within_the_inputs_range_are_rejected(expression, low, high, rejec
 
 @given(st.integers(0, 2**32))
 def test_bounds_hold_every_value_within_the_range(seed):
-    from engine.workspace import compute
+    from engine.evaluation.workspace import compute
 
     algorithm = engine.Algorithm(
         functions=workbench.EVERY_FUNCTION, max_length=12, reject_poles=True

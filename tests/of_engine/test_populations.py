@@ -53,7 +53,7 @@ def test_onlookers_prefer_sources_by_fitness():
     _, _, colony = founded(colony_size=8)
     colony.errors[:] = 1, 3, 7, np.inf
     abcp._rate_sources(colony)
-    assert colony.chances == pytest.approx([1, 0.55, 0.325, 0.1])
+    assert colony.probabilities == pytest.approx([1, 0.55, 0.325, 0.1])
 
 
 @pytest.mark.parametrize(("failures", "regrown"), [([5, 5, 0], []), ([6, 9, 7], [1])])
@@ -72,13 +72,13 @@ def test_the_second_parent_is_drawn_by_its_lead_over_the_worst():
     assert counts / 4000 == pytest.approx([0, 0.25, 0, 0.75, 0], abs=0.02)
 
 
-@pytest.mark.parametrize(("factor", "bar"), [(1.0, 0.2), (0.5, 0.4), (0.0, 0.6)])
-def test_the_comparison_factor_slides_the_bar_between_the_parents(factor, bar):
-    assert osgp._bar(0.6, 0.2, factor) == pytest.approx(bar)
+@pytest.mark.parametrize(("factor", "threshold"), [(1.0, 0.2), (0.5, 0.4), (0.0, 0.6)])
+def test_the_comparison_factor_slides_the_threshold_between_the_parents(factor, threshold):
+    assert osgp._threshold(0.6, 0.2, factor) == pytest.approx(threshold)
 
 
 def test_at_factor_0_equalling_the_worse_parent_is_not_enough():
-    assert osgp._bar(0.12567082502649585, 1.4904752454489227, 0.0) == 1.4904752454489227
+    assert osgp._threshold(0.12567082502649585, 1.4904752454489227, 0.0) == 1.4904752454489227
 
 
 def test_selection_pressure_ends_a_run():

@@ -4,10 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.algorithms.tabu import search
-from engine.algorithms.tabu.memory import forbid, is_tabu, new_tabu_list, path_to
 from engine.algorithms.tabu.ranking import RANKED, keep_highest
 from engine.algorithms.tabu.similarity import compare_with_pool
+from engine.algorithms.tabu.tabu_list import forbid, is_tabu, new_tabu_list, path_to
 
 import obvious
 import workbench
@@ -16,7 +15,7 @@ from workbench import Situation
 ROOT, LEFT, RIGHT, RIGHT_LEFT, RIGHT_RIGHT = 0b1, 0b10, 0b11, 0b110, 0b111
 
 
-def shape(angle):
+def output(angle):
     """The R² of two of these is the squared cosine of the angle between them."""
     return np.array([np.cos(angle), np.sin(angle), 0, 0])
 
@@ -24,8 +23,8 @@ def shape(angle):
 def after(*paths, tenure=10):
     tabu = new_tabu_list(tenure, 4, False)
     for path in paths:
-        forbid(tabu, path, shape(0), shape(0.5))
-    return {path for path in range(1, 32) if is_tabu(tabu, path, shape(1))}
+        forbid(tabu, path, output(0), output(0.5))
+    return {path for path in range(1, 32) if is_tabu(tabu, path, output(1))}
 
 
 def test_a_path_lists_the_children_that_lead_to_a_node():
@@ -57,8 +56,8 @@ def test_a_place_is_tabu_for_tenure_moves():
 )
 def test_figure_4_only_a_move_further_from_the_original_is_aspired(c, forbidden):
     tabu = new_tabu_list(10, 4, True)
-    forbid(tabu, LEFT, shape(0), shape(0.5))
-    assert is_tabu(tabu, LEFT, shape(c)) == forbidden
+    forbid(tabu, LEFT, output(0), output(0.5))
+    assert is_tabu(tabu, LEFT, output(c)) == forbidden
 
 
 def test_semantic_moves_take_the_most_similar_fragments_below_1_that_fit():
@@ -104,17 +103,17 @@ def test_the_replaced_branch_takes_the_fragments_place_and_its_path_becomes_tabu
     here = Situation("x1 + x0*x1*x1*x1*x1*x0", ["x0*x0"], cut_points=99, moves=99)
     move = next(move for move in here.moves() if move.cut == 2)
     inserted = engine.to_text(here.inserted(move))
-    search.apply(here.evaluator, here.walk, move)
+    here.apply(move)
     assert engine.to_text(here.walk.pool.trees[0]) == "x0*x1*x1*x1*x1*x0"
     assert engine.to_text(here.walk.tree) == f"x1 + ({inserted})"
-    assert is_tabu(here.walk.tabu, RIGHT, here.walk.pool.shapes[0])
+    assert is_tabu(here.walk.tabu_list, RIGHT, here.walk.pool.standardised[0])
 
 
 def locked(*paths):
     settings = {"cut_points": 9, "moves": 18, "semantic_aspiration": False}
     here = Situation("x0*x1 + x0", ["x0*x0*x0", "x1*x1"], **settings)
     for path in paths:
-        forbid(here.walk.tabu, path, *here.walk.pool.shapes)
+        forbid(here.walk.tabu_list, path, *here.walk.pool.standardised)
     return here
 
 
@@ -147,7 +146,7 @@ def test_a_search_that_can_make_no_move_says_so():
 
 def test_large_data_are_sampled_for_similarity_but_not_for_fitness():
     data = workbench.problem(12_001)
-    assert Situation("x0", data=data).walk.pool.shapes.shape == (150, 10_000)
+    assert Situation("x0", data=data).walk.pool.standardised.shape == (150, 10_000)
     result = engine.run(engine.Tabu(pool_size=100), data, 300, seed=0)
     expected = obvious.nmse(result.expression, data.train_x, data.train_y)
     assert result.train_nmse == pytest.approx(expected)
@@ -177,10 +176,12 @@ def test_the_shortlist_equals_sorting(scores, data):
 
 def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
     here = Situation("x0*x1 + x0", cut_points=9, moves=18)
-    walk, shapes = here.walk, []
+    walk = here.walk
+    similarities = walk.neighbourhood.similarities
+    branches = []
     for _ in range(150):
-        search.apply(here.evaluator, walk, here.moves()[0])
-        shapes.append(walk.near.shape.copy())
-        for old in (shapes[-1], shapes[len(shapes) // 2]):
-            remembered = walk.near.known.r2[compare_with_pool(walk.pool, walk.near.known, old)]
-            np.testing.assert_allclose(remembered, (walk.pool.shapes @ old) ** 2, atol=1e-14)
+        here.apply(here.moves()[0])
+        branches.append(walk.neighbourhood.standardised.copy())
+        for old in (branches[-1], branches[len(branches) // 2]):
+            remembered = similarities.r2[compare_with_pool(walk.pool, similarities, old)]
+            np.testing.assert_allclose(remembered, (walk.pool.standardised @ old) ** 2, atol=1e-14)

@@ -1,1 +1,1 @@
-"""Semantic tabu search (Kronberger and Beham). The paper's loop is in `search`."""
+"""Semantic tabu search as Kronberger and Beham describe it. The paper's loop is in `search`."""

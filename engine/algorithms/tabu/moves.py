@@ -1,85 +1,120 @@
-"""The moves of one iteration. Numbers in comments are the steps of the paper's section 5.2."""
+"""The moves of one iteration: steps 4 to 8 of the paper's section 5.2, and its section 5.5."""
 
 import math
 from typing import Any
 
 from numpy.random import Generator
 
-from engine.algorithms.tabu.additions import added_moves
-from engine.algorithms.tabu.guidance import survey
-from engine.algorithms.tabu.memory import ROUNDING
-from engine.algorithms.tabu.neighbourhood import Kind, Mode, Neighbourhood
-from engine.algorithms.tabu.pool import Pool, shape_of
-from engine.algorithms.tabu.ranking import at_random, draw, highest
+from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood
+from engine.algorithms.tabu.pool import Pool, standardised_output
+from engine.algorithms.tabu.ranking import at_random, draw, highest, put_in_order
 from engine.algorithms.tabu.similarity import compare_with_pool
-from engine.creation import room_at
-from engine.evaluator import Evaluator
-from engine.jit import inline, kernel
-from engine.lanes import Floats
-from engine.metrics import dot
-from engine.tree import SCALING_DEPTH, SCALING_LENGTH, Records, Tree
+from engine.algorithms.tabu.tabu_list import ROUNDING
+from engine.compiler.arrays import Floats, Records
+from engine.compiler.jit import inline, kernel
+from engine.evaluation.evaluator import Evaluator
+from engine.evaluation.linear_algebra import dot
+from engine.evaluation.workspace import Workspace, remember
+from engine.trees.creation import room_at
+from engine.trees.tree import SCALING_DEPTH, SCALING_LENGTH, Tree, copy_branch, scale
 
 
 @kernel
 def propose(
-    rng: Generator, evaluator: Evaluator, pool: Pool, near: Neighbourhood, tree: Tree
+    rng: Generator, evaluator: Evaluator, pool: Pool, neighbourhood: Neighbourhood, tree: Tree
 ) -> int:
-    """Fill `near.moves` from k distinct cut points that allow a move, and return their number."""
-    if near.additions.needs_guide:
-        survey(evaluator, pool.sample, near.guide, tree)
-    length = tree[0].length
-    for node in range(length):
-        near.nodes[node] = node
-    count, cut_points = 0, 0  # 5
-    for drawn in range(length):
-        cut, before, settled = draw(rng, near.nodes[:length], drawn), count, False  # 4
-        if near.additions.needs_guide:
-            added, settled = added_moves(rng, evaluator, pool, near, tree, cut, near.moves[count:])
-            count += added
-        if not settled:
-            count += _moves_at(rng, evaluator, pool, near, tree, cut, near.moves[count:])
-        cut_points += count > before
-        if cut_points == near.cut_points:
+    """Fill `neighbourhood.moves` for this solution, and return their number."""
+    # Step 5: initialise the set of moves N.
+    count = 0
+
+    # Step 4: create a set of k cut points randomly. A node that allows no move does not count.
+    nodes = neighbourhood.nodes[: tree[0].length]
+    put_in_order(nodes)
+    cut_points = 0
+    for drawn in range(len(nodes)):
+        cut = draw(rng, nodes, drawn)
+
+        # Steps 6 to 8: add this cut point's n moves to N.
+        out = neighbourhood.moves[count:]
+        added = moves_at(rng, evaluator, pool, neighbourhood, tree, cut, out)
+        count += added
+        if added > 0:
+            cut_points += 1
+        if cut_points == neighbourhood.cut_points:
             break
     return count
 
 
 @inline
-def _moves_at(
+def moves_at(
     rng: Generator,
     evaluator: Evaluator,
     pool: Pool,
-    near: Neighbourhood,
+    neighbourhood: Neighbourhood,
     tree: Tree,
     cut: int,
     out: Records,
 ) -> int:
-    mean, spread = shape_of(evaluator.work, pool.sample, tree, cut, near.shape)  # 7a
+    """Write to `out` the moves at one cut point, and return their number."""
+    shortlist = neighbourhood.shortlist
+    n = neighbourhood.fragments
+
+    # Step 7a: calculate the output of the branch. Random mode needs it too, for scaling.
+    branch = neighbourhood.standardised
+    mean, norm = standardised_output(evaluator.work, pool.sample, tree, cut, branch)
+
+    # Section 5.5: a constant resembles nothing, and is replaced only with unscaled fragments.
+    scaled = norm > 0
+
+    # Section 5.6: generate only moves that keep the tree within its limits.
     room = room_at(evaluator.grammar, tree, cut)
-    scaled = spread > 0  # 5.5: a constant resembles nothing, and gets unscaled fragments.
     if scaled:
         room = room[0] - SCALING_LENGTH, room[1] - SCALING_DEPTH
-    if room[0] < 1 or room[1] < 1:
+    if min(room) < 1:
         return 0
-    if scaled and near.mode == Mode.SEMANTIC:  # 6
-        r2 = near.known.r2[compare_with_pool(pool, near.known, near.shape)]  # 7b
-        count = highest(pool, room, r2, (-1.0, 1 - ROUNDING), near.shortlist, near.fragments)  # 7c
+
+    # Step 6: if the mode is semantic, continue at step 7, else at step 8.
+    if scaled and neighbourhood.semantic:
+        # Step 7b: calculate the R² of the branch's output and the outputs of all fragments.
+        similarities = neighbourhood.similarities
+        r2 = similarities.r2[compare_with_pool(pool, similarities, branch)]
+        # Step 7c: select the n fragments with the highest R² below 1.
+        count = highest(pool, room, r2, (-1.0, 1 - ROUNDING), shortlist, n)
     else:
-        count = at_random(rng, pool, room, near.shortlist, near.fragments)  # 8
+        # Step 8a: select n fragments from the pool randomly.
+        count = at_random(rng, pool, room, shortlist, n)
+
     for i in range(count):
         move = out[i]
-        move.cut, move.fragment, move.kind = cut, near.shortlist[i].fragment, Kind.UNSCALED
+        move.cut = cut
+        move.fragment = shortlist[i].fragment
+        move.kind = Kind.SCALED if scaled else Kind.UNSCALED
         if scaled:
-            _fit_line(pool, move, near.shape, mean, spread)
+            _scale_linearly(pool, move, branch, mean, norm)
     return count
 
 
 @inline
-def _fit_line(pool: Pool, move: Any, shape: Floats, mean: float, spread: float) -> None:
-    """5.5: scale the fragment by least squares onto a branch of this shape, mean and spread."""
-    facts = pool.facts[move.fragment]
-    move.kind = Kind.SCALED
-    move.slope = dot(pool.shapes[move.fragment], shape) * spread / facts.spread
-    move.offset = mean - move.slope * facts.mean
+def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: float) -> None:
+    """Fit the move's fragment to the branch that it replaces, by least squares (section 5.5).
+
+    `branch` is the standardised output, and `mean` and `norm` are what it had before.
+    """
+    stats = pool.stats[move.fragment]
+    correlation = dot(pool.standardised[move.fragment], branch)
+    move.slope = correlation * norm / stats.norm
+    move.offset = mean - move.slope * stats.mean
     if not math.isfinite(move.offset):  # A constant fragment explains nothing.
-        move.slope, move.offset = 0.0, mean
+        move.slope = 0.0
+        move.offset = mean
+
+
+@inline
+def build(work: Workspace, pool: Pool, move: Any, out: Tree) -> None:
+    """Write to `out` the branch that the move inserts."""
+    fragment = pool.trees[move.fragment]
+    remember(work, fragment, 0)
+    if move.kind == Kind.SCALED:
+        scale(out, fragment, 0, move.slope, move.offset)
+    else:
+        copy_branch(out, fragment, 0)

@@ -1,6 +1,6 @@
-"""The pool of fragments, and the shapes of their outputs.
+"""The pool F of fragments, and their outputs O.
 
-A shape is an output with mean 0 and length 1, so the product of two shapes is their correlation.
+Outputs are kept standardised, with mean 0 and norm 1, so the product of two is their correlation.
 """
 
 from typing import NamedTuple
@@ -8,16 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.creation import Grammar, Integers, ptc2
-from engine.evaluator import Evaluator
-from engine.jit import inline, kernel
-from engine.lanes import Floats, aligned, padded
-from engine.metrics import standardise
-from engine.tree import Records, Tree, copy_branch, record
-from engine.workspace import Workspace, compute
+from engine.compiler.arrays import Floats, Integers, Records, record
+from engine.compiler.jit import inline, kernel
+from engine.compiler.simd import aligned, padded
+from engine.evaluation.evaluator import Evaluator
+from engine.evaluation.metrics import standardise
+from engine.evaluation.workspace import Workspace, compute
+from engine.trees.creation import Grammar, ptc2
+from engine.trees.tree import Tree, copy_branch
 
 SAMPLE_ROWS = 10_000
-_FACTS = record(length="i4", depth="i4", mean="f8", spread="f8", change="i8")
+_STATS = record(
+    length="i4",
+    depth="i4",
+    mean="f8",  # Of the fragment's output.
+    norm="f8",  # Of its centred output.
+    change="i8",  # The pool's count of changes when it was put in.
+)
 
 
 class Sample(NamedTuple):
@@ -28,15 +35,18 @@ class Sample(NamedTuple):
 
 
 class Pool(NamedTuple):
+    """The fragments that moves insert, and what is known of each."""
+
     trees: Tree
-    shapes: Floats
-    facts: Records  # Of each fragment: its size, and the mean and length of its centred output.
-    changes: Integers  # One number: how many fragments have been put in. Each notes its own turn.
+    standardised: Floats
+    stats: Records
+    changes: Integers  # One number: how many fragments have been put in.
     order: Integers  # A permutation, for drawing without replacement.
     sample: Sample
 
 
 def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
+    """Make room for `size` fragments, and on large data draw the sample of rows."""
     rows = int(evaluator.tally.rows)
     chosen = np.arange(rows)
     if rows > SAMPLE_ROWS:
@@ -46,7 +56,7 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
     return Pool(
         evaluator.grammar.blank(size),
         aligned(size, len(indices)),
-        np.empty(size, _FACTS),
+        np.empty(size, _STATS),
         np.zeros(1, np.int64),
         np.arange(size),
         Sample(indices, len(chosen)),
@@ -55,8 +65,9 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
 
 @kernel
 def sample_output(work: Workspace, sample: Sample, tree: Tree, at: int, out: Floats) -> None:
+    """Write to `out` a branch's output on the sample's rows."""
     slot, weight = compute(work, tree, at, True)
-    row = work.memory[slot]
+    row = work.outputs[slot]
     if len(row) == len(out) and sample.rows < SAMPLE_ROWS:
         for i in range(len(out)):
             out[i] = weight * row[i]
@@ -66,10 +77,10 @@ def sample_output(work: Workspace, sample: Sample, tree: Tree, at: int, out: Flo
 
 
 @inline
-def shape_of(
+def standardised_output(
     work: Workspace, sample: Sample, tree: Tree, at: int, out: Floats
 ) -> tuple[float, float]:
-    """Write a branch's shape to `out`, and return its mean and spread (0 if it is constant)."""
+    """Write a branch's standardised output, and return its mean and norm (0 for a constant)."""
     sample_output(work, sample, tree, at, out)
     return standardise(out, sample.rows)
 
@@ -77,16 +88,19 @@ def shape_of(
 @kernel
 def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None:
     """Make a branch the pool's fragment of that number."""
-    facts = pool.facts[fragment]
+    stats = pool.stats[fragment]
     pool.changes[0] += 1
-    facts.length, facts.depth, facts.change = tree[at].length, tree[at].depth, pool.changes[0]
-    facts.mean, facts.spread = shape_of(work, pool.sample, tree, at, pool.shapes[fragment])
+    stats.change = pool.changes[0]
+    stats.length = tree[at].length
+    stats.depth = tree[at].depth
+    output = pool.standardised[fragment]
+    stats.mean, stats.norm = standardised_output(work, pool.sample, tree, at, output)
     copy_branch(pool.trees[fragment], tree, at)
 
 
 @inline
 def fill(rng: Generator, evaluator: Evaluator, pool: Pool, length: int, depth: int) -> None:
-    """Steps 2 and 3. The first pool has no constant nodes (section 6)."""
+    """Create and evaluate the first fragments, which have no constant nodes (section 6)."""
     functions, constants, inputs, weighted, max_length, max_depth = evaluator.grammar
     grammar = Grammar(functions, constants[:0], inputs, weighted, max_length, max_depth)
     for fragment in range(len(pool.trees)):
@@ -96,5 +110,6 @@ def fill(rng: Generator, evaluator: Evaluator, pool: Pool, length: int, depth: i
 
 @inline
 def fits(pool: Pool, fragment: int, room: tuple[int, int]) -> bool:
-    facts = pool.facts[fragment]
-    return bool((facts.length <= room[0]) & (facts.depth <= room[1]))
+    """Whether a fragment is within `room` (length, depth)."""
+    stats = pool.stats[fragment]
+    return bool((stats.length <= room[0]) & (stats.depth <= room[1]))

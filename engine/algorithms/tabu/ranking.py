@@ -3,16 +3,15 @@
 from numpy.random import Generator
 
 from engine.algorithms.tabu.pool import Pool, fits
-from engine.chance import below
-from engine.creation import Integers
-from engine.jit import inline, kernel
-from engine.lanes import Floats
-from engine.tree import Records, record
+from engine.compiler.arrays import Floats, Integers, Records, record
+from engine.compiler.jit import inline, kernel
+from engine.rng import below
 
 RANKED = record(score="f8", fragment="i8")
 
 
 def shortlist_length(wanted: int) -> int:
+    """How many entries `highest` gathers before it drops all but the `wanted` best."""
     return 2 * wanted + 8
 
 
@@ -26,14 +25,18 @@ def highest(
     wanted: int,
 ) -> int:
     """List the best fragments that fit and score strictly `within`, and return how many."""
-    count, (bar, ceiling) = 0, within
+    threshold, ceiling = within
+    count = 0
     for fragment in range(len(scores)):
         score = scores[fragment]
-        if score > bar:
-            shortlist[count].score, shortlist[count].fragment = score, fragment
+        if score > threshold:
+            # It is always written, and kept only if it qualifies: the CPU has nothing to guess.
+            shortlist[count].score = score
+            shortlist[count].fragment = fragment
             count += (score < ceiling) & fits(pool, fragment, room)
             if count == len(shortlist):
-                count, bar = wanted, keep_highest(shortlist, count, wanted)
+                threshold = keep_highest(shortlist, count, wanted)
+                count = wanted
     if count > wanted:
         keep_highest(shortlist, count, wanted)
     return min(count, wanted)
@@ -55,8 +58,15 @@ def at_random(
 
 
 @inline
+def put_in_order(items: Integers) -> None:
+    """Write 0, 1, 2 and so on, for `draw` to draw from."""
+    for i in range(len(items)):
+        items[i] = i
+
+
+@inline
 def draw(rng: Generator, items: Integers, drawn: int) -> int:
-    """One step of a shuffle: an item that is not among the first `drawn`, and now joins them."""
+    """Draw an item that is not among the first `drawn`, and move it there (Fisher–Yates)."""
     other = drawn + below(rng, len(items) - drawn)
     items[drawn], items[other] = items[other], items[drawn]
     return int(items[drawn])
@@ -71,7 +81,8 @@ def keep_highest(shortlist: Records, count: int, wanted: int) -> float:
     low, high = 0, count
     while True:
         _swap(shortlist, (low + high) // 2, high - 1)
-        pivot, split = shortlist[high - 1].score, low
+        pivot = shortlist[high - 1].score
+        split = low
         for i in range(low, high - 1):
             ahead = shortlist[i].score > pivot
             _swap(shortlist, i, split)
@@ -93,4 +104,5 @@ def keep_highest(shortlist: Records, count: int, wanted: int) -> float:
 @inline
 def _swap(shortlist: Records, i: int, j: int) -> None:
     a, b = shortlist[i], shortlist[j]
-    a.score, a.fragment, b.score, b.fragment = b.score, b.fragment, a.score, a.fragment
+    a.score, b.score = b.score, a.score
+    a.fragment, b.fragment = b.fragment, a.fragment

@@ -1,0 +1,160 @@
+"""The settings of `tabu` and `guided`, and which of the two loops they select.
+
+The paper's settings run `tabu.search`, and any addition runs `guided.search`. The defaults of
+`Tabu` are Table 2 of Kronberger and Beham, and those of `Guided` are what tuning found.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
+from engine.algorithms.guided.additions import Additions, with_room_for_refitting
+from engine.algorithms.guided.linearisation import new_linearisation
+from engine.algorithms.guided.projection import new_projection
+from engine.algorithms.guided.restarts import new_progress
+from engine.algorithms.guided.search import search as guided_search
+from engine.algorithms.tabu.neighbourhood import new_neighbourhood
+from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
+from engine.algorithms.tabu.search import search as paper_search
+from engine.algorithms.tabu.similarity import KEPT
+from engine.algorithms.tabu.tabu_list import new_tabu_list
+from engine.algorithms.tabu.walk import Walk
+from engine.evaluation.evaluator import Evaluator
+
+
+def _share(moves: int, known: int) -> int:
+    """Derive one of k and n from the other: moves / known, rounded half up, and at least 1."""
+    return max((2 * moves + known) // (2 * known), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tabu(Algorithm):
+    """Semantic tabu search (Kronberger and Beham)."""
+
+    default_balance: ClassVar[tuple[int, int]] = 1, 100
+
+    mode: str = setting(
+        "semantic", "how fragments are chosen", choices=["semantic", "random", "guided"]
+    )
+    cut_points: int | None = setting(None, "k: places tried in an iteration", low=1)
+    fragments: int | None = setting(None, "n: fragments tried at each place", low=1)
+    moves: int | None = setting(None, "k*n; with one of k and n, it fixes the other", low=1)
+    pool_size: int = setting(1000, "fragments in the pool", low=1)
+    fragment_length: int = setting(8, "most nodes in a fragment of the first pool", low=1)
+    fragment_depth: int = setting(4, "most levels in a fragment of the first pool", low=1)
+    tenure: int = setting(10, "iterations for which a changed place is tabu", low=0)
+    semantic_aspiration: bool = setting(True, "allow a tabu move that leads further away")
+    # The rest is not in the paper, and off by default.
+    refit_constants: bool = setting(False, "also try refitting a constant or a weight in place")
+    merge_scaling: bool = setting(False, "scale a fragment that is already scaled only once")
+    growth_rate: float = setting(0.0, "share of cut points that add to their branch", low=0, high=1)
+    restart_after: int = setting(
+        0, "evaluations without progress before a restart; 0: never", low=0
+    )
+    restart_gain: float = setting(0.1, "share by which progress lowers the error", low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _, n = self.balance()
+        if n > self.pool_size:
+            raise SettingError(f"fragments ({n:,}) cannot exceed pool_size ({self.pool_size:,}).")
+
+    def balance(self) -> tuple[int, int]:
+        """The numbers k of cut points and n of fragments, from those of the three that are set."""
+        k, n, moves = self.cut_points, self.fragments, self.moves
+        if moves is None:
+            return k or self.default_balance[0], n or self.default_balance[1]
+        if k and not n:
+            return k, _share(moves, k)
+        if n and not k:
+            return _share(moves, n), n
+        if k and n and k * n == moves:
+            return k, n
+        raise SettingError("moves needs exactly one of cut_points and fragments beside it.")
+
+    def settings(self) -> dict[str, Any]:
+        k, n = self.balance()
+        return super().settings() | {"cut_points": k, "fragments": n, "moves": k * n}
+
+    def search(self, rng: Generator, evaluator: Evaluator) -> str:
+        walk = new_walk(self, rng, evaluator)
+        if goes_beyond_paper(self):
+            additions = new_additions(self, evaluator, walk)
+            guided_search(rng, evaluator, with_room_for_refitting(walk), additions)
+        else:
+            paper_search(rng, evaluator, walk)
+        return "no_move"
+
+    def memory(self, rows: int) -> int:
+        outputs = self.pool_size + self.tenure + KEPT
+        if _needs_gradient(self):
+            outputs += self.max_length
+        floats = outputs * min(rows, SAMPLE_ROWS) + KEPT * self.pool_size
+        return self.tree_bytes(self.pool_size) + 8 * floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guided(Tabu):
+    """Tabu search that fits fragments to the residual. Recommended for your own data."""
+
+    default_balance: ClassVar[tuple[int, int]] = 41, 2
+
+    mode: str = shared_setting("mode", "guided", Tabu)
+    pool_size: int = shared_setting("pool_size", 362, Tabu)
+    refit_constants: bool = shared_setting("refit_constants", True, Tabu)
+    merge_scaling: bool = shared_setting("merge_scaling", True, Tabu)
+    restart_after: int = shared_setting("restart_after", 1590, Tabu)
+    reject_poles: bool = shared_setting("reject_poles", True)
+
+
+def goes_beyond_paper(tabu: Tabu) -> bool:
+    """Whether a configuration runs the loop of `guided`, and not the paper's."""
+    return bool(
+        isinstance(tabu, Guided)
+        or _needs_gradient(tabu)
+        or tabu.merge_scaling
+        or tabu.restart_after > 0
+        or tabu.reject_poles
+    )
+
+
+def _needs_gradient(tabu: Tabu) -> bool:
+    return bool(tabu.mode == "guided" or tabu.refit_constants or tabu.growth_rate > 0)
+
+
+def new_walk(tabu: Tabu, rng: Generator, evaluator: Evaluator) -> Walk:
+    """Allocate the state of the paper's search."""
+    k, n = tabu.balance()
+    pool = new_pool(rng, evaluator, tabu.pool_size)
+    columns = len(pool.sample.indices)
+    tree, branch, spare = evaluator.grammar.blank(3)
+    return Walk(
+        tree=tree,
+        branch=branch,
+        spare=spare,
+        pool=pool,
+        neighbourhood=new_neighbourhood(pool, tabu.max_length, tabu.mode == "semantic", k, n),
+        tabu_list=new_tabu_list(tabu.tenure, columns, bool(tabu.semantic_aspiration)),
+        fragment_length=tabu.fragment_length,
+        fragment_depth=tabu.fragment_depth,
+    )
+
+
+def new_additions(tabu: Tabu, evaluator: Evaluator, walk: Walk) -> Additions:
+    """Allocate what guided search needs beside that state."""
+    gradients = tabu.max_length if _needs_gradient(tabu) else 0
+    return Additions(
+        guided_matching=tabu.mode == "guided",
+        refit_constants=bool(tabu.refit_constants),
+        growth_rate=float(tabu.growth_rate),
+        needs_gradient=_needs_gradient(tabu),
+        merge_scaling=bool(tabu.merge_scaling),
+        merge_into_weights=bool(tabu.merge_scaling and tabu.weighted_variables),
+        linearisation=new_linearisation(evaluator, walk.pool.sample, gradients),
+        projection=new_projection(walk.pool.sample),
+        gains=np.empty(tabu.pool_size),
+        progress=new_progress(tabu.restart_after, tabu.restart_gain),
+    )

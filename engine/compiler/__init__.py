@@ -1,0 +1,1 @@
+"""All that touches Numba's internals: the decorators, the cache on disk, and vector types."""

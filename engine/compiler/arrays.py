@@ -1,0 +1,23 @@
+"""The types of the arrays that kernels take."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Records = NDArray[Any]
+
+
+def record(**fields: str) -> np.dtype[Any]:
+    """Make a structured type whose fields read as attributes, in Python as in kernels."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def new_record(dtype: np.dtype[Any], **values: float) -> Any:
+    """Make one record, which kernels can change in place. Fields that are not given are 0."""
+    result = np.zeros(1, dtype)[0]
+    for name, value in values.items():
+        result[name] = value
+    return result

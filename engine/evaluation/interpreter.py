@@ -1,0 +1,56 @@
+"""Runs a list of steps, each one protected operator applied to whole rows of numbers."""
+
+from engine.compiler.arrays import Floats, Records, record
+from engine.compiler.jit import inline, kernel
+from engine.compiler.simd import WIDTH, broadcast, if_zero, load, square_root, store
+from engine.evaluation.transcendental import exponential, logarithm, sine
+from engine.trees.symbols import Symbol
+
+# outputs[out] = symbol(left_weight * outputs[left], right_weight * outputs[right]).
+# With the weights a leaf needs no step: it is a multiple of an input, or of a row of ones.
+STEP = record(symbol="i4", out="i4", left="i4", right="i4", left_weight="f8", right_weight="f8")
+
+_BLOCK = 512  # Data rows taken through all steps at once, so that results stay in the CPU's cache.
+
+
+@inline
+def execute(steps: Records, outputs: Floats) -> None:
+    """Carry out the steps in order, on every row of the data."""
+    for start in range(0, outputs.shape[1], _BLOCK):
+        stop = min(start + _BLOCK, outputs.shape[1])
+        for step in steps:
+            symbol = step.symbol
+            out = outputs[step.out]
+            v, a = step.left_weight, outputs[step.left]
+            w, b = step.right_weight, outputs[step.right]
+            if symbol == Symbol.ADD:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, v * load(a, i) + w * load(b, i))
+            elif symbol == Symbol.MUL:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, (v * load(a, i)) * (w * load(b, i)))
+            elif symbol == Symbol.DIV:
+                for i in range(start, stop, WIDTH):
+                    divisor = w * load(b, i)
+                    store(out, i, if_zero(divisor, broadcast(1.0), (v * load(a, i)) / divisor))
+            elif symbol == Symbol.SUB:
+                for i in range(start, stop, WIDTH):
+                    store(out, i, v * load(a, i) - w * load(b, i))
+            else:
+                unary(symbol, out[start:stop], a[start:stop], v)
+
+
+@kernel
+def unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
+    """out = symbol(weight * row), for a function of one argument."""
+    if symbol == Symbol.SIN:
+        sine(out, row, weight, 0.0)
+    elif symbol == Symbol.COS:
+        sine(out, row, weight, 1.0)
+    elif symbol == Symbol.EXP:
+        exponential(out, row, weight)
+    elif symbol == Symbol.LOG:
+        logarithm(out, row, weight)
+    else:
+        for i in range(0, len(row), WIDTH):
+            store(out, i, square_root(abs(weight * load(row, i))))

@@ -1,0 +1,1 @@
+"""Formulas as flat trees: their symbols, their text, and how to create and vary them."""
