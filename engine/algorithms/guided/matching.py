@@ -81,8 +81,8 @@ def _fit_fragment(
     """Return a fragment's gain, and the slope and offset for its own, unstandardised output."""
     stats = pool.stats[fragment]
     # A growing move has no b that could make up for the fragment's mean, so that is put back.
-    shift = 0.0 if replacing else stats.mean / stats.norm
+    shift = 0.0 if replacing else stats.output_mean / stats.output_norm
     gain, a, b = fit(projection, pool.standardised[fragment], shift)
-    slope = a / stats.norm
-    offset = b - slope * stats.mean
+    slope = a / stats.output_norm
+    offset = b - slope * stats.output_mean
     return gain, slope, offset

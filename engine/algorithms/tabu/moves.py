@@ -102,8 +102,8 @@ def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: fl
     """
     stats = pool.stats[move.fragment]
     correlation = dot(pool.standardised[move.fragment], branch)
-    move.slope = correlation * norm / stats.norm
-    move.offset = mean - move.slope * stats.mean
+    move.slope = correlation * norm / stats.output_norm
+    move.offset = mean - move.slope * stats.output_mean
     if not math.isfinite(move.offset):  # A constant fragment explains nothing.
         move.slope = 0.0
         move.offset = mean

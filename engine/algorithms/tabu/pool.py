@@ -21,8 +21,8 @@ SAMPLE_ROWS = 10_000
 _STATS = record(
     length="i4",
     depth="i4",
-    mean="f8",  # Of the fragment's output.
-    norm="f8",  # Of its centred output.
+    output_mean="f8",
+    output_norm="f8",  # After centring.
     change="i8",  # The pool's count of changes when it was put in.
 )
 
@@ -94,7 +94,7 @@ def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None
     stats.length = tree[at].length
     stats.depth = tree[at].depth
     output = pool.standardised[fragment]
-    stats.mean, stats.norm = standardised_output(work, pool.sample, tree, at, output)
+    stats.output_mean, stats.output_norm = standardised_output(work, pool.sample, tree, at, output)
     copy_branch(pool.trees[fragment], tree, at)
 
 
