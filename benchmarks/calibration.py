@@ -12,10 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.printing import markdown, put_in_docs
-from sweep import stats
-from sweep.answer import verdicts
-from sweep.phases import tune
-from sweep.schedule import Block
+from sweep.analysis import stats
+from sweep.analysis import verdicts
+from sweep.tuning.phases import tune
+from sweep.tuning.dispatch import Block
 from sweep.spec import Configuration, Sweep, read_sweep
 
 Luck = dict[Any, Any]  # For each phase and round, what its seeds give to all configurations.

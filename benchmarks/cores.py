@@ -16,11 +16,11 @@ import ray
 
 import sweep
 from benchmarks.printing import markdown, put_in_docs
-from sweep.cluster.pool import Pool
-from sweep.schedule import Schedule
+from sweep.workers.ray.pool import Pool
+from sweep.tuning.dispatch import Schedule
 from sweep.spec import read_sweep
-from sweep.worker.jobs import Job, Worker, context_of
-from sweep.worker.supervisor import LAST_START
+from sweep.workers.jobs import Job, Worker, context_of
+from sweep.workers.supervisor import LAST_START
 
 _ACTORS, _SETTLING, _WINDOW = 64, 5.0, 30.0
 _DOCUMENT = {
@@ -80,8 +80,8 @@ def _measure(seconds: float) -> list[str]:
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("sweep.cluster.pool._actor_class", lambda: _sleeper(outcome, seconds)),
-        patch("sweep.cluster.capacity.Need.check_here"),
+        patch("sweep.workers.ray.pool._actor_class", lambda: _sleeper(outcome, seconds)),
+        patch("sweep.workers.ray.capacity.Need.check_here"),
         patch.object(Pool, "advance", watched),
         contextlib.suppress(_Measured),
     ):

@@ -9,8 +9,8 @@ import engine
 import sweep
 from benchmarks.papers import variant
 from benchmarks.printing import ROOT, markdown, put_in_docs
-from sweep import stats, wording
-from sweep.objectives import FLOOR, OBJECTIVES
+from sweep.analysis import stats
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 from sweep.results import Results
 
 _PAGE, _SWEEP = "guided.md", "beyond-the-paper"

@@ -11,8 +11,8 @@ import platformdirs
 import engine
 import sweep
 from benchmarks.printing import markdown
-from sweep.cluster.instance import private
-from sweep.cluster.pool import Pool
+from sweep.workers.ray.instance import private
+from sweep.workers.ray.pool import Pool
 
 _WORKERS = 2
 _COLONIES = [10, 20, 30, 50, 70, 100, 150, 200, 250, 300]

@@ -9,8 +9,8 @@ import engine
 import sweep
 from benchmarks.printing import DOCS, ROOT, markdown, put_in_docs
 from benchmarks.published import ABCP_COLONIES, ABCP_TABLE_III, TABU_TABLE_3
-from sweep import stats, wording
-from sweep.objectives import FLOOR, OBJECTIVES
+from sweep.analysis import stats
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 from sweep.report import drawing
 from sweep.results import Results
 

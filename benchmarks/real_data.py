@@ -10,8 +10,8 @@ import numpy as np
 import engine
 from benchmarks import peers
 from benchmarks.printing import markdown, put_in_docs
-from sweep.datafile import read_table
-from sweep.dataset import split
+from sweep.data.datafile import read_table
+from sweep.data.dataset import split
 
 _SPLITS, _BUDGET = 10, 50_000
 _POPULATIONS = 100, 1000

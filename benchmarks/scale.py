@@ -12,8 +12,8 @@ from unittest.mock import patch
 import sweep
 from benchmarks.printing import markdown, put_in_docs
 from benchmarks.waiting import COMMAND, peak_megabytes, seconds
-from sweep.cluster.pool import Pool
-from sweep.schedule import Schedule
+from sweep.workers.ray.pool import Pool
+from sweep.tuning.dispatch import Schedule
 
 _QUERY = "SELECT max_length, avg(score) FROM runs GROUP BY ALL"
 _RESUME = "import sys, sweep; sweep.run(sys.argv[1], report=False)"

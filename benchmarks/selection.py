@@ -14,10 +14,10 @@ import optuna
 import engine
 import sweep
 from benchmarks.printing import markdown, put_in_docs
-from sweep import stats, wording
-from sweep.identity import derive_seed
-from sweep.objectives import OBJECTIVES
-from sweep.worker.jobs import score
+from sweep.analysis import stats
+from sweep.spec.ids import derive_seed
+from sweep.spec.objectives import OBJECTIVES
+from sweep.workers.jobs import score
 
 _SWEEPS, _TRIALS, _REPETITIONS, _JUDGING_RUNS = 60, 30, 5, 100
 SCENARIOS: dict[str, dict[str, Any]] = {

@@ -41,7 +41,7 @@ fragments = { low = 3, high = 100, log = true }
 [algorithms.abcp]
 colony_size = [20, 100, 250]
 """
-_VICTIMS = {"driver": None, "actor": "ray::Actor", "runner": "sweep.worker.runner"}
+_VICTIMS = {"driver": None, "actor": "ray::Actor", "runner": "sweep.workers.runner"}
 _STAGES = "start-up", "search", "race", "confirm"
 _KILLS_A_SWEEP = 5
 

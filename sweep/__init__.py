@@ -25,7 +25,7 @@ def run(
     quiet: bool = False,
 ) -> "Results":
     """Run or resume a sweep, as `symsweep run` does. A Ray that is already started is used."""
-    from sweep.machine_faults import stopping_for_faults
+    from sweep.system.machine_faults import stopping_for_faults
 
     with stopping_for_faults("while the sweep was being read"):
         from sweep.spec import read_sweep
@@ -34,8 +34,8 @@ def run(
 
     folder = sweep.default_out if out is None else Path(out).expanduser()
     with stopping_for_faults(f"in the process that writes {folder}"):
-        from sweep.driver import run_sweep
-        from sweep.progress import Progress
+        from sweep.tuning.driver import run_sweep
+        from sweep.tuning.progress import Progress
 
         progress = Progress(quiet)
         results = run_sweep(sweep, folder, workers, address, progress)
@@ -47,7 +47,7 @@ def run(
 
 def check_algorithm(algorithm: Any) -> None:
     """For your own tests: raises unless this algorithm, with its settings, keeps the contract."""
-    from sweep.contract import check_contract
+    from sweep.spec.contract import check_contract
 
     check_contract(algorithm)
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import engine
-from sweep.answer import find_answer
-from sweep.answer.offer import offered_run, offering_configurations
-from sweep.answer.pairs import compare_pair
-from sweep.database import Database
-from sweep.dataset import Dataset
+from sweep.analysis import find_answer
+from sweep.analysis.offer import offered_run, offering_configurations
+from sweep.analysis.pairs import compare_pair
+from sweep.analysis.database import Database
+from sweep.data.dataset import Dataset
 from sweep.errors import InputError
-from sweep.objectives import OBJECTIVES, Objective
+from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 from sweep.store.splits import read_split
-from sweep.wording import scope
+from sweep.text.phrases import scope
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,8 +94,8 @@ class Results:
     @cached_property
     def studies(self) -> dict[str, Any]:
         """An Optuna study per entry, as a copy in memory."""
-        from sweep.study.journal import load_studies
-        from sweep.study.translation import quiet
+        from sweep.tuning.study.journal import load_studies
+        from sweep.tuning.study.translation import quiet
 
         with quiet():
             return load_studies(self._root)

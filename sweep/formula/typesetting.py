@@ -10,7 +10,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from sweep.export import latex_text
+from sweep.text.export import latex_text
 from sweep.formula.notation import ATOM, POWER, PRODUCT, Notation, decimal_parts, is_plain_name
 from sweep.formula.terms import ONE, ZERO, Term, walk
 

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from sweep.report import drawing, sheets
 from sweep.report.curves import budget_charts
-from sweep.report.exhibits import Chart, Sheet
+from sweep.report.items import Chart, Sheet
 from sweep.report.fits import offered_fits
-from sweep.report.landscape import Landscape
+from sweep.report.settings_plots import Landscape
 from sweep.report.series import featured
 
 if TYPE_CHECKING:

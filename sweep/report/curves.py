@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from sweep import stats
-from sweep.objectives import FLOOR, OBJECTIVES
+from sweep.analysis import stats
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 from sweep.report import drawing
-from sweep.report.exhibits import Chart
+from sweep.report.items import Chart
 from sweep.report.series import RUNS_OF, Series, selecting, warning
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from matplotlib.ticker import (
     NullFormatter,
 )
 
-from sweep.objectives import Objective
-from sweep.wording import printable
+from sweep.spec.objectives import Objective
+from sweep.text.phrases import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"

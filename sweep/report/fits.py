@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 import engine
 from sweep.formula import Formula, r2_text
 from sweep.report import drawing
-from sweep.report.exhibits import Chart
+from sweep.report.items import Chart
 from sweep.report.series import warning
-from sweep.wording import settings_text
+from sweep.text.phrases import settings_text
 
 if TYPE_CHECKING:
     from sweep.results import Results

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING, Any
 
-from sweep.answer import sentences
-from sweep.answer.conditions import differing
-from sweep.study.startup import trials_left_to_tpe
-from sweep.wording import count, listed, settings_text, value_text
+from sweep.analysis import sentences
+from sweep.analysis.conditions import differing
+from sweep.spec.startup import trials_left_to_tpe
+from sweep.text.phrases import count, listed, settings_text, value_text
 
 if TYPE_CHECKING:
     from sweep.results import Results

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from sweep import wording
-from sweep.export import latex_text
+from sweep.text.export import latex_text
 from sweep.report import drawing
 from sweep.report.contents import Contents
 from sweep.report.methods import command, methods

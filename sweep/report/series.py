@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sweep import stats
-from sweep.wording import count, settings_text
+from sweep.analysis import stats
+from sweep.text.phrases import count, settings_text
 
 if TYPE_CHECKING:
     from sweep.results import Results

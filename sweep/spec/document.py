@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 import engine
 from sweep.errors import InputError
-from sweep.text import decode
+from sweep.text.decoding import decode
 
 FILE_LIMIT = 2**20
 TRIAL_LIMIT = 100_000

@@ -11,10 +11,10 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
-from sweep.identity import digest
-from sweep.plugins import Source
+from sweep.spec.ids import digest
+from sweep.methods.source import Source
 from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at
-from sweep.spec.settings import Setting, settings_of
+from sweep.methods.settings import Setting, settings_of
 from sweep.spec.space import Choices, Dimension, dimension
 
 _DEFAULT_TRIALS = 50

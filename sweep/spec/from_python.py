@@ -8,7 +8,7 @@ import tomli_w
 
 from sweep.errors import InputError
 from sweep.spec.document import check_limits
-from sweep.store.tables import to_parquet, with_target
+from sweep.data.parquet import to_parquet, with_target
 
 _TABLE_KEYS = {"data": "file", "test_data": "test_file"}
 

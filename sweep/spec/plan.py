@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import engine
-from sweep.dataset import Dataset
+from sweep.data.dataset import Dataset
 from sweep.errors import InputError
-from sweep.objectives import OBJECTIVES, Objective
-from sweep.plugins import Source
+from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.methods.source import Source
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
 from sweep.spec.entry import Entry
 from sweep.spec.files import Files, expanded, read_file

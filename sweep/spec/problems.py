@@ -7,10 +7,10 @@ from pathlib import PurePath
 from typing import Any
 
 import engine
-from sweep.datafile import MAX_BYTES, Table, read_table
-from sweep.dataset import Dataset, split
+from sweep.data.datafile import MAX_BYTES, Table, read_table
+from sweep.data.dataset import Dataset, split
 from sweep.errors import InputError
-from sweep.identity import derive_seed
+from sweep.spec.ids import derive_seed
 from sweep.spec.document import DataKeys, at, validated
 from sweep.spec.files import Files
 

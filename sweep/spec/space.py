@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.spec.document import RangeKeys, validated
-from sweep.spec.settings import Setting
+from sweep.methods.settings import Setting
 
 _STEP_LIMIT = 1e15  # With more, neighbouring values would be the same float.
 

@@ -1,1 +1,1 @@
-"""The results folder: Parquet parts and the manifest."""
+"""The results folder: Parquet parts, the manifest, and what outlasts a change of the sweep."""

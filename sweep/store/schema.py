@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 import engine
-from sweep.columns import OUTCOME, PLACE
+from sweep.spec.columns import OUTCOME, PLACE
 
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sweep.errors import InputError
-from sweep.text import decode
+from sweep.text.decoding import decode
 
 HEADERS = ["x,y", "Länge;Größe", "T [°C],t [µs],A [m²]", "é,b", "año,presión", "Preis €,x – y"]
 

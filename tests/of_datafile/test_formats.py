@@ -10,10 +10,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from sweep.datafile import read_table
+from sweep.data.datafile import read_table
 from sweep.errors import InputError
 from sweep.spec import read_sweep
-from sweep.store.tables import to_parquet
+from sweep.data.parquet import to_parquet
 
 FRAME = pd.DataFrame(
     {
@@ -159,8 +159,8 @@ def test_a_cut_off_file_is_refused(name):
 
 
 def test_the_size_limit_holds_for_what_is_unpacked(monkeypatch):
-    monkeypatch.setattr("sweep.datafile.MAX_BYTES", 1000)
-    monkeypatch.setattr("sweep.datafile.sheet.MAX_BYTES", 1000)
+    monkeypatch.setattr("sweep.data.datafile.MAX_BYTES", 1000)
+    monkeypatch.setattr("sweep.data.datafile.sheet.MAX_BYTES", 1000)
     # Reading on to the end of the compressed file would find it damaged.
     packed = gzip.compress(bytes(10**6))[:-8]
     for name, content in (("a.xlsx", FILES["a.xlsx"]()), ("a.gz", packed)):

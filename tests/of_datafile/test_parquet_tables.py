@@ -7,9 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from sweep.datafile import MAX_ROWS, read_table
+from sweep.data.datafile import MAX_ROWS, read_table
 from sweep.errors import InputError
-from sweep.store.tables import to_parquet
+from sweep.data.parquet import to_parquet
 
 COLUMNS = {"site": ["n", "s", None, "w"], "a b": [1, 2, 3, None], "y": [0.1, 0.2, 0.3, 0.4]}
 

@@ -22,7 +22,7 @@ print(tree[0].length, "loaded" if measure.for_python.stats.cache_hits else "comp
 
 ROWS = """
 import hashlib, engine
-from sweep.worker.jobs import score
+from sweep.workers.jobs import score
 for name, benchmark in engine.BENCHMARKS.items():
     data = benchmark.sample(1)
     arrays = data.train_x, data.train_y, data.test_x, data.test_y

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import engine
 import sweep
 from engine.evaluation.evaluator import BudgetSpent
-from sweep.stats import stratified_mean
+from sweep.analysis.stats import stratified_mean
 
 import obvious
 import workbench

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep import stats
+from sweep.analysis import stats
 from sweep.spec import read_sweep
-from sweep.wording import as_toml
+from sweep.text.phrases import as_toml
 
 from harness import SMALL, run_here, tricky, write
 

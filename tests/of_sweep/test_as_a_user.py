@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import sweep
-from sweep.columns import OUTCOME, PLACE
+from sweep.spec.columns import OUTCOME, PLACE
 
 from harness import ROOT, Launched, symsweep
 

@@ -20,8 +20,8 @@ from ray.core.generated.autoscaler_pb2 import AutoscalingState
 
 import engine
 import sweep
-from sweep.cluster.capacity import Need
-from sweep.cluster.instance import loopback_only, private_home
+from sweep.workers.ray.capacity import Need
+from sweep.workers.ray.instance import loopback_only, private_home
 from sweep.spec import read_sweep
 
 from gated import RUNS, Gate

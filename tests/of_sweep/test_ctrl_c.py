@@ -9,7 +9,7 @@ import time
 import pytest
 
 import sweep
-from sweep.interruption import on_signal, uninterrupted
+from sweep.system.interruption import on_signal, uninterrupted
 
 from harness import TRICKY, Launched, run_here, tricky, write
 

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 import sweep
-from sweep.folder import claim
+from sweep.store.folder import claim
 from sweep.spec import read_sweep
 from sweep.store.parts import Writer
 

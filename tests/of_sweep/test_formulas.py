@@ -14,7 +14,7 @@ from formula_readers import read_latex, read_mathml, read_sympy, read_text
 
 import engine
 import sweep
-from sweep.export import latex_text
+from sweep.text.export import latex_text
 from sweep.formula import Formula, r2_text
 
 import obvious

@@ -15,13 +15,13 @@ from ray.exceptions import OutOfMemoryError, RayTaskError
 from rich.console import Console
 
 import sweep
-from sweep.cluster.capacity import memory, object_store_bytes
+from sweep.workers.ray.capacity import memory, object_store_bytes
 from sweep.errors import MachineError
-from sweep.machine_faults import stop_if_fault, stop_if_fault_ended_process
-from sweep.pilot import print_check
+from sweep.system.machine_faults import stop_if_fault, stop_if_fault_ended_process
+from sweep.cli.check import print_check
 from sweep.spec import read_sweep
-from sweep.worker import cgroups, supervisor
-from sweep.worker.jobs import Job, context_of, drivers_imports
+from sweep.workers import cgroups, supervisor
+from sweep.workers.jobs import Job, context_of, drivers_imports
 
 from harness import SMALL, rows, run_here, symsweep, write
 
@@ -177,8 +177,8 @@ def test_a_retry_within_the_handler_of_a_fault_still_saves_a_runs_own_error(stud
 
 def test_faults_on_ray_stop_the_sweep_and_only_a_plug_ins_own_crash_is_saved(study):
     script = """
-import pathlib, sweep, sweep.worker.cgroups
-from sweep.cluster.instance import private
+import pathlib, sweep, sweep.workers.cgroups
+from sweep.workers.ray.instance import private
 sweep.worker.cgroups.ROOT = pathlib.Path.cwd()
 with private(1):
     for trouble in ("no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep.answer.offer import Candidate, smallest_of_the_best
+from sweep.analysis.offer import Candidate, smallest_of_the_best
 
 import obvious
 from harness import run_here

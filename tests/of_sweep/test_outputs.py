@@ -159,8 +159,8 @@ def test_an_unfinished_sweep_reports_and_marks_its_figures(copied):
 
 
 def test_replay_notices_a_row_that_differs(small, capsys):
-    from sweep.replay import print_replay
-    from sweep.terminal import new_console
+    from sweep.cli.replay import print_replay
+    from sweep.cli.terminal import new_console
 
     results = sweep.load(small)
     row = results.runs.slice(0, 1).to_pylist()[0]

@@ -14,7 +14,7 @@ from mock_proxy import MockProxy
 from ray._private import services
 
 import sweep
-from sweep.cluster.capacity import cores, object_store_bytes
+from sweep.workers.ray.capacity import cores, object_store_bytes
 
 from harness import (
     COMMAND,
@@ -104,7 +104,7 @@ def test_a_proxy_receives_nothing_and_runs_keep_the_users_proxy_and_niceness(tmp
     text = tricky(f'note = "{tmp_path / "seen.json"}"', "repetitions = 1\nconfirm = 0")
     write(tmp_path, text.replace("tricky.py:Tricky", "observer.py:Observer"))
     script = """
-import os, sweep, sweep.driver
+import os, sweep, sweep.tuning.driver
 os.nice(2)
 before = dict(os.environ)
 sweep.run("study.toml", "out", workers=1, report=False)
@@ -155,8 +155,8 @@ def test_ray_accepts_the_object_store_on_a_mac_and_with_dockers_small_shared_mem
     tmp_path, monkeypatch, system, gigabytes
 ):
     machine = psutil.virtual_memory()._replace(total=gigabytes * 2**30)
-    monkeypatch.setattr("sweep.cluster.capacity.psutil.virtual_memory", lambda: machine)
-    monkeypatch.setattr("sweep.worker.cgroups.ROOT", tmp_path)
+    monkeypatch.setattr("sweep.workers.ray.capacity.psutil.virtual_memory", lambda: machine)
+    monkeypatch.setattr("sweep.workers.cgroups.ROOT", tmp_path)
     monkeypatch.setattr("ray._common.utils.get_system_memory", lambda: machine.total)
     monkeypatch.setattr("ray._private.utils.get_shared_memory_bytes", lambda: 64 * 2**20)
     monkeypatch.setattr(sys, "platform", system)
@@ -184,7 +184,7 @@ def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_p
         after = rows(out)
         assert all(row in after for row in before)
     with Launched(tmp_path, "run", file, "--out", out, "--workers", 2) as run:
-        for victim in ("sweep.worker.runner", "ray::Actor"):
+        for victim in ("sweep.workers.runner", "ray::Actor"):
             known = saved(out)
             run.until(lambda known=known: saved(out) > known or run.process.poll() is not None)
             found = [p for p in run.family() if victim in " ".join(p.cmdline())]

@@ -7,11 +7,11 @@ from unittest.mock import Mock
 import pytest
 
 import sweep
-from sweep.folder import claim
-from sweep.phases import tune
+from sweep.store.folder import claim
+from sweep.tuning.phases import tune
 from sweep.spec import read_sweep
-from sweep.study.sampling import Sampler
-from sweep.worker.jobs import Worker, timed_out
+from sweep.tuning.study.sampling import Sampler
+from sweep.workers.jobs import Worker, timed_out
 
 from harness import SMALL, TRICKY, rows, run_here, tricky, write
 
@@ -50,7 +50,7 @@ def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path,
 
 
 def test_a_finished_folder_that_was_moved_needs_no_run_and_no_ray(small, copied, monkeypatch):
-    monkeypatch.setattr("sweep.workforce.Workforce.start", None)
+    monkeypatch.setattr("sweep.workers.executor.Workforce.start", None)
     assert sweep.run(copied, report=False, quiet=True).answer == sweep.load(small).answer
     assert rows(copied) == rows(small)
 

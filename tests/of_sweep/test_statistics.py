@@ -5,8 +5,8 @@ import pytest
 import scipy.stats
 
 from benchmarks.calibration import SCENARIOS, TUNINGS, calibrate, calibrate_entries
-from sweep import stats, wording
-from sweep.objectives import OBJECTIVES
+from sweep.analysis import stats
+from sweep.spec.objectives import OBJECTIVES
 
 
 def test_one_stratum_gives_students_interval():

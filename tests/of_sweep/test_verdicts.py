@@ -12,8 +12,8 @@ from optuna.trial import TrialState
 from optuna_dashboard import get_note
 
 import sweep
-from sweep.answer.verdicts import judge
-from sweep.objectives import OBJECTIVES
+from sweep.analysis.verdicts import judge
+from sweep.spec.objectives import OBJECTIVES
 from sweep.report.methods import methods
 
 from harness import run_here, symsweep, tricky, write

@@ -1,0 +1,78 @@
+"""What a configuration's runs really used, spent and lost: all that can make a verdict unfair."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sweep.analysis.database import Database
+
+# Shared settings that change the task itself: a comparison across them is not like for like.
+TASK_SETTINGS = (
+    "functions",
+    "constants",
+    "weighted_variables",
+    "fitness",
+    "reject_poles",
+    "max_length",
+    "max_depth",
+)
+
+# How each function stands in an `expression`.
+_WRITTEN = {"+": " + ", "-": " - ", "*": "*", "/": "div("} | {
+    name: f"{name}(" for name in ("sin", "cos", "exp", "log", "sqrt")
+}
+_COUNTS = ", ".join(
+    f"len(string_split(expression, '{text}')) - 1 AS \"{name}\"" for name, text in _WRITTEN.items()
+)
+
+# The text of a formula holds more than its tree: the final scaling adds one + and one *, and each
+# weight one *. So the text's nodes, less `formula_length`, tell how many weights there are.
+_USED = f"""
+WITH counted AS (
+    SELECT config_id, formula_length, (fitness = 'r2')::INT AS scaled, {_COUNTS}
+    FROM runs WHERE expression IS NOT NULL AND list_contains($ids, config_id)
+),
+weighed AS (
+    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/") + sin + cos + exp + log + sqrt
+               - 4 * scaled - formula_length) // 2 AS weights
+    FROM counted
+)
+SELECT config_id, bool_or(weights > 0) AS weights, bool_or("+" > scaled) AS "+",
+       bool_or("*" > scaled + weights) AS "*",
+       bool_or(COLUMNS(['-', '/', 'sin', 'cos', 'exp', 'log', 'sqrt']) > 0)
+FROM weighed GROUP BY config_id
+"""
+_SPENT = """
+SELECT config_id, count(*) AS runs, count(failure) AS failed,
+       avg(evaluations) AS evaluations, avg(cpu_seconds) AS cpu_seconds
+FROM runs WHERE phase = 'confirm' AND attempt = ? GROUP BY config_id
+"""
+
+
+class Conditions:
+    """The conditions under which some configurations ran."""
+
+    def __init__(self, database: Database, config_ids: Iterable[str], attempt: int) -> None:
+        used = database.rows(_USED, {"ids": sorted(config_ids) or [""]})
+        self._used = {row.pop("config_id"): row for row in used}
+        self._spent = {row.pop("config_id"): row for row in database.rows(_SPENT, [attempt])}
+
+    def spending(self, config_id: str | None) -> dict[str, Any] | None:
+        """In confirmation: runs, failed runs, and the others' mean evaluations and CPU seconds."""
+        return self._spent.get(config_id)
+
+    def task(self, config_id: str, settings: dict[str, Any]) -> dict[str, Any]:
+        """The task settings as they held: widened by whatever the final formulas contain.
+
+        The engine offers the function set and the terminals, and does not police them.
+        """
+        used = self._used.get(config_id, {})
+        task = {key: settings[key] for key in TASK_SETTINGS}
+        task["functions"] = [f for f in _WRITTEN if f in task["functions"] or used.get(f)]
+        task["weighted_variables"] = bool(task["weighted_variables"] or used.get("weights"))
+        return task
+
+
+def differing(tasks: Iterable[dict[str, Any]]) -> list[str]:
+    """The task settings in which these configurations are not all alike."""
+    first, *others = tasks
+    return [key for key in TASK_SETTINGS if any(task[key] != first[key] for task in others)]

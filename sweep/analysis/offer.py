@@ -1,0 +1,89 @@
+"""The one formula that a sweep offers for a problem, in the report and from Python."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import engine
+from sweep.analysis.database import Database
+from sweep.data.dataset import VALIDATION_SHARE
+from sweep.spec.objectives import FLOOR
+from sweep.store.manifest import Manifest
+
+_FRESH_ROWS = 5000  # On which a built-in problem's formulas are compared.
+_SHORTLIST = 50  # How many of those formulas, by training error.
+_NEAR = 0.05  # Errors within this share of the lowest are near-equal, however many rows there are.
+
+_CANDIDATES = """
+SELECT run_id, phase, formula_length, train_nmse, test_nmse, {expression}
+FROM runs
+WHERE problem = $problem AND list_contains($ids, config_id) AND train_nmse IS NOT NULL
+ORDER BY greatest(train_nmse, {floor}), formula_length, run_id {limit}
+"""
+
+
+class Candidate(NamedTuple):
+    length: int
+    error: float  # On rows that the formula was not fitted to.
+    run_id: str
+
+
+def offered_run(
+    database: Database, manifest: Manifest, problem: str, config_ids: list[str]
+) -> str | None:
+    """Among these configurations' runs, the smallest formula of nearly the lowest held-out error.
+
+    Test rows play no part, so the formula's test error stays an honest estimate.
+    """
+    where = {"problem": problem, "ids": config_ids or [""]}
+    if problem in manifest.data:
+        query = _CANDIDATES.format(expression="", floor=FLOOR, limit="")
+        candidates = [_validated(run) for run in database.rows(query, where)]
+        rows = VALIDATION_SHARE * manifest.sweep["problems"][problem]["rows"]["training"]
+    else:
+        query = _CANDIDATES.format(
+            expression="expression", floor=FLOOR, limit=f"LIMIT {_SHORTLIST}"
+        )
+        x, y = engine.BENCHMARKS[problem].validation(_FRESH_ROWS)
+        candidates = [_tried_on(x, y, run) for run in database.rows(query, where)]
+        rows = len(y)
+    return smallest_of_the_best(candidates, rows).run_id if candidates else None
+
+
+def smallest_of_the_best(candidates: list[Candidate], rows: float) -> Candidate:
+    """Near-equal means within one standard error of a mean square over this many rows."""
+    lowest = max(min(candidate.error for candidate in candidates), FLOOR)
+    bar = lowest * (1 + max(math.sqrt(2 / rows), _NEAR))
+    return min(candidate for candidate in candidates if candidate.error <= bar)
+
+
+def offering_configurations(answer: dict[str, Any], algorithm: str | None) -> list[str]:
+    """The recommended settings of one entry, or of every entry that no other has beaten.
+
+    Before confirmation nothing has won or lost, and an entry offers its leading trial.
+    """
+    beaten = {pair["second"] for pair in answer["comparisons"] if pair["verdict"] == "better"}
+    names = [algorithm] if algorithm else [n for n in answer["algorithms"] if n not in beaten]
+    entries = [answer["algorithms"][name] for name in names]
+    ids = [e["winner_id" if e["verdict"] == "unconfirmed" else "recommended_id"] for e in entries]
+    return list(filter(None, ids))
+
+
+def _validated(run: dict[str, Any]) -> Candidate:
+    """A data problem's run, by its own validation rows. Confirmation runs have none.
+
+    Each run has other rows. One that drew easy ones was left to train on the hard ones, so no
+    formula counts as better than it did in training.
+    """
+    error = math.inf
+    if run["phase"] != "confirm" and run["test_nmse"] is not None:
+        error = max(run["test_nmse"], run["train_nmse"])
+    return Candidate(run["formula_length"], error, run["run_id"])
+
+
+def _tried_on(x: engine.Floats, y: engine.Floats, run: dict[str, Any]) -> Candidate:
+    predicted = engine.predict(engine.from_text(run["expression"]), x)
+    with np.errstate(all="ignore"):
+        error = float(np.mean((predicted - y) ** 2) / y.var())
+    return Candidate(run["formula_length"], math.inf if math.isnan(error) else error, run["run_id"])

@@ -1,0 +1,109 @@
+"""Verdicts from paired scores, and which of an entry's configurations each one concerns."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import engine
+from sweep.analysis import stats
+from sweep.spec.objectives import Objective
+
+Scores = engine.Floats  # A row for each problem, and a column for each repetition.
+
+
+def judge(
+    differences: Scores, problems: Sequence[str], objective: Objective, others: Sequence[float] = ()
+) -> dict[str, Any]:
+    """The verdict on first minus second, over runs that share their seeds.
+
+    `others` holds the p-values of the comparisons that Holm's correction has to allow for.
+    """
+    estimate, p, verdict = _test(differences, objective, others)
+    needed = stats.repetitions_to_settle(estimate, differences.shape[1], 1 + len(others))
+    each = [_test(row[None], objective)[2] for row in differences]
+    carrier, effect_without = None, None
+    if verdict != "cannot tell" and len(problems) > 1:
+        index, rest = _weakest_without(differences, objective)
+        left, _, verdict_left = _test(rest, objective, others)
+        if verdict_left != verdict:
+            carrier = problems[index]
+            effect_without = wording.effect(objective, *left[:3])
+            if verdict_left == "cannot tell" and left.p < stats.ALPHA:
+                effect_without += wording.LOST_TO_HOLM
+    is_random = bool(np.ptp(differences, axis=1).max() > stats.ROUNDING)
+    return {
+        "verdict": verdict,
+        "difference": as_interval(*estimate[:3]) | {"p": p if is_random else None},
+        "effect": wording.effect(objective, *estimate[:3]),
+        "repetitions_needed": needed if verdict == "cannot tell" else None,
+        "by_problem": {
+            "wins": each.count("better"),
+            "ties": each.count("cannot tell"),
+            "losses": each.count("worse"),
+            "carried_by": carrier,
+        },
+        "effect_without_carrier": effect_without,
+    }
+
+
+def judge_entries(
+    scores: dict[str, Scores], problems: Sequence[str], objective: Objective
+) -> list[dict[str, Any]]:
+    """Each pair of entries under Holm's correction, the one with the better mean first."""
+    names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
+    pairs = list(itertools.combinations(names, 2))
+    p_values = [_estimate(scores[a] - scores[b], objective).p for a, b in pairs]
+    return [
+        {"first": a, "second": b}
+        | judge(scores[a] - scores[b], problems, objective, p_values[:at] + p_values[at + 1 :])
+        for at, (a, b) in enumerate(pairs)
+    ]
+
+
+def contender(winner: Scores, baseline: Scores, objective: Objective) -> str:
+    """Which of the two stands for its entry against other entries: the one with the better mean.
+
+    The verdict must not choose. Of two equal entries, one could then enter with its winner and the
+    other, just short of a verdict, with its baseline, and that gap would pass for theirs.
+    """
+    behind = objective.rank(winner.mean()) > objective.rank(baseline.mean())
+    return "baseline" if behind else "winner"
+
+
+def recommended(verdict: str) -> str:
+    """Which of the two to use."""
+    return "winner" if verdict == "better" else "baseline"
+
+
+def as_interval(value: float, low: float, high: float) -> dict[str, Any]:
+    bounded = math.isfinite(low)
+    return {"value": value, "low": low if bounded else None, "high": high if bounded else None}
+
+
+def _estimate(differences: Scores, objective: Objective) -> stats.Estimate:
+    return stats.paired_difference(differences, objective.is_rate)
+
+
+def _test(
+    differences: Scores, objective: Objective, others: Sequence[float] = ()
+) -> tuple[stats.Estimate, float, str]:
+    """The estimate, its corrected p-value, and the verdict."""
+    estimate = _estimate(differences, objective)
+    p = stats.holm([estimate.p, *others])[0]
+    return estimate, p, stats.verdict(estimate.value, p, objective.is_rate)
+
+
+def _weakest_without(differences: Scores, objective: Objective) -> tuple[int, Scores]:
+    """The problem whose removal leaves the least evidence, and the differences that are left."""
+    direction = np.sign(differences.mean())
+
+    def evidence_without(index: int) -> tuple[float, float]:
+        rest = _estimate(np.delete(differences, index, axis=0), objective)
+        size = direction * rest.value
+        return (-rest.p if size > 0 else -math.inf), size
+
+    index = min(range(len(differences)), key=evidence_without)
+    return index, np.delete(differences, index, axis=0)

@@ -1,0 +1,169 @@
+"""The `symsweep` command. Each command imports what it needs, so that `--help` is quick."""
+
+import io
+import os
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sweep
+from sweep.system.platforms import require_supported_system
+from sweep.system.streams import for_progress, for_results
+
+app = typer.Typer(
+    help="At this evaluation budget, which settings are best, and how sure can I be?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A sweep file, or a results folder.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@app.callback()
+def before_any_command() -> None:
+    require_supported_system()
+
+
+@app.command()
+def init(example: Annotated[str, typer.Argument(metavar="[EXAMPLE]")] = "quickstart") -> None:
+    """Write an example sweep file, and what it needs, into this folder."""
+    from sweep.cli.catalogue import write_example
+
+    files = write_example(example, Path())
+    print(f"Wrote {', '.join(files)}. Next: symsweep run {files[0]}")
+
+
+@app.command("list")
+def list_all() -> None:
+    """Show the problems, the algorithms with their settings, and the examples."""
+    from sweep.cli.catalogue import print_catalogue
+    from sweep.cli.terminal import new_console
+
+    print_catalogue(new_console())
+
+
+@app.command()
+def check(file: File) -> None:
+    """Validate a sweep file, and estimate its time and its precision from a short pilot."""
+    from sweep.spec import read_sweep
+
+    plan = read_sweep(file)
+
+    from sweep.cli.check import print_check
+    from sweep.cli.terminal import new_console
+
+    print_check(new_console(), plan)
+
+
+@app.command()
+def run(
+    file: File,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: results/<the file's stem>.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: every core. 0: in this process.")
+    ] = None,
+    address: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="A Ray cluster, such as auto.")
+    ] = None,
+) -> None:
+    """Run or resume a sweep, then write its report."""
+    sys.stdout = for_results(sys.stdout)  # A plug-in may print, with --workers 0.
+    try:
+        results = sweep.run(file, out, workers=workers, address=address)
+    except KeyboardInterrupt:
+        again = shlex.join(["symsweep", *sys.argv[1:]])
+        print(f"Interrupted. Finished runs are saved. To go on: {again}", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+    from sweep.cli.terminal import new_console, print_answer, print_places
+
+    print_answer(new_console(), results)
+    print_places(new_console(), results)
+
+
+@app.command()
+def report(folder: Folder) -> None:
+    """Print the answer and write DIR/report/. The sweep may still be running."""
+    from sweep.cli.terminal import new_console, print_answer, print_places
+
+    sys.stdout = for_results(sys.stdout)  # The report is written even under `| head`.
+    results = sweep.load(folder)
+    print_answer(new_console(), results)
+    try:
+        results.report()
+    except OSError as error:
+        raise sweep.SweepError(
+            f"the report cannot be written in {folder}: {error.strerror}. "
+            "For its page, tables and figures, copy the folder to a place that can be written."
+        ) from error
+    print_places(new_console(), results)
+
+
+@app.command()
+def query(
+    folder: Folder,
+    sql: Annotated[str, typer.Argument(metavar="SQL")],
+    form: Annotated[Format, typer.Option("--format")] = Format.table,
+) -> None:
+    """Run DuckDB SQL over the views runs, traces, trials and summary."""
+    from sweep.text.export import print_query
+
+    table = sweep.load(folder).sql(sql)
+    try:
+        print_query(table, form)
+    except OverflowError as error:  # DuckDB's dates and times reach further than Python's.
+        message = f"a value cannot be shown ({error}). Cast its column to VARCHAR."
+        raise sweep.InputError(message) from error
+
+
+@app.command()
+def dashboard(
+    folder: Folder,
+    port: Annotated[
+        int, typer.Option(metavar="P", min=0, max=65535, help="0: any free one.")
+    ] = 8080,
+) -> None:
+    """Serve Optuna Dashboard, read-only and on this machine only."""
+    from sweep.tuning.study.dashboard import serve
+
+    serve(folder, port)
+
+
+@app.command()
+def replay(folder: Folder, run_id: Annotated[str, typer.Argument(metavar="RUN_ID")]) -> None:
+    """Repeat one run here, and say whether it matches its row. Runs the folder's plug-ins."""
+    from sweep.cli.replay import print_replay
+    from sweep.cli.terminal import new_console
+
+    raise typer.Exit(0 if print_replay(new_console(), sweep.load(folder), run_id) else 1)
+
+
+def main() -> None:
+    # Idle BLAS threads spin, and slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A path need not be valid text.
+    sys.stderr = for_progress(sys.stderr)
+    try:
+        app(prog_name="symsweep")
+    except MemoryError:
+        sys.exit("Error: memory ran out. Give the command more, then run it again.")
+    except (sweep.SweepError, OSError) as error:
+        from sweep.text.phrases import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, sweep.InputError) else 1)

@@ -1,0 +1,58 @@
+"""What comes with symsweep: problems, algorithms and example sweeps."""
+
+import tomllib
+from pathlib import Path
+
+from rich.console import Console
+
+import engine
+from sweep.errors import InputError
+from sweep.cli.terminal import print_table
+from sweep.text.phrases import value_text
+
+_EXAMPLES = Path(__file__).parent / "examples"
+
+
+def examples() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_EXAMPLES.glob("*.toml"))}
+
+
+def write_example(name: str, folder: Path) -> list[str]:
+    """Copy a sweep file and the files that it names. Nothing of the user's is overwritten."""
+    name = name.removesuffix(".toml")
+    if name not in examples():
+        raise InputError(f"there is no example {name!r}. {engine.suggestion(name, examples())}")
+    document = tomllib.loads(examples()[name].read_text("utf-8"))
+    uses = [entry.get("use", "") for entry in document["algorithms"].values()]
+    files = [f"{name}.toml", *(use.partition(":")[0] for use in uses if ":" in use)]
+    files += [problem["file"] for problem in document["problems"] if isinstance(problem, dict)]
+    contents = {file: (_EXAMPLES / file).read_bytes() for file in files}
+    for file, content in contents.items():
+        if (folder / file).exists() and (folder / file).read_bytes() != content:
+            raise InputError(f"{file} exists and differs from the example. Move it away first.")
+    for file, content in contents.items():
+        (folder / file).write_bytes(content)
+    return list(contents)
+
+
+def print_catalogue(console: Console) -> None:
+    problems = [
+        [name, problem.formula, f"{problem.train.rows:,}", f"{problem.test.rows:,}"]
+        for name, problem in engine.BENCHMARKS.items()
+    ]
+    print_table(console, ["problem", "target", "training rows", "test rows"], problems, "Problems")
+    for name, algorithm in engine.ALGORITHMS.items():
+        fields, rows = algorithm.__dataclass_fields__, []
+        for key, value in algorithm().settings().items():
+            about, choices = fields[key].metadata["about"], fields[key].metadata["choices"]
+            rows.append(
+                [key, value_text(value), about + (f": {' '.join(choices)}" * bool(choices))]
+            )
+        rows.sort(key=lambda row: row[0] in engine.Algorithm.__dataclass_fields__)
+        title = f"Algorithm {name}: {(algorithm.__doc__ or '').splitlines()[0]}"
+        print_table(console, ["setting", "default", "meaning"], rows, title)
+    described = [
+        [name, path.read_text("utf-8").splitlines()[0].lstrip("# ")]
+        for name, path in examples().items()
+    ]
+    print_table(console, ["example", "what it asks"], described, "Examples, for `symsweep init`")

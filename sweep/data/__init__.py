@@ -1,0 +1,1 @@
+"""Problems: the built-in ones, and users' tables with their splits."""

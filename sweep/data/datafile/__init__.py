@@ -1,0 +1,64 @@
+"""Users' data files: text tables, workbooks and Parquet.
+
+bytes -> records -> header -> sheet of columns -> numbers -> table
+"""
+
+import gzip
+import io
+import zlib
+from collections.abc import Sequence
+
+from sweep.data.datafile import delimited, workbook
+from sweep.data.datafile.rows import to_sheet
+from sweep.data.datafile.sheet import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Sheet, check_size
+from sweep.data.datafile.table import Table, choose
+from sweep.errors import InputError
+
+__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "read_table"]
+
+
+def read_table(
+    content: bytes,
+    name: str,
+    target: str | int,
+    inputs: Sequence[str | int] | None = None,
+    *,
+    header: int | None = None,
+    sheet: str | None = None,
+    min_rows: int = 10,
+) -> Table:
+    """The complete rows of a file. Its content tells its format; `name` is for messages.
+
+    Columns are given by name or position. Without `inputs`, they are all other numeric columns.
+    `header` is the line of the names, or 0 if there is none. `sheet` is a sheet of a workbook.
+    """
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpacked(content, name)
+    # A header may begin with PAR1 too, but Parquet goes on with a control character.
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
+        return choose(_read_parquet(content, name), target, inputs, min_rows)
+    if content.startswith(workbook.SIGNATURES):
+        records, mark = workbook.records(content, name, sheet), "."
+    else:
+        records, mark = delimited.records(content, name, header)
+    wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
+    return choose(to_sheet(records, name, wanted, header, mark), target, inputs, min_rows)
+
+
+def _unpacked(content: bytes, name: str) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} cannot be unpacked ({error}). Copy it again.") from None
+    check_size(name, unpacked_bytes=len(content))
+    return content
+
+
+def _read_parquet(content: bytes, name: str) -> Sheet:
+    from sweep.data import parquet  # PyArrow is slow to import
+
+    rows, width = parquet.parquet_shape(content, name)
+    check_size(name, rows, width)
+    found = parquet.parquet_columns(content, name)
+    return Sheet(name, [label for label, _ in found], [cells for _, cells in found], rows)

@@ -1,0 +1,124 @@
+"""Columns of cells as numbers. A column is read in the one way that fits all of its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import filterfalse
+
+import numpy as np
+
+from engine import Floats
+from sweep.data.datafile.cells import BOOLEANS, DATE, MARKS, days, is_missing, is_value, number
+from sweep.data.datafile.sheet import Cells, Sheet
+from sweep.errors import InputError
+
+_WAYS: dict[str, Callable[[str], float | None]] = {
+    ".": lambda cell: number(cell, "."),
+    ",": lambda cell: number(cell, ","),
+    "boolean": lambda cell: BOOLEANS.get(cell.lower()),
+    "day first": lambda cell: days(cell, day_first=True),
+    "month first": lambda cell: days(cell, day_first=False),
+}
+_TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
+_DECORATION = re.compile(r"^[<>≤≥~(] ?| ?[%‰)-]$")
+_SAMPLE_SIZE = 1_000
+_NOT_A_NUMBER = (
+    "is not a number. Write it plainly (no percent sign, a minus sign in front), leave the cell "
+    "empty to leave the row out, or choose `target` and `inputs` without this column."
+)
+_UNLIKE = "has another decimal mark or type than the cells above it. Write them all alike."
+_TWO_NUMBERS = (
+    "may mean {:g} or {:g}. Save the file with decimal points and no thousands separator."
+)
+_NO_DATE = "leaves its day, month or century in doubt. Write dates as 2024-01-31."
+
+
+class ColumnReader:
+    """Reads the columns of one sheet, which share their evidence on the decimal mark."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._samples = list(map(_sample, sheet.columns))
+        self._marks = set(filter(None, map(_shown_mark, self._samples)))
+
+    def kind(self, position: int) -> str:
+        """What most of a column is: "number" (booleans too), "date", "text" or "empty"."""
+        sample = self._samples[position]
+        # A cell such as 12% is meant as a number, and a frequent "n.d." must not hide the numbers.
+        words = [count for cell, count in sample.items() if not is_value(_DECORATION.sub("", cell))]
+        if 2 * sum(words) > sample.total() and 2 * len(words) >= len(sample):
+            return "text"
+        if 2 * len(list(filter(DATE.fullmatch, sample))) > len(sample):
+            return "date"
+        return "number" if sample else "empty"
+
+    def read(self, position: int) -> Floats:
+        """The column's numbers, with NaN for missing values."""
+        column, label = self._sheet.columns[position], self._sheet.names[position]
+        values = column if column.dtype == float else self._parse(column.tolist(), label)
+        if np.isinf(values).any():
+            raise InputError(
+                f"{self._sheet.place(int(np.isinf(values).argmax()))}: column {label!r} holds an "
+                "infinite value. Correct it, or leave the cell empty to leave the row out."
+            )
+        return values
+
+    def _parse(self, cells: list[str], label: str) -> Floats:
+        readings = {way: _read_until_stray(cells, read) for way, read in _WAYS.items()}
+        whole = {way: values for way, values in readings.items() if len(values) == len(cells)}
+        if not whole:
+            row = max(map(len, readings.values()))
+            raise self._refusal(
+                cells, row, label, _UNLIKE if is_value(cells[row]) else _NOT_A_NUMBER
+            )
+        # Where no column shows its mark, 1.234 has the usual one, but 1,234 stays in doubt.
+        marks = self._marks or {self._sheet.usual_mark, *set("".join(cells)).intersection(MARKS)}
+        if len(marks) == 1 and marks <= whole.keys():
+            whole = {mark: whole[mark] for mark in marks}
+        (way, values), *others = whole.items()
+        doubtful = _slips(cells, values, way)
+        for _, other in others:
+            doubtful += np.flatnonzero((other != values) & ~np.isnan(values)).tolist()
+        if doubtful:
+            meanings = sorted((number(cells[doubtful[0]], mark) or 0 for mark in MARKS), key=abs)
+            raise self._refusal(cells, doubtful[0], label, _TWO_NUMBERS.format(*meanings))
+        return values
+
+    def _refusal(self, cells: list[str], row: int, label: str, cause: str) -> InputError:
+        cause = _NO_DATE if DATE.fullmatch(cells[row]) else cause
+        return InputError(
+            f"{self._sheet.place(row)}: {cells[row][:60]!r} in column {label!r} {cause}"
+        )
+
+
+def _sample(column: Cells) -> Counter[str]:
+    """Cells from all along a column, without missing values. One number stands for all floats."""
+    if column.dtype == float:
+        return Counter([] if np.isnan(column).all() else ["1"])
+    filled = list(filterfalse(is_missing, column.tolist()))
+    return Counter(filled[:: 1 + len(filled) // _SAMPLE_SIZE])
+
+
+def _shown_mark(sample: Counter[str]) -> str | None:
+    """The decimal mark with which more of the cells are numbers, if there is one."""
+    points, commas = (sum(number(cell, mark) is not None for cell in sample) for mark in MARKS)
+    return None if points == commas else "." if points > commas else ","
+
+
+def _read_until_stray(cells: list[str], read: Callable[[str], float | None]) -> Floats:
+    values = []
+    for cell in cells:
+        value = read(cell)
+        if value is None and not is_missing(cell):
+            break
+        values.append(value)
+    return np.array(values, float)
+
+
+def _slips(cells: list[str], values: Floats, mark: str) -> list[int]:
+    """Among small fractions, 1,234 is more likely a slip of the decimal mark than a thousand."""
+    if mark not in "".join(cells):
+        return []
+    rows = [n for n, cell in enumerate(cells) if mark not in cell and _TWO_READINGS.fullmatch(cell)]
+    largest = np.nanmax(np.abs(np.delete(values, rows)), initial=0)
+    return rows if np.all(np.abs(values[rows]) / 30 > largest) else []

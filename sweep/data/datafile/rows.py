@@ -1,0 +1,85 @@
+"""The records of a text table or a workbook as a sheet of columns."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from sweep.data.datafile.cells import is_value, is_word
+from sweep.data.datafile.header import ADVICE, SAMPLE_SIZE, Head
+from sweep.data.datafile.sheet import Record, Sheet, check_size
+from sweep.errors import InputError
+
+_ROWS_AT_ONCE = 500
+_SUMMARY = re.compile(
+    r"((grand )?totals?|totale|totaal|gesamt|sum|summe|somme|suma|mean|average):?", re.IGNORECASE
+)
+
+
+def to_sheet(
+    records: Iterator[Record], name: str, wanted: Collection[str], line: int | None, mark: str
+) -> Sheet:
+    """`line` is that of the header: 0 if there is none, and None if it is to be found."""
+    first = list(islice(records, (line or 0) + SAMPLE_SIZE))
+    stated = next((record for record in first if record.line == line), None)
+    if line and not stated:
+        raise InputError(f"{name} has nothing on line {line}. {ADVICE}")
+    if not first:
+        raise InputError(f"{name} is empty. Save the table again.")
+    head = Head([record for record in first if record.line > (line or 0)], name, wanted)
+    header = head.find_header() if line is None else stated
+    labels = head.labels(header) if header else [""] * head.width
+    start = first.index(head.first_row(header))
+    rows = _rows(chain(first[start:], records), labels, (header or head.rows[0]).line, name)
+
+    lines: list[int] = []
+    blocks = [np.empty((0, len(labels)), np.dtypes.StringDType)]
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        lines.extend(line for line, _ in batch)
+        check_size(name, len(lines), len(labels))
+        blocks.append(np.array([cells for _, cells in batch], np.dtypes.StringDType))
+    cells = np.concatenate(blocks)
+    # A spreadsheet's last row of totals would pass for a measurement, and a huge one.
+    for column in cells.T:
+        if lines and _SUMMARY.fullmatch(column[-1]) and column[-1] not in column[:-1]:
+            raise InputError(
+                f"{name}, line {lines[-1]}: the row {column[-1]!r} seems to sum up the others. "
+                "Remove it, or give it another label if it is a measurement."
+            )
+    # Separators at either end of the lines make no columns.
+    kept = [n for n, label in enumerate(labels) if label or (cells[:, n] != "").any()]
+    columns = [cells[:, position] for position in kept]
+    return Sheet(name, [labels[position] for position in kept], columns, len(lines), lines, mark)
+
+
+def _rows(
+    records: Iterable[Record], labels: list[str], line: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line, and as many cells as the header on `line` has."""
+    width = len(labels)
+    named = max((n for n, label in enumerate(labels, 1) if label), default=width)
+    notes: list[Record] = []
+    for record in records:
+        if record.is_comment:
+            continue
+        # Prose is a footnote if no row follows it.
+        if (len(record.cells) != width or not record.cells[-1]) and _is_prose(record, named):
+            notes.append(record)
+            continue
+        for row in (*notes, record):
+            if len(row.cells) < named or any(row.cells[width:]):
+                raise InputError(
+                    f"{name}, line {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}"
+                    f", but line {line} has {named}. Write NA for a missing value, and put cells "
+                    "that hold the separator, decimal commas too, in double quotes. If the header "
+                    f"lacks a name, add it. {ADVICE}"
+                )
+            yield row.line, (row.cells + [""] * width)[:width]
+        notes.clear()
+
+
+def _is_prose(record: Record, named: int) -> bool:
+    if any(map(is_value, record.cells)) or not is_word(record.filled[0]):
+        return False
+    return len(record.filled) == 1 or len(record.cells) != named

@@ -1,0 +1,100 @@
+"""A file's cells as they are written, and how many of them there may be."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+import engine
+from sweep.data.datafile.cells import folded, is_value
+from sweep.errors import InputError
+
+Cells = NDArray[Any]  # Floats, or text.
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+MAX_CELLS = 25_000_000
+_UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)?")  # The second is an index that pandas has read back.
+_NO_HEADER = "It has no header: give the line of the names as header = N, or choose by position."
+
+
+class Record(NamedTuple):
+    """A line of a text file or a row of a workbook, with at least one cell that is not empty."""
+
+    line: int
+    cells: list[str]
+    text: str = ""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def is_comment(self) -> bool:
+        """A cell such as #N/A or #12 begins a row, not a comment."""
+        if not self.cells[0].startswith("#"):
+            return False
+        return self.cells[0][1:2] in (" ", "#") or not any(map(is_value, self.cells))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    labels: Sequence[str]  # One for each column; empty where the file gives none.
+    columns: Sequence[Cells]
+    size: int
+    lines: Sequence[int] | None = None  # Where each row begins. Parquet has no lines.
+    usual_mark: str = "."  # The decimal mark, if no cell shows it.
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [label or f"column_{position}" for position, label in enumerate(self.labels)]
+
+    @cached_property
+    def index_columns(self) -> int:
+        """How many unnamed columns come first. There pandas and R write their row labels."""
+        return len(list(takewhile(_UNNAMED.fullmatch, self.labels))) if any(self.labels) else 0
+
+    def find(self, wanted: str | int) -> int:
+        """The position of the column that a user's name or position means."""
+        count = len(self.names)
+        if isinstance(wanted, int):
+            if not -count <= wanted < count:
+                raise InputError(f"{self.name} has {count} columns: count from 0 to {count - 1}.")
+            if wanted % count < self.index_columns:
+                raise InputError(f"{self.name}: column {wanted} looks like a row index. Name it.")
+            return wanted % count
+        exact = [n for n, name in enumerate(self.names) if name == wanted]
+        alike = exact or [n for n, name in enumerate(self.names) if folded(name) == folded(wanted)]
+        if len(alike) > 1 and not exact:
+            options = " or ".join(repr(self.names[position]) for position in alike)
+            raise InputError(f"{self.name}: {wanted!r} may mean {options}. Write it exactly.")
+        if not alike:
+            hint = engine.suggestion(wanted, self.names) if any(self.labels) else _NO_HEADER
+            raise InputError(f"{self.name} has no column {wanted!r}. {hint}")
+        return alike[0]
+
+    def place(self, row: int) -> str:
+        """The beginning of a message about a row."""
+        if self.lines is None:
+            return f"{self.name}, row {row} (counting from 0)"
+        return f"{self.name}, line {self.lines[row]}"
+
+
+def check_size(name: str, rows: int = 0, columns: int = 0, unpacked_bytes: int = 0) -> None:
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+        (unpacked_bytes, MAX_BYTES, "bytes when unpacked"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"{name} has at least {count:,} {unit}, and the limit is {limit:,}. "
+                "Save a sample of the rows, with only the columns that you need."
+            )

@@ -1,0 +1,117 @@
+"""The target and the inputs of a problem, chosen from a sheet."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import Floats
+from sweep.data.datafile.cells import ORIGIN
+from sweep.data.datafile.columns import ColumnReader
+from sweep.data.datafile.sheet import Sheet
+from sweep.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The complete rows of a data file, and an account of what was left out."""
+
+    inputs: tuple[str, ...]
+    target: str
+    x: Floats
+    y: Floats
+    rows: NDArray[np.int64]
+    """The position of each row among the file's data rows, from 0."""
+    dates: Sequence[str] = ()
+    """The columns, among the inputs and the target, that the file has as dates."""
+    left_out: Sequence[str] = ()
+
+    def describe(self) -> str:
+        """One sentence on what was read."""
+        read = (
+            f"Read {_count(len(self.y), 'row')} with {_listed(self.inputs, 'input')} "
+            f"and the target {self.target!r}"
+        )
+        if self.dates:
+            read += f", counting {_listed(self.dates, 'date')} in days since {ORIGIN.date()}"
+        return f"{read}; left out {' and '.join(self.left_out)}." if self.left_out else f"{read}."
+
+
+def choose(
+    sheet: Sheet, target: str | int, inputs: Sequence[str | int] | None, min_rows: int
+) -> Table:
+    reader = ColumnReader(sheet)
+    goal = sheet.find(target)
+    unused: dict[str, list[int]] = defaultdict(list)
+    if inputs is None:
+        for position in range(sheet.index_columns, len(sheet.names)):
+            if position != goal:
+                unused[reader.kind(position)].append(position)
+        chosen = unused.pop("number", []) or unused.pop("date", [])
+    else:
+        chosen = list(map(sheet.find, inputs))
+    _check_choice(sheet, goal, chosen)
+    used = {sheet.names[position]: reader.read(position) for position in (goal, *chosen)}
+    for position in chosen:
+        # Under a header, a number without a name above it has most likely slipped out of its row.
+        if inputs is None and any(sheet.labels) and not sheet.labels[position]:
+            row = int(np.isnan(used[sheet.names[position]]).argmin())
+            raise InputError(
+                f"{sheet.place(row)}: column {position} (counting from 0) has a number but no "
+                "name. Name the column, correct the row, or list the `inputs`."
+            )
+    rows = _complete_rows(sheet, used, min_rows)
+    left_out = [
+        _listed([sheet.names[position] for position in columns], f"{kind} column")
+        for kind, columns in unused.items()
+    ]
+    if inputs is None and sheet.index_columns:
+        left_out.insert(0, _count(sheet.index_columns, "unnamed index column"))
+    if len(rows) < sheet.size:
+        left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
+    dates = [sheet.names[n] for n in (*chosen, goal) if reader.kind(n) == "date"]
+    target_name, *input_names = used
+    y, *x = (column[rows] for column in used.values())
+    return Table(tuple(input_names), target_name, np.column_stack(x), y, rows, dates, left_out)
+
+
+def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:
+    if not chosen:
+        raise InputError(
+            f"{sheet.name} gives no column of numbers as an input for {sheet.names[goal]!r}. "
+            "Add one to the file or to `inputs`; write categories as numbers."
+        )
+    for position in (goal, *chosen):
+        name = sheet.names[position]
+        if sheet.names.count(name) > 1:
+            raise InputError(f"{sheet.name} has several columns called {name!r}. Rename them.")
+        if (goal, *chosen).count(position) > 1:
+            raise InputError(f"{sheet.name}: {name!r} is twice among `target` and `inputs`.")
+
+
+def _complete_rows(sheet: Sheet, used: dict[str, Floats], least: int) -> NDArray[np.int64]:
+    gaps = {name: np.isnan(column) for name, column in used.items()}
+    rows = np.flatnonzero(~np.logical_or.reduce(list(gaps.values()))).astype(np.int64)
+    if len(rows) >= least:
+        return rows
+    remedy = "Add rows."
+    if len(rows) < sheet.size:
+        worst = max(gaps, key=lambda name: gaps[name].sum())
+        remedy = (
+            f"Column {worst!r} lacks a value in {gaps[worst].sum():,} of {sheet.size:,} rows: "
+            "fill it in, or choose `target` and `inputs` without it."
+        )
+    raise InputError(
+        f"{sheet.name} has too few rows: {len(rows)} complete, and it needs {least}. {remedy}"
+    )
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _listed(names: Sequence[str], noun: str) -> str:
+    shown = [*map(repr, names[:20]), *["..."] * (len(names) > 20)]
+    return f"{_count(len(names), noun)} ({', '.join(shown)})"

@@ -1,0 +1,157 @@
+"""A user's table as a problem: test rows set aside once, validation rows drawn for each run."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+import engine
+from sweep.data.datafile import Table
+from sweep.errors import InputError
+
+VALIDATION_SHARE = 0.25
+_FEWEST = 2  # Rows in a part; an error cannot be normalised on fewer.
+_ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
+_TRIAL_DRAWS = 20
+
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The first `known` rows serve for training and validation, and the others are test rows."""
+
+    name: str
+    inputs: tuple[str, ...]
+    target: str
+    x: engine.Floats
+    y: engine.Floats
+    rows: Integers  # Positions among the data rows of their file.
+    known: int
+    read: str  # What was read, in a sentence.
+    fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
+
+    def problem(self, confirming: bool, seed: int) -> engine.Problem:
+        """The rows of one run. Only confirmation sees the test rows; it trains on all others."""
+        x, y = self.x[: self.known], self.y[: self.known]
+        if confirming:
+            return engine.Problem(self.name, x, y, self.x[self.known :], self.y[self.known :])
+        held = self._validation(seed)
+        return engine.Problem(self.name, x[~held], y[~held], x[held], y[held])
+
+    def rows_of_run(
+        self, confirming: bool, seed: int
+    ) -> dict[str, tuple[engine.Floats, engine.Floats]]:
+        """All rows as x and y, by the part that they play for one run's formula."""
+        run = self.problem(confirming, seed)
+        parts = {"training": (run.train_x, run.train_y)}
+        if not confirming:
+            parts["validation"] = run.test_x, run.test_y
+        return parts | {"test": (self.x[self.known :], self.y[self.known :])}
+
+    def parts(self) -> dict[str, int]:
+        return {"training": self.known, "test": len(self.y) - self.known}
+
+    def definition(self) -> dict[str, Any]:
+        """Equal for files that hold the same numbers, however they were saved."""
+        numbers = hashlib.sha256(self.x.tobytes() + self.y.tobytes()).hexdigest()[:16]
+        return {"inputs": self.inputs, "target": self.target, "rows": self.parts(), "data": numbers}
+
+    def check_validation(self) -> None:
+        """Refuse a target that hardly any draw of validation rows could judge a fit on."""
+        if not any(map(self._can_judge, itertools.islice(self._draws(0), _TRIAL_DRAWS))):
+            raise InputError(
+                f"{self.target!r} is constant on the training or the validation rows, however "
+                "they are drawn, so no fit can be judged. Add rows where it differs."
+            )
+
+    def _validation(self, seed: int) -> Mask:
+        if self.fixed_validation:
+            return np.arange(self.known) >= self.known - self.fixed_validation
+        # This ends, since `check_validation` has seen such a draw.
+        return next(filter(self._can_judge, self._draws(seed)))
+
+    def _draws(self, seed: int) -> Iterator[Mask]:
+        rng = np.random.default_rng((seed, 2))  # The search has the stream (seed, 1).
+        while True:
+            yield _hold_out(self._groups, VALIDATION_SHARE, rng)
+
+    def _can_judge(self, held: Mask) -> bool:
+        y = self.y[: self.known]
+        return not (_is_constant(y[held]) or _is_constant(y[~held]))
+
+    @cached_property
+    def _groups(self) -> Integers:
+        # Test rows may have taken some of the distinct inputs that were enough for the whole table.
+        return _group_rows(self.x[: self.known], _ENOUGH_GROUPS // 2)
+
+
+def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
+    """Set the test rows aside. `test` is those rows, or their share of `table`."""
+    read = table.describe()
+    if isinstance(test, Table):
+        pieces = [(table, np.ones(len(table.y), bool)), (test, np.ones(len(test.y), bool))]
+        read += f" {test.describe()}"
+    else:
+        held = _hold_out(_group_rows(table.x, _ENOUGH_GROUPS), test, np.random.default_rng(seed))
+        pieces = [(table, ~held), (table, held)]
+    known = int(pieces[0][1].sum())
+    if known < 2 * _FEWEST:
+        raise InputError(f"too few training rows are left ({known}). Lower the test share.")
+    for part, (source, rows) in zip(("training", "test"), pieces, strict=True):
+        _check_target(source.y[rows], f"{table.target!r} on the {rows.sum():,} {part} rows")
+    dataset = Dataset(
+        name,
+        table.inputs,
+        table.target,
+        np.concatenate([source.x[rows] for source, rows in pieces]),
+        np.concatenate([source.y[rows] for source, rows in pieces]),
+        np.concatenate([source.rows[rows] for source, rows in pieces]),
+        known,
+        read,
+    )
+    dataset.check_validation()
+    return dataset
+
+
+def _group_rows(x: engine.Floats, enough: int) -> Integers:
+    """Number the groups of rows with equal inputs. With too few groups, each row is its own.
+
+    A formula that has met one row of a group has met them all, so a split keeps them together.
+    """
+    row_bytes = np.ascontiguousarray(x + 0.0).view(f"V{x.itemsize * x.shape[1]}")  # -0.0 is 0.0.
+    _, first, groups = np.unique(row_bytes.ravel(), return_index=True, return_inverse=True)
+    if len(first) < enough:
+        return np.arange(len(x))
+    # In the order of the file, so that a split does not depend on the values themselves.
+    return np.argsort(np.argsort(first))[groups]
+
+
+def _hold_out(groups: Integers, share: float, rng: Generator) -> Mask:
+    """The rows of a random share of the groups."""
+    count = int(groups.max()) + 1
+    size = min(max(round(share * count), _FEWEST), count)
+    luck = rng.random(count)
+    return np.asarray(luck <= np.partition(luck, size - 1)[size - 1])[groups]
+
+
+def _is_constant(y: engine.Floats) -> bool:
+    return bool(y.std() <= 1e-11 * abs(y.mean()))
+
+
+def _check_target(y: engine.Floats, what: str) -> None:
+    size = float(np.abs(y).max())
+    if size and not 1e-100 <= size <= 1e100:
+        raise InputError(f"{what} is of size {size:.0e}. Rescale it to within 1e-100 to 1e100.")
+    if _is_constant(y):
+        raise InputError(
+            f"{what} is constant, to 11 digits, so no fit can be judged there. "
+            "Add rows where it differs, subtract its offset, or change the seed."
+        )

@@ -1,0 +1,1 @@
+"""What a worker can run: the engine's algorithms, and plug-ins."""

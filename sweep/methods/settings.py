@@ -1,0 +1,105 @@
+"""The settings of an algorithm's class: their types, and the values that a sweep gives them."""
+
+import dataclasses
+import types
+import typing
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import engine
+from sweep.spec.columns import RESERVED
+from sweep.errors import InputError
+from sweep.spec.document import number, whole
+
+_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    field: dataclasses.Field[Any]
+    item: type
+    is_list: bool
+    choices: tuple[Any, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return f"list of {self.item.__name__}" if self.is_list else self.item.__name__
+
+    @property
+    def default(self) -> Any:
+        """`dataclasses.MISSING` where there is none."""
+        factory = self.field.default_factory
+        return self.field.default if factory is dataclasses.MISSING else factory()
+
+    def convert(self, value: Any) -> Any:
+        """The value in the setting's own type, checked against its limits."""
+        if self.is_list and not isinstance(value, list | tuple):
+            raise InputError(f"this takes a list, such as [{value!r}].")
+        result = tuple(map(self.scalar, value)) if self.is_list else self.scalar(value)
+        engine.check_setting(self.field, result)
+        return result
+
+    def stored(self, value: Any) -> Any:
+        """A value that the class itself holds, as its column will."""
+        if value is None:
+            return None
+        try:
+            return tuple(map(self.scalar, value)) if self.is_list else self.scalar(value)
+        except InputError as error:
+            raise InputError(f"the setting {self.field.name}: {error}") from error
+
+    def scalar(self, value: Any) -> Any:
+        value = number(value) if self.item is float else value
+        if self.item is int:
+            value = whole(value)
+        elif self.item is float and isinstance(value, int | float) and not isinstance(value, bool):
+            value = float(value)
+        if type(value) is not self.item:
+            raise InputError(f"expected {_WORDS[self.item]}, not {value!r}.")
+        if isinstance(value, int) and abs(value) >= 2**53:
+            raise InputError(f"{value} is too large. Keep whole numbers below 2**53.")
+        if self.choices and value not in self.choices:
+            hint = engine.suggestion(value, map(str, self.choices))
+            raise InputError(f"it cannot be {value!r}. {hint}")
+        return value
+
+
+def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
+    """Its own settings first, then those that every algorithm has."""
+    try:
+        hints = typing.get_type_hints(algorithm)
+    except NameError as error:
+        raise InputError(f"a type in {algorithm.__name__} is unknown: {error}.") from error
+    shared = {field.name: field for field in dataclasses.fields(engine.Algorithm)}
+    result = {}
+    for field in sorted(dataclasses.fields(algorithm), key=lambda field: field.name in shared):
+        if field.name.lower() in RESERVED:
+            raise InputError(
+                f"the setting {field.name!r} of {algorithm.__name__} is named like a column of "
+                "the results. Rename it."
+            )
+        if callable(getattr(engine.Algorithm, field.name, None)):
+            raise InputError(
+                f"the setting {field.name!r} of {algorithm.__name__} is named like a method that "
+                "every algorithm has. Rename it."
+            )
+        result[field.name] = _setting(field, hints[field.name])
+    return result
+
+
+def _setting(field: dataclasses.Field[Any], hint: Any) -> Setting:
+    item, is_list = hint, False
+    if typing.get_origin(item) in (typing.Union, types.UnionType):
+        options = [option for option in typing.get_args(item) if option is not type(None)]
+        item = options[0] if len(options) == 1 else None
+    if typing.get_origin(item) in (tuple, list, Sequence):
+        item, is_list = typing.get_args(item)[0], True
+    choices = typing.get_args(item) if typing.get_origin(item) is Literal else ()
+    item = type(choices[0]) if choices else item
+    if item not in _WORDS:
+        raise InputError(
+            f"the setting {field.name!r} has the type {hint}, which no column can hold. "
+            "Use bool, int, float, str, or a tuple of one of these."
+        )
+    return Setting(field, item, is_list, choices)

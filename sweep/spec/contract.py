@@ -1,0 +1,37 @@
+"""What a sweep relies on in an algorithm."""
+
+from typing import Any
+
+import engine
+from sweep.errors import InputError
+from sweep.methods.source import with_shared_settings
+from sweep.methods.settings import settings_of
+
+_BUDGET = 300
+NOT_REPEATABLE = (
+    "is not repeatable: the same seed gave two different runs. Draw every random number from the "
+    "`rng` that search() is given, keep nothing between runs, and do not depend on the clock, on "
+    "hash() or on the order of a set."
+)
+
+
+def check_contract(algorithm: Any) -> None:
+    """The algorithm's own exceptions pass through; a breach of the contract is an `InputError`."""
+    if isinstance(algorithm, type):
+        algorithm = algorithm()
+    name = type(algorithm).__name__
+    for key, setting in settings_of(with_shared_settings(type(algorithm))).items():
+        setting.stored(getattr(algorithm, key, None))
+    for problem in ("keijzer-1", "keijzer-12"):
+        first, longer, again = (engine.run(algorithm, problem, n * _BUDGET, 1) for n in (1, 2, 1))
+        if _essence(first) != _essence(again):
+            raise InputError(f"{name} {NOT_REPEATABLE}")
+        if longer.trace[longer.trace["evaluations"] <= _BUDGET].tolist() != first.trace.tolist():
+            raise InputError(
+                f"a run of {name} is not the start of the same run with twice the budget. "
+                "Do not read the budget: curves against evaluations rely on that."
+            )
+
+
+def _essence(result: engine.Result) -> tuple[Any, ...]:
+    return result.expression, result.evaluations, result.iterations, result.trace.tolist()

@@ -1,0 +1,1 @@
+"""Text on its way in and out, in which users' words stay words."""

@@ -1,0 +1,103 @@
+"""Values as CSV, JSON and LaTeX, in which the user's text stays text."""
+
+import csv
+import decimal
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TextIO
+
+from sweep.cli.terminal import new_console, print_table
+from sweep.text.phrases import value_text
+
+_TABLE_ROWS = 1000
+_GREEK = {
+    "αβγδεζηθικλμµνξπρςστυφχψω": "alpha beta gamma delta varepsilon zeta eta theta iota kappa "
+    "lambda mu mu nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega",
+    "ΓΔΘΛΞΠΣΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+}
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # Else options of a preceding \\.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\`{}",
+        "²": r"\textsuperscript{2}",
+        "–": "--",
+        "−": r"\ensuremath{-}",
+    }
+    | {  # pdfLaTeX stops at a Greek letter in text.
+        letter: rf"\ensuremath{{\{name}}}"
+        for letters, names in _GREEK.items()
+        for letter, name in zip(letters, names.split(), strict=True)
+    }
+    | dict.fromkeys(map(chr, range(32)), " ")
+)
+
+
+def latex_text(text: str) -> str:
+    """Text that LaTeX prints as it is. Two hyphens are kept from becoming a dash."""
+    return "{}".join(piece.translate(_LATEX) for piece in re.split("(?<=-)(?=-)", text))
+
+
+def _csv_cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; an apostrophe prevents that."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return value_text(_plain(value)) if isinstance(value, list | tuple | dict | bool) else value
+
+
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_csv_cell, header))
+    writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, decimal.Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _rows(table: Any) -> Iterator[tuple[Any, ...]]:
+    for batch in table.to_batches(2048):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def _shown(value: Any) -> str:
+    text = f"{value:.6g}" if isinstance(value, float) else value_text(_plain(value))
+    return text if len(text) <= 200 else f"{text[:199]}…"
+
+
+def print_query(table: Any, form: str) -> None:
+    names: list[str] = []
+    for name in table.column_names:  # A join can repeat a name, and JSON would drop one column.
+        names.append(f"{name}_{len(names)}" if name in names else name)
+    if form == "csv":
+        write_csv(sys.stdout, names, _rows(table))
+    elif form == "json":
+        print("[", end="")
+        for number, row in enumerate(_rows(table)):
+            record = json.dumps(dict(zip(names, _plain(row), strict=True)))
+            print(",\n" if number else "", record, sep="", end="")
+        print("]")
+    else:
+        cells = [list(map(_shown, row)) for row in _rows(table.slice(0, _TABLE_ROWS))]
+        print_table(new_console(), names, cells)
+        if table.num_rows > _TABLE_ROWS:
+            print(f"The first {_TABLE_ROWS:,} of {table.num_rows:,} rows. --format csv gives all.")

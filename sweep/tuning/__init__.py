@@ -1,0 +1,1 @@
+"""Search, race and confirmation, and the driver that sees them through."""

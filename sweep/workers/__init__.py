@@ -1,0 +1,1 @@
+"""Making runs, in this process or on Ray. Nothing here knows of phases or of the folder."""

@@ -1,0 +1,98 @@
+"""The process in which an actor's runs happen: `python -m sweep.worker.runner FD FD`.
+
+It reads a context and then batches from the first connection, and marks the end of each there.
+Each run's outcome goes to the second as soon as the run ends. A fault of the machine goes there
+too, as a `MachineError`, and is the last message.
+"""
+
+import os
+import pickle
+import platform
+import resource
+import signal
+import sys
+import threading
+import time
+from multiprocessing.connection import Connection
+from typing import Any
+
+import engine
+from sweep.errors import MachineError
+from sweep.system.machine_faults import stopping_for_faults
+from sweep.workers.jobs import Worker, place_of
+
+
+class _CpuLimit:
+    """Has the kernel end this process with SIGPROF, which compiled code cannot hold up."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._seconds, self._left = seconds or 0.0, 0.0
+        self._watch = engine.CompilerWatch(self._pause)
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+
+    def _pause(self, compiling: bool) -> None:
+        self._left, _ = signal.setitimer(signal.ITIMER_PROF, 0 if compiling else self._left)
+
+    def __enter__(self) -> None:
+        if self._seconds:
+            self._watch.__enter__()
+            # With some slack, as the timer counts in ticks. The worker applies the exact limit.
+            signal.setitimer(signal.ITIMER_PROF, 1.05 * self._seconds + 0.1)
+
+    def __exit__(self, *_: object) -> None:
+        if self._seconds:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            self._watch.__exit__()
+
+
+def _greeting(worker: Worker) -> dict[str, Any]:
+    return {
+        "engine": engine.SOURCE_DIGEST,
+        "plug-ins": {name: source.digest() for name, source in worker.context.sources.items()},
+        "compiling": not all(map(engine.is_compiled, worker.built_in())),
+    }
+
+
+def serve(link: Connection, outcomes: Connection) -> None:
+    worker = Worker(pickle.loads(link.recv_bytes()))
+    outcomes.send(_greeting(worker))
+    worker.warm_up()
+    link.send_bytes(b"")
+    limit = _CpuLimit(worker.context.timeout)
+    while True:
+        last_start, batch = link.recv()
+        for job in pickle.loads(batch):
+            with limit:
+                outcome = worker.perform(job)
+            outcomes.send(outcome)
+            if time.monotonic() > last_start:
+                break
+        link.send_bytes(b"")
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Nothing is ever written: this returns when the actor is gone.
+    os._exit(1)
+
+
+def _make_cpu_rlimit_recognisable() -> None:
+    """Have `ulimit -t` end this process with SIGXCPU. At the hard limit it would be a SIGKILL."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_CPU)
+    if soft == hard != resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_CPU, (hard - 1, hard))
+
+
+def main() -> None:
+    link, outcomes = (Connection(int(number)) for number in sys.argv[1:])
+    try:
+        with stopping_for_faults(place_of(None, platform.node())):
+            threading.Thread(target=_end_with_parent, daemon=True).start()
+            _make_cpu_rlimit_recognisable()
+            serve(link, outcomes)
+    except MachineError as error:
+        outcomes.send(error)
+        os._exit(1)  # A plug-in's threads must not keep the process alive.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""The body of a Ray actor. It hands batches to a runner process, and watches that.
+
+Because runs happen in another process, the actor can always answer: it returns finished runs while
+a slow one goes on, and knows exactly which run crashed or used up its time.
+
+This module is sent to the workers by value, and passes on bytes that it does not open. It must
+import only the standard library and `cgroups`, which travels with it, because Ray puts the user's
+folder first on the actor's path, where a `sweep.py` or `engine.py` of theirs would hide ours.
+"""
+
+import os
+import platform
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from multiprocessing.connection import Connection
+from typing import Any
+
+from sweep.workers.cgroups import OomKills
+
+Environment = Mapping[str, str | None]  # Changes to the variables. None removes one.
+
+LAST_START = 0.5  # Seconds into a batch after which no further run begins.
+_ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
+_COLLECT = 0.05
+_BUFFER_BYTES = 2**20  # Room for the outcomes of `_COLLECT` seconds. macOS's default is 8 KB.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def _pipe() -> tuple[Connection, Connection]:
+    ours, theirs = socket.socketpair()
+    for end in (ours, theirs):
+        end.setblocking(True)
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+    return Connection(ours.detach()), Connection(theirs.detach())
+
+
+class Supervisor:
+    """Starts a runner, gives it batches, and reports on it.
+
+    Each call returns `messages` and `state`. The states "idle" and "busy" come with `oom_kills`,
+    the count when the batch began. The state "dead" comes with `code`, `oom_killed`, `log` and
+    `host`.
+    """
+
+    def __init__(self, environment: Environment) -> None:
+        merged = {**os.environ, **_ONE_THREAD, **environment}
+        self._environment = {name: value for name, value in merged.items() if value is not None}
+        self._oom_kills = OomKills()
+
+    def start(self, context: bytes) -> dict[str, Any]:
+        self._kills_before = self._oom_kills.count()
+        self._link, link = _pipe()
+        self._outcomes, outcomes = _pipe()
+        self._waiting = select.poll()
+        self._waiting.register(self._outcomes, select.POLLIN)
+        theirs = link.fileno(), outcomes.fileno()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sweep.workers.runner", *map(str, theirs)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=self._log,
+            pass_fds=theirs,
+            env=self._environment,
+        )
+        link.close()
+        outcomes.close()
+        try:
+            self._link.send_bytes(context)
+        except OSError:
+            return self._dead([])
+        return self.wait()
+
+    def run(self, batch: bytes) -> dict[str, Any]:
+        self._kills_before = self._oom_kills.count()
+        try:
+            self._link.send((time.monotonic() + LAST_START, batch))
+        except OSError:
+            return self._dead([])
+        return self.wait()
+
+    def wait(self) -> dict[str, Any]:
+        deadline = time.monotonic() + _ANSWER
+        messages: list[bytes] = []
+        try:
+            while True:
+                # Outcomes pile up meanwhile: waking for each would slow short runs down.
+                ended = self._link.poll(_COLLECT)
+                late = time.monotonic() > deadline
+                # A child that a plug-in has forked keeps the connections open after the runner.
+                gone = self._process.poll() is not None
+                while self._waiting.poll(0):
+                    messages.append(self._outcomes.recv_bytes())
+                if gone:
+                    return self._dead(messages)
+                if ended:
+                    self._link.recv_bytes()
+                if ended or late:
+                    state = "idle" if ended else "busy"
+                    return {"messages": messages, "state": state, "oom_kills": self._kills_before}
+        except (EOFError, OSError):
+            return self._dead(messages)
+
+    def stop(self) -> None:
+        with self._process, self._link, self._outcomes, self._log:
+            self._process.kill()
+
+    def _dead(self, messages: list[bytes]) -> dict[str, Any]:
+        code = self._process.wait()
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
+        log = self._log.read().decode(errors="replace")
+        oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before
+        death = {"code": code, "oom_killed": oom_killed, "log": log, "host": platform.node()}
+        return {"messages": messages, "state": "dead", **death}
