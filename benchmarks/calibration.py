@@ -12,11 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.printing import markdown, put_in_docs
-from sweep.analysis import stats
-from sweep.analysis import verdicts
-from sweep.tuning.phases import tune
-from sweep.tuning.dispatch import Block
+from sweep.analysis import stats, verdicts
 from sweep.spec import Configuration, Sweep, read_sweep
+from sweep.tuning.blocks import Block
+from sweep.tuning.phases import tune
 
 Luck = dict[Any, Any]  # For each phase and round, what its seeds give to all configurations.
 
@@ -68,8 +67,8 @@ class _Simulation:
         self._scenario, self._strength, self._rng, self._luck = scenario, strength, rng, luck
         self._grid = iter(sweep.entries["random"].grid or ())
         self._confirmed: dict[str | None, Block] = {}
-        venue: Any = self
-        list(tune(sweep, sweep.entries["random"], venue, venue))
+        scheduler: Any = self
+        list(tune(sweep, sweep.entries["random"], scheduler, scheduler))
         self.winner, self.baseline = (
             self._confirmed.get(role) or self._confirmed["both"] for role in ("winner", "baseline")
         )
@@ -158,10 +157,12 @@ def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[flo
             role = verdicts.contender(tuned.winner.scores, tuned.baseline.scores, sweep.objective)
             block = tuned.winner if role == "winner" else tuned.baseline
             scores[name], effects[name] = block.scores, tuned.effect(block.configuration)
-        (pair,) = verdicts.judge_entries(scores, list(sweep.problems), sweep.objective)
-        if pair["verdict"] != "cannot tell":
+        ((first, second, judgement),) = verdicts.judge_entries(
+            scores, list(sweep.problems), sweep.objective
+        )
+        if judgement.verdict != "cannot tell":
             given += 1
-            false += effects[pair["first"]] <= effects[pair["second"]]
+            false += effects[first] <= effects[second]
     return false / sweeps, given / sweeps
 
 

@@ -16,11 +16,12 @@ import ray
 
 import sweep
 from benchmarks.printing import markdown, put_in_docs
-from sweep.workers.ray.pool import Pool
-from sweep.tuning.dispatch import Schedule
 from sweep.spec import read_sweep
-from sweep.workers.jobs import Job, Worker, context_of
+from sweep.workers.jobs import Context, Job
+from sweep.workers.queue import RunQueue
+from sweep.workers.ray.pool import Pool
 from sweep.workers.supervisor import LAST_START
+from sweep.workers.worker import Worker
 
 _ACTORS, _SETTLING, _WINDOW = 64, 5.0, 30.0
 _DOCUMENT = {
@@ -38,6 +39,8 @@ class _Measured(Exception):
 def _sleeper(outcome: bytes, seconds: float) -> Any:
     most = int(LAST_START / seconds) + 1  # The runs of a batch that a real actor would begin.
 
+    idle = {"state": "idle", "oom_kills": 0, "death": None}
+
     class Anything:
         def __new__(cls, *_: object) -> Any:
             return None
@@ -54,34 +57,34 @@ def _sleeper(outcome: bytes, seconds: float) -> Any:
             return str(ray.get_runtime_context().get_node_id())
 
         def start(self, context: bytes) -> dict[str, Any]:
-            return {"messages": [], "state": "idle"}
+            return {"messages": [], **idle}
 
         def run(self, batch: bytes) -> dict[str, Any]:
             runs = min(len(Counter(io.BytesIO(batch)).load()), most)
             time.sleep(runs * seconds)
-            return {"messages": [outcome] * runs, "state": "idle"}
+            return {"messages": [outcome] * runs, **idle}
 
     return ray.remote(num_cpus=1)(Sleeper)
 
 
 def _measure(seconds: float) -> list[str]:
-    real = Worker(context_of(read_sweep(_DOCUMENT))).perform(Job("abcp", {}, "keijzer-6", False, 0))
+    real = Worker(Context.of(read_sweep(_DOCUMENT))).perform(Job("abcp", {}, "keijzer-6", False, 0))
     outcome = pickle.dumps(real | {"cpu_seconds": seconds})
     advance, marks = Pool.advance, []
 
-    def watched(pool: Pool, schedule: Schedule) -> Any:
+    def watched(pool: Pool, queue: RunQueue) -> Any:
         if pool.size < _ACTORS:  # No work until all are there.
-            with patch.multiple(schedule, waiting=_ACTORS, take=lambda *_: []):
-                return advance(pool, schedule)
-        marks.append((time.monotonic(), time.process_time(), schedule.rows))
+            with patch.multiple(queue, waiting=_ACTORS, take=lambda *_: []):
+                return advance(pool, queue)
+        marks.append((time.monotonic(), time.process_time(), queue.ended))
         if marks[-1][0] > marks[0][0] + _SETTLING + _WINDOW:
             raise _Measured
-        return advance(pool, schedule)
+        return advance(pool, queue)
 
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("sweep.workers.ray.pool._actor_class", lambda: _sleeper(outcome, seconds)),
-        patch("sweep.workers.ray.capacity.Need.check_here"),
+        patch("sweep.workers.ray.capacity.MemoryRequirement.check_here"),
         patch.object(Pool, "advance", watched),
         contextlib.suppress(_Measured),
     ):

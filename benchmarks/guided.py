@@ -10,8 +10,8 @@ import sweep
 from benchmarks.papers import variant
 from benchmarks.printing import ROOT, markdown, put_in_docs
 from sweep.analysis import stats
-from sweep.spec.objectives import FLOOR, OBJECTIVES
 from sweep.results import Results
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 
 _PAGE, _SWEEP = "guided.md", "beyond-the-paper"
 _TUNED_ON = tomllib.loads((ROOT / "benchmarks" / "guided-tuning.toml").read_text())["problems"]
@@ -42,7 +42,7 @@ def _difference(results: Results, first: str, second: str, objective: str) -> st
 
 
 def _effect(estimate: stats.Estimate) -> str:
-    return wording.effect(OBJECTIVES["test_error"], *estimate[:3]).removeprefix("test error ")
+    return OBJECTIVES["test_error"].effect(*estimate[:3]).removeprefix("test error ")
 
 
 def _cpu(results: Results, entry: str, problem: str = "%") -> str:

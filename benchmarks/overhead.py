@@ -11,6 +11,7 @@ import platformdirs
 import engine
 import sweep
 from benchmarks.printing import markdown
+from sweep.workers.queue import RunQueue
 from sweep.workers.ray.instance import private
 from sweep.workers.ray.pool import Pool
 
@@ -47,8 +48,8 @@ def _ours(document: dict[str, Any]) -> Cost:
     moments: list[float] = []
     seconds: list[float] = []
 
-    def watched(pool: Pool, schedule: Any) -> Any:
-        finished = advance(pool, schedule)
+    def watched(pool: Pool, queue: RunQueue) -> Any:
+        finished = advance(pool, queue)
         if moments:
             seconds.extend(outcome["cpu_seconds"] for _, outcome in finished)
         elif pool.size == _WORKERS:

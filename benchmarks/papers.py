@@ -10,9 +10,9 @@ import sweep
 from benchmarks.printing import DOCS, ROOT, markdown, put_in_docs
 from benchmarks.published import ABCP_COLONIES, ABCP_TABLE_III, TABU_TABLE_3
 from sweep.analysis import stats
-from sweep.spec.objectives import FLOOR, OBJECTIVES
 from sweep.report import drawing
 from sweep.results import Results
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 
 _PAGE = "papers.md"
 _ERROR, _SUCCESS = OBJECTIVES["train_error"], OBJECTIVES["success"]
@@ -39,7 +39,7 @@ def _errors(results: Results, entry: str, evaluations: int) -> dict[str, Any]:
 def _error_effect(first: dict[str, Any], second: dict[str, Any]) -> tuple[str, str]:
     logs = [[np.log10(np.clip(side[p], FLOOR, 1)) for p in first] for side in (first, second)]
     differences = np.subtract(logs[0], logs[1])
-    effect = wording.effect(_ERROR, *stats.stratified_mean(list(differences))[:3])
+    effect = _ERROR.effect(*stats.stratified_mean(list(differences))[:3])
     return effect, f"{(differences.mean(axis=1) < 0).sum()} of {len(first)}"
 
 
@@ -112,7 +112,7 @@ def abcp_tables() -> None:
             [problem[-2:].upper(), *cells, f"{lead}: {verdict}", f"{100 * guessed.mean():.0f}"]
         )
     header = ["target", "250 × 30", "150 × 50", "100 × 75", "250 minus 100", "`random`"]
-    against = wording.effect(_SUCCESS, *stats.paired_rates(leads)[:3])
+    against = _SUCCESS.effect(*stats.paired_rates(leads)[:3])
     text = f"{markdown(header, rows)}\n\nAgainst `random`, the colony of 250 has {against}."
     put_in_docs(_PAGE, "table III", text)
     with drawing.styled():

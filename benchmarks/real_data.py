@@ -41,7 +41,7 @@ def contest(file: str, target: str) -> list[list[peers.Timing]]:
     engine.warm_up(engine.Guided)
     budgets, splits = [30_000] * len(_OPERON), []
     for seed in range(_SPLITS):
-        data = split(file, table, 0.25, seed).problem(True, seed)
+        data = split(file, table, 0.25, seed).sample(True, seed)
         timings = [peers.ours(engine.Guided(), data, _BUDGET, seed)]
         for i, settings in enumerate(_OPERON):
             timing, budgets[i] = _operon_for(timings[0].seconds, settings, data, seed, budgets[i])

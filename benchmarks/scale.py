@@ -12,8 +12,8 @@ from unittest.mock import patch
 import sweep
 from benchmarks.printing import markdown, put_in_docs
 from benchmarks.waiting import COMMAND, peak_megabytes, seconds
+from sweep.workers.queue import RunQueue
 from sweep.workers.ray.pool import Pool
-from sweep.tuning.dispatch import Schedule
 
 _QUERY = "SELECT max_length, avg(score) FROM runs GROUP BY ALL"
 _RESUME = "import sys, sweep; sweep.run(sys.argv[1], report=False)"
@@ -35,12 +35,12 @@ def _drive(folder: str, runs: int, trials: int) -> list[str]:
     """In a process of its own. Measures from the first run to the last row on disk."""
     advance, close, marks = Pool.advance, Pool.close, {}
 
-    def watched(pool: Pool, schedule: Schedule) -> Any:
-        if not schedule.rows:
+    def watched(pool: Pool, queue: RunQueue) -> Any:
+        if not queue.ended:
             marks["start"] = time.process_time()
-        if schedule.rows < runs / 2:
+        if queue.ended < runs / 2:
             marks["halfway"] = peak_megabytes()
-        return advance(pool, schedule)
+        return advance(pool, queue)
 
     def closed(pool: Pool) -> None:
         marks.update(cpu=time.process_time() - marks["start"], end=peak_megabytes())

@@ -16,8 +16,7 @@ import sweep
 from benchmarks.printing import markdown, put_in_docs
 from sweep.analysis import stats
 from sweep.spec.ids import derive_seed
-from sweep.spec.objectives import OBJECTIVES
-from sweep.workers.jobs import score
+from sweep.spec.objectives import OBJECTIVES, Figures
 
 _SWEEPS, _TRIALS, _REPETITIONS, _JUDGING_RUNS = 60, 30, 5, 100
 SCENARIOS: dict[str, dict[str, Any]] = {
@@ -40,7 +39,8 @@ def _mean(name: str, settings: dict[str, Any], purpose: Any, runs: int) -> float
     problem, budget, objective, _ = SCENARIOS[name].values()
     algorithm = engine.ALGORITHMS[name](**settings)
     results = (engine.run(algorithm, problem, budget, derive_seed(purpose, i)) for i in range(runs))
-    return float(np.mean([score(objective, result, budget) for result in results]))
+    figures = (Figures(r.train_nmse, r.test_nmse, r.success, r.trace, budget) for r in results)
+    return float(np.mean([OBJECTIVES[objective].score(run) for run in figures]))
 
 
 def _ours(name: str, seed: int) -> tuple[dict[str, Any], int]:
@@ -85,7 +85,7 @@ def main() -> None:
             scores = np.array(pool.starmap(contest, [(name, seed) for seed in range(_SWEEPS)]))
             objective = OBJECTIVES[scenario["objective"]]
             effects = [
-                wording.effect(objective, *stats.stratified_mean([scores[:, 0] - rival])[:3])
+                objective.effect(*stats.stratified_mean([scores[:, 0] - rival])[:3])
                 for rival in scores.T[1:]
             ]
             task = f"`{name}` on {scenario['problem']}, budget {scenario['budget']:,}"

@@ -29,9 +29,10 @@ from engine.evaluation.evaluator import (
 )
 from engine.evaluation.workspace import predict
 from engine.problem import Problem
+from engine.result import Fit, Result, prediction_errors
 from engine.revisions import REVISIONS, revisions_of
 from engine.rng import below, normal
-from engine.running import BUDGET_LIMIT, Result, interrupt, memory_needed, run
+from engine.running import BUDGET_LIMIT, fit, interrupt, memory_needed, run
 from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.trees.notation import from_text, to_text
 from engine.trees.symbols import Symbol
@@ -52,6 +53,7 @@ __all__ = [
     "Benchmark",
     "CompilerWatch",
     "Evaluator",
+    "Fit",
     "Floats",
     "Grammar",
     "Guided",
@@ -69,6 +71,7 @@ __all__ = [
     "copy_branch",
     "evaluate",
     "evaluate_replacement",
+    "fit",
     "from_text",
     "full",
     "grow",
@@ -83,6 +86,7 @@ __all__ = [
     "pick_branch",
     "pick_node",
     "predict",
+    "prediction_errors",
     "ptc2",
     "ramped_half_and_half",
     "revisions_of",

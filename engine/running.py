@@ -4,51 +4,23 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
-from engine.compiler.arrays import Floats, Records
-from engine.compiler.simd import padded
+from engine.compiler.arrays import Floats
 from engine.evaluation.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
-from engine.evaluation.metrics import misfit, standardise
 from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
+from engine.result import Fit, Result, prediction_errors
 from engine.stopwatch import Stopwatch
 from engine.trees.notation import to_text
 from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
 
 BUDGET_LIMIT = 10**10
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """The best formula of a run. A figure that is not finite is None."""
-
-    expression: str
-    formula_length: int
-    formula_depth: int
-    train_nmse: float | None
-    test_nmse: float | None
-    success: bool
-    evaluations_to_success: int | None
-    test_success: bool
-    evaluations: int
-    iterations: int
-    stop_reason: str
-    trace: Records
-    cpu_seconds: float
-
-    @property
-    def train_r2(self) -> float | None:
-        return None if self.train_nmse is None else 1 - self.train_nmse
-
-    @property
-    def test_r2(self) -> float | None:
-        return None if self.test_nmse is None else 1 - self.test_nmse
 
 
 def run(
@@ -62,20 +34,27 @@ def run(
 
     `tolerance` is the absolute error that counts as a hit.
     """
-    if not 1 <= budget <= BUDGET_LIMIT:
-        raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
     if isinstance(problem, str):
         if problem not in BENCHMARKS:
             raise ValueError(f"There is no problem {problem!r}. {suggestion(problem, BENCHMARKS)}")
         problem = BENCHMARKS[problem]
+    data = problem.sample(seed)
+    fitted = fit(algorithm, data.train_x, data.train_y, budget, seed, tolerance)
+    test_nmse, largest_error = prediction_errors(fitted.predict(data.test_x), data.test_y)
+    return Result(**vars(fitted), test_nmse=test_nmse, test_success=largest_error <= tolerance)
+
+
+def fit(algorithm: Any, x: Floats, y: Floats, budget: int, seed: int, tolerance: float) -> Fit:
+    """The search of `run`, on the training rows of a `Problem`."""
+    if not 1 <= budget <= BUDGET_LIMIT:
+        raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
     shared = shared_settings(algorithm)
     stopwatch = Stopwatch(alone=type(algorithm).__module__.startswith("engine."))
     with stopwatch.watch:
-        data = problem.sample(seed)
-        layout = _layout(shared, *data.train_x.shape)
+        layout = _layout(shared, *x.shape)
         with _borrowed(layout.floats) as buffer:
             grammar = shared.grammar(layout.inputs)
-            evaluator = new_evaluator(data, grammar, shared.fitness, budget, layout, buffer)
+            evaluator = new_evaluator(x, y, grammar, shared.fitness, budget, layout, buffer)
             try:
                 with _interruptible(evaluator):
                     reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
@@ -85,7 +64,7 @@ def run(
             reason = "budget"
         elif not isinstance(reason, str):
             reason = "ended"
-        return _result(evaluator, data, tolerance, reason, stopwatch)
+        return _best_fit(evaluator, tolerance, reason, stopwatch)
 
 
 _searching: dict[int, Evaluator] = {}  # By thread.
@@ -150,40 +129,25 @@ def _reported_formula(evaluator: Evaluator) -> Tree:
     return formula
 
 
-def _test_figures(formula: Tree, data: Problem) -> tuple[float, float]:
-    """A formula's normalised mean squared error on the test rows, and its largest error."""
-    squares, largest = misfit(predict(formula, data.test_x), 1.0, 1.0, 0.0, data.test_y)
-    rows = len(data.test_y)
-    target = np.full(padded(rows), data.test_y[0])
-    target[:rows] = data.test_y
-    _, norm = standardise(target, rows)
-    nmse = squares / norm / norm if norm else math.inf
-    return nmse, largest
-
-
-def _result(
-    evaluator: Evaluator, data: Problem, tolerance: float, reason: str, stopwatch: Stopwatch
-) -> Result:
+def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: Stopwatch) -> Fit:
     tally = evaluator.tally
     if tally.evaluations == 0:
         raise ValueError("the search ended without evaluating any candidate")
     formula = _reported_formula(evaluator)
     trace = evaluator.trace[: tally.improvements].copy()
     train_nmse = float(trace["train_nmse"][-1]) if len(trace) else math.inf
-    test_nmse, test_largest = _test_figures(formula, data)
     hits = trace["evaluations"][trace["max_error"] <= tolerance]
-    return Result(
+    return Fit(
         expression=to_text(formula),
         formula_length=int(evaluator.best[0].length),
         formula_depth=int(evaluator.best[0].depth),
         train_nmse=train_nmse if math.isfinite(train_nmse) else None,
-        test_nmse=test_nmse if math.isfinite(test_nmse) else None,
         success=len(hits) > 0,
         evaluations_to_success=int(hits[0]) if len(hits) else None,
-        test_success=test_largest <= tolerance,
         evaluations=int(tally.evaluations),
         iterations=int(tally.iterations),
         stop_reason=reason,
         trace=trace,
         cpu_seconds=stopwatch.seconds,
+        predict=partial(predict, formula),
     )

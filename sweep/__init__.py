@@ -28,17 +28,22 @@ def run(
     from sweep.system.machine_faults import stopping_for_faults
 
     with stopping_for_faults("while the sweep was being read"):
-        from sweep.spec import read_sweep
+        from sweep.store.inputs import open_sweep
 
-        sweep = read_sweep(file_or_dict)
+        sweep = open_sweep(file_or_dict)
 
     folder = sweep.default_out if out is None else Path(out).expanduser()
     with stopping_for_faults(f"in the process that writes {folder}"):
-        from sweep.tuning.driver import run_sweep
+        from sweep.analysis.summary import study_note
+        from sweep.results import Results
+        from sweep.tuning.driver import completed
         from sweep.tuning.progress import Progress
 
         progress = Progress(quiet)
-        results = run_sweep(sweep, folder, workers, address, progress)
+        with completed(sweep, folder, workers, address, progress) as journal:
+            results = Results(folder)
+            for name, entry in results.conclusions.entries.items():
+                journal.note(name, study_note(results.conclusions, entry))
         if report:
             progress.say("Writing the report.")
             results.report()

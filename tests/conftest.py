@@ -34,3 +34,24 @@ def small(tmp_path_factory):
 @pytest.fixture
 def copied(small, tmp_path):
     return shutil.copytree(small, tmp_path / "copied [1]")
+
+
+@pytest.fixture
+def runs_made(monkeypatch):
+    """Counts and keeps the jobs that are run, and raises `Crash` in place of number `limit`."""
+    from sweep.workers.worker import Worker
+
+    from harness import Crash
+
+    perform = Worker.perform
+
+    def counting(self, job):
+        if counting.count == counting.limit:
+            raise Crash
+        counting.count += 1
+        counting.jobs.append(job)
+        return perform(self, job)
+
+    counting.count, counting.limit, counting.jobs = 0, None, []
+    monkeypatch.setattr(Worker, "perform", counting)
+    return counting

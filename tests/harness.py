@@ -72,6 +72,10 @@ class Tricky:
 """
 
 
+class Crash(BaseException):
+    """Ends a sweep as a kill would."""
+
+
 def write(folder, text, name="study.toml"):
     folder.mkdir(exist_ok=True)
     if "tricky.py" in text:

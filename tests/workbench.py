@@ -32,7 +32,8 @@ def evaluator(algorithm, data, budget=10**6, cache_bytes=CACHE_BYTES):
     layout = Layout(
         rows, inputs, algorithm.max_length, algorithm.max_depth, cache_bytes, algorithm.reject_poles
     )
-    return new_evaluator(data, algorithm.grammar(inputs), algorithm.fitness, budget, layout)
+    grammar = algorithm.grammar(inputs)
+    return new_evaluator(data.train_x, data.train_y, grammar, algorithm.fitness, budget, layout)
 
 
 def random_tree(rng, grammar):

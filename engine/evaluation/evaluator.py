@@ -19,7 +19,6 @@ from engine.evaluation.workspace import (
     may_have_pole,
     new_workspace,
 )
-from engine.problem import Problem
 from engine.trees.creation import Grammar
 from engine.trees.notation import checked_copy
 from engine.trees.tree import Tree, check_position, copy_branch, splice
@@ -77,21 +76,22 @@ class Evaluator(NamedTuple):
 
 
 def new_evaluator(
-    problem: Problem,
+    x: Floats,
+    y: Floats,
     grammar: Grammar,
     fitness: str,
     budget: int,
     layout: Layout,
     buffer: Floats | None = None,
 ) -> Evaluator:
-    """Make the evaluator of one run. It sees only the problem's training rows."""
+    """Make the evaluator of one run on these training rows."""
     rows = layout.rows
     target = aligned(2, padded(rows))
-    target[:] = problem.train_y[0]
-    target[:, :rows] = problem.train_y
+    target[:] = y[0]
+    target[:, :rows] = y
     mean, norm = standardise(target[1], rows)
     if norm == 0:
-        raise ValueError(f"the training target of {problem.name} is constant")
+        raise ValueError("the training target is constant")
     tally = new_record(
         _TALLY,
         budget=budget,
@@ -104,7 +104,7 @@ def new_evaluator(
     )
     return Evaluator(
         grammar=grammar,
-        work=new_workspace(problem.train_x, layout, buffer),
+        work=new_workspace(x, layout, buffer),
         target=target,
         best=grammar.blank(),
         trace=np.empty(min(budget, _TRACE_LIMIT), TRACE),

@@ -1,9 +1,10 @@
 """What a configuration's runs really used, spent and lost: all that can make a verdict unfair."""
 
 from collections.abc import Iterable
-from typing import Any
 
+from sweep.analysis.answer import Spending
 from sweep.analysis.database import Database
+from sweep.methods.method import Settings
 
 # Shared settings that change the task itself: a comparison across them is not like for like.
 TASK_SETTINGS = (
@@ -44,23 +45,22 @@ FROM weighed GROUP BY config_id
 _SPENT = """
 SELECT config_id, count(*) AS runs, count(failure) AS failed,
        avg(evaluations) AS evaluations, avg(cpu_seconds) AS cpu_seconds
-FROM runs WHERE phase = 'confirm' AND attempt = ? GROUP BY config_id
+FROM counted WHERE phase = 'confirm' GROUP BY config_id
 """
 
 
 class Conditions:
     """The conditions under which some configurations ran."""
 
-    def __init__(self, database: Database, config_ids: Iterable[str], attempt: int) -> None:
+    def __init__(self, database: Database, config_ids: Iterable[str]) -> None:
         used = database.rows(_USED, {"ids": sorted(config_ids) or [""]})
         self._used = {row.pop("config_id"): row for row in used}
-        self._spent = {row.pop("config_id"): row for row in database.rows(_SPENT, [attempt])}
+        self._spent = {row.pop("config_id"): Spending(**row) for row in database.rows(_SPENT)}
 
-    def spending(self, config_id: str | None) -> dict[str, Any] | None:
-        """In confirmation: runs, failed runs, and the others' mean evaluations and CPU seconds."""
-        return self._spent.get(config_id)
+    def spending(self, config_id: str) -> Spending:
+        return self._spent.get(config_id, Spending(0, 0, None, None))
 
-    def task(self, config_id: str, settings: dict[str, Any]) -> dict[str, Any]:
+    def task(self, config_id: str, settings: Settings) -> Settings:
         """The task settings as they held: widened by whatever the final formulas contain.
 
         The engine offers the function set and the terminals, and does not police them.
@@ -72,7 +72,7 @@ class Conditions:
         return task
 
 
-def differing(tasks: Iterable[dict[str, Any]]) -> list[str]:
+def differing(tasks: Iterable[Settings]) -> list[str]:
     """The task settings in which these configurations are not all alike."""
     first, *others = tasks
     return [key for key in TASK_SETTINGS if any(task[key] != first[key] for task in others)]

@@ -8,9 +8,9 @@ from typing import Any
 import duckdb
 
 from sweep.errors import InputError, SweepError
-from sweep.system.interruption import on_signal, uninterrupted
 from sweep.store.manifest import Manifest
-from sweep.store.parts import Snapshot
+from sweep.store.parts import Snapshot, counts_in
+from sweep.system.interruption import on_signal, uninterrupted
 
 _TRACES = """
 CREATE VIEW traces AS
@@ -39,6 +39,8 @@ def quoted(name: str) -> str:
 
 
 class Database:
+    """Has the views `runs`, `traces`, `trials`, and `counted`: the runs of this attempt."""
+
     def __init__(self, snapshot: Snapshot, manifest: Manifest) -> None:
         self._spill = tempfile.TemporaryDirectory(prefix="symsweep-sql-")
         config: dict[str, Any] = {
@@ -51,7 +53,10 @@ class Database:
         # ipywidgets. A cursor is a second connection, which starts without one.
         self._first_connection = duckdb.connect(config=config)
         self._connection = self._first_connection.cursor()
-        self._connection.register("runs", snapshot.lazy())
+        self._provided: set[str] = set()
+        runs = snapshot.lazy()
+        self._connection.register("runs", runs)
+        self._connection.register("counted", runs.filter(counts_in(manifest.attempt)))
         names = [quoted(name) for name in manifest.settings]
         self._connection.execute(_TRACES)
         self._connection.execute(
@@ -62,7 +67,13 @@ class Database:
             )
         )
 
-    def add_table(self, name: str, columns: dict[str, str], rows: Sequence[Sequence[Any]]) -> None:
+    def provide_table(
+        self, name: str, columns: dict[str, str], rows: Sequence[Sequence[Any]]
+    ) -> None:
+        """Make this table, unless that has been done."""
+        if name in self._provided:
+            return
+        self._provided.add(name)
         declared = ", ".join(f"{quoted(column)} {kind}" for column, kind in columns.items())
         self._connection.execute(f"CREATE TABLE {quoted(name)} ({declared})")
         marks = ", ".join("?" * len(columns))

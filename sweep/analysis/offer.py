@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
+from sweep.analysis.answer import Answer
 from sweep.analysis.database import Database
 from sweep.data.dataset import VALIDATION_SHARE
 from sweep.spec.objectives import FLOOR
@@ -40,7 +41,7 @@ def offered_run(
     if problem in manifest.data:
         query = _CANDIDATES.format(expression="", floor=FLOOR, limit="")
         candidates = [_validated(run) for run in database.rows(query, where)]
-        rows = VALIDATION_SHARE * manifest.sweep["problems"][problem]["rows"]["training"]
+        rows = VALIDATION_SHARE * manifest.data_definition(problem)["rows"]["training"]
     else:
         query = _CANDIDATES.format(
             expression="expression", floor=FLOOR, limit=f"LIMIT {_SHORTLIST}"
@@ -58,16 +59,16 @@ def smallest_of_the_best(candidates: list[Candidate], rows: float) -> Candidate:
     return min(candidate for candidate in candidates if candidate.error <= bar)
 
 
-def offering_configurations(answer: dict[str, Any], algorithm: str | None) -> list[str]:
+def offering_configurations(answer: Answer, algorithm: str | None) -> list[str]:
     """The recommended settings of one entry, or of every entry that no other has beaten.
 
     Before confirmation nothing has won or lost, and an entry offers its leading trial.
     """
-    beaten = {pair["second"] for pair in answer["comparisons"] if pair["verdict"] == "better"}
-    names = [algorithm] if algorithm else [n for n in answer["algorithms"] if n not in beaten]
-    entries = [answer["algorithms"][name] for name in names]
-    ids = [e["winner_id" if e["verdict"] == "unconfirmed" else "recommended_id"] for e in entries]
-    return list(filter(None, ids))
+    beaten = {pair.second.name for pair in answer.comparisons if pair.judgement.verdict == "better"}
+    names = [algorithm] if algorithm else [name for name in answer.entries if name not in beaten]
+    entries = [answer.entries[name] for name in names]
+    sides = [entry.recommended if entry.is_confirmed else entry.winner for entry in entries]
+    return [side.config_id for side in sides if side]
 
 
 def _validated(run: dict[str, Any]) -> Candidate:

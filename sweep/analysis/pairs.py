@@ -1,73 +1,68 @@
 """Any two configurations, compared on the seeds that both have run on."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from sweep.analysis.findings import Findings
 from sweep.analysis.verdicts import judge
-from sweep.analysis.database import Database
 from sweep.errors import InputError
-from sweep.spec.objectives import OBJECTIVES
-from sweep.store.manifest import Manifest
+from sweep.methods.method import Settings
 from sweep.text.phrases import settings_text
 
-Wanted = str | dict[str, Any]
+Wanted = str | Settings
 
 _DIFFERENCES = """
 SELECT problem, list(a.score - b.score ORDER BY a.round NULLS FIRST, a.repetition) AS differences
-FROM runs a JOIN runs b USING (problem, seed)
+FROM counted a JOIN counted b USING (problem, seed)
 WHERE a.config_id = $first AND b.config_id = $second AND (a.phase = 'confirm') = $confirmed
-  AND (a.phase = 'search' OR a.attempt = $attempt)
 GROUP BY ALL ORDER BY problem
 """
 
 
-def compare_pair(
-    database: Database, manifest: Manifest, answer: dict[str, Any], first: Wanted, second: Wanted
-) -> dict[str, Any]:
+def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str, Any]:
     """On confirmation's runs if both have them all, and else on those of search and race."""
-    sweep, entries = manifest.sweep, answer["algorithms"]
-    if all(isinstance(side, str) and side in entries for side in (first, second)):
-        first, second = (_contender_id(entries, str(name)) for name in (first, second))
-    pair = {
-        "first": _config_id(database, entries, first),
-        "second": _config_id(database, entries, second),
+    sweep = findings.manifest.sweep
+    contenders = {
+        name: entry.contender.config_id
+        for name, entry in findings.conclusions.entries.items()
+        if entry.contender
     }
+    if isinstance(first, str) and isinstance(second, str) and {first, second} <= contenders.keys():
+        pair = {"first": contenders[first], "second": contenders[second]}
+    else:
+        pair = {"first": _config_id(findings, first), "second": _config_id(findings, second)}
     for confirmed, fewest in ((True, sweep["confirm"]), (False, sweep["repetitions"])):
-        where = pair | {"confirmed": confirmed, "attempt": manifest.attempt}
-        groups = database.rows(_DIFFERENCES, where)
+        groups = findings.database.rows(_DIFFERENCES, {**pair, "confirmed": confirmed})
         shared = min((len(group["differences"]) for group in groups), default=0)
         if len(groups) == len(sweep["problems"]) and shared >= fewest:
             differences = np.array([group["differences"][:shared] for group in groups])
             problems = [group["problem"] for group in groups]
-            judgement = judge(differences, problems, OBJECTIVES[sweep["objective"]])
-            return pair | judgement | {"confirmed": confirmed, "runs": differences.size}
+            judgement = judge(differences, problems, findings.objective)
+            return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": differences.size}
     raise InputError("these two configurations have not finished a phase on the same seeds.")
 
 
-def _contender_id(entries: dict[str, Any], name: str) -> str:
-    entry = entries[name]
-    return str(entry[f"{entry['contender']}_id"]) if entry["contender"] else name
-
-
-def _config_id(database: Database, entries: dict[str, Any], wanted: Wanted) -> str:
-    trials = database.rows("FROM trials")
+def _config_id(findings: Findings, wanted: Wanted) -> str:
+    entries = findings.conclusions.entries
+    candidates = findings.database.rows("FROM trials")
+    candidates += [
+        {"algorithm": name, "config_id": entry.baseline.config_id, **entry.baseline.settings}
+        for name, entry in entries.items()
+        if entry.baseline
+    ]
     if isinstance(wanted, str):
-        known = {name: entry["winner_id"] for name, entry in entries.items()}
-        ids = [t["config_id"] for t in trials] + [e["baseline_id"] for e in entries.values()]
-        if found := (wanted if wanted in ids else known.get(wanted)):
-            return str(found)
+        if any(candidate["config_id"] == wanted for candidate in candidates):
+            return wanted
+        if wanted in entries and (winner := entries[wanted].winner):
+            return winner.config_id
         raise InputError(f"{wanted!r} is no config_id and no entry with a finished trial.")
     values = json.loads(json.dumps(wanted))
-    baselines = [
-        {"algorithm": name, "config_id": entry["baseline_id"], **entry["baseline"]}
-        for name, entry in entries.items()
-        if entry["baseline"]
-    ]
     matches = {
         candidate["config_id"]
-        for candidate in trials + baselines
+        for candidate in candidates
         if all(candidate.get(key) == value for key, value in values.items())
     }
     if len(matches) != 1:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from sweep.analysis.answer import Verdict
+
 ALPHA = 0.05
 ROUNDING = 1e-9  # Scores that differ by less are equal.
 _Z = float(ndtri(1 - ALPHA / 2))
@@ -95,7 +97,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def verdict(difference: float, p: float, higher_is_better: bool) -> str:
+def verdict(difference: float, p: float, higher_is_better: bool) -> Verdict:
     if p >= ALPHA:
         return "cannot tell"
     return "better" if (difference > 0) == higher_is_better else "worse"

@@ -1,22 +1,24 @@
-"""Verdicts from paired scores, and which of an entry's configurations each one concerns."""
+"""Verdicts from paired scores, and which of an entry's configurations stands for it."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 import engine
 from sweep.analysis import stats
+from sweep.analysis.answer import ByProblem, Difference, Judgement, Role, Verdict
 from sweep.spec.objectives import Objective
 
 Scores = engine.Floats  # A row for each problem, and a column for each repetition.
 
+LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
+
 
 def judge(
     differences: Scores, problems: Sequence[str], objective: Objective, others: Sequence[float] = ()
-) -> dict[str, Any]:
+) -> Judgement:
     """The verdict on first minus second, over runs that share their seeds.
 
     `others` holds the p-values of the comparisons that Holm's correction has to allow for.
@@ -24,46 +26,46 @@ def judge(
     estimate, p, verdict = _test(differences, objective, others)
     needed = stats.repetitions_to_settle(estimate, differences.shape[1], 1 + len(others))
     each = [_test(row[None], objective)[2] for row in differences]
-    carrier, effect_without = None, None
+    carrier = None
+    effect_without = None
     if verdict != "cannot tell" and len(problems) > 1:
         index, rest = _weakest_without(differences, objective)
         left, _, verdict_left = _test(rest, objective, others)
         if verdict_left != verdict:
             carrier = problems[index]
-            effect_without = wording.effect(objective, *left[:3])
+            effect_without = objective.effect(*left[:3])
             if verdict_left == "cannot tell" and left.p < stats.ALPHA:
-                effect_without += wording.LOST_TO_HOLM
+                effect_without += LOST_TO_HOLM
     is_random = bool(np.ptp(differences, axis=1).max() > stats.ROUNDING)
-    return {
-        "verdict": verdict,
-        "difference": as_interval(*estimate[:3]) | {"p": p if is_random else None},
-        "effect": wording.effect(objective, *estimate[:3]),
-        "repetitions_needed": needed if verdict == "cannot tell" else None,
-        "by_problem": {
-            "wins": each.count("better"),
-            "ties": each.count("cannot tell"),
-            "losses": each.count("worse"),
-            "carried_by": carrier,
-        },
-        "effect_without_carrier": effect_without,
-    }
+    ends = finite_ends(estimate.low, estimate.high)
+    return Judgement(
+        verdict,
+        Difference(estimate.value, *ends, p if is_random else None),
+        objective.effect(*estimate[:3]),
+        needed if verdict == "cannot tell" else None,
+        ByProblem(each.count("better"), each.count("cannot tell"), each.count("worse"), carrier),
+        effect_without,
+    )
 
 
 def judge_entries(
     scores: dict[str, Scores], problems: Sequence[str], objective: Objective
-) -> list[dict[str, Any]]:
+) -> list[tuple[str, str, Judgement]]:
     """Each pair of entries under Holm's correction, the one with the better mean first."""
     names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
     pairs = list(itertools.combinations(names, 2))
     p_values = [_estimate(scores[a] - scores[b], objective).p for a, b in pairs]
     return [
-        {"first": a, "second": b}
-        | judge(scores[a] - scores[b], problems, objective, p_values[:at] + p_values[at + 1 :])
+        (
+            a,
+            b,
+            judge(scores[a] - scores[b], problems, objective, p_values[:at] + p_values[at + 1 :]),
+        )
         for at, (a, b) in enumerate(pairs)
     ]
 
 
-def contender(winner: Scores, baseline: Scores, objective: Objective) -> str:
+def contender(winner: Scores, baseline: Scores, objective: Objective) -> Role:
     """Which of the two stands for its entry against other entries: the one with the better mean.
 
     The verdict must not choose. Of two equal entries, one could then enter with its winner and the
@@ -73,14 +75,8 @@ def contender(winner: Scores, baseline: Scores, objective: Objective) -> str:
     return "baseline" if behind else "winner"
 
 
-def recommended(verdict: str) -> str:
-    """Which of the two to use."""
-    return "winner" if verdict == "better" else "baseline"
-
-
-def as_interval(value: float, low: float, high: float) -> dict[str, Any]:
-    bounded = math.isfinite(low)
-    return {"value": value, "low": low if bounded else None, "high": high if bounded else None}
+def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:
+    return (low, high) if math.isfinite(low) else (None, None)
 
 
 def _estimate(differences: Scores, objective: Objective) -> stats.Estimate:
@@ -89,7 +85,7 @@ def _estimate(differences: Scores, objective: Objective) -> stats.Estimate:
 
 def _test(
     differences: Scores, objective: Objective, others: Sequence[float] = ()
-) -> tuple[stats.Estimate, float, str]:
+) -> tuple[stats.Estimate, float, Verdict]:
     """The estimate, its corrected p-value, and the verdict."""
     estimate = _estimate(differences, objective)
     p = stats.holm([estimate.p, *others])[0]

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 import sweep
 from sweep.system.platforms import require_supported_system
-from sweep.system.streams import for_progress, for_results
+from sweep.system.streams import for_progress
 
 app = typer.Typer(
     help="At this evaluation budget, which settings are best, and how sure can I be?",
@@ -54,12 +53,12 @@ def list_all() -> None:
     print_catalogue(new_console())
 
 
-@app.command()
-def check(file: File) -> None:
+@app.command("check")
+def check_command(file: File) -> None:
     """Validate a sweep file, and estimate its time and its precision from a short pilot."""
-    from sweep.spec import read_sweep
+    from sweep.store.inputs import open_sweep
 
-    plan = read_sweep(file)
+    plan = open_sweep(file)
 
     from sweep.cli.check import print_check
     from sweep.cli.terminal import new_console
@@ -67,8 +66,8 @@ def check(file: File) -> None:
     print_check(new_console(), plan)
 
 
-@app.command()
-def run(
+@app.command("run")
+def run_command(
     file: File,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: results/<the file's stem>.")
@@ -81,53 +80,29 @@ def run(
     ] = None,
 ) -> None:
     """Run or resume a sweep, then write its report."""
-    sys.stdout = for_results(sys.stdout)  # A plug-in may print, with --workers 0.
-    try:
-        results = sweep.run(file, out, workers=workers, address=address)
-    except KeyboardInterrupt:
-        again = shlex.join(["symsweep", *sys.argv[1:]])
-        print(f"Interrupted. Finished runs are saved. To go on: {again}", file=sys.stderr)
-        raise typer.Exit(130) from None
+    from sweep.cli.run import run_and_print
 
-    from sweep.cli.terminal import new_console, print_answer, print_places
-
-    print_answer(new_console(), results)
-    print_places(new_console(), results)
+    run_and_print(file, out, workers, address)
 
 
-@app.command()
-def report(folder: Folder) -> None:
+@app.command("report")
+def report_command(folder: Folder) -> None:
     """Print the answer and write DIR/report/. The sweep may still be running."""
-    from sweep.cli.terminal import new_console, print_answer, print_places
+    from sweep.cli.report import report_and_print
 
-    sys.stdout = for_results(sys.stdout)  # The report is written even under `| head`.
-    results = sweep.load(folder)
-    print_answer(new_console(), results)
-    try:
-        results.report()
-    except OSError as error:
-        raise sweep.SweepError(
-            f"the report cannot be written in {folder}: {error.strerror}. "
-            "For its page, tables and figures, copy the folder to a place that can be written."
-        ) from error
-    print_places(new_console(), results)
+    report_and_print(folder)
 
 
-@app.command()
-def query(
+@app.command("query")
+def query_command(
     folder: Folder,
     sql: Annotated[str, typer.Argument(metavar="SQL")],
     form: Annotated[Format, typer.Option("--format")] = Format.table,
 ) -> None:
     """Run DuckDB SQL over the views runs, traces, trials and summary."""
-    from sweep.text.export import print_query
+    from sweep.cli.query import print_query
 
-    table = sweep.load(folder).sql(sql)
-    try:
-        print_query(table, form)
-    except OverflowError as error:  # DuckDB's dates and times reach further than Python's.
-        message = f"a value cannot be shown ({error}). Cast its column to VARCHAR."
-        raise sweep.InputError(message) from error
+    print_query(sweep.load(folder), sql, form)
 
 
 @app.command()
@@ -143,8 +118,10 @@ def dashboard(
     serve(folder, port)
 
 
-@app.command()
-def replay(folder: Folder, run_id: Annotated[str, typer.Argument(metavar="RUN_ID")]) -> None:
+@app.command("replay")
+def replay_command(
+    folder: Folder, run_id: Annotated[str, typer.Argument(metavar="RUN_ID")]
+) -> None:
     """Repeat one run here, and say whether it matches its row. Runs the folder's plug-ins."""
     from sweep.cli.replay import print_replay
     from sweep.cli.terminal import new_console

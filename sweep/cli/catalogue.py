@@ -6,8 +6,8 @@ from pathlib import Path
 from rich.console import Console
 
 import engine
-from sweep.errors import InputError
 from sweep.cli.terminal import print_table
+from sweep.errors import InputError
 from sweep.text.phrases import value_text
 
 _EXAMPLES = Path(__file__).parent / "examples"

@@ -3,31 +3,28 @@
 import dataclasses
 import itertools
 import math
-import pickle
 import random
-import signal
 import statistics
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
-from typing import Any
 
 from rich.console import Console
 
 from sweep.analysis import stats
-from sweep.workers.ray.capacity import Need, cores
-from sweep.spec.contract import NOT_REPEATABLE, check_contract
-from sweep.errors import InputError, SweepError
-from sweep.spec.ids import derive_seed
-from sweep.system.machine_faults import stopping_for_faults
-from sweep.tuning.progress import Progress
-from sweep.spec import Configuration, Entry, Sweep
 from sweep.cli.terminal import print_table
+from sweep.errors import InputError
+from sweep.spec import Configuration, Entry, Sweep
+from sweep.spec.contract import NOT_REPEATABLE, check_contract
+from sweep.spec.ids import derive_seed
+from sweep.spec.startup import trials_left_to_tpe
+from sweep.system.machine_faults import stopping_for_faults
 from sweep.text.phrases import count, printable
-from sweep.workers.protocol import messages_of
-from sweep.workers.jobs import Job, Outcome, context_of, drivers_imports
-from sweep.workers.supervisor import Supervisor
+from sweep.tuning.progress import Progress
+from sweep.workers.jobs import Context, Job, Outcome
+from sweep.workers.local_runner import LocalRunner
+from sweep.workers.ray.capacity import MemoryRequirement, cores
 
 _SECONDS = 6.0  # For all the entries' pilots together.
 _MOST_PAIRS = 200
@@ -35,46 +32,19 @@ _SHORT_BUDGET = 2000
 _LONGEST_RUN = 1.0
 
 
-class _Runner:
-    """A fresh worker process, so that a crash or a timeout ends up as a message."""
+def _start(sweep: Sweep, budget: int, progress: Progress) -> closing[LocalRunner]:
+    context = dataclasses.replace(Context.of(sweep), budget=budget)
+    return closing(LocalRunner(context, progress.say))
 
-    def __init__(self, sweep: Sweep, budget: int, progress: Progress) -> None:
-        self.budget = budget
-        self._supervisor = Supervisor(drivers_imports() | {"PYTHONHASHSEED": "random"})
-        context = dataclasses.replace(context_of(sweep), budget=budget)
-        for answer in self._answers(self._supervisor.start(pickle.dumps(context))):
-            greeting = messages_of(answer, [])
-            if answer["state"] == "dead":
-                raise SweepError(f"a worker cannot start:\n{answer['log']}")
-            if greeting and greeting[0]["compiling"] and answer["state"] == "busy":
-                progress.say("compiling")
 
-    def _answers(self, answer: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """This answer and the later ones, until the runner is idle or dead."""
-        while answer["state"] == "busy":
-            yield answer
-            answer = self._supervisor.wait()
-        yield answer
-
-    def run(self, configuration: Configuration, problem: str, turn: int) -> Outcome:
-        job = Job(
-            configuration.entry, configuration.given, problem, False, derive_seed("pilot", turn)
+def _run(runner: LocalRunner, configuration: Configuration, problem: str, turn: int) -> Outcome:
+    seed = derive_seed("pilot", turn)
+    outcome = runner.run(Job(configuration.entry, configuration.given, problem, False, seed))
+    if "failure" in outcome:
+        raise InputError(
+            f"a run of {configuration.entry} on {problem} failed: {outcome['failure']}"
         )
-        messages = []
-        for answer in self._answers(self._supervisor.run(pickle.dumps([job]))):
-            messages += messages_of(answer, [job])
-        if messages:
-            outcome: Outcome = messages[0]
-        elif answer["code"] == -signal.SIGPROF:
-            outcome = {"failure": "it passed the timeout"}
-        else:
-            outcome = {"failure": f"it killed its worker (exit code {answer['code']})"}
-        if "failure" in outcome:
-            raise InputError(f"a run of {job.entry} on {problem} failed: {outcome['failure']}")
-        return outcome
-
-    def close(self) -> None:
-        self._supervisor.stop()
+    return outcome
 
 
 def _configurations(entry: Entry) -> Iterator[Configuration]:
@@ -82,25 +52,25 @@ def _configurations(entry: Entry) -> Iterator[Configuration]:
     rng = random.Random(0)
     if entry.grid:
         return itertools.cycle(rng.sample(entry.grid, len(entry.grid)))
-    drawn = list(itertools.islice(entry.possible(entry.draw(rng) for _ in range(2000)), 50))
+    drawn = list(itertools.islice(entry.possible(entry.space.draw(rng) for _ in range(2000)), 50))
     return itertools.cycle(drawn or entry.extremes)
 
 
-def _check_plug_in(sweep: Sweep, entry: Entry, runner: _Runner, progress: Progress) -> None:
+def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Progress) -> None:
     configuration, problem = next(_configurations(entry)), next(iter(sweep.problems))
-    with closing(_Runner(sweep, runner.budget, progress)) as other:
-        outcomes = [each.run(configuration, problem, 0) for each in (runner, runner, other)]
+    with _start(sweep, runner.context.budget, progress) as other:
+        outcomes = [_run(each, configuration, problem, 0) for each in (runner, runner, other)]
     if len({(o["expression"], o["trace"], o["evaluations"]) for o in outcomes}) > 1:
         raise InputError(f"{entry.source.use} {NOT_REPEATABLE}")
     try:
-        check_contract(configuration.algorithm)
+        check_contract(entry.source.load()(**configuration.given))
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"a run of {entry.name} failed: {entry.source.describe(error)}") from error
 
 
-def _pilot(sweep: Sweep, entry: Entry, runner: _Runner) -> list[tuple[Outcome, Outcome]]:
+def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> list[tuple[Outcome, Outcome]]:
     """Pairs of runs that differ in their seed alone."""
     deadline, pairs = time.monotonic() + _SECONDS / len(sweep.entries), []
     problems, configurations = list(sweep.problems), _configurations(entry)
@@ -108,7 +78,7 @@ def _pilot(sweep: Sweep, entry: Entry, runner: _Runner) -> list[tuple[Outcome, O
         if turn % len(problems) == 0:
             random.Random(turn).shuffle(problems)
         configuration, problem = next(configurations), problems[turn % len(problems)]
-        first, second = (runner.run(configuration, problem, 2 * turn + i) for i in (0, 1))
+        first, second = (_run(runner, configuration, problem, 2 * turn + i) for i in (0, 1))
         pairs.append((first, second))
         if time.monotonic() > deadline and len(pairs) >= max(3, min(len(problems), 12)):
             break
@@ -128,29 +98,35 @@ def _detectable(sweep: Sweep, pairs: list[tuple[Outcome, Outcome]]) -> str:
     return f"{10 ** stats.detectable(math.sqrt(statistics.fmean(squares) / runs)):.3g} times"
 
 
+def _sampler(sweep: Sweep, entry: Entry) -> str:
+    if entry.grid is not None:
+        return "grid"
+    return "TPE" if trials_left_to_tpe(entry.trials, sweep.keys.parallel_trials) else "random"
+
+
 @stopping_for_faults("during the check")
 def print_check(console: Console, sweep: Sweep) -> None:
-    Need.of(sweep).check_here(1)
+    MemoryRequirement.of(sweep).check_here(1)
     progress, budget = Progress(), sweep.keys.budget
     for data in sweep.datasets.values():
         console.print(printable(data.read))
-    with closing(_Runner(sweep, min(budget, _SHORT_BUDGET), progress)) as short:
+    with _start(sweep, min(budget, _SHORT_BUDGET), progress) as short:
         slowest = 0.0
         for entry in sweep.entries.values():
             for problem in sweep.problems:
-                outcome = short.run(next(_configurations(entry)), problem, 0)
+                outcome = _run(short, next(_configurations(entry)), problem, 0)
                 slowest = max(slowest, outcome["cpu_seconds"] / outcome["evaluations"])
             if not entry.source.built_in:
                 _check_plug_in(sweep, entry, short, progress)
-    affordable = min(budget, max(short.budget, int(_LONGEST_RUN / max(slowest, 1e-12))))
+    affordable = min(budget, max(short.context.budget, int(_LONGEST_RUN / max(slowest, 1e-12))))
     rows, seconds, total = [], 0.0, 0
-    with closing(_Runner(sweep, affordable, progress)) as runner:
+    with _start(sweep, affordable, progress) as runner:
         for name, entry in sweep.entries.items():
             pairs, runs = _pilot(sweep, entry, runner), sweep.runs(entry)
             each = statistics.fmean(o["cpu_seconds"] for pair in pairs for o in pair)
             each *= budget / affordable
             seconds, total = seconds + each * sum(runs.values()), total + sum(runs.values())
-            trials = f"{entry.trials:,} ({'TPE' if entry.grid is None else 'grid'})"
+            trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
             counts = [f"{number:,}" for number in runs.values()]
             rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pairs)])
     header = ["entry", "trials", "search", "race", "confirm", "CPU a run", "can detect"]

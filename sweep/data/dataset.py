@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 import engine
 from sweep.data.datafile import Table
+from sweep.data.problem import DataDefinition, Rows
 from sweep.errors import InputError
 
 VALIDATION_SHARE = 0.25
@@ -38,7 +38,11 @@ class Dataset:
     read: str  # What was read, in a sentence.
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
 
-    def problem(self, confirming: bool, seed: int) -> engine.Problem:
+    @property
+    def most_training_rows(self) -> int:
+        return self.known
+
+    def sample(self, confirming: bool, seed: int) -> engine.Problem:
         """The rows of one run. Only confirmation sees the test rows; it trains on all others."""
         x, y = self.x[: self.known], self.y[: self.known]
         if confirming:
@@ -46,11 +50,9 @@ class Dataset:
         held = self._validation(seed)
         return engine.Problem(self.name, x[~held], y[~held], x[held], y[held])
 
-    def rows_of_run(
-        self, confirming: bool, seed: int
-    ) -> dict[str, tuple[engine.Floats, engine.Floats]]:
+    def rows_of_run(self, confirming: bool, seed: int) -> dict[str, Rows]:
         """All rows as x and y, by the part that they play for one run's formula."""
-        run = self.problem(confirming, seed)
+        run = self.sample(confirming, seed)
         parts = {"training": (run.train_x, run.train_y)}
         if not confirming:
             parts["validation"] = run.test_x, run.test_y
@@ -59,10 +61,15 @@ class Dataset:
     def parts(self) -> dict[str, int]:
         return {"training": self.known, "test": len(self.y) - self.known}
 
-    def definition(self) -> dict[str, Any]:
+    def definition(self) -> DataDefinition:
         """Equal for files that hold the same numbers, however they were saved."""
         numbers = hashlib.sha256(self.x.tobytes() + self.y.tobytes()).hexdigest()[:16]
-        return {"inputs": self.inputs, "target": self.target, "rows": self.parts(), "data": numbers}
+        return {
+            "inputs": list(self.inputs),
+            "target": self.target,
+            "rows": self.parts(),
+            "data": numbers,
+        }
 
     def check_validation(self) -> None:
         """Refuse a target that hardly any draw of validation rows could judge a fit on."""

@@ -10,9 +10,9 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from sweep.text.export import latex_text
 from sweep.formula.notation import ATOM, POWER, PRODUCT, Notation, decimal_parts, is_plain_name
 from sweep.formula.terms import ONE, ZERO, Term, walk
+from sweep.text.export import latex_text
 
 _A = Term("input", value=0)
 _B = Term("input", value=1)

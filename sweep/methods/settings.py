@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import engine
-from sweep.spec.columns import RESERVED
 from sweep.errors import InputError
-from sweep.spec.document import number, whole
+from sweep.text.numbers import number, whole
 
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 @dataclass(frozen=True)
 class Setting:
+    """One field of an algorithm's class, as a column of the results can hold it."""
+
     field: dataclasses.Field[Any]
     item: type
     is_list: bool
-    choices: tuple[Any, ...] = ()
+    choices: tuple[Any, ...]
+    is_the_engines: bool  # Whether the engine declares it, and not a plug-in.
 
     @property
     def kind(self) -> str:
@@ -72,23 +74,20 @@ def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
     except NameError as error:
         raise InputError(f"a type in {algorithm.__name__} is unknown: {error}.") from error
     shared = {field.name: field for field in dataclasses.fields(engine.Algorithm)}
+    bases = [base for base in algorithm.__mro__ if base.__module__.startswith("engine.")]
+    the_engines = {name for base in bases for name in getattr(base, "__dataclass_fields__", ())}
     result = {}
     for field in sorted(dataclasses.fields(algorithm), key=lambda field: field.name in shared):
-        if field.name.lower() in RESERVED:
-            raise InputError(
-                f"the setting {field.name!r} of {algorithm.__name__} is named like a column of "
-                "the results. Rename it."
-            )
         if callable(getattr(engine.Algorithm, field.name, None)):
             raise InputError(
                 f"the setting {field.name!r} of {algorithm.__name__} is named like a method that "
                 "every algorithm has. Rename it."
             )
-        result[field.name] = _setting(field, hints[field.name])
+        result[field.name] = _setting(field, hints[field.name], field.name in the_engines)
     return result
 
 
-def _setting(field: dataclasses.Field[Any], hint: Any) -> Setting:
+def _setting(field: dataclasses.Field[Any], hint: Any, is_the_engines: bool) -> Setting:
     item, is_list = hint, False
     if typing.get_origin(item) in (typing.Union, types.UnionType):
         options = [option for option in typing.get_args(item) if option is not type(None)]
@@ -102,4 +101,4 @@ def _setting(field: dataclasses.Field[Any], hint: Any) -> Setting:
             f"the setting {field.name!r} has the type {hint}, which no column can hold. "
             "Use bool, int, float, str, or a tuple of one of these."
         )
-    return Setting(field, item, is_list, choices)
+    return Setting(field, item, is_list, choices, is_the_engines)

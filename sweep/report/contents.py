@@ -1,49 +1,44 @@
 """Everything that a report holds, in the order of its page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from sweep.report import drawing, sheets
+from sweep.analysis.findings import Findings
+from sweep.report import drawing, tables
 from sweep.report.curves import budget_charts
-from sweep.report.items import Chart, Sheet
 from sweep.report.fits import offered_fits
-from sweep.report.settings_plots import Landscape
+from sweep.report.items import Chart, Table
 from sweep.report.series import featured
-
-if TYPE_CHECKING:
-    from sweep.results import Results
+from sweep.report.settings_plots import SettingsPlots
 
 
 class Contents:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, findings: Findings) -> None:
         self._names: set[str] = set()
-        series = featured(results)
-        self.answer = sheets.answer_sheet(results)
-        self.comparisons = sheets.comparison_sheet(results)
-        self.landscapes = [
+        series = featured(findings)
+        self.answer = tables.answer_table(findings)
+        self.comparisons = tables.comparison_table(findings)
+        self.settings_plots = [
             self._named(chart)
-            for name in results.answer["algorithms"]
-            for chart in Landscape(results, name).charts(name)
+            for name in findings.conclusions.entries
+            for chart in SettingsPlots(findings, name).charts(name)
         ]
-        self.curves = [self._named(chart) for chart in budget_charts(results, series)]
-        self.problems = sheets.problem_sheet(results, series)
+        self.curves = [self._named(chart) for chart in budget_charts(findings, series)]
+        self.problems = tables.problem_table(findings, series)
         self.fits = [
-            (fit, self._named(fit.chart(f"fit-{fit.problem}"))) for fit in offered_fits(results)
+            (fit, self._named(fit.chart(f"fit-{fit.problem}"))) for fit in offered_fits(findings)
         ]
-        self.audit = sheets.audit_sheets(results)
+        self.audit = tables.audit_tables(findings)
 
     def figures(self) -> Iterator[Chart]:
-        yield from (*self.landscapes, *self.curves, *(chart for _, chart in self.fits))
+        yield from (*self.settings_plots, *self.curves, *(chart for _, chart in self.fits))
 
-    def tables(self) -> Iterator[Sheet]:
+    def tables(self) -> Iterator[Table]:
         every = self.answer, self.comparisons, self.problems, *self.audit
-        return (sheet for sheet in every if sheet.rows)
+        return (table for table in every if table.rows)
 
     def _named(self, chart: Chart) -> Chart:
         """With a file name of its own that is safe anywhere, and drawn in the shared style."""

@@ -1,29 +1,25 @@
 """Error and success against evaluations: who would have won at a smaller budget."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from sweep.analysis import stats
-from sweep.spec.objectives import FLOOR, OBJECTIVES
+from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
-from sweep.report.series import RUNS_OF, Series, selecting, warning
-
-if TYPE_CHECKING:
-    from sweep.results import Results
+from sweep.report.series import RUNS_OF, Series, warning
+from sweep.spec.objectives import FLOOR, OBJECTIVES
 
 _POINTS = 60
 _MOST_SERIES = 14
 _ERROR, _SUCCESS = OBJECTIVES["train_error"], OBJECTIVES["success"]
 
 _STANDING = f"""
-WITH chosen AS (SELECT run_id, problem, evaluations_to_success, trace FROM runs WHERE {RUNS_OF}),
+WITH chosen AS (SELECT run_id, problem, evaluations_to_success, trace FROM {RUNS_OF}),
 steps AS (SELECT run_id, unnest(trace, recursive := true) FROM chosen),
 marks AS (
     SELECT run_id, problem, evaluations_to_success, unnest($marks::BIGINT[]) AS mark FROM chosen
@@ -49,11 +45,11 @@ def checkpoints(budget: int) -> list[int]:
     return sorted({round(mark) for mark in np.geomspace(first, budget, _POINTS)})
 
 
-def curves(results: Results, series: Series, marks: list[int]) -> dict[str, Any]:
+def curves(findings: Findings, series: Series, marks: list[int]) -> dict[str, Any]:
     """For training error, and for success where that is judged: value, low and high by mark."""
-    judged = results.manifest.problems_with_success
-    where = selecting(results, series) | {"marks": marks, "judged": judged or [""]}
-    rows = results.database.rows(_STANDING, where)
+    judged = findings.manifest.problems_with_success
+    where = series.parameters | {"marks": marks, "judged": judged or [""]}
+    rows = findings.database.rows(_STANDING, where)
     errors = [stats.from_moments(r["means"], r["variances"], r["counts"])[:3] for r in rows]
     found = {_ERROR.name: np.array(errors)}
     if judged:
@@ -62,13 +58,13 @@ def curves(results: Results, series: Series, marks: list[int]) -> dict[str, Any]
     return found
 
 
-def budget_charts(results: Results, series: list[Series]) -> Iterator[Chart]:
+def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
     if not series:
         return
     more = f" The first {_MOST_SERIES} are shown." if len(series) > _MOST_SERIES else ""
-    series, marks = series[:_MOST_SERIES], checkpoints(results.manifest.sweep["budget"])
-    data = [curves(results, each, marks) for each in series]
-    note = warning(results, all(each.phase == "confirm" for each in series))
+    series, marks = series[:_MOST_SERIES], checkpoints(findings.manifest.sweep["budget"])
+    data = [curves(findings, each, marks) for each in series]
+    note = warning(findings, all(each.phase == "confirm" for each in series))
     entries = list(dict.fromkeys(each.entry for each in series))
 
     def draw(name: str) -> Figure:
@@ -90,8 +86,8 @@ def budget_charts(results: Results, series: list[Series]) -> Iterator[Chart]:
         drawing.legend_below(figure, handles, 1)
         return figure
 
-    tolerance = results.manifest.sweep["tolerance"]
-    everywhere = results.manifest.problems_with_success == results.answer["problems"]
+    tolerance = findings.manifest.sweep["tolerance"]
+    everywhere = findings.manifest.problems_with_success == findings.conclusions.problems
     captions = {
         _ERROR.name: "Training error of the best formula so far (geometric mean).",
         _SUCCESS.name: f"Share of runs{'' if everywhere else ' on the built-in problems'} that "

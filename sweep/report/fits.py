@@ -1,24 +1,21 @@
 """The formula that is offered for each problem, and how it fits."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import engine
+from sweep.analysis.findings import Findings
+from sweep.data.dataset import Dataset
 from sweep.formula import Formula, r2_text
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import warning
 from sweep.text.phrases import settings_text
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 _MOST_POINTS = 600
 
@@ -110,20 +107,19 @@ def _linear_nmse(data: engine.Problem) -> float:
     return float(np.mean(errors**2) / data.test_y.var())
 
 
-def offered_fits(results: Results) -> list[Fit]:
-    runs = (results.best_run(problem) for problem in results.answer["problems"])
-    return [_fit(results, results.row(run_id)) for run_id in runs if run_id]
+def offered_fits(findings: Findings) -> list[Fit]:
+    runs = (findings.best_run(problem) for problem in findings.conclusions.problems)
+    return [_fit(findings, findings.row(run_id)) for run_id in runs if run_id]
 
 
-def _fit(results: Results, run: dict[str, Any]) -> Fit:
-    problem, formula = run["problem"], results.formula(run["run_id"])
-    entry = results.answer["algorithms"][run["algorithm"]]
-    confirmed = entry["verdict"] != "unconfirmed"
+def _fit(findings: Findings, run: dict[str, Any]) -> Fit:
+    problem, formula = run["problem"], findings.formula(run["run_id"])
+    confirmed = findings.conclusions.entries[run["algorithm"]].is_confirmed
     origin = f"The formula below is from {run['algorithm']}"
     if varied := json.loads(run["varied"]):
         origin += f" with its {'recommended' if confirmed else 'leading'} {settings_text(varied)}"
     origin += ". It is the smallest of those with nearly the lowest error on "
-    if dataset := results.dataset(problem):
+    if isinstance(dataset := findings.problem(problem), Dataset):
         # Until confirmation has ended, nobody may see how a formula does on the test rows.
         parts = [part for part in formula.parts if confirmed or part != "test"]
         origin += "their validation rows."
@@ -132,10 +128,10 @@ def _fit(results: Results, run: dict[str, Any]) -> Fit:
                 f"The formula below is the smallest from {run['algorithm']}. None was validated."
             )
         about = f"{dataset.read} Intervals cover seeds on this one split, not other splits."
-        reference = r2_text(_linear_nmse(dataset.problem(confirmed, run["seed"])))
+        reference = r2_text(_linear_nmse(dataset.sample(confirmed, run["seed"])))
     else:
         parts, reference = list(formula.parts), None
         origin += "fresh points of the training range."
         about = f"Target: {engine.BENCHMARKS[problem].formula}"
-    note = warning(results, confirmed)
+    note = warning(findings, confirmed)
     return Fit(problem, run["run_id"], origin, formula, parts, about, reference, note)

@@ -21,7 +21,7 @@ class Chart:
 
 
 @dataclass
-class Sheet:
+class Table:
     name: str
     caption: str
     columns: dict[str, str]  # Each heading, with the format of its numbers; empty for text.

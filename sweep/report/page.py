@@ -1,38 +1,36 @@
 """Writes `report/`."""
 
-from __future__ import annotations
-
 import base64
 import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
-from sweep import wording
-from sweep.text.export import latex_text
+from sweep.analysis import sentences, summary
+from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.contents import Contents
 from sweep.report.methods import command, methods
-
-if TYPE_CHECKING:
-    from sweep.results import Results
+from sweep.text.export import latex_text
 
 
-def write_report(results: Results, folder: Path) -> None:
-    contents = Contents(results)
+def write_report(findings: Findings, folder: Path) -> None:
+    contents = Contents(findings)
     files: dict[str, bytes] = {}
     for chart in contents.figures():
         with drawing.styled():
             for kind, content in drawing.as_files(chart.draw()).items():
                 files[f"figures/{chart.name}.{kind}"] = content
-    for sheet in contents.tables():
-        files[f"tables/{sheet.name}.csv"] = sheet.csv().encode()
-        files[f"tables/{sheet.name}.tex"] = sheet.latex().encode()
+    for table in contents.tables():
+        files[f"tables/{table.name}.csv"] = table.csv().encode()
+        files[f"tables/{table.name}.tex"] = table.latex().encode()
     files["tables/formulas.tex"] = _formulas(contents).encode()
-    files["summary.json"] = json.dumps(results.answer, indent=2, allow_nan=False).encode() + b"\n"
-    files["index.html"] = _page(results, contents, files).encode(errors="backslashreplace")
+    files["summary.json"] = (
+        json.dumps(summary.as_json(findings.conclusions), indent=2, allow_nan=False).encode()
+        + b"\n"
+    )
+    files["index.html"] = _page(findings, contents, files).encode(errors="backslashreplace")
 
     for kind in ("figures", "tables"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
@@ -59,24 +57,24 @@ def _formulas(contents: Contents) -> str:
     )
 
 
-def _page(results: Results, contents: Contents, files: dict[str, bytes]) -> str:
+def _page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    answer = results.answer
-    entries = {name: e for name, e in answer["algorithms"].items() if e["recommended"]}
+    answer = findings.conclusions
     return templates.get_template("page.html").render(
-        title=results.folder.absolute().name,
-        scope=wording.scope(answer),
+        title=findings.folder.absolute().name,
+        scope=sentences.scope(answer),
+        headline=sentences.headline(answer),
         answer=answer,
-        confirmed=all(entry["verdict"] != "unconfirmed" for entry in answer["algorithms"].values()),
-        settings="\n".join(wording.as_toml(name, entry) for name, entry in entries.items()),
+        confirmed=all(entry.is_confirmed for entry in answer.entries.values()),
+        settings="\n".join(filter(None, map(summary.as_toml, answer.entries.values()))),
         contents=contents,
         image=lambda chart: base64.b64encode(files[f"figures/{chart.name}.svg"]).decode(),
-        methods=methods(results),
-        command=command(results),
-        go_on=shlex.join(["symsweep", "run", str(results.folder)]),
+        methods=methods(findings),
+        command=command(findings),
+        go_on=shlex.join(["symsweep", "run", str(findings.folder)]),
     )

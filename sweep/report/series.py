@@ -1,28 +1,32 @@
 """The configurations that a report follows in detail, and their runs."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sweep.analysis import stats
+from sweep.analysis.findings import Findings
 from sweep.text.phrases import count, settings_text
 
-if TYPE_CHECKING:
-    from sweep.results import Results
-
+RUNS_OF = "counted WHERE config_id = $config_id AND phase = $phase"
 _FEW_TRIALS = 4  # An unconfirmed entry with no more than these is shown whole.
 
 
 @dataclass(frozen=True)
 class Series:
+    """One configuration's runs in one phase."""
+
     entry: str
     config_id: str
     phase: str
     role: str
     varied: dict[str, Any]
     failed: int  # Runs.
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """For a query that reads `RUNS_OF`."""
+        return {"config_id": self.config_id, "phase": self.phase}
 
     @property
     def name(self) -> str:
@@ -34,40 +38,29 @@ class Series:
         return f"{name} ({settings_text(self.varied)})" if self.varied else name
 
 
-def featured(results: Results) -> list[Series]:
+def featured(findings: Findings) -> list[Series]:
     """Winners and baselines in confirmation; without that, the leading trials in the search."""
     series = []
-    for name, entry in results.answer["algorithms"].items():
-        if entry["verdict"] != "unconfirmed":
-            roles = ["winner"] if entry["verdict"] == "same" else ["winner", "baseline"]
-            for role in roles:
-                varied = entry[f"{role}_varied"]
-                shown = role if varied or len(roles) > 1 else ""
-                failed = entry[f"{role}_spending"]["failed"]
-                series.append(Series(name, entry[f"{role}_id"], "confirm", shown, varied, failed))
+    for name, entry in findings.conclusions.entries.items():
+        if entry.is_confirmed:
+            for side in entry.sides:
+                role = side.role if side.varied or len(entry.sides) > 1 else ""
+                failed = side.spending.failed
+                series.append(Series(name, side.config_id, "confirm", role, side.varied, failed))
             continue
-        trials = results.database.rows("FROM trials WHERE algorithm = ? AND complete", [name])
+        trials = findings.database.rows("FROM trials WHERE algorithm = ? AND complete", [name])
+        leading = [side.config_id for side in entry.sides]
         for trial in trials:
-            leading = trial["config_id"] in (entry["winner_id"], entry["baseline_id"])
-            if leading or len(trials) <= _FEW_TRIALS:
-                role = f"trial {trial['trial']}" if len(trials) > 1 else ""
-                varied, failed = json.loads(trial["varied"]), trial["failed"]
-                series.append(Series(name, trial["config_id"], "search", role, varied, failed))
+            if trial["config_id"] in leading or len(trials) <= _FEW_TRIALS:
+                label = f"trial {trial['trial']}" if len(trials) > 1 else ""
+                varied = json.loads(trial["varied"])
+                failed = trial["failed"]
+                series.append(Series(name, trial["config_id"], "search", label, varied, failed))
     return series
 
 
-RUNS_OF = """config_id = $config_id AND phase = $phase
-    AND (phase = 'search' OR attempt = $attempt)"""
-
-
-def selecting(results: Results, series: Series) -> dict[str, Any]:
-    """The parameters of `RUNS_OF`."""
-    attempt = results.manifest.attempt
-    return {"config_id": series.config_id, "phase": series.phase, "attempt": attempt}
-
-
-def warning(results: Results, confirmed: bool) -> str:
-    if not results.answer["finished"]:
+def warning(findings: Findings, confirmed: bool) -> str:
+    if not findings.conclusions.finished:
         return "Unfinished sweep."
     return "" if confirmed else "Unconfirmed: from the search's runs."
 

@@ -1,25 +1,21 @@
 """The search's scores against the settings that it varied."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
+from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import interval, warning
 from sweep.text.phrases import value_text
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 _MOST_TRIALS, _MOST_MAPS, _PANELS_ACROSS = 2000, 6, 4
 _TRIALS = """
@@ -37,31 +33,31 @@ _FAILED: dict[str, Any] = {"marker": "x", "s": 45, "c": "#CC0000", "linewidths":
 _FAILED_LABEL = "has failed runs"
 
 
-class Landscape:
+class SettingsPlots:
     """The finished trials of one entry."""
 
-    def __init__(self, results: Results, name: str) -> None:
-        sweep = results.manifest.sweep
-        self._name, self._objective = name, results.objective
-        self._entry, self._space = (
-            results.answer["algorithms"][name],
-            sweep["algorithms"][name]["space"],
-        )
+    def __init__(self, findings: Findings, name: str) -> None:
+        sweep = findings.manifest.sweep
+        self._name = name
+        self._objective = findings.objective
+        self._entry = findings.conclusions.entries[name]
+        self._space = sweep["algorithms"][name]["space"]
+        winner_id = self._entry.winner.config_id if self._entry.winner else None
         runs = sweep["repetitions"] * len(sweep["problems"])
-        trials = results.database.rows(_TRIALS, {"entry": name, "runs": runs})
+        trials = findings.database.rows(_TRIALS, {"entry": name, "runs": runs})
         stride = len(trials) // _MOST_TRIALS + 1
         trials = [
             trial
             for number, trial in enumerate(trials)
-            if number % stride == 0 or trial["config_id"] == self._entry["winner_id"]
+            if number % stride == 0 or trial["config_id"] == winner_id
         ]
         self._thinned = f" One trial in {stride} is shown." if stride > 1 else ""
         self._varied = [json.loads(trial["varied"]) for trial in trials]
         self._scores = np.array([interval(trial, self._objective.is_rate) for trial in trials])
-        self._best = [trial["config_id"] == self._entry["winner_id"] for trial in trials]
+        self._best = [trial["config_id"] == winner_id for trial in trials]
         self._failed = np.array([trial["failed"] > 0 for trial in trials], bool)
-        self._best_label = "winner of the race" if self._entry["raced"] else "best trial"
-        self._warning = warning(results, self._entry["verdict"] != "unconfirmed")
+        self._best_label = "winner of the race" if self._entry.search.raced else "best trial"
+        self._warning = warning(findings, self._entry.is_confirmed)
 
     def charts(self, stem: str) -> Iterator[Chart]:
         if not (self._space and self._varied):
@@ -85,7 +81,7 @@ class Landscape:
     def _remarks(self) -> str:
         """What the marks mean, for the end of a caption."""
         remarks = ""
-        if self._entry["raced"]:
+        if self._entry.search.raced:
             remarks += " The race adds runs that are not shown, so its winner need not lead here."
         if self._failed.any():
             remarks += " Failed runs count with the worst score, which is no measured error."
@@ -98,7 +94,7 @@ class Landscape:
         return all(type(value) in (int, float) for value in self._values(key))
 
     def _default(self, key: str) -> Any:
-        return (self._entry["baseline"] or {}).get(key)
+        return self._entry.baseline.settings[key] if self._entry.baseline else None
 
     def _scale(self, axes: Axes, side: str, key: str) -> None:
         values, space = self._values(key), self._space[key]
@@ -132,7 +128,7 @@ class Landscape:
         if self._is_numeric(key):
             x = np.array(values, float)
         else:
-            labels = self._space[key]
+            labels = list(self._space[key])
             scatter = np.arange(len(values)) * 0.618 % 1 * 0.5 - 0.25 if len(self._space) > 1 else 0
             x = np.array([labels.index(value) for value in values]) + scatter
             default = labels.index(default) if default in labels else None

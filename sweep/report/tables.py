@@ -1,20 +1,18 @@
 """The report's tables."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
+from dataclasses import astuple
+from typing import Any
 
 from sweep.analysis import stats
+from sweep.analysis.answer import EntryAnswer
 from sweep.analysis.conditions import TASK_SETTINGS, differing
-from sweep.analysis.sentences import unequal
-from sweep.analysis.verdicts import recommended
-from sweep.report.items import COUNT, R2, RATE, SIZE, Sheet
-from sweep.report.series import RUNS_OF, Series, selecting, warning
-from sweep.text.phrases import listed, scope, settings_text
-
-if TYPE_CHECKING:
-    from sweep.results import Results
+from sweep.analysis.findings import Findings
+from sweep.analysis.sentences import scope, what_was_unequal
+from sweep.analysis.summary import answer_line
+from sweep.report.items import COUNT, R2, RATE, SIZE, Table
+from sweep.report.series import RUNS_OF, Series, warning
+from sweep.text.phrases import listed, settings_text
 
 _SUCCESS_COLUMNS = "success", "95% from", "to", "test success"
 
@@ -24,7 +22,7 @@ SELECT problem, count(*) AS runs, count(failure) AS failed,
        median(coalesce(train_r2, -1e300)) AS train_r2, median(coalesce(test_r2, -1e300)) AS test_r2,
        count_if(success)::BIGINT AS hits, count_if(test_success)::BIGINT AS test_hits,
        median(formula_length) AS length
-FROM runs WHERE {RUNS_OF} GROUP BY problem
+FROM {RUNS_OF} GROUP BY problem
 """
 _AUDIT = """
 SELECT algorithm, phase, count(*), sum(budget)::DOUBLE, sum(evaluations)::DOUBLE,
@@ -40,61 +38,47 @@ ORDER BY algorithm, score {direction} NULLS FIRST, trial
 """
 
 
-def _score_form(results: Results) -> str:
-    return RATE if results.objective.is_rate else SIZE
+def _score_form(findings: Findings) -> str:
+    return RATE if findings.objective.is_rate else SIZE
 
 
-def _units(results: Results, score: float | None) -> float | None:
-    return score if score is None or results.objective.is_rate else 10**score
+def _units(findings: Findings, score: float | None) -> float | None:
+    return None if score is None else findings.objective.in_units(score)
 
 
-def answer_sheet(results: Results) -> Sheet:
+def answer_table(findings: Findings) -> Table:
+    answer = findings.conclusions
     rows = []
-    for name, entry in results.answer["algorithms"].items():
-        confirmed, baseline = entry["confirmed_score"] or {}, entry["baseline_score"] or {}
-        scores = [entry["search_score"], *map(confirmed.get, ("value", "low", "high"))]
-        rows.append(
-            [
-                name,
-                entry["winner"] and settings_text(entry["winner_varied"]),
-                *(_units(results, score) for score in (*scores, baseline.get("value"))),
-                entry["failed_confirmation_runs"],
-                entry["verdict"],
-                entry["recommended"] and recommended(entry["verdict"]),
-            ]
-        )
+    for line in map(answer_line, answer.entries.values()):
+        scores = line.in_search, line.confirmed, line.low, line.high, line.baseline
+        shown = [_units(findings, score) for score in scores]
+        rows.append([line.entry, line.winner, *shown, line.failed, line.verdict, line.recommended])
     numbers = ("in search", "confirmed", "95% from", "to", "baseline")
-    columns = {"entry": "", "winner": "", **dict.fromkeys(numbers, _score_form(results))}
+    columns = {"entry": "", "winner": "", **dict.fromkeys(numbers, _score_form(findings))}
     columns |= {"failed": COUNT, "verdict": "", "recommended": ""}
-    unit = "share of runs" if results.objective.is_rate else "geometric mean of normalised MSE"
     caption = (
-        f"{scope(results.answer)}: {results.objective.label} ({unit}). The search's score chose "
-        "the winner, and so tends to flatter it. Failed confirmation runs took the worst score. "
-        f"{warning(results, True)}"
+        f"{scope(answer)}: {answer.objective.label} ({answer.objective.unit}). The search's score "
+        "chose the winner, and so tends to flatter it. Failed confirmation runs took the worst "
+        f"score. {warning(findings, True)}"
     )
-    return Sheet("answer", caption.strip(), columns, rows)
+    return Table("answer", caption.strip(), columns, rows)
 
 
-def comparison_sheet(results: Results) -> Sheet:
-    entries = results.answer["algorithms"]
+def comparison_table(findings: Findings) -> Table:
+    def label(entry: EntryAnswer) -> str:
+        if entry.contender and len(entry.sides) > 1:
+            return f"{entry.name} {entry.contender.role}"
+        return entry.name
 
-    def side(name: str) -> str:
-        entry = entries[name]
-        return name if entry["verdict"] == "same" else f"{name} {entry['contender']}"
-
-    rows = [
-        [
-            side(pair["first"]),
-            side(pair["second"]),
-            pair["effect"],
-            pair["difference"]["p"],
-            pair["verdict"],
-            *pair["by_problem"].values(),
-            ", ".join(unequal(results.answer, pair)) or None,
-        ]
-        for pair in results.answer["comparisons"]
-        if pair["verdict"] != "unconfirmed"
-    ]
+    answer = findings.conclusions
+    rows = []
+    for pair in answer.comparisons:
+        judgement = pair.judgement
+        if judgement.difference and judgement.by_problem:
+            verdict = judgement.effect, judgement.difference.p, judgement.verdict
+            unequal = ", ".join(what_was_unequal(answer, pair)) or None
+            names = label(pair.first), label(pair.second)
+            rows.append([*names, *verdict, *astuple(judgement.by_problem), unequal])
     columns = {"entry": "", "against": "", "difference": "", "p (Holm)": ".2g", "verdict": ""}
     columns |= dict.fromkeys(("wins", "ties", "losses"), COUNT) | {"carried by": "", "unequal": ""}
     caption = (
@@ -103,17 +87,17 @@ def comparison_sheet(results: Results) -> Sheet:
         "There is no p where every seed gave the same difference. Wins, ties and losses count "
         "problems, each tested alone at 5%. Without a problem that carries it, the verdict falls."
     )
-    return Sheet("comparisons", caption, columns, rows)
+    return Table("comparisons", caption, columns, rows)
 
 
-def problem_sheet(results: Results, series: list[Series]) -> Sheet:
+def problem_table(findings: Findings, series: list[Series]) -> Table:
     figures = [
-        {row["problem"]: row for row in results.database.rows(_PER_PROBLEM, selecting(results, s))}
+        {row["problem"]: row for row in findings.database.rows(_PER_PROBLEM, s.parameters)}
         for s in series
     ]
-    judged = results.manifest.problems_with_success
+    judged = findings.manifest.problems_with_success
     rows = []
-    for problem in results.manifest.sweep["problems"]:
+    for problem in findings.manifest.sweep["problems"]:
         for each, found in zip(series, figures, strict=True):
             row = found[problem]
             r2 = [row[key] if row[key] > -1e299 else None for key in ("train_r2", "test_r2")]
@@ -128,9 +112,9 @@ def problem_sheet(results: Results, series: list[Series]) -> Sheet:
         columns |= dict.fromkeys(_SUCCESS_COLUMNS, RATE)
         caption = "Median R² and formula size, and success rates with Wilson intervals."
     confirmed = all(each.phase == "confirm" for each in series)
-    if results.manifest.data and not confirmed:
+    if findings.manifest.data and not confirmed:
         caption += " In the search, a data file's test figures come from its validation rows."
-    return Sheet("problems", f"{caption} {warning(results, confirmed)}".strip(), columns, rows)
+    return Table("problems", f"{caption} {warning(findings, confirmed)}".strip(), columns, rows)
 
 
 def _success(row: dict[str, Any]) -> list[float]:
@@ -138,53 +122,53 @@ def _success(row: dict[str, Any]) -> list[float]:
     return [hits / runs, *stats.wilson(hits, runs), row["test_hits"] / runs]
 
 
-def audit_sheets(results: Results) -> list[Sheet]:
-    database, unfinished = results.database, warning(results, True)
+def audit_tables(findings: Findings) -> list[Table]:
+    database, unfinished = findings.database, warning(findings, True)
     spending = [list(row.values()) for row in database.rows(_AUDIT)]
     counts = dict.fromkeys(("runs", "granted", "spent", "ended early", "failed"), ",.0f")
-    direction = "DESC" if results.objective.is_rate else "ASC"
+    direction = "DESC" if findings.objective.is_rate else "ASC"
     costs = [
         [
             row["algorithm"],
             row["trial"],
             settings_text(json.loads(row["varied"])),
-            _units(results, row["score"]),
+            _units(findings, row["score"]),
             *(row[key] for key in ("runs", "failed", "iterations", "cpu_seconds")),
         ]
         for row in database.rows(_COST.format(direction=direction))
     ]
-    failures = [list(group.values()) for group in results.answer["failures"]]
+    failures = [astuple(group) for group in findings.conclusions.failures]
     return [
-        Sheet(
+        Table(
             "evaluations",
             f"Evaluations granted and spent, over all attempts. {unfinished}".strip(),
             {"entry": "", "phase": "", **counts, "CPU seconds": ",.1f"},
             spending,
         ),
-        Sheet(
+        Table(
             "failures",
             "The most frequent failures. A failed run takes the worst score.",
             {"entry": "", "reason": "", "runs": COUNT, "a run to replay": ""},
             failures,
         ),
-        _task_sheet(results),
-        Sheet(
+        _task_table(findings),
+        Table(
             "configurations",
             "Every configuration, best first, with its cost per run. A baseline that was no trial "
             f"heads its entry. A large pool costs time, but no evaluations. {unfinished}".strip(),
-            {"entry": "", "trial": "d", "settings": "", "in search": _score_form(results)}
+            {"entry": "", "trial": "d", "settings": "", "in search": _score_form(findings)}
             | {"runs": COUNT, "failed": COUNT, "iterations": ",.0f", "CPU seconds": SIZE},
             costs,
         ),
     ]
 
 
-def _task_sheet(results: Results) -> Sheet:
+def _task_table(findings: Findings) -> Table:
     tasks = {
-        f"{name} {role}": entry[f"{role}_task"]
-        for name, entry in results.answer["algorithms"].items()
-        for role in ("winner", "baseline")
-        if entry[role]
+        f"{name} {side.role}": side.task
+        for name, entry in findings.conclusions.entries.items()
+        for side in (entry.winner, entry.baseline)
+        if side
     }
     caption = (
         "What each configuration was given, together with any other function, and any weight of a "
@@ -197,9 +181,9 @@ def _task_sheet(results: Results) -> Sheet:
         )
     else:
         caption += "In these respects they are all alike."
-    if any(":" in entry["use"] for entry in results.answer["algorithms"].values()):
+    if any(":" in entry.use for entry in findings.conclusions.entries.values()):
         caption += " A plug-in's search is not held to its settings, and may have tried more."
     rows = [[name, *task.values()] for name, task in tasks.items()]
-    return Sheet(
+    return Table(
         "function-sets", caption, dict.fromkeys(("configuration", *TASK_SETTINGS), ""), rows
     )

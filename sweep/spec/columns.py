@@ -1,5 +1,9 @@
 """The columns of a row, apart from the settings, which stand between `PLACE` and `OUTCOME`."""
 
+from collections.abc import Iterable
+
+from sweep.errors import InputError
+
 PLACE = {
     "run_id": "str",
     "config_id": "str",
@@ -40,5 +44,16 @@ OUTCOME = {
 # They depend on `tolerance`, and are null for a problem on which that means nothing.
 SUCCESS = "success", "evaluations_to_success", "test_success"
 
+TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
+
 # No setting may have one of these names: they are columns, keys of an entry, or columns of a view.
-RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
+_RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
+
+
+def check_setting_names(names: Iterable[str], owner: str) -> None:
+    """Refuse a setting that would take the place of a column."""
+    for name in names:
+        if name.lower() in _RESERVED:
+            raise InputError(
+                f"the setting {name!r} of {owner} is named like a column of the results. Rename it."
+            )

@@ -4,8 +4,9 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
-from sweep.methods.source import with_shared_settings
 from sweep.methods.settings import settings_of
+from sweep.methods.source import with_shared_settings
+from sweep.spec.columns import check_setting_names
 
 _BUDGET = 300
 NOT_REPEATABLE = (
@@ -20,7 +21,9 @@ def check_contract(algorithm: Any) -> None:
     if isinstance(algorithm, type):
         algorithm = algorithm()
     name = type(algorithm).__name__
-    for key, setting in settings_of(with_shared_settings(type(algorithm))).items():
+    settings = settings_of(with_shared_settings(type(algorithm)))
+    check_setting_names(settings, name)
+    for key, setting in settings.items():
         setting.stored(getattr(algorithm, key, None))
     for problem in ("keijzer-1", "keijzer-12"):
         first, longer, again = (engine.run(algorithm, problem, n * _BUDGET, 1) for n in (1, 2, 1))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import tomli
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -11,44 +11,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 import engine
 from sweep.errors import InputError
 from sweep.text.decoding import decode
+from sweep.text.numbers import DIGIT_LIMIT, TOO_MANY_DIGITS, TypedFloat, number, whole
 
 FILE_LIMIT = 2**20
 TRIAL_LIMIT = 100_000
 REPETITION_LIMIT = 1_000_000
 _LENGTH_LIMIT = 10_000  # Items in a list, and characters in a text.
 _DEPTH_LIMIT = 20
-_DIGIT_LIMIT = 100
-_TOO_MANY_DIGITS = f"a number has more than {_DIGIT_LIMIT} digits. Shorten it."
 _TOO_DEEP = f"tables and lists are nested more than {_DEPTH_LIMIT} deep. Flatten them."
-
-
-class _Decimal(float):
-    """A float that remembers how it was typed."""
-
-    text: str
-
-    def __new__(cls, text: str) -> Self:
-        value = super().__new__(cls, text)
-        value.text = text
-        return value
-
-
-def number(value: Any) -> Any:
-    """Quotes around a number do no harm where only a number can stand."""
-    if isinstance(value, str) and re.fullmatch(r"[-+]?\d+(_\d+)*(\.\d+)?([eE][-+]?\d+)?", value):
-        if len(value) > _DIGIT_LIMIT:
-            raise InputError(_TOO_MANY_DIGITS)
-        return _Decimal(value) if re.search("[.eE]", value) else int(value)
-    return value
-
-
-def whole(value: Any) -> Any:
-    """1e5 is a whole number too."""
-    value = number(value)
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", getattr(value, "text", "")):
-        plain = value.text.replace(".", "_")
-        raise InputError(f"{value.text} is ambiguous. Write {plain} or {round(value)}.")
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _listed(value: Any) -> Any:
@@ -144,7 +114,7 @@ def parse(content: bytes, name: str) -> dict[str, Any]:
     lines = re.split(r"\r\n|\r|\n", decode(content, name).replace("\xa0", " "))
     lines = ["" if line.startswith("```") else line for line in lines]
     try:
-        document = tomli.loads("\n".join(lines), parse_float=_Decimal)
+        document = tomli.loads("\n".join(lines), parse_float=TypedFloat)
     except tomli.TOMLDecodeError as error:
         raise InputError(
             f"{name} is not valid TOML: {error}: {lines[error.lineno - 1].strip()[:200]}\n"
@@ -154,7 +124,7 @@ def parse(content: bytes, name: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{name}: {_TOO_DEEP}") from None
     except ValueError:  # Python converts no integer of thousands of digits.
-        raise InputError(f"{name}: {_TOO_MANY_DIGITS}") from None
+        raise InputError(f"{name}: {TOO_MANY_DIGITS}") from None
     with at(name):
         check_limits(document)
     return document
@@ -164,8 +134,8 @@ def check_limits(value: Any, depth: int = 0) -> None:
     """Refuse what is too deep or too long, so that no later step has to expect it."""
     if depth > _DEPTH_LIMIT:
         raise InputError(_TOO_DEEP)
-    if isinstance(value, int) and abs(value) >= 10**_DIGIT_LIMIT:
-        raise InputError(_TOO_MANY_DIGITS)
+    if isinstance(value, int) and abs(value) >= 10**DIGIT_LIMIT:
+        raise InputError(TOO_MANY_DIGITS)
     if isinstance(value, str) and len(value) > _LENGTH_LIMIT:
         raise InputError(f"{value[:40]!r}... has more than {_LENGTH_LIMIT:,} characters.")
     if isinstance(value, dict):

@@ -1,8 +1,7 @@
-"""One `[algorithms.NAME]` table: its space of configurations, and its baseline."""
+"""An entry is one `[algorithms.NAME]` table: a method, a space of settings, and a baseline."""
 
 import dataclasses
 import itertools
-import math
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,70 +10,57 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
-from sweep.spec.ids import digest
+from sweep.methods.engine_method import load_method
+from sweep.methods.method import Impossible, Settings
+from sweep.methods.settings import Setting
 from sweep.methods.source import Source
+from sweep.spec import ids
+from sweep.spec.columns import check_setting_names
+from sweep.spec.definition import EntryDefinition
+from sweep.spec.dimensions import Dimension, dimension
 from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at
-from sweep.methods.settings import Setting, settings_of
-from sweep.spec.space import Choices, Dimension, dimension
+from sweep.spec.space import Space
 
 _DEFAULT_TRIALS = 50
-_SEARCHABLE = 200_000  # Points of a finite space that are worth going through one by one.
-
-
-class Impossible(InputError):
-    """Settings that the algorithm refuses in this combination."""
 
 
 @dataclass(frozen=True)
 class Configuration:
+    """An entry's method with a value for every setting."""
+
     id: str
     entry: str
-    varied: dict[str, Any]  # What it adds to the entry's fixed settings.
-    given: dict[str, Any]  # What the algorithm's class is called with.
-    settings: dict[str, Any]  # Every setting, with defaults and derived values.
-    algorithm: engine.Algorithm
+    varied: Settings  # What it adds to the entry's fixed settings.
+    given: Settings  # The fixed and the varied ones.
+    settings: Settings  # Every setting, with defaults and derived values.
 
 
 class Entry:
+    """Validates the table. `grid` holds every configuration if they all fit in the trials."""
+
     def __init__(self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys) -> None:
-        self.name, self.source = name, source
-        self.algorithm = source.load()
-        self.source_digest = source.digest()  # Once, since a package can be edited in mid-sweep.
-        self.settings = settings_of(self.algorithm)
-        self.fixed: dict[str, Any] = {}
-        self.space: dict[str, Dimension] = {}
-        for key in sorted(table.keys() - {"use", "baseline"}):
-            setting = self._setting(key)
-            with at(key):
-                if varies := dimension(setting, table[key]):
-                    self.space[key] = varies
-                else:
-                    self.fixed[key] = setting.convert(table[key])
-        for key, setting in self.settings.items():
-            if setting.field.init and setting.default is dataclasses.MISSING and key not in table:
-                raise InputError(f"{key} has no default. Give it a value, choices or a range.")
+        self.name = name
+        self.source = source
+        self.method = load_method(source)
+        self.settings = self.method.settings
+        check_setting_names(self.settings, source.use.rpartition(":")[2])
+        self.fixed, self.space = self._read(table)
         self.grid, self.trials = self._enumerate(keys.trials)
         if not self.extremes:
             with at("no configuration is possible"):
-                self.configure(self.draw(random.Random(0)))  # Raises the cause.
+                self.configure(self.space.draw(random.Random(0)))  # Raises the cause.
         with at("baseline"):
             self.baseline = self._baseline(table.get("baseline", {}), needed=keys.confirm > 0)
 
-    def configure(self, varied: dict[str, Any]) -> Configuration:
-        given = dict(self.fixed)
-        given |= {k: tuple(v) if type(v) is list else v for k, v in varied.items()}
-        try:
-            algorithm = self.algorithm(**given)
-        except (ValueError, AssertionError) as error:
-            raise Impossible(str(error) or self.source.describe(error)) from error
-        except Exception as error:
-            raise InputError(self.source.describe(error)) from error
-        settings = {k: self.settings[k].stored(v) for k, v in algorithm.settings().items()}
-        identifier = "c" + digest(self.name, settings)[:12]
-        varied = {key: given[key] for key in sorted(varied)}
-        return Configuration(identifier, self.name, varied, given, settings, algorithm)
+    def configure(self, varied: Settings) -> Configuration:
+        """The configuration with these settings beside the fixed ones. Raises `Impossible`."""
+        varied = {key: _as_setting(varied[key]) for key in sorted(varied)}
+        given = self.fixed | varied
+        settings = self.method.complete(given)
+        identifier = ids.config_id(self.name, self.method, settings)
+        return Configuration(identifier, self.name, varied, given, settings)
 
-    def possible(self, points: Iterable[dict[str, Any]]) -> Iterator[Configuration]:
+    def possible(self, points: Iterable[Settings]) -> Iterator[Configuration]:
         """The configurations that can run, each once."""
         seen = set()
         for point in points:
@@ -86,40 +72,70 @@ class Entry:
                 seen.add(configuration.id)
                 yield configuration
 
-    def points(self) -> Iterator[dict[str, Any]]:
-        """The whole space, or nothing where it is too large to go through."""
-        if self._size <= _SEARCHABLE:
-            yield from self._product(varies.points() for varies in self.space.values())
+    def locate(self, settings: Settings, given: Settings) -> Configuration | None:
+        """The configuration in the space that has just these settings, if there is one.
 
-    def draw(self, rng: random.Random) -> dict[str, Any]:
-        return {key: varies.draw(rng) for key, varies in self.space.items()}
+        `given` holds the values that they were derived from, which a range may hold in their place.
+        """
+        settings = self.with_defaults(settings)
+        if self.grid is not None:
+            return self._grid_by_id.get(ids.config_id(self.name, self.method, settings))
+        as_given = settings | {key: _as_setting(value) for key, value in given.items()}
+        points = [self.space.locate(values) for values in (as_given, settings)]
+        found = self.possible(point for point in points if point is not None)
+        return next((each for each in found if each.settings == settings), None)
+
+    def with_defaults(self, settings: Settings) -> Settings:
+        """A row's settings as a configuration holds them. Those that it lacks are at default."""
+        return {
+            key: _as_setting(settings[key]) if key in settings else self._default(key)
+            for key in self.settings
+        }
+
+    @cached_property
+    def baseline_as_trial(self) -> Configuration | None:
+        """The baseline, if it lies in the space."""
+        return self.baseline and self.locate(self.baseline.settings, self.baseline.given)
 
     @cached_property
     def extremes(self) -> list[Configuration]:
         """Possible configurations, among them the most demanding ones."""
         if self.grid is not None:
             return self.grid
-        corners = self._product(varies.extremes() for varies in self.space.values())
         rng = random.Random(0)
-        inside = self.possible(self.draw(rng) for _ in range(2000))
-        return [*self.possible(itertools.islice(corners, 1024)), *itertools.islice(inside, 50)]
+        corners = self.possible(itertools.islice(self.space.corners(), 1024))
+        inside = self.possible(self.space.draw(rng) for _ in range(2000))
+        return [*corners, *itertools.islice(inside, 50)]
 
-    def definition(self) -> dict[str, Any]:
+    def definition(self) -> EntryDefinition:
         return {
             "use": self.source.use,
-            "plug-in": self.source_digest,
+            "plug-in": self.method.digest,
             "fixed": self.fixed,
-            "space": {key: varies.definition() for key, varies in self.space.items()},
-            "baseline": self.baseline and self.baseline.varied,
+            "space": self.space.definition(),
+            "baseline": self.baseline.varied if self.baseline else None,
             "trials": self.trials,
         }
 
-    @property
-    def _size(self) -> float:
-        return math.prod(float(varies.size) for varies in self.space.values())
+    @cached_property
+    def _grid_by_id(self) -> dict[str, Configuration]:
+        return {configuration.id: configuration for configuration in self.grid or []}
 
-    def _product(self, axes: Iterable[Iterable[Any]]) -> Iterator[dict[str, Any]]:
-        return (dict(zip(self.space, point, strict=True)) for point in itertools.product(*axes))
+    def _read(self, table: dict[str, Any]) -> tuple[Settings, Space]:
+        """The settings that the table fixes, and the space of those that it varies."""
+        fixed: Settings = {}
+        dimensions: dict[str, Dimension] = {}
+        for key in sorted(table.keys() - {"use", "baseline"}):
+            setting = self._setting(key)
+            with at(key):
+                if varies := dimension(setting, table[key]):
+                    dimensions[key] = varies
+                else:
+                    fixed[key] = setting.convert(table[key])
+        for key, setting in self.settings.items():
+            if setting.field.init and setting.default is dataclasses.MISSING and key not in table:
+                raise InputError(f"{key} has no default. Give it a value, choices or a range.")
+        return fixed, Space(dimensions)
 
     def _setting(self, key: str) -> Setting:
         known = [name for name, setting in self.settings.items() if setting.field.init]
@@ -134,22 +150,23 @@ class Entry:
 
     def _enumerate(self, trials: int | None) -> tuple[list[Configuration] | None, int]:
         """The grid, if the space fits in the trials, and the number of trials."""
-        if trials is None and all(isinstance(varies, Choices) for varies in self.space.values()):
-            if self._size > TRIAL_LIMIT:
+        if trials is None and self.space.has_only_choices:
+            if self.space.size > TRIAL_LIMIT:
                 raise InputError(
-                    f"the lists make {self._size:,.0f} configurations, and the limit is "
+                    f"the lists make {self.space.size:,.0f} configurations, and the limit is "
                     f"{TRIAL_LIMIT:,}. Shorten them, or set trials to sample from them."
                 )
             trials = TRIAL_LIMIT
         trials = trials or _DEFAULT_TRIALS
-        grid = list(itertools.islice(self.possible(self.points()), trials + 1))
-        fits = self._size <= _SEARCHABLE and len(grid) <= trials
-        return (grid, len(grid)) if fits else (None, trials)
+        grid = list(itertools.islice(self.possible(self.space.points()), trials + 1))
+        if self.space.can_be_listed and len(grid) <= trials:
+            return grid, len(grid)
+        return None, trials
 
     def _baseline(self, overrides: Any, needed: bool) -> Configuration | None:
         if not isinstance(overrides, dict):
             raise InputError("give a table of settings, as in: baseline = { pool_size = 500 }")
-        varied = {key: self._default(key) for key in self.space}
+        varied = {key: self._default(key) for key in self.space.dimensions}
         for key, value in overrides.items():
             setting = self._setting(key)
             with at(key):
@@ -162,7 +179,7 @@ class Entry:
         except Impossible as cause:
             if not needed and not overrides:
                 return None
-            example = ", ".join(f"{key} = ..." for key in missing or self.space)
+            example = ", ".join(f"{key} = ..." for key in missing or self.space.dimensions)
             raise InputError(
                 f"{cause} Say what to compare the winner with: baseline = {{ {example} }}"
             ) from cause
@@ -171,5 +188,10 @@ class Entry:
         default = self.settings[key].default
         if default is None:  # It may be derived from the other defaults.
             required = [s for s in self.settings.values() if s.default is dataclasses.MISSING]
-            return None if required else self.algorithm().settings()[key]
+            return None if required else self.method.complete({})[key]
         return default if default is dataclasses.MISSING else self.settings[key].stored(default)
+
+
+def _as_setting(value: Any) -> Any:
+    """JSON and Parquet give a list where a setting holds a tuple."""
+    return tuple(value) if isinstance(value, list) else value

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import tomli_w
 
+from sweep.data.parquet import to_parquet, with_target
 from sweep.errors import InputError
 from sweep.spec.document import check_limits
-from sweep.data.parquet import to_parquet, with_target
 
 _TABLE_KEYS = {"data": "file", "test_data": "test_file"}
 

@@ -1,34 +1,123 @@
-"""What a sweep optimises."""
+"""What a sweep optimises: for each objective its score, direction, units and words."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import engine
+from sweep.text.phrases import figure
 
 FLOOR = 1e-10  # Errors are clipped to FLOOR..1 before their logarithm is taken.
 WORST_SCORE = 0.0  # For every objective: an error of 1, or no success.
+_LN_10 = 2.302585092994046
 
 
-class Objective(NamedTuple):
+class Figures(NamedTuple):
+    """All that a score may depend on. A row holds it too, so a row can be scored anew."""
+
+    train_nmse: float | None
+    test_nmse: float | None
+    success: bool
+    trace: Any  # An array of `engine.TRACE`.
+    budget: int
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A score for each run: the logarithm of an error, or else a hit, whose mean is a rate."""
+
     name: str
     label: str
+    description: str  # Completes "A run's score was ...". It may hold {tolerance}.
+    score: Callable[[Figures], float]
+    is_rate: bool = False  # A rate is the better the higher it is, and an error the lower.
 
     @property
-    def is_rate(self) -> bool:
-        return self.name == "success"
+    def unit(self) -> str:
+        """What `in_units` makes of a mean score."""
+        return "share of runs" if self.is_rate else "geometric mean of normalised MSE"
 
     def rank(self, score: float) -> float:
         """Lower is better. Scores that differ by rounding alone tie."""
         return round(-score if self.is_rate else score, 11)
 
+    def in_units(self, score: Any) -> Any:
+        """A mean score, or an array of them, as users see it."""
+        return score if self.is_rate else 10.0**score
+
     def show(self, score: float) -> str:
-        """A mean score in the user's units: a share of runs, or a normalised mean squared error."""
-        return f"{score:.1%}" if self.is_rate else f"{10**score:.3g}"
+        return format(self.in_units(score), ".1%" if self.is_rate else ".3g")
+
+    def effect(self, value: float, low: float, high: float) -> str:
+        """A difference in words, such as "training error 6.8 times lower (5.9 to 7.9)"."""
+        ends = [end for end in (low, high) if math.isfinite(end)]
+        # A ratio near 1 needs more digits, or an interval that leaves 1 out would seem to hold it.
+        nearest = min(abs(x) for x in (value, *ends))
+        digits = 2 if self.is_rate or not 0 < nearest < 0.1 else 2 - int(math.log10(nearest))
+
+        def size(x: float) -> str:
+            return figure(100 * abs(x) if self.is_rate else 10 ** abs(x), min(digits, 5))
+
+        def signed(x: float) -> str:
+            unit = "points" if self.is_rate else "times"
+            return f"{size(x)} {unit} {'higher' if x > 0 else 'lower'}"
+
+        text = f"{self.label} {'tied' if abs(value) < 1e-9 else signed(value)}"
+        if not ends:
+            return f"{text} (no interval from one run a problem)"
+        if low == high:
+            return f"{text} on every seed"
+        if low * high > 0:
+            return f"{text} ({size(min(ends, key=abs))} to {size(max(ends, key=abs))})"
+        return f"{text} (from {signed(low)} to {signed(high)})"
+
+
+def _log_errors(nmse: engine.Floats) -> engine.Floats:
+    """With the engine's logarithm, which is the same on every CPU."""
+    return np.where(nmse <= FLOOR, math.log10(FLOOR), engine.log(np.minimum(nmse, 1)) / _LN_10)
+
+
+def _log_error(nmse: float | None) -> float:
+    return WORST_SCORE if nmse is None else float(_log_errors(np.array([nmse]))[0])
+
+
+def _anytime(run: Figures) -> float:
+    """Each error stands until the next. Before the first, the error counts as 1."""
+    spans = np.diff(run.trace["evaluations"], append=run.budget + 1)
+    return math.fsum(spans * _log_errors(run.trace["train_nmse"])) / run.budget
 
 
 OBJECTIVES = {
     objective.name: objective
     for objective in (
-        Objective("test_error", "test error"),
-        Objective("train_error", "training error"),
-        Objective("success", "success"),
-        Objective("anytime", "anytime error"),
+        Objective(
+            "test_error",
+            "test error",
+            "log10 of the normalised mean squared error on test points, clipped to 1e-10..1",
+            lambda run: _log_error(run.test_nmse),
+        ),
+        Objective(
+            "train_error",
+            "training error",
+            "log10 of the normalised mean squared training error, clipped to 1e-10..1",
+            lambda run: _log_error(run.train_nmse),
+        ),
+        Objective(
+            "success",
+            "success",
+            "whether the best formula came within {tolerance:g} of every training point",
+            lambda run: float(run.success),
+            is_rate=True,
+        ),
+        Objective(
+            "anytime",
+            "anytime error",
+            "log10 of the best formula's normalised training error (clipped to 1e-10..1), "
+            "averaged over all evaluations",
+            _anytime,
+        ),
     )
 }

@@ -9,20 +9,20 @@ from typing import Any
 import engine
 from sweep.data.datafile import MAX_BYTES, Table, read_table
 from sweep.data.dataset import Dataset, split
+from sweep.data.problem import BuiltIn, Problem
 from sweep.errors import InputError
-from sweep.spec.ids import derive_seed
 from sweep.spec.document import DataKeys, at, validated
 from sweep.spec.files import Files
+from sweep.spec.ids import derive_seed
 
-Problems = dict[str, engine.Benchmark | Dataset]
 _TEST_SHARE = 0.25
 
 
-def read_problems(items: list[Any], files: Files, seed: int) -> Problems:
-    problems: Problems = {}
+def read_problems(items: list[Any], files: Files, seed: int) -> dict[str, Problem]:
+    problems: dict[str, Problem] = {}
     for item in items:
         if isinstance(item, str):
-            problems |= {name: engine.BENCHMARKS[name] for name in _matching(item)}
+            problems |= {name: BuiltIn(name) for name in _matching(item)}
         elif isinstance(item, dict):
             data = _dataset(validated(DataKeys, item), files, seed)
             if data.name in problems or data.name in engine.BENCHMARKS:

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent, whatever happens."""
+"""Writing and moving files so that each is either whole or absent, whatever happens."""
 
 import os
 from pathlib import Path
@@ -16,8 +16,19 @@ def write_atomically(path: Path, content: bytes | memoryview, staging: Path | No
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    _sync(path.parent)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder, for good."""
+    source.rename(target)
+    _sync(target.parent)
+    _sync(source.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

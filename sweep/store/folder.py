@@ -1,32 +1,35 @@
-"""Taking charge of a results folder: a new one, or one to go on with."""
+"""Taking charge of a results folder: a new one, one to go on with, or one whose sweep changed."""
 
-import copy
 import errno
-import json
-import platform
 import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import metadata
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import Path
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
-from sweep.store.disk import write_atomically
+from sweep.store.change_over import finish_change_over, replacing
+from sweep.store.changes import describe_changes, is_extension, is_unchanged
+from sweep.store.inputs import write_inputs
+from sweep.store.keeping import Former, Keeper
+from sweep.store.layout import MANIFEST, earlier_folders, holds_results, next_earlier_folder
 from sweep.store.lock import LEASE, LOCK, lock_folder
-from sweep.store.manifest import Manifest, holds_results
-from sweep.store.parts import Snapshot
-from sweep.store.splits import split_file
+from sweep.store.manifest import Manifest
+from sweep.store.parts import Snapshot, Writer
+from sweep.store.schema import schema_for
+from sweep.text.phrases import count
 
-_PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
-_HARMLESS = {LOCK, LEASE, ".manifest.json.tmp", ".DS_Store", ".gitkeep", "lost+found"}
+_HARMLESS = {LOCK, LEASE, f".{MANIFEST}.tmp", ".DS_Store", ".gitkeep", "lost+found"}
 _UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST
+_MOST_CHANGES_TOLD = 8
+
+Say = Callable[[str], None]
 
 
 @contextmanager
-def claim(folder: Path, sweep: Sweep) -> Iterator[Manifest]:
-    """Lock the folder for this sweep, or refuse it. The lock ends with the process."""
+def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
+    """Lock the folder and make it this sweep's, or refuse it. The lock ends with the process."""
     _check_place(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -38,11 +41,12 @@ def claim(folder: Path, sweep: Sweep) -> Iterator[Manifest]:
             f"{folder} cannot be written: {error.strerror}. Pass another --out."
         ) from None
     with lock:
-        manifest = _describe(sweep)
+        finish_change_over(folder)
+        manifest = Manifest.of(sweep)
         if holds_results(folder):
-            _continue(folder, Manifest.read(folder), manifest)
+            _go_on(folder, sweep, manifest, say)
         manifest.write(folder)
-        _copy_inputs(folder, sweep, manifest)
+        write_inputs(folder, sweep, manifest)
         yield manifest
 
 
@@ -62,95 +66,80 @@ def _check_place(folder: Path) -> None:
             )
 
 
-def _describe(sweep: Sweep) -> Manifest:
-    inputs: dict[str, str] = {}
-    for given in sorted(sweep.files):
-        inputs[given] = _free_name(PurePath(given).name, inputs.values())
-    data: dict[str, dict[str, str]] = {}
-    for name, dataset in sorted(sweep.datasets.items()):
-        stem = "".join(letter if letter.isalnum() else "-" for letter in name)[:50]
-        taken = [*inputs.values(), *(other["split"] for other in data.values())]
-        data[name] = {"split": _free_name(f"split-{stem}.parquet", taken), "read": dataset.read}
-    entries = {
-        name: {
-            "settings": list(entry.settings),
-            "sampler": "TPE" if entry.grid is None else "grid",
-            "baseline": entry.baseline and entry.baseline.settings,
-            "baseline_id": entry.baseline and entry.baseline.id,
-            "runs": sum(sweep.runs(entry).values()),
-        }
-        for name, entry in sweep.entries.items()
-    }
-    versions = {"python": platform.python_version()} | {p: metadata.version(p) for p in _PACKAGES}
-    return Manifest(sweep.definition(), entries, sweep.setting_kinds(), inputs, data, versions)
-
-
-def _free_name(name: str, taken: Any) -> str:
-    while f"inputs/{name}".lower() in map(str.lower, taken):
-        name = f"_{name}"
-    return f"inputs/{name}"
-
-
-def _copy_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
-    files = {manifest.inputs[given]: content for given, content in sweep.files.items()}
-    for name, data in sweep.datasets.items():
-        files[manifest.data[name]["split"]] = split_file(data.x, data.y, data.rows, data.parts())
-    (folder / "inputs").mkdir(exist_ok=True)
-    for name, content in (files | {"sweep.toml": sweep.content}).items():
-        path = folder / name
-        if not path.exists() or path.read_bytes() != content:
-            write_atomically(path, content)
-
-
-def _continue(folder: Path, old: Manifest, new: Manifest) -> None:
-    """Carry the attempt over to the `new` manifest, if its runs can join the `old` ones."""
-    stored = Snapshot.of(folder, old.settings)
-    if not stored.verify():  # Nothing ran, so nothing can be mixed.
-        shutil.rmtree(folder / "runs", ignore_errors=True)
-        return
-    made = [key for key, _ in stored.grouped(["algorithm", "phase", "attempt", "trial"], [])]
-    fits_columns = new.settings.items() <= old.settings.items()
-    before = copy.deepcopy(old.sweep)
-    entries, wanted = before["algorithms"], new.sweep["algorithms"]
-    for name in entries.keys() - {key["algorithm"] for key in made} if fits_columns else ():
-        del entries[name]  # An entry that never ran may be mended or dropped.
-        entries |= {name: wanted[name]} if name in wanted else {}
-    new.settings = old.settings if fits_columns else new.settings
-
-    # Raising either number extends the sweep. A mistyped one can be taken back: confirm until the
-    # attempt has ended, and trials until a run depends on it.
-    raced = {k["algorithm"] for k in made if k["attempt"] == old.attempt and k["phase"] != "search"}
-    raised = new.sweep["confirm"] > before["confirm"]
-    lowered = new.sweep["confirm"] < before["confirm"] and not old.finished_runs
-    extended = raised or (lowered and bool(raced))
-    if raised or lowered:
-        before["confirm"] = new.sweep["confirm"]
-    for name in entries.keys() & wanted.keys():
-        was, now = entries[name], wanted[name]
-        tried = [key["trial"] or 0 for key in made if key["algorithm"] == name]
-        extended |= now["trials"] > was["trials"]
-        unused = max(tried, default=0) < now["trials"] and name not in raced
-        if now["trials"] > was["trials"] or unused:
-            was["trials"] = now["trials"]
-        if old.sweep["confirm"] == 0 < new.sweep["confirm"]:
-            was["baseline"] = now["baseline"]
-    if changes := list(_changes(before, new.sweep, ())):
+def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
+    """Bring what the folder holds into the sweep of the `new` manifest."""
+    old = Manifest.read(folder)
+    if any(revision > new.revisions.get(part, 0) for part, revision in old.revisions.items()):
         raise InputError(
-            f"{folder} holds runs of a different sweep: {'; '.join(changes[:5])}. Undo that, or "
-            "pass another --out. Only trials and confirm can be raised in place."
+            f"{folder} was written by a newer symsweep ({old.versions['symsweep']}), whose runs "
+            "differ from this one's. Upgrade symsweep, or pass another --out."
         )
-    new.attempt = old.attempt + extended
-    new.finished_runs = old.finished_runs if new.sweep == old.sweep else None
-    for package, version in old.versions.items():  # Every version that has made rows stays named.
-        known = version.split(", ")
-        new.versions[package] = ", ".join(dict.fromkeys([*known, new.versions[package]]))
+    rows = Snapshot.of(folder, old.settings)
+    held = rows.verify()
+    if is_unchanged(old, new) and rows.has_todays_columns():
+        new.attempt = old.attempt
+        new.race_attempt = old.race_attempt
+        new.finished_runs = old.finished_runs
+        new.add_versions(old)
+        for name, entry in new.entries.items():
+            entry["kept_trials"] = old.entries[name]["kept_trials"]
+    elif held or earlier_folders(folder):
+        _change_over(folder, sweep, Former(old, rows, sweep, new), held, new, say)
+    else:  # Nothing ran, so there is nothing to keep.
+        shutil.rmtree(folder / "runs", ignore_errors=True)
 
 
-def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _changes(old.get(key), new.get(key), (*place, key))
-    elif old != new:
-        name = ".".join(key for key in place if key not in ("fixed", "space"))
-        was, now = ("not given" if v is None else json.dumps(v)[:120] for v in (old, new))
-        yield f"{name} was {was} and is now {now}"
+def _change_over(
+    folder: Path, sweep: Sweep, last: Former, held: int, new: Manifest, say: Say
+) -> None:
+    """Put the former sweep under earlier/, and begin the new one with every run that holds."""
+    formers = [last]
+    for path in filter(holds_results, earlier_folders(folder)):
+        manifest = Manifest.read(path)
+        formers.append(Former(manifest, Snapshot.of(path, manifest.settings), sweep, new))
+    _count_attempt(last, held, new)
+    keeper = Keeper(sweep, formers)
+    for name, entry in new.entries.items():
+        entry["kept_trials"] = keeper.trials_kept[name]
+    kept: Counter[Former] = Counter()
+    destination = next_earlier_folder(folder)
+    with replacing(folder) as draft:
+        writer = Writer(draft, new.settings)
+        for former, table in keeper.copies(new, schema_for(new.settings)):
+            writer.add_table(table)
+            kept[former] += table.num_rows
+        writer.seal()
+        for former in +kept:
+            new.add_versions(former.manifest)
+        write_inputs(draft, sweep, new)
+        new.write(draft)
+
+    changes = describe_changes(last.manifest, new, last.revised)
+    if (untold := len(changes) - _MOST_CHANGES_TOLD) > 0:
+        changes[_MOST_CHANGES_TOLD:] = [f"and {count(untold, 'more change')}"]
+    say(f"The sweep has changed: {'; '.join(changes)}.")
+    older = kept.total() - kept[last]
+    more = f", and {older:,} from the sweeps before it" if older else ""
+    say(f"Keeping {kept[last]:,} of its {count(held, 'run')}{more}.")
+    say(f"The former sweep stays whole in {destination}.")
+    for name, record in new.entries.items():
+        was = last.manifest.sweep["algorithms"].get(name)
+        has_new_space = was and was["space"] != new.sweep["algorithms"][name]["space"]
+        if has_new_space and (trials := record["kept_trials"]) == sweep.entries[name].trials:
+            say(f"Earlier trials fill all {trials:,} of {name}. Raise trials to try new ones.")
+
+
+def _count_attempt(last: Former, held: int, new: Manifest) -> None:
+    """Confirmation runs that the user may have seen must not judge a sweep that changed since."""
+    old = last.manifest
+    new.attempt = old.attempt
+    new.race_attempt = old.race_attempt
+    if is_extension(old.sweep, new.sweep):
+        new.attempt += 1
+        new.race_attempt = new.attempt
+        return
+    has_confirmed = any(
+        key["phase"] == "confirm" for key, _ in last.rows.counted(old.attempt, ["phase"], [])
+    )
+    if has_confirmed and (old.sweep != new.sweep or last.count_holding() < held):
+        new.attempt += 1

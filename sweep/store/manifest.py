@@ -2,39 +2,147 @@
 
 import dataclasses
 import json
+import platform
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from importlib import metadata
+from pathlib import Path, PurePath
+from typing import Any, Self, TypedDict
 
+import engine
+from sweep.data.problem import DataDefinition
 from sweep.errors import InputError
+from sweep.methods.method import Settings
+from sweep.spec import Sweep, ids
+from sweep.spec.definition import SweepDefinition
 from sweep.store.disk import write_atomically
+from sweep.store.layout import MANIFEST, holds_results, present
 
-FORMAT_VERSION = 2
-_NAME = "manifest.json"
+FORMAT_VERSION = 2  # Raise it with each new column, and with each change to this file's content.
+_PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
 
 
-def holds_results(folder: Path) -> bool:
-    try:
-        return json.loads((folder / _NAME).read_bytes())["format"] == "symsweep"  # type: ignore[no-any-return]
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        return False
+class EntryRecord(TypedDict):
+    """What follows from an entry's definition, and takes its code to work out."""
+
+    settings: list[str]
+    sampler: str
+    baseline: Settings | None
+    baseline_id: str | None
+    runs: int | None  # The most that one attempt takes. Format 1 does not say.
+    kept_trials: int  # The first trials of a sampled space that come from before a change.
+
+
+class DataRecord(TypedDict):
+    split: str  # The file that holds the rows.
+    read: str  # What was read, in a sentence.
 
 
 @dataclass
 class Manifest:
-    sweep: dict[str, Any]  # All that decides the rows, with digests of engine, plug-ins and data.
-    entries: dict[str, dict[str, Any]]  # For each: its settings' names, baseline, sampler, runs.
+    """A sweep, the code that made its rows, and how far it has come."""
+
+    sweep: SweepDefinition
+    entries: dict[str, EntryRecord]
     settings: dict[str, str]  # The setting columns and their types.
     inputs: dict[str, str]  # For each path in the sweep file, the copy within the folder.
-    data: dict[str, dict[str, str]]  # For each data problem: the file of its split, what was read.
-    versions: dict[str, str]
+    data: dict[str, DataRecord]  # By problem.
+    versions: dict[str, str]  # Of packages, and the engine's digest: all that have made rows.
+    revisions: dict[str, int]
     attempt: int = 1
+    race_attempt: int = 1  # The attempt from which the race has its seeds.
     finished_runs: int | None = None  # The number of rows when the last attempt ended.
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def of(cls, sweep: Sweep) -> Self:
+        """For a sweep that has not begun."""
+        inputs: dict[str, str] = {}
+        for given in sorted(sweep.files):
+            inputs[given] = _free_name(PurePath(given).name, inputs.values())
+        data: dict[str, DataRecord] = {}
+        for name, dataset in sorted(sweep.datasets.items()):
+            stem = "".join(letter if letter.isalnum() else "-" for letter in name)[:50]
+            taken = [*inputs.values(), *(other["split"] for other in data.values())]
+            data[name] = {"split": _free_name(f"split-{stem}.parquet", taken), "read": dataset.read}
+        entries: dict[str, EntryRecord] = {
+            name: {
+                "settings": list(entry.settings),
+                "sampler": "TPE" if entry.grid is None else "grid",
+                "baseline": entry.baseline.settings if entry.baseline else None,
+                "baseline_id": entry.baseline.id if entry.baseline else None,
+                "runs": sum(sweep.runs(entry).values()),
+                "kept_trials": 0,
+            }
+            for name, entry in sweep.entries.items()
+        }
+        versions = {"python": platform.python_version(), "engine": engine.SOURCE_DIGEST}
+        versions |= {package: metadata.version(package) for package in _PACKAGES}
+        kinds = sweep.setting_kinds()
+        return cls(sweep.definition(), entries, kinds, inputs, data, versions, ids.revisions())
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """In today's terms, whichever release wrote it."""
+        path = present(folder) / MANIFEST
+        if not holds_results(folder):
+            state = "is damaged or not symsweep's" if path.exists() else "is missing"
+            raise InputError(
+                f"{folder} holds no results: {MANIFEST} {state}. "
+                "Give the folder that `symsweep run` wrote."
+            )
+        content = json.loads(path.read_bytes())
+        version = content.get("format_version")
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise InputError(
+                f"{folder} was written by a newer symsweep: it has format version {version}, and "
+                f"this one reads versions up to {FORMAT_VERSION}. Upgrade symsweep."
+            )
+        try:
+            if version == 1:
+                _migrate_format_1(content)
+            manifest = cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
+        except KeyError as key:
+            raise InputError(f"{path} is damaged: it lacks {key}. Restore it.") from None
+        for copy in [
+            *manifest.inputs.values(),
+            *(data["split"] for data in manifest.data.values()),
+        ]:
+            if Path(copy).parent != Path("inputs") or Path(copy).name == "..":
+                raise InputError(f"{path} is damaged: {copy!r} is outside inputs/.")
+        return manifest
+
+    def write(self, folder: Path) -> None:
+        content = {"format": "symsweep", "format_version": self.format_version, **vars(self)}
+        write_atomically(folder / MANIFEST, json.dumps(content, indent=2).encode() + b"\n")
+
+    def add_versions(self, earlier: "Manifest") -> None:
+        """Keep naming the versions that made rows which this sweep has from an earlier one."""
+        for name, version in earlier.versions.items():
+            both = [*version.split(", "), *self.versions.get(name, version).split(", ")]
+            self.versions[name] = ", ".join(dict.fromkeys(both))
+
+    def seed_attempt(self, phase: str) -> int:
+        """The attempt that goes into a phase's seeds.
+
+        The search's seeds outlast every attempt, so that trials added later meet the same data.
+        """
+        return {"search": 0, "race": self.race_attempt, "confirm": self.attempt}[phase]
+
+    def revised(self, needed: dict[str, int]) -> list[str]:
+        """Which of these revisions, or that of scoring, differ from those that made the rows."""
+        needed = needed | {"scoring": ids.SCORING_REVISION}
+        return [part for part, revision in needed.items() if self.revisions.get(part) != revision]
+
+    def data_definition(self, problem: str) -> DataDefinition:
+        definition = self.sweep["problems"][problem]
+        assert definition != "built in"
+        return definition
 
     @property
     def has_fixed_validation(self) -> bool:
         """Whether all runs on a data file shared its validation rows, as they did in format 1."""
-        return any("validation" in self.sweep["problems"][name]["rows"] for name in self.data)
+        return any("validation" in self.data_definition(name)["rows"] for name in self.data)
 
     @property
     def problems_with_success(self) -> list[str]:
@@ -42,41 +150,23 @@ class Manifest:
         on_data = self.sweep["success_on_data"]
         return [name for name in self.sweep["problems"] if on_data or name not in self.data]
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        if not holds_results(folder):
-            state = "is damaged or not symsweep's" if (folder / _NAME).exists() else "is missing"
-            raise InputError(
-                f"{folder} holds no results: {_NAME} {state}. "
-                "Give the folder that `symsweep run` wrote."
-            )
-        content = json.loads((folder / _NAME).read_bytes())
-        version = content.get("format_version")
-        if version not in range(1, FORMAT_VERSION + 1):
-            raise InputError(
-                f"{folder} has format version {version}, and this symsweep reads versions up to "
-                f"{FORMAT_VERSION}. Upgrade symsweep."
-            )
-        try:
-            manifest = cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
-            if version == 1:
-                _migrate_format_1(manifest.sweep)
-        except KeyError as key:
-            raise InputError(f"{folder / _NAME} is damaged: it lacks {key}. Restore it.") from None
-        for copy in [
-            *manifest.inputs.values(),
-            *(data["split"] for data in manifest.data.values()),
-        ]:
-            if Path(copy).parent != Path("inputs") or Path(copy).name == "..":
-                raise InputError(f"{folder / _NAME} is damaged: {copy!r} is outside inputs/.")
-        return manifest
 
-    def write(self, folder: Path) -> None:
-        content = {"format": "symsweep", "format_version": FORMAT_VERSION, **vars(self)}
-        write_atomically(folder / _NAME, json.dumps(content, indent=2).encode() + b"\n")
+def _free_name(name: str, taken: Iterable[str]) -> str:
+    """A path in inputs/ that differs from the taken ones, also on a disk that ignores case."""
+    while f"inputs/{name}".lower() in map(str.lower, taken):
+        name = f"_{name}"
+    return f"inputs/{name}"
 
 
-def _migrate_format_1(sweep: dict[str, Any]) -> None:
-    """Format 1 does not record whether `tolerance` was given, so only a changed one shows it."""
+def _migrate_format_1(content: dict[str, Any]) -> None:
+    sweep = content["sweep"]
+    # Whether `tolerance` was given is not recorded, so only a changed one shows it.
     asked = sweep["objective"] == "success" or sweep["tolerance"] != 0.01
-    sweep["success_on_data"] = asked and any(p != "built in" for p in sweep["problems"].values())
+    sweep["success_on_data"] = asked and bool(content["data"])
+    content["versions"]["engine"] = sweep.pop("engine")
+    parts = "scoring", "shared", "abcp", "osgp", "random", "tabu", "guided"
+    content["revisions"] = dict.fromkeys(parts, 1)
+    content["race_attempt"] = content["attempt"]
+    for entry in content["entries"].values():
+        entry["runs"] = None
+        entry["kept_trials"] = 0

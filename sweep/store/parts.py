@@ -18,28 +18,32 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.errors import InputError
+from sweep.spec.columns import OUTCOME, PLACE
 from sweep.store.disk import write_atomically
 from sweep.store.lock import check_still_held
-from sweep.store.schema import schema_for, to_table
+from sweep.store.schema import conform, schema_for, to_table
 
 _FLUSH_SECONDS, _FLUSH_ROWS = 2.0, 10_000
 _PART_SECONDS, _PART_BYTES = 300.0, 2**26
 
 
 def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
-    content = (
-        path.read_bytes()
-    )  # Apart from parsing, so that no fault of the disk counts as damage.
+    """A file's rows under today's schema. A column that is newer than the file holds nulls."""
+    # Apart from parsing, so that no fault of the disk counts as damage.
+    content = path.read_bytes()
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-        if not file.schema_arrow.equals(schema):
-            raise ValueError("its columns are not this sweep's")
-        table = file.read(columns, use_threads=False)
+        _check_columns(file.schema_arrow, schema, path)
+        wanted = [name for name in columns or schema.names if name in file.schema_arrow.names]
+        table = file.read(wanted, use_threads=False)
         if table.num_rows != file.metadata.num_rows:
             raise ValueError("some of its rows are missing")
+    except InputError:
+        raise
     except MemoryError:  # Arrow's own is an ArrowException too.
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -47,7 +51,19 @@ def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa
             f"{path} is damaged ({str(error).strip().splitlines()[0]}). Restore it from a copy, "
             "or delete it and run the sweep again to remake the runs that the answer needs."
         ) from error
-    return table
+    return conform(table, pa.schema(map(schema.field, columns or schema.names)))
+
+
+def _check_columns(found: pa.Schema, schema: pa.Schema, path: Path) -> None:
+    """A file may lack columns that later releases added, but no setting, and may have no other."""
+    expected = {field.name: field.type for field in schema}
+    has_foreign = any(expected.get(field.name) != field.type for field in found)
+    lacking = expected.keys() - set(found.names)
+    if has_foreign or "run_id" in lacking or lacking - PLACE.keys() - OUTCOME.keys():
+        raise InputError(
+            f"{path} has other columns than this sweep. If a newer symsweep wrote it, upgrade. "
+            "If it belongs to another sweep, move it out of the folder."
+        )
 
 
 def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
@@ -70,6 +86,11 @@ def _pending(folder: Path) -> list[tuple[int, Path]]:
     return _numbered(folder / "pending", r"(\d+)-\d+\.parquet")
 
 
+def counts_in(attempt: int) -> Any:
+    """Which rows count in an attempt: the search's from all attempts, and the others of its own."""
+    return (pc.field("phase") == "search") | (pc.field("attempt") == attempt)
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """Every row that was on disk at one moment, each once."""
@@ -79,7 +100,8 @@ class Snapshot:
 
     @classmethod
     def of(cls, folder: Path, settings: dict[str, str]) -> "Snapshot":
-        schema, newest = schema_for(settings), []
+        schema = schema_for(settings)
+        newest = []
         for number, path in _pending(folder):
             try:
                 newest.append((number, _read(path, schema)))
@@ -108,6 +130,28 @@ class Snapshot:
             )
         return every.size
 
+    def count(self) -> int:
+        return sum(table.num_rows for table in self.tables(["attempt"]))
+
+    def has_todays_columns(self) -> bool:
+        """Whether new parts could join these, and plain pandas still read them all."""
+        schemas = (pq.read_schema(pa.BufferReader(path.read_bytes())) for path in self.parts[:1])
+        return all(schema.equals(self.pending.schema) for schema in schemas)
+
+    def moved_to(self, folder: Path) -> "Snapshot":
+        return Snapshot([folder / "runs" / path.name for path in self.parts], self.pending)
+
+    def configurations(self) -> Iterator[dict[str, Any]]:
+        """One row of each configuration, without its outcome."""
+        columns = [name for name in self.pending.schema.names if name not in OUTCOME]
+        seen = set()
+        for table in self.tables(columns):
+            ids = table["config_id"].to_numpy(zero_copy_only=False)
+            for row in table.take(np.unique(ids, return_index=True)[1]).select(columns).to_pylist():
+                if row["config_id"] not in seen:
+                    seen.add(row["config_id"])
+                    yield row
+
     def table(self) -> pa.Table:
         return pa.concat_tables(self.tables())
 
@@ -123,10 +167,13 @@ class Snapshot:
         parts = ds.dataset(names, self.pending.schema, format="parquet", filesystem=root)
         return ds.dataset([parts, ds.dataset(self.pending)])
 
-    def grouped(self, keys: list[str], values: list[str]) -> Iterator[tuple[Any, list[Any]]]:
-        """For each group of rows within a part: its key, and its values as NumPy arrays."""
-        for table in self.tables(keys + values):
-            groups = table.select(keys + values).group_by(keys, use_threads=False)
+    def counted(
+        self, attempt: int, keys: list[str], values: list[str]
+    ) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+        """For each group of a part's rows that count: its key, and its values as NumPy arrays."""
+        for table in self.tables(list({"phase", "attempt", *keys, *values})):
+            rows = table.filter(counts_in(attempt)).select(keys + values)
+            groups = rows.group_by(keys, use_threads=False)
             lists = groups.aggregate([(name, "list") for name in values])
             for index, key in enumerate(lists.select(keys).to_pylist()):
                 arrays = [lists[f"{name}_list"][index].values for name in values]
@@ -137,13 +184,15 @@ class Writer:
     """Adds rows to a folder. There is only ever one."""
 
     def __init__(self, folder: Path, settings: dict[str, str]) -> None:
-        self._folder, self._schema = folder, schema_for(settings)
+        self._folder = folder
+        self._schema = schema_for(settings)
         self._rows: list[dict[str, Any]] = []
         for name in ("runs", "pending"):
             (folder / name).mkdir(exist_ok=True)
             for leftover in (folder / name).glob(".*.tmp"):
                 leftover.unlink()
-        snapshot, numbers = Snapshot.of(folder, settings), dict(_parts(folder))
+        snapshot = Snapshot.of(folder, settings)
+        numbers = dict(_parts(folder))
         self._tables = [snapshot.pending] if snapshot.pending.num_rows else []
         unsealed = [number for number, _ in _pending(folder) if number not in numbers]
         self._number = max([1, *unsealed, *(number + 1 for number in numbers)])
@@ -154,6 +203,13 @@ class Writer:
 
     def add(self, row: dict[str, Any]) -> None:
         self._rows.append(row)
+
+    def add_table(self, table: pa.Table) -> None:
+        """Add rows that are safe elsewhere until `seal` is called."""
+        if table.num_rows:
+            self._tables.append(table)
+        if sum(table.nbytes for table in self._tables) >= _PART_BYTES:
+            self.seal()
 
     @property
     def all_saved(self) -> bool:
@@ -175,7 +231,8 @@ class Writer:
             table = to_table(self._rows, self._schema)
             name = f"{self._number:06}-{len(self._tables):06}.parquet"
             self._write(self._folder / "pending" / name, table)
-            self._tables, self._rows = [*self._tables, table], []
+            self._tables.append(table)
+            self._rows = []
 
     def seal(self) -> None:
         """Move all rows into a part."""
@@ -185,7 +242,9 @@ class Writer:
         if tables:
             part = self._folder / "runs" / f"part-{self._number:06}.parquet"
             self._write(part, pa.concat_tables(tables))
-            self._number, self._tables, self._rows = self._number + 1, [], []
+            self._number += 1
+            self._tables = []
+            self._rows = []
         for _, path in _pending(self._folder):
             path.unlink()
 

@@ -1,5 +1,7 @@
 """Rows as Arrow tables, under one explicit schema."""
 
+import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,49 @@ def to_table(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
         for field in schema
     ]
     return pa.table(columns, schema=schema)
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table under this schema, with nulls in the columns that it lacks."""
+    present = set(table.column_names)
+    columns = [
+        table[field.name] if field.name in present else pa.nulls(table.num_rows, field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def copy_rows(
+    table: pa.Table,
+    changes: dict[int, dict[str, Any]],
+    schema: pa.Schema,
+    settings: Collection[str],
+) -> pa.Table:
+    """The rows at some positions under another schema, each with some of its values replaced.
+
+    The `settings` columns are replaced altogether.
+    """
+    taken = table.take(pa.array(list(changes), pa.int64()))
+    replaced = {*settings, *(name for change in changes.values() for name in change)}
+    columns = []
+    for field in schema:
+        if field.name not in replaced:
+            columns.append(taken[field.name])
+            continue
+        was = [None] * len(changes) if field.name in settings else taken[field.name].to_pylist()
+        pairs = zip(changes.values(), was, strict=True)
+        columns.append(pa.array([new.get(field.name, old) for new, old in pairs], field.type))
+    return pa.table(columns, schema=schema)
+
+
+def trace_at(table: pa.Table, position: int) -> Any:
+    """One row's trace as the engine made it."""
+    steps = table["trace"][position].values
+    trace = np.empty(len(steps), engine.TRACE)
+    for field in _STEP:
+        values = steps.field(field.name)
+        trace[field.name] = values.fill_null(math.inf) if values.null_count else values
+    return trace
 
 
 def _traces(traces: list[bytes]) -> pa.Array:

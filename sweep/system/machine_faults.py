@@ -135,6 +135,11 @@ def stop_if_fault_ended_process(code: int, oom_killed: bool, log: str, place: st
                 raise fault.error(place, line.strip())
 
 
+def names_a_fault(text: str) -> bool:
+    """Whether a stored failure is that of the machine."""
+    return any(fault.is_named_in(text) for fault in _FAULTS)
+
+
 def _fault_of(error: BaseException, text: str) -> Fault | None:
     if isinstance(error, MemoryError):
         return NO_MEMORY

@@ -2,17 +2,13 @@
 
 import csv
 import decimal
-import json
 import math
 import re
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from sweep.cli.terminal import new_console, print_table
 from sweep.text.phrases import value_text
 
-_TABLE_ROWS = 1000
 _GREEK = {
     "αβγδεζηθικλμµνξπρςστυφχψω": "alpha beta gamma delta varepsilon zeta eta theta iota kappa "
     "lambda mu mu nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega",
@@ -52,7 +48,9 @@ def _csv_cell(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula; an apostrophe prevents that."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return value_text(_plain(value)) if isinstance(value, list | tuple | dict | bool) else value
+    return (
+        value_text(as_json_value(value)) if isinstance(value, list | tuple | dict | bool) else value
+    )
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -61,43 +59,14 @@ def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]
     writer.writerows(map(_csv_cell, row) for row in rows)
 
 
-def _plain(value: Any) -> Any:
+def as_json_value(value: Any) -> Any:
     """As JSON can hold it."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: as_json_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [as_json_value(item) for item in value]
     if isinstance(value, decimal.Decimal):
         return int(value) if value.as_tuple().exponent == 0 else float(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def _rows(table: Any) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(2048):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-def _shown(value: Any) -> str:
-    text = f"{value:.6g}" if isinstance(value, float) else value_text(_plain(value))
-    return text if len(text) <= 200 else f"{text[:199]}…"
-
-
-def print_query(table: Any, form: str) -> None:
-    names: list[str] = []
-    for name in table.column_names:  # A join can repeat a name, and JSON would drop one column.
-        names.append(f"{name}_{len(names)}" if name in names else name)
-    if form == "csv":
-        write_csv(sys.stdout, names, _rows(table))
-    elif form == "json":
-        print("[", end="")
-        for number, row in enumerate(_rows(table)):
-            record = json.dumps(dict(zip(names, _plain(row), strict=True)))
-            print(",\n" if number else "", record, sep="", end="")
-        print("]")
-    else:
-        cells = [list(map(_shown, row)) for row in _rows(table.slice(0, _TABLE_ROWS))]
-        print_table(new_console(), names, cells)
-        if table.num_rows > _TABLE_ROWS:
-            print(f"The first {_TABLE_ROWS:,} of {table.num_rows:,} rows. --format csv gives all.")

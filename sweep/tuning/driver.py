@@ -1,92 +1,126 @@
 """Runs a sweep: moves each entry through its phases, and saves the rows as they arrive."""
 
-from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sweep.store.folder import claim
-from sweep.system.interruption import stop_requests, uninterrupted
-from sweep.tuning.phases import tune
-from sweep.tuning.fail_fast import Probation
-from sweep.tuning.progress import Progress
-from sweep.results import Results
-from sweep.tuning.dispatch import Block, Schedule, Task, WinnerChanged, mean_score
 from sweep.spec import Sweep
+from sweep.store.folder import claim
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
+from sweep.system.interruption import stop_requests, uninterrupted
+from sweep.tuning.blocks import Block
+from sweep.tuning.dispatch import Dispatcher
+from sweep.tuning.fail_fast import FailFast
+from sweep.tuning.phases import tune
+from sweep.tuning.progress import Progress
+from sweep.tuning.status import EntryStatus
+from sweep.tuning.stored_runs import StoredRuns, WinnerChanged
 from sweep.tuning.study.journal import Journal
 from sweep.tuning.study.sampling import Sampler
 from sweep.tuning.study.translation import quiet
-from sweep.text.phrases import settings_text, study_note
-from sweep.workers.jobs import Outcome
-from sweep.workers.executor import Workers, Workforce
+from sweep.workers.executor import Executor, Workers
+from sweep.workers.jobs import Job, Outcome
 
 
-def run_sweep(
+@contextmanager
+def completed(
     sweep: Sweep, folder: Path, workers: int | None, address: str | None, progress: Progress
-) -> Results:
-    """Make the runs that the folder lacks. Raises KeyboardInterrupt when told to stop."""
-    workforce = Workforce(sweep, workers, address)
-    with claim(folder, sweep) as manifest, quiet():
+) -> Iterator[Journal]:
+    """Make the runs that the folder lacks, then yield its journal while it is still locked.
+
+    Raises KeyboardInterrupt when told to stop.
+    """
+    executor = Executor(sweep, workers, address)
+    with claim(folder, sweep, progress.say) as manifest, quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
         with stop_requests() as stops, progress:
             try:
                 driver = Driver(sweep, folder, manifest, progress)
-                driver.run(workforce, stops)
+                driver.run(executor, stops)
             except WinnerChanged:
-                progress.say("The remade runs give another winner, so a new attempt begins.")
-                manifest.attempt, manifest.finished_runs = manifest.attempt + 1, None
+                progress.say("The race now has another winner, so a new attempt begins.")
+                manifest.attempt += 1
+                manifest.race_attempt = manifest.attempt
+                manifest.finished_runs = None
                 manifest.write(folder)
                 driver = Driver(sweep, folder, manifest, progress)
-                driver.run(workforce, stops)
-        manifest.finished_runs = driver.schedule.rows
+                driver.run(executor, stops)
+        manifest.finished_runs = driver.rows
         manifest.write(folder)
-        results = Results(folder)
-        for name in sweep.entries:
-            driver.journal.note(name, study_note(results.answer, name))
-        return results
+        yield driver.journal
 
 
 class Driver:
+    """Sees one attempt through. It is the phases' `Scheduler`."""
+
     def __init__(self, sweep: Sweep, folder: Path, manifest: Manifest, progress: Progress) -> None:
-        self._sweep, self._progress = sweep, progress
+        self._sweep = sweep
+        self._progress = progress
         self._writer = Writer(folder, manifest.settings)
-        self.schedule = Schedule(sweep, manifest.attempt, Snapshot.of(folder, manifest.settings))
+        rows = Snapshot.of(folder, manifest.settings)
+        self._rows_before = rows.count()
+        self._stored = StoredRuns(rows, manifest.attempt, list(sweep.problems))
+        self._dispatcher = Dispatcher(sweep, manifest)
         self.journal = Journal(folder, sweep)
         self._untold: list[Block] = []  # Ended trials, until their runs are on disk.
-        self._best: dict[str, Block] = {}
-        self._phase = dict.fromkeys(sweep.entries, "search")
-        self._planned = {name: sum(sweep.runs(e).values()) for name, e in sweep.entries.items()}
-        self._spent: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])
-        new = [entry for name, entry in sweep.entries.items() if not self.schedule.done[name]]
-        self._probation = {entry.name: Probation(entry.trials) for entry in new}
-        self._plans = {
-            name: tune(sweep, entry, Sampler(sweep, entry, self.schedule.known_trials[name]), self)
-            for name, entry in sweep.entries.items()
-        }
         self._awaited: dict[str, Block] = {}
+        self._statuses: dict[str, EntryStatus] = {}
+        self._fail_fast: dict[str, FailFast] = {}
+        self._plans: dict[str, Iterator[Block]] = {}
+        for name, entry in sweep.entries.items():
+            held = self._stored.counts[name]
+            self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()), held)
+            if not held:
+                self._fail_fast[name] = FailFast(entry.trials)
+            sampler = Sampler(sweep, entry, self._stored.trials[name])
+            self._plans[name] = tune(sweep, entry, sampler, self)
 
-    def run(self, workforce: Workforce, stops: list[int]) -> None:
+    @property
+    def rows(self) -> int:
+        """How many the folder holds, once all are saved."""
+        return self._rows_before + self._dispatcher.queue.ended
+
+    def run(self, executor: Executor, stops: list[int]) -> None:
         self._advance_plans()
         self._tell_journal()
-        for probation in self._probation.values():
-            probation.expect(self.schedule.opening(probation.trials))
+        for watch in self._fail_fast.values():
+            watch.expect(self._dispatcher.promote_opening_runs(watch.trials))
         with ExitStack() as stack:
             if self._plans and not stops:
-                done, total = sum(self.schedule.done.values()), sum(self._planned.values())
+                done, total = self._totals()
                 going_on = f"Going on with {done:,} of" if done else "Starting"
                 self._progress.say(f"{going_on} {total:,} runs.")
-                workers = stack.enter_context(workforce.start(self._progress.say))
+                workers = stack.enter_context(executor.start(self._progress.say))
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
             while self._plans:
                 if stops:
                     raise KeyboardInterrupt
                 self._step(workers)
 
+    # The phases call these three.
+
+    def request(self, block: Block) -> Block:
+        if watch := self._fail_fast.get(block.configuration.entry):
+            watch.trials.append(block)
+        self._stored.fill(block)
+        self._dispatcher.queue_missing(block)
+        return block
+
+    def trial_ended(self, block: Block) -> None:
+        self._untold.append(block)
+        self._statuses[block.configuration.entry].note_trial(block, self._sweep.objective)
+
+    def phase_ended(self, entry: str, phase: str) -> None:
+        if entry in self._fail_fast:
+            self._fail_fast[entry].give_up()
+        self._statuses[entry].phase = "race" if phase == "search" else "confirm"
+        self._writer.seal()
+
     def _step(self, workers: Workers) -> None:
-        for task, outcome in workers.advance(self.schedule):
-            self._record(task, outcome)
+        for job, outcome in workers.advance(self._dispatcher.queue):
+            self._record(job, outcome)
         self._advance_plans()
         self._writer.keep_up()
         self._tell_journal()
@@ -98,63 +132,43 @@ class Driver:
             while name not in self._awaited or not self._awaited[name].missing:
                 if (block := next(plan, None)) is None:
                     del self._plans[name]
-                    self._planned[name], self._phase[name] = self.schedule.done[name], "done"
+                    self._statuses[name].note_end()
                     break
                 self._awaited[name] = block
 
-    def _record(self, task: Task, outcome: Outcome) -> None:
-        name, rows = task.job.entry, [self.schedule.finish(task, outcome)]
-        self._spent[name][0] += outcome.get("cpu_seconds", 0)
-        self._spent[name][1] += 1
-        if name in self._probation:
-            rows = self._probation[name].admit(task, rows[0])
+    def _record(self, job: Job, outcome: Outcome) -> None:
+        rows = [self._dispatcher.finish(job, outcome)]
+        self._statuses[job.entry].note_run(outcome.get("cpu_seconds", 0))
+        if job.entry in self._fail_fast:
+            rows = self._fail_fast[job.entry].admit(rows[0])
             if rows:
-                del self._probation[name]
+                del self._fail_fast[job.entry]
         for row in rows:
             self._writer.add(row)
 
     def _tell_journal(self) -> None:
         if self._untold and self._writer.all_saved:
             for trial in self._untold:
-                if trial.configuration.entry not in self._probation:
+                if trial.configuration.entry not in self._fail_fast:
                     self.journal.add(trial)
-            self._untold = [t for t in self._untold if t.configuration.entry in self._probation]
+            self._untold = [t for t in self._untold if t.configuration.entry in self._fail_fast]
 
     def _save_all(self) -> None:
         with uninterrupted():
             self._writer.seal()
         self._tell_journal()
 
+    def _totals(self) -> tuple[int, int]:
+        """The runs of this attempt: those that are done, and the most that there will be."""
+        done = sum(status.done for status in self._statuses.values())
+        return done, done + sum(status.left for status in self._statuses.values())
+
     def _show(self) -> None:
-        left, status = 0.0, []
-        for name, planned in self._planned.items():
-            seconds, runs = self._spent[name]
-            each = seconds / runs if runs else self.schedule.cost(name)
-            left += each * (planned - self.schedule.done[name])
-            if (best := self._best.get(name)) and best.configuration.varied:
-                objective, settings = self._sweep.objective, best.configuration.varied
-                status.append(
-                    f"{name} ({self._phase[name]}): best trial so far has {objective.label} "
-                    f"{objective.show(mean_score([best]))} with {settings_text(settings)}"
-                )
-        done, total = sum(self.schedule.done.values()), sum(self._planned.values())
-        self._progress.show(done, total, sum(s for s, _ in self._spent.values()), left, status)
-
-    # The phases call these three.
-
-    def request(self, block: Block) -> Block:
-        if probation := self._probation.get(block.configuration.entry):
-            probation.trials.append(block)
-        return self.schedule.request(block)
-
-    def trial_ended(self, block: Block) -> None:
-        self._untold.append(block)
-        name, rank = block.configuration.entry, self._sweep.objective.rank
-        rivals = [self._best.get(name, block), block]
-        self._best[name] = min(rivals, key=lambda trial: rank(mean_score([trial])))
-
-    def phase_ended(self, entry: str, phase: str) -> None:
-        if entry in self._probation:
-            self._probation[entry].give_up()
-        self._phase[entry] = "race" if phase == "search" else "confirm"
-        self._writer.seal()
+        statuses = self._statuses.values()
+        seconds_left = 0.0
+        for status in statuses:
+            recent = self._dispatcher.queue.cost(status.name)
+            seconds_left += status.left * (status.seconds / status.made if status.made else recent)
+        spent = sum(status.seconds for status in statuses)
+        lines = [line for status in statuses if (line := status.line(self._sweep.objective))]
+        self._progress.show(*self._totals(), spent, seconds_left, lines)

@@ -8,12 +8,14 @@ from collections import deque
 from collections.abc import Generator
 from typing import Protocol
 
-from sweep.tuning.dispatch import Block, mean_score
 from sweep.spec import Entry, Sweep
+from sweep.tuning.blocks import Block, mean_score
 from sweep.tuning.study.sampling import Sampler
 
 
-class Venue(Protocol):
+class Scheduler(Protocol):
+    """Whatever has the phases' runs made."""
+
     def request(self, block: Block) -> Block:
         """Have the block's runs made."""
 
@@ -23,20 +25,21 @@ class Venue(Protocol):
 
 
 def tune(
-    sweep: Sweep, entry: Entry, sampler: Sampler, venue: Venue
+    sweep: Sweep, entry: Entry, sampler: Sampler, scheduler: Scheduler
 ) -> Generator[Block, None, None]:
-    trials = yield from _search(sweep, entry, sampler, venue)
-    venue.phase_ended(entry.name, "search")
+    """Take one entry through its phases."""
+    trials = yield from _search(sweep, entry, sampler, scheduler)
+    scheduler.phase_ended(entry.name, "search")
     if sweep.keys.confirm:
-        winner = yield from _race(sweep, entry, trials, venue)
-        yield from _validate_baseline(sweep, entry, trials, venue)
-        venue.phase_ended(entry.name, "race")
-        yield from _confirm(sweep, entry, winner, trials, venue)
-        venue.phase_ended(entry.name, "confirm")
+        winner = yield from _race(sweep, entry, trials, scheduler)
+        yield from _validate_baseline(sweep, entry, trials, scheduler)
+        scheduler.phase_ended(entry.name, "race")
+        yield from _confirm(sweep, entry, winner, trials, scheduler)
+        scheduler.phase_ended(entry.name, "confirm")
 
 
 def _search(
-    sweep: Sweep, entry: Entry, sampler: Sampler, venue: Venue
+    sweep: Sweep, entry: Entry, sampler: Sampler, scheduler: Scheduler
 ) -> Generator[Block, None, list[Block]]:
     """Trials are told in order, with a fixed number in flight, so the workers cannot shape them.
 
@@ -49,17 +52,17 @@ def _search(
     while True:
         while len(flying) < width and (configuration := sampler.ask()):
             number = len(trials) + len(flying)
-            flying.append(venue.request(Block(configuration, "search", repetitions, number)))
+            flying.append(scheduler.request(Block(configuration, "search", repetitions, number)))
         if not flying:
             return trials
         yield flying[0]
         trials.append(flying.popleft())
         sampler.tell(len(trials) - 1, mean_score(trials[-1:]))
-        venue.trial_ended(trials[-1])
+        scheduler.trial_ended(trials[-1])
 
 
 def _race(
-    sweep: Sweep, entry: Entry, trials: list[Block], venue: Venue
+    sweep: Sweep, entry: Entry, trials: list[Block], scheduler: Scheduler
 ) -> Generator[Block, None, Block]:
     """Halve the finalists, round by round, on all the runs that each has had.
 
@@ -77,14 +80,14 @@ def _race(
         field = field[:runners]
         for record in field:
             block = Block(record[0].configuration, "race", repetitions, record[0].trial, number)
-            record.append(venue.request(block))
+            record.append(scheduler.request(block))
         yield from (record[-1] for record in field)
         field.sort(key=standing)
     return field[0][0]
 
 
 def _validate_baseline(
-    sweep: Sweep, entry: Entry, trials: list[Block], venue: Venue
+    sweep: Sweep, entry: Entry, trials: list[Block], scheduler: Scheduler
 ) -> Generator[Block, None, None]:
     """Run a baseline that was no trial beside the race's first round, where it cannot win.
 
@@ -92,8 +95,10 @@ def _validate_baseline(
     on the validation rows, and so leaves none to choose by.
     """
     assert entry.baseline is not None
-    if sweep.datasets and not any(_is_baseline(trial, entry) for trial in trials):
-        yield venue.request(Block(entry.baseline, "race", range(sweep.keys.repetitions), None, 1))
+    if sweep.validates_baselines and not any(_is_baseline(trial, entry) for trial in trials):
+        yield scheduler.request(
+            Block(entry.baseline, "race", range(sweep.keys.repetitions), None, 1)
+        )
 
 
 def _is_baseline(trial: Block, entry: Entry) -> bool:
@@ -101,7 +106,7 @@ def _is_baseline(trial: Block, entry: Entry) -> bool:
 
 
 def _confirm(
-    sweep: Sweep, entry: Entry, winner: Block, trials: list[Block], venue: Venue
+    sweep: Sweep, entry: Entry, winner: Block, trials: list[Block], scheduler: Scheduler
 ) -> Generator[Block, None, None]:
     assert entry.baseline is not None
     numbers = {trial.configuration.id: trial.trial for trial in trials}
@@ -110,6 +115,6 @@ def _confirm(
         roles = {"both": winner.configuration}
     repetitions = range(sweep.keys.confirm)
     yield from [
-        venue.request(Block(chosen, "confirm", repetitions, numbers.get(chosen.id), role=role))
+        scheduler.request(Block(chosen, "confirm", repetitions, numbers.get(chosen.id), role=role))
         for role, chosen in roles.items()
     ]

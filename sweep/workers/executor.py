@@ -8,23 +8,26 @@ from functools import partial
 from typing import Protocol
 
 import engine
-from sweep.workers.ray.capacity import Need, cores
-from sweep.workers.ray.instance import connected, private, shared_address
-from sweep.workers.ray.pool import Pool
 from sweep.errors import InputError
+from sweep.spec import Sweep
 from sweep.system.interruption import abandoned_on_signal, on_signal
 from sweep.system.platforms import require_supported_system
-from sweep.tuning.dispatch import Schedule, Task
-from sweep.spec import Sweep
-from sweep.workers.jobs import Outcome, Worker, context_of
+from sweep.workers.jobs import Context, Job, Outcome
+from sweep.workers.queue import RunQueue
+from sweep.workers.ray.capacity import MemoryRequirement, cores
+from sweep.workers.ray.instance import connected, private, shared_address
+from sweep.workers.ray.pool import Pool
+from sweep.workers.worker import Worker
 
 
 class Workers(Protocol):
+    """Whatever makes the runs of a queue."""
+
     @property
     def size(self) -> int:
         """How many are ready."""
 
-    def advance(self, schedule: Schedule) -> list[tuple[Task, Outcome]]:
+    def advance(self, queue: RunQueue) -> list[tuple[Job, Outcome]]:
         """Work for a moment, and return the runs that have ended."""
 
 
@@ -34,18 +37,18 @@ class InProcess:
     size = 1
 
     def __init__(self, sweep: Sweep, say: Callable[[str], None]) -> None:
-        self.worker = Worker(context_of(sweep))
-        if not all(map(engine.is_compiled, self.worker.built_in())):
+        self.worker = Worker(Context.of(sweep))
+        if self.worker.needs_compiling():
             say("compiling")
         with abandoned_on_signal():
             self.worker.warm_up()
 
-    def advance(self, schedule: Schedule) -> list[tuple[Task, Outcome]]:
+    def advance(self, queue: RunQueue) -> list[tuple[Job, Outcome]]:
         with abandoned_on_signal():
-            return [(task, self.worker.perform(task.job)) for task in schedule.take(1, 1)]
+            return [(job, self.worker.perform(job)) for job in queue.take(1, 1)]
 
 
-class Workforce:
+class Executor:
     """Checks at once that the sweep can run there; `start` then brings up the workers."""
 
     def __init__(self, sweep: Sweep, workers: int | None, address: str | None) -> None:
@@ -54,10 +57,12 @@ class Workforce:
             raise InputError(f"--workers must be 0 or more, not {workers}.")
         if workers == 0 and address:
             raise InputError("--workers 0 runs in this process. Leave out either it or --address.")
-        self._sweep, self._workers, self._need = sweep, workers, Need.of(sweep)
+        self._sweep = sweep
+        self._workers = workers
+        self._memory = MemoryRequirement.of(sweep)
         self._address = None if workers == 0 else shared_address(address)
         if self._address is None:
-            self._need.check_here(cores() if workers is None else max(workers, 1))
+            self._memory.check_here(cores() if workers is None else max(workers, 1))
 
     @contextmanager
     def start(self, say: Callable[[str], None]) -> Iterator[Workers]:
@@ -65,10 +70,11 @@ class Workforce:
             with on_signal(partial(engine.interrupt, threading.get_ident())):
                 yield InProcess(self._sweep, say)
             return
-        address, limit = self._address, self._workers or math.inf
-        need = self._need if address else None
+        address = self._address
+        limit = self._workers or math.inf
+        memory = self._memory if address else None
         with (
             connected(address) if address else private(self._workers or cores()) as environment,
-            closing(Pool(self._sweep, environment, limit, need, say)) as pool,
+            closing(Pool(self._sweep, environment, limit, memory, say)) as pool,
         ):
             yield pool

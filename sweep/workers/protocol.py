@@ -1,22 +1,61 @@
-"""Opening a supervisor's answer, which the pool and the pilot do alike."""
+"""What a runner's replies mean. The pool of actors and the pilot both read them here."""
 
+import os
 import pickle
 import signal
+import sys
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from sweep.errors import MachineError
 from sweep.system.machine_faults import stop_if_fault_ended_process
-from sweep.workers.jobs import Job, place_of
+from sweep.workers.jobs import Job, Outcome, place_of, timed_out
+from sweep.workers.supervisor import RawReply, State
 
 
-def messages_of(answer: dict[str, Any], jobs: Sequence[Job]) -> list[Any]:
-    """The runner's greeting, or the outcomes of the first jobs. Raises a fault of the machine."""
-    messages = [pickle.loads(message) for message in answer["messages"]]
+@dataclass(frozen=True)
+class Greeting:
+    """A runner's first message, by which the driver knows that both have the same code."""
+
+    engine: str  # The digest of its source.
+    plug_ins: dict[str, str | None]  # Their digests, by entry.
+    compiling: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What has happened since the last reply."""
+
+    state: State
+    greeting: Greeting | None
+    outcomes: list[Outcome]  # Of the first jobs of the batch, in order.
+    oom_kills: int  # The count of the runner's node when the batch began.
+    crash: str | None  # How the runner died, unless it lives, or was ended for the `timeout`.
+    log: str  # The end of a dead runner's standard error.
+    by_signal: bool  # Whether a signal ended it, which may have come from outside.
+
+
+def read_reply(raw: RawReply, jobs: Sequence[Job], timeout: float | None) -> Reply:
+    """Open a reply about these jobs. Raises a fault of the machine."""
+    messages = [pickle.loads(message) for message in raw["messages"]]
     if messages and isinstance(messages[-1], MachineError):
         raise messages[-1]
-    if answer["state"] == "dead" and answer["code"] != -signal.SIGPROF:  # That is our `timeout`.
-        in_hand = jobs[len(messages)] if len(messages) < len(jobs) else None
-        place = place_of(in_hand, answer["host"])
-        stop_if_fault_ended_process(answer["code"], answer["oom_killed"], answer["log"], place)
-    return messages
+    greeting = messages.pop(0) if messages and isinstance(messages[0], Greeting) else None
+    if (death := raw["death"]) is None:
+        return Reply(raw["state"], greeting, messages, raw["oom_kills"], None, "", False)
+
+    code = death["code"]
+    in_hand = jobs[len(messages)] if len(messages) < len(jobs) else None
+    crash: str | None = f"signal {-code}" if code < 0 else f"exit code {code}"
+    if code == -signal.SIGPROF and timeout and in_hand:
+        messages.append(timed_out(timeout))
+        crash = None
+    else:
+        place = place_of(in_hand, death["host"])
+        stop_if_fault_ended_process(code, death["oom_killed"], death["log"], place)
+    return Reply("dead", greeting, messages, raw["oom_kills"], crash, death["log"], code < 0)
+
+
+def drivers_imports() -> dict[str, str]:
+    """The environment in which a runner on this machine imports what this process does."""
+    return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}

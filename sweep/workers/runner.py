@@ -1,4 +1,4 @@
-"""The process in which an actor's runs happen: `python -m sweep.worker.runner FD FD`.
+"""The process in which an actor's runs happen: `python -m sweep.workers.runner FD FD`.
 
 It reads a context and then batches from the first connection, and marks the end of each there.
 Each run's outcome goes to the second as soon as the run ends. A fault of the machine goes there
@@ -14,19 +14,21 @@ import sys
 import threading
 import time
 from multiprocessing.connection import Connection
-from typing import Any
 
 import engine
 from sweep.errors import MachineError
 from sweep.system.machine_faults import stopping_for_faults
-from sweep.workers.jobs import Worker, place_of
+from sweep.workers.jobs import place_of
+from sweep.workers.protocol import Greeting
+from sweep.workers.worker import Worker
 
 
 class _CpuLimit:
     """Has the kernel end this process with SIGPROF, which compiled code cannot hold up."""
 
     def __init__(self, seconds: float | None) -> None:
-        self._seconds, self._left = seconds or 0.0, 0.0
+        self._seconds = seconds or 0.0
+        self._left = 0.0
         self._watch = engine.CompilerWatch(self._pause)
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
 
@@ -45,12 +47,9 @@ class _CpuLimit:
             self._watch.__exit__()
 
 
-def _greeting(worker: Worker) -> dict[str, Any]:
-    return {
-        "engine": engine.SOURCE_DIGEST,
-        "plug-ins": {name: source.digest() for name, source in worker.context.sources.items()},
-        "compiling": not all(map(engine.is_compiled, worker.built_in())),
-    }
+def _greeting(worker: Worker) -> Greeting:
+    digests = {name: method.digest for name, method in worker.methods.items()}
+    return Greeting(engine.SOURCE_DIGEST, digests, worker.needs_compiling())
 
 
 def serve(link: Connection, outcomes: Connection) -> None:

@@ -19,17 +19,36 @@ import tempfile
 import time
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Literal, TypedDict
 
 from sweep.workers.cgroups import OomKills
 
 Environment = Mapping[str, str | None]  # Changes to the variables. None removes one.
+State = Literal["idle", "busy", "dead"]
 
 LAST_START = 0.5  # Seconds into a batch after which no further run begins.
 _ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
 _COLLECT = 0.05
 _BUFFER_BYTES = 2**20  # Room for the outcomes of `_COLLECT` seconds. macOS's default is 8 KB.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Death(TypedDict):
+    """How a runner ended."""
+
+    code: int
+    oom_killed: bool
+    log: str
+    host: str
+
+
+class RawReply(TypedDict):
+    """What each call of a supervisor returns. `protocol.read_reply` opens it."""
+
+    state: State
+    messages: list[bytes]
+    oom_kills: int  # The node's count when the batch began.
+    death: Death | None
 
 
 def _pipe() -> tuple[Connection, Connection]:
@@ -42,19 +61,14 @@ def _pipe() -> tuple[Connection, Connection]:
 
 
 class Supervisor:
-    """Starts a runner, gives it batches, and reports on it.
-
-    Each call returns `messages` and `state`. The states "idle" and "busy" come with `oom_kills`,
-    the count when the batch began. The state "dead" comes with `code`, `oom_killed`, `log` and
-    `host`.
-    """
+    """Starts a runner, gives it batches, and reports on it."""
 
     def __init__(self, environment: Environment) -> None:
         merged = {**os.environ, **_ONE_THREAD, **environment}
         self._environment = {name: value for name, value in merged.items() if value is not None}
         self._oom_kills = OomKills()
 
-    def start(self, context: bytes) -> dict[str, Any]:
+    def start(self, context: bytes) -> RawReply:
         self._kills_before = self._oom_kills.count()
         self._link, link = _pipe()
         self._outcomes, outcomes = _pipe()
@@ -78,7 +92,7 @@ class Supervisor:
             return self._dead([])
         return self.wait()
 
-    def run(self, batch: bytes) -> dict[str, Any]:
+    def run(self, batch: bytes) -> RawReply:
         self._kills_before = self._oom_kills.count()
         try:
             self._link.send((time.monotonic() + LAST_START, batch))
@@ -86,7 +100,7 @@ class Supervisor:
             return self._dead([])
         return self.wait()
 
-    def wait(self) -> dict[str, Any]:
+    def wait(self) -> RawReply:
         deadline = time.monotonic() + _ANSWER
         messages: list[bytes] = []
         try:
@@ -103,8 +117,7 @@ class Supervisor:
                 if ended:
                     self._link.recv_bytes()
                 if ended or late:
-                    state = "idle" if ended else "busy"
-                    return {"messages": messages, "state": state, "oom_kills": self._kills_before}
+                    return self._reply("idle" if ended else "busy", messages, None)
         except (EOFError, OSError):
             return self._dead(messages)
 
@@ -112,10 +125,13 @@ class Supervisor:
         with self._process, self._link, self._outcomes, self._log:
             self._process.kill()
 
-    def _dead(self, messages: list[bytes]) -> dict[str, Any]:
+    def _dead(self, messages: list[bytes]) -> RawReply:
         code = self._process.wait()
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
         log = self._log.read().decode(errors="replace")
         oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before
-        death = {"code": code, "oom_killed": oom_killed, "log": log, "host": platform.node()}
-        return {"messages": messages, "state": "dead", **death}
+        death = Death(code=code, oom_killed=oom_killed, log=log, host=platform.node())
+        return self._reply("dead", messages, death)
+
+    def _reply(self, state: State, messages: list[bytes], death: Death | None) -> RawReply:
+        return RawReply(state=state, messages=messages, oom_kills=self._kills_before, death=death)

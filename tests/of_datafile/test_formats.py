@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 
 from sweep.data.datafile import read_table
+from sweep.data.parquet import to_parquet
 from sweep.errors import InputError
 from sweep.spec import read_sweep
-from sweep.data.parquet import to_parquet
 
 FRAME = pd.DataFrame(
     {

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from sweep.data.datafile import MAX_ROWS, read_table
-from sweep.errors import InputError
 from sweep.data.parquet import to_parquet
+from sweep.errors import InputError
 
 COLUMNS = {"site": ["n", "s", None, "w"], "a b": [1, 2, 3, None], "y": [0.1, 0.2, 0.3, 0.4]}
 

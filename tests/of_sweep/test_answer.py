@@ -5,8 +5,8 @@ import pytest
 
 import sweep
 from sweep.analysis import stats
+from sweep.analysis.summary import as_toml
 from sweep.spec import read_sweep
-from sweep.text.phrases import as_toml
 
 from harness import SMALL, run_here, tricky, write
 
@@ -86,8 +86,8 @@ def test_failed_confirmation_runs_are_named_in_the_headline(tmp_path):
 
 
 def test_the_recommended_settings_can_be_pasted_into_a_sweep_file(small, tmp_path):
-    answer = sweep.load(small).answer
-    pasted = "".join(as_toml(name, entry) for name, entry in answer["algorithms"].items())
+    results = sweep.load(small)
+    answer, pasted = results.answer, "".join(map(as_toml, results.conclusions.entries.values()))
     entries = read_sweep(write(tmp_path, SMALL.partition("[alg")[0] + pasted)).entries
     for name, entry in answer["algorithms"].items():
         assert json.loads(json.dumps(entries[name].grid[0].settings)) == entry["recommended"]

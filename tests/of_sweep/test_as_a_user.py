@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 import sweep
+from sweep.spec import read_sweep
 from sweep.spec.columns import OUTCOME, PLACE
 
 from harness import ROOT, Launched, symsweep
@@ -62,6 +64,18 @@ def test_the_docs_python_runs(home):
     code = "\n".join(block for page in PAGES for block in blocks(page, "python"))
     assert "check_algorithm" in code
     subprocess.run([sys.executable, "-c", code], cwd=home, check=True)
+
+
+def test_the_first_releases_manual_runs_unchanged(home, tmp_path):
+    manual = shutil.copytree(ROOT / "tests" / "released" / "manual-0.1.0", tmp_path / "manual")
+    assert len([read_sweep(path) for path in manual.glob("*.toml")]) == 9
+    # Today's quickstart is the same sweep, so its runs need not be made again.
+    shutil.copytree(home / "results" / "quickstart", manual / "results" / "quickstart")
+    for name in ("quickstart", "own-data", "own-algorithm"):
+        assert sweep.run(manual / f"{name}.toml", manual / "results" / name).answer["finished"]
+    for query in (manual / "queries.sql").read_text().split(";"):
+        assert sweep.load(manual / "results" / "quickstart").sql(query).num_rows > 0
+    subprocess.run([sys.executable, "calls.py"], cwd=manual, check=True)
 
 
 def test_the_docs_describe_every_column_and_link_only_to_what_exists():

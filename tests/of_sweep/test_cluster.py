@@ -20,9 +20,9 @@ from ray.core.generated.autoscaler_pb2 import AutoscalingState
 
 import engine
 import sweep
-from sweep.workers.ray.capacity import Need
-from sweep.workers.ray.instance import loopback_only, private_home
 from sweep.spec import read_sweep
+from sweep.workers.ray.capacity import MemoryRequirement
+from sweep.workers.ray.instance import loopback_only, private_home
 
 from gated import RUNS, Gate
 from harness import (
@@ -162,7 +162,9 @@ def test_the_pool_asks_for_more_fills_a_new_node_as_far_as_its_memory_goes_and_s
     gate, first, counts = Gate(tmp_path, 3), nodes.add(), set()
     with Launched(tmp_path, *gate.arguments, "--address", nodes.address, program=program) as run:
         run.until(lambda: gate.runners() and nodes.is_asked_for_more())
-        second = nodes.add(5, memory=int(2.5 * Need.of(read_sweep(gate.arguments[1])).bytes))
+        second = nodes.add(
+            5, memory=int(2.5 * MemoryRequirement.of(read_sweep(gate.arguments[1])).bytes)
+        )
         run.until(lambda: counts.add(actors_on(second)) or gate.reached())
         run.until(lambda: actors_on(first) + actors_on(second) == 1)
         gate.open()

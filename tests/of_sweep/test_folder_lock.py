@@ -11,7 +11,7 @@ import pytest
 
 import sweep
 from sweep.store.folder import claim
-from sweep.spec import read_sweep
+from sweep.store.inputs import open_sweep
 from sweep.store.parts import Writer
 
 from harness import rows, run_here
@@ -42,12 +42,15 @@ def test_a_requeued_job_takes_over_from_the_one_that_was_killed(small, copied):
 
 
 def test_a_living_driver_keeps_its_folder(copied):
-    with claim(copied, read_sweep(copied)), pytest.raises(sweep.InputError, match="is running"):
+    with (
+        claim(copied, open_sweep(copied), print),
+        pytest.raises(sweep.InputError, match="is running"),
+    ):
         run_here(copied, copied)
 
 
 def test_a_driver_that_has_lost_its_folder_writes_nothing_more(copied):
-    with claim(copied, read_sweep(copied)) as manifest:
+    with claim(copied, open_sweep(copied), print) as manifest:
         writer = Writer(copied, manifest.settings)
         writer.add({"trace": b""})
         (copied / ".lease").unlink()

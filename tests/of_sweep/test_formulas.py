@@ -14,8 +14,8 @@ from formula_readers import read_latex, read_mathml, read_sympy, read_text
 
 import engine
 import sweep
-from sweep.text.export import latex_text
 from sweep.formula import Formula, r2_text
+from sweep.text.export import latex_text
 
 import obvious
 from harness import run_here, write

@@ -15,13 +15,14 @@ from ray.exceptions import OutOfMemoryError, RayTaskError
 from rich.console import Console
 
 import sweep
-from sweep.workers.ray.capacity import memory, object_store_bytes
-from sweep.errors import MachineError
-from sweep.system.machine_faults import stop_if_fault, stop_if_fault_ended_process
 from sweep.cli.check import print_check
+from sweep.errors import MachineError
 from sweep.spec import read_sweep
+from sweep.system.machine_faults import stop_if_fault, stop_if_fault_ended_process
 from sweep.workers import cgroups, supervisor
-from sweep.workers.jobs import Job, context_of, drivers_imports
+from sweep.workers.jobs import Context, Job
+from sweep.workers.protocol import drivers_imports
+from sweep.workers.ray.capacity import memory, object_store_bytes
 
 from harness import SMALL, rows, run_here, symsweep, write
 
@@ -324,7 +325,7 @@ def test_a_runner_is_not_held_up_by_socket_buffers_as_small_as_a_macs(study, mon
     for name in ("_COLLECT", "_ANSWER", "LAST_START"):
         monkeypatch.setattr(supervisor, name, 120)
     runner = supervisor.Supervisor(drivers_imports())
-    runner.start(pickle.dumps(context_of(read_sweep(study))))
+    runner.start(pickle.dumps(Context.of(read_sweep(study))))
     answer = runner.run(pickle.dumps([Job("own", {}, "nguyen-1", False, n) for n in range(60)]))
     runner.stop()
     assert (answer["state"], len(answer["messages"])) == ("idle", 60)

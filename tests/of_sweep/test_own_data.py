@@ -63,8 +63,7 @@ def test_a_file_saved_another_way_gives_the_same_rows_and_resumes_the_folder(cle
     text = SWEEP.replace("head (m)", "Head (M)")
     assert rows(swept(tmp_path, text=text, **saving).folder) == rows(clean.folder)
     assert rows(swept(tmp_path).folder) == rows(clean.folder)
-    with pytest.raises(sweep.InputError, match=r"problems.pump.data was"):
-        swept(tmp_path, PUMP.assign(**{"speed (rpm)": PUMP["speed (rpm)"] + 1}))
+    assert not (tmp_path / "out" / "earlier").exists()
 
 
 def test_a_moved_folder_resumes_and_replays_from_its_own_copies(tmp_path):

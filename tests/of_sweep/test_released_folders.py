@@ -1,13 +1,18 @@
-"""Folders that released versions wrote open whole."""
+"""Folders that released versions wrote open whole, replay, and go on."""
 
 import json
 import shutil
 
+import duckdb
+import pandas as pd
+import polars as pl
 import pytest
 
 import sweep
+from sweep.spec import columns
+from sweep.store.manifest import FORMAT_VERSION
 
-from harness import ROOT
+from harness import ROOT, rows, run_here, symsweep
 
 RELEASED = ROOT / "tests" / "released" / "format-1"
 each_folder = pytest.mark.parametrize("name", ["finished", "interrupted"])
@@ -28,3 +33,67 @@ def test_a_released_folder_keeps_its_runs_and_its_verdicts(name, tmp_path):
             assert now[key] == was[key]
         assert len(results.studies[entry].trials) == was["trials"]
     assert "Methods" in results.report().read_text()
+
+
+@pytest.mark.parametrize(
+    ("entry", "problem"), [("climb", "pump"), ("tabu", "pump"), ("tabu", "nguyen-1")]
+)
+def test_a_released_row_replays(entry, problem, tmp_path):
+    results = opened("finished", tmp_path)
+    runs = results.runs.to_pandas().query("algorithm == @entry and problem == @problem")
+    phase = "confirm" if entry == "climb" else "search"
+    printed = symsweep(
+        "replay", results.folder, runs[runs["phase"] == phase]["run_id"].min()
+    ).stdout
+    assert "The run matches its row" in printed
+    assert "revised" not in printed
+
+
+def test_a_row_of_a_revised_algorithm_says_so(tmp_path):
+    results = opened("finished", tmp_path)
+    runs = results.runs.to_pandas().query("algorithm == 'guided' and problem == 'nguyen-1'")
+    rejected_at_first = runs[runs["trace"].map(lambda trace: trace[0]["evaluations"] > 1)]
+    printed = symsweep("replay", results.folder, rejected_at_first["run_id"].min(), code=1).stdout
+    assert "guided has since been revised" in printed
+
+
+def test_an_interrupted_release_folder_goes_on_with_all_its_runs(tmp_path, runs_made):
+    folder = opened("interrupted", tmp_path).folder
+    before = rows(folder)
+    answer = run_here(folder, None).answer
+    assert (answer["finished"], answer["attempts"]) == (True, 1)
+    assert runs_made.count == answer["runs"] - len(before)
+    assert [row for row in rows(folder) if row in before] == before
+    assert rows(folder / "earlier" / "1") == before
+
+
+def test_a_finished_release_folder_remakes_only_what_no_longer_holds(tmp_path, runs_made, capsys):
+    """Guided has been revised, and data files are split in another way."""
+    folder = opened("finished", tmp_path).folder
+    before = rows(folder)
+    assert run_here(folder, None, quiet=False).answer["attempts"] == 2
+    holding = [r for r in before if r["algorithm"] != "guided" and r["problem"] == "nguyen-1"]
+    old_ids = {row["run_id"] for row in before}
+    remade = {job.run_id for job in runs_made.jobs} & old_ids
+    kept = {row["run_id"] for row in rows(folder)} & old_ids - remade
+    assert kept == {row["run_id"] for row in holding}
+    assert f"Keeping {len(holding)} of its 124 runs" in (said := capsys.readouterr().err)
+    assert "the rows of pump or their split have changed; this release has revised guided" in said
+    assert rows(folder / "earlier" / "1") == before
+
+
+def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path, monkeypatch):
+    monkeypatch.setitem(columns.OUTCOME, "size", "int")
+    results = opened("interrupted", tmp_path)
+    assert results.runs["size"].null_count == results.runs.num_rows == 126
+    assert results.sql("SELECT count(size), count(*) FROM runs").to_pandas().values.tolist() == [
+        [0, 126]
+    ]
+    runs, total = results.folder / "runs", run_here(results.folder, None).runs.num_rows
+    assert len(pd.read_parquet(runs)["size"]) == len(pl.read_parquet(runs)["size"]) == total
+    assert duckdb.sql(f"SELECT count(*), max(size) FROM '{runs}/*'").fetchall() == [(total, None)]
+
+
+def test_a_new_column_takes_a_new_format_version():
+    """An older release must say "upgrade" at the manifest, before it meets an unknown column."""
+    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 32)

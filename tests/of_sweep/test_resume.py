@@ -7,33 +7,15 @@ from unittest.mock import Mock
 import pytest
 
 import sweep
-from sweep.store.folder import claim
-from sweep.tuning.phases import tune
 from sweep.spec import read_sweep
+from sweep.store.folder import claim
+from sweep.store.inputs import open_sweep
+from sweep.tuning.phases import tune
 from sweep.tuning.study.sampling import Sampler
-from sweep.workers.jobs import Worker, timed_out
+from sweep.workers.jobs import timed_out
+from sweep.workers.worker import Worker
 
-from harness import SMALL, TRICKY, rows, run_here, tricky, write
-
-
-class Crash(BaseException):
-    pass
-
-
-@pytest.fixture
-def runs_made(monkeypatch):
-    """Counts the runs, and raises `Crash` in place of number `limit`."""
-    perform = Worker.perform
-
-    def counting(self, job):
-        if counting.count == counting.limit:
-            raise Crash
-        counting.count += 1
-        return perform(self, job)
-
-    counting.count, counting.limit = 0, None
-    monkeypatch.setattr(Worker, "perform", counting)
-    return counting
+from harness import SMALL, TRICKY, Crash, rows, run_here, tricky, write
 
 
 def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path, runs_made):
@@ -50,7 +32,7 @@ def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path,
 
 
 def test_a_finished_folder_that_was_moved_needs_no_run_and_no_ray(small, copied, monkeypatch):
-    monkeypatch.setattr("sweep.workers.executor.Workforce.start", None)
+    monkeypatch.setattr("sweep.workers.executor.Executor.start", None)
     assert sweep.run(copied, report=False, quiet=True).answer == sweep.load(small).answer
     assert rows(copied) == rows(small)
 
@@ -129,7 +111,10 @@ def test_a_full_disk_gives_a_clear_error_and_a_folder_that_resumes(small, tmp_pa
 
 
 def test_a_second_driver_is_refused(copied):
-    with claim(copied, read_sweep(copied)), pytest.raises(sweep.InputError, match="is running"):
+    with (
+        claim(copied, open_sweep(copied), print),
+        pytest.raises(sweep.InputError, match="is running"),
+    ):
         run_here(copied, copied)
 
 
@@ -146,35 +131,6 @@ def test_a_newer_format_is_refused(copied):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     with pytest.raises(sweep.InputError, match="format version 99"):
         sweep.load(copied)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("budget = 600", "budget = 700", "budget was 600 and is now 700"),
-        ("seed = 3", "seed = 4", "seed was 3 and is now 4"),
-        ("high = 20,", "high = 30,", "algorithms.tabu.cut_points.high was 20 and is now 30"),
-        ("trials = 22", "trials = 21", "trials was 22 and is now 21"),
-        ("confirm = 6", "confirm = 5", "confirm was 6 and is now 5"),
-        ('"nguyen-1", ', "", 'problems.nguyen-1 was "built in" and is now not given'),
-    ],
-)
-def test_a_change_that_would_mix_unlike_runs_is_refused(copied, tmp_path, old, new, message):
-    with pytest.raises(sweep.InputError) as caught:
-        run_here(write(tmp_path, SMALL.replace(old, new)), copied)
-    assert message in str(caught.value)
-    assert (copied / "sweep.toml").read_text() == SMALL
-
-
-def test_another_engine_or_plug_in_is_refused(copied, tmp_path, monkeypatch):
-    file = write(tmp_path, tricky(""))
-    run_here(file, tmp_path / "out")
-    (tmp_path / "tricky.py").write_text((tmp_path / "tricky.py").read_text().replace("3)", "4)"))
-    with pytest.raises(sweep.InputError, match=r"plug-in was \S+ and is now"):
-        run_here(file, tmp_path / "out")
-    monkeypatch.setattr("engine.SOURCE_DIGEST", "newer")
-    with pytest.raises(sweep.InputError, match=r'engine was \S+ and is now "newer"'):
-        run_here(copied, copied)
 
 
 def test_comments_and_the_order_of_keys_do_not_count(small, copied, tmp_path):
@@ -269,9 +225,9 @@ def test_a_slow_first_trial_holds_back_no_other_of_a_large_grid():
     space = {"max_length": list(range(10, 110)), "max_depth": list(range(5, 35))}
     keys = {"budget": 5, "problems": ["nguyen-1"], "repetitions": 1}
     plan = read_sweep(keys | {"algorithms": {"random": space}})
-    entry, venue = plan.entries["random"], Mock()
-    next(tune(plan, entry, Sampler(plan, entry, {}), venue))
-    assert venue.request.call_count == 3000
+    entry, scheduler = plan.entries["random"], Mock()
+    next(tune(plan, entry, Sampler(plan, entry, {}), scheduler))
+    assert scheduler.request.call_count == 3000
 
 
 def test_a_grid_that_only_begins_with_failures_runs_to_its_end(tmp_path):

@@ -60,7 +60,7 @@ def test_no_run_meets_a_constant_target_where_most_values_are_equal():
     y = np.where(np.arange(60) % 10 == 0, X[:, 0], 0)
     (data,) = datasets({"x": X, "y": y, "test_data": {"x0": [1, 2], "x1": [1, 2], "y": [0, 1]}})
     for seed in range(50):
-        run = data.problem(False, seed)
+        run = data.sample(False, seed)
         assert run.train_y.any()
         assert run.test_y.any()
 

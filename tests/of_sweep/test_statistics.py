@@ -59,7 +59,7 @@ def test_the_repetitions_to_settle_give_four_chances_in_five():
 )
 def test_differences_are_told_in_the_users_units(objective, figures, text):
     figures = figures if objective == "success" else map(math.log10, figures)
-    assert wording.effect(OBJECTIVES[objective], *figures) == text
+    assert OBJECTIVES[objective].effect(*figures) == text
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

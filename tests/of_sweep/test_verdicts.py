@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from optuna_dashboard import get_note
 
 import sweep
 from sweep.analysis.verdicts import judge
-from sweep.spec.objectives import OBJECTIVES
 from sweep.report.methods import methods
+from sweep.spec.objectives import OBJECTIVES
 
 from harness import run_here, symsweep, tricky, write
 
@@ -63,14 +64,14 @@ def differences(*means):
 )
 def test_a_verdict_counts_problems_and_names_one_that_carries_it(means, verdict, tally):
     judgement = judge(differences(*means), "abcde"[: len(means)], ERROR)
-    assert judgement["verdict"] == verdict
-    assert tuple(judgement["by_problem"].values()) == tally
+    assert judgement.verdict == verdict
+    assert astuple(judgement.by_problem) == tally
 
 
 def test_a_verdict_that_falls_only_under_holms_correction_says_so():
     judgement = judge(differences(-1, -0.04), "ab", ERROR, others=[0.5] * 9)
-    assert judgement["by_problem"]["carried_by"] == "a"
-    assert judgement["effect_without_carrier"].endswith("all the comparisons are allowed for")
+    assert judgement.by_problem.carried_by == "a"
+    assert judgement.effect_without_carrier.endswith("all the comparisons are allowed for")
 
 
 def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
@@ -100,8 +101,8 @@ def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
 )
 def test_there_is_no_p_value_where_nothing_varies(objective, difference, seeds, verdict):
     judgement = judge(np.full((2, seeds), float(difference)), "ab", objective)
-    assert (judgement["verdict"], judgement["difference"]["p"]) == (verdict, None)
-    assert judgement["repetitions_needed"] == (6 if seeds == 5 else None)
+    assert (judgement.verdict, judgement.difference.p) == (verdict, None)
+    assert judgement.repetitions_needed == (6 if seeds == 5 else None)
 
 
 def test_no_entry_is_judged_by_a_winner_that_lost_to_its_baseline(tmp_path):

@@ -12,8 +12,9 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 import optuna_dashboard
 
 from sweep.errors import InputError
+from sweep.store.layout import JOURNAL
 from sweep.store.manifest import Manifest
-from sweep.tuning.study.journal import JOURNAL, open_journal
+from sweep.tuning.study.journal import open_journal
 from sweep.tuning.study.translation import quiet
 
 # The page would fetch its fonts from the web.

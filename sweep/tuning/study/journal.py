@@ -12,11 +12,11 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import TrialState
 
 from sweep.errors import InputError
-from sweep.tuning.dispatch import Block, mean_score
 from sweep.spec import Sweep
+from sweep.store.layout import JOURNAL
+from sweep.tuning.blocks import Block, mean_score
 from sweep.tuning.study.translation import direction, distributions, to_params
 
-JOURNAL = "optuna.log"
 _UNCONFIRMED = (
     "**Not confirmed yet.** The best trial here is partly the luckiest, so its value flatters it."
 )
@@ -29,11 +29,14 @@ def _storage(folder: Path) -> JournalStorage:
 
 
 class Journal:
+    """Writes a study for each entry."""
+
     def __init__(self, folder: Path, sweep: Sweep) -> None:
         for stale in folder.glob(f"{JOURNAL}*"):
             if stale.name == JOURNAL or stale.name.startswith(f"{JOURNAL}.lock"):
                 stale.unlink()
-        self._sweep, storage = sweep, _storage(folder)
+        self._sweep = sweep
+        storage = _storage(folder)
         self._distributions = {name: distributions(entry) for name, entry in sweep.entries.items()}
         self._studies = {
             name: optuna.create_study(storage=storage, study_name=name, direction=direction(sweep))

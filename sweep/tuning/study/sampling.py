@@ -9,9 +9,8 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial
 
-from sweep.spec.ids import derive_seed
 from sweep.spec import Configuration, Entry, Sweep
-from sweep.spec.space import Choices, Dimension
+from sweep.spec.ids import derive_seed
 from sweep.spec.startup import STARTUP_TRIALS
 from sweep.tuning.study.translation import direction, distributions, from_params, to_params
 
@@ -26,13 +25,15 @@ class Sampler(BaseSampler):
     """
 
     def __init__(self, sweep: Sweep, entry: Entry, known: dict[int, dict[str, Any]]) -> None:
-        self._entry, self._seed = entry, sweep.keys.seed
+        self._entry = entry
+        self._seed = sweep.keys.seed
         self._known = {number: entry.configure(varied) for number, varied in known.items()}
         self._seen = {configuration.id for configuration in self._known.values()}
         self._grid = iter(entry.grid or ())
         self._distributions = distributions(entry)
         self._study = optuna.create_study(sampler=self, direction=direction(sweep))
-        self._asked, self._limit = 0, entry.trials
+        self._asked = 0
+        self._limit = entry.trials
         self._chosen: Configuration | None = None
 
     def ask(self) -> Configuration | None:
@@ -62,8 +63,8 @@ class Sampler(BaseSampler):
 
         Where TPE only repeats itself or the impossible, random ones follow, and then all the rest.
         """
-        if self._entry.trials > 1 and (baseline := _baseline_as_point(self._entry)):
-            yield baseline
+        if self._entry.trials > 1 and self._entry.baseline_as_trial:
+            yield self._entry.baseline_as_trial.varied
         space = {key: d for key, d in self._distributions.items() if not d.single()}
         for turn in range(_TPE_PROPOSALS):
             seed = derive_seed(self._seed, "tpe", trial.number, turn) % 2**32
@@ -71,8 +72,8 @@ class Sampler(BaseSampler):
             if params := tpe.sample_relative(self._study, trial, space):
                 yield from_params(self._entry, params)
         rng = random.Random(derive_seed(self._seed, "random", trial.number))
-        yield from (self._entry.draw(rng) for _ in range(_RANDOM_PROPOSALS))
-        yield from self._entry.points()
+        yield from (self._entry.space.draw(rng) for _ in range(_RANDOM_PROPOSALS))
+        yield from self._entry.space.points()
         yield from (configuration.varied for configuration in self._entry.extremes)
 
     # Optuna calls these three from `study.ask`.
@@ -89,28 +90,3 @@ class Sampler(BaseSampler):
         self, study: Any, trial: Any, param_name: str, param_distribution: Any
     ) -> Any:
         raise AssertionError(f"the value proposed for {param_name} is outside its range")
-
-
-def _baseline_as_point(entry: Entry) -> dict[str, Any] | None:
-    """The point of the entry's space that is its baseline, if there is one."""
-    if entry.baseline is None:
-        return None
-    point = {
-        key: _member(varies, entry.baseline.varied[key]) for key, varies in entry.space.items()
-    }
-    if None in point.values() or entry.baseline.id not in (c.id for c in entry.possible([point])):
-        return None
-    return point
-
-
-def _member(varies: Dimension, value: Any) -> Any:
-    """The value as the dimension has it, or None where it lies outside."""
-    if value is None:
-        return None
-    if not isinstance(varies, Choices):
-        is_inside = varies.low <= value <= varies.high
-        is_on_a_step = varies.step is None or varies.nearest(value) == value
-        return value if is_inside and is_on_a_step else None
-    if isinstance(value, tuple) and value not in varies.values:  # Functions come in any order.
-        return next((choice for choice in varies.values if set(choice) == set(value)), None)
-    return value if value in varies.values else None

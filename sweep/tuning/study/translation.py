@@ -14,7 +14,7 @@ from optuna.distributions import (
 )
 
 from sweep.spec import Entry, Sweep
-from sweep.spec.space import Choices, Dimension
+from sweep.spec.dimensions import Choices, Dimension
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def _distribution(varies: Dimension) -> BaseDistribution:
 
 
 def distributions(entry: Entry) -> dict[str, BaseDistribution]:
-    return {key: _distribution(varies) for key, varies in entry.space.items()}
+    return {key: _distribution(varies) for key, varies in entry.space.dimensions.items()}
 
 
 def to_params(varied: dict[str, Any]) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def to_params(varied: dict[str, Any]) -> dict[str, Any]:
 def from_params(entry: Entry, params: dict[str, Any]) -> dict[str, Any]:
     """A setting that Optuna leaves out has only one value."""
     varied = {}
-    for key, varies in entry.space.items():
+    for key, varies in entry.space.dimensions.items():
         if key not in params:
             varied[key] = varies.extremes()[0]
         elif isinstance(varies, Choices):

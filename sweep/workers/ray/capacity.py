@@ -58,7 +58,7 @@ def _process_limits() -> dict[str, int]:
     return {command: limit for command, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 
-class Need(NamedTuple):
+class MemoryRequirement(NamedTuple):
     """The memory of one worker during the sweep's largest run, and which run that is."""
 
     bytes: int

@@ -17,11 +17,11 @@ import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-from sweep.workers.ray.capacity import check_room_for_ray, object_store_bytes
 from sweep.errors import InputError, MachineError
 from sweep.system.interruption import uninterrupted
 from sweep.system.machine_faults import stopping_for_faults
-from sweep.workers.jobs import drivers_imports
+from sweep.workers.protocol import drivers_imports
+from sweep.workers.ray.capacity import check_room_for_ray, object_store_bytes
 from sweep.workers.supervisor import Environment
 
 _QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}

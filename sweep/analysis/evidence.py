@@ -1,0 +1,218 @@
+"""Works out the answer from the rows that count."""
+
+import itertools
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from sweep.analysis import stats, verdicts
+from sweep.analysis.answer import (
+    Answer,
+    Comparison,
+    EntryAnswer,
+    Failure,
+    Interval,
+    Judgement,
+    Role,
+    Search,
+    Side,
+)
+from sweep.analysis.conditions import Conditions, differing
+from sweep.analysis.database import Database
+from sweep.analysis.verdicts import Scores
+from sweep.methods.method import Settings
+from sweep.spec.objectives import OBJECTIVES
+from sweep.store.manifest import Manifest
+
+Row = dict[str, Any]
+
+_ROLES: tuple[Role, ...] = "winner", "baseline"
+_MOST_FAILURES = 20
+
+_CONFIRMATION = """
+SELECT algorithm, role, problem, config_id, list(score ORDER BY repetition) AS scores
+FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY ALL
+"""
+_STAGES = """
+SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, count(*) AS runs,
+       count(failure) AS failed
+FROM counted WHERE phase <> 'confirm' GROUP BY ALL ORDER BY ALL
+"""
+_FAILURES = """
+SELECT algorithm, failure, count(*) AS runs, min(run_id) AS run_id
+FROM runs WHERE status = 'failed' GROUP BY ALL ORDER BY runs DESC, algorithm, failure
+"""
+
+
+def find_answer(database: Database, manifest: Manifest, runs: int) -> Answer:
+    sweep = manifest.sweep
+    evidence = _Evidence(database, manifest)
+    failures = [Failure(**row) for row in database.rows(_FAILURES)]
+    entries = {name: evidence.entry(name) for name in sweep["algorithms"]}
+    finished = manifest.finished_runs == runs
+    return Answer(
+        objective=OBJECTIVES[sweep["objective"]],
+        budget=sweep["budget"],
+        problems=list(sweep["problems"]),
+        confirm=sweep["confirm"],
+        finished=finished,
+        attempts=manifest.attempt,
+        runs=runs,
+        planned_runs=runs if finished else evidence.planned_runs(runs),
+        failed_runs=sum(failure.runs for failure in failures),
+        failures=failures[:_MOST_FAILURES],
+        entries=entries,
+        comparisons=evidence.comparisons(entries),
+    )
+
+
+class _Evidence:
+    """The rows of the present attempt, summed up by entry."""
+
+    def __init__(self, database: Database, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._objective = OBJECTIVES[manifest.sweep["objective"]]
+        self._problems = sorted(manifest.sweep["problems"])
+        self._trials = _by_entry(database.rows("FROM trials WHERE complete"))
+        self._stages = _by_entry(database.rows(_STAGES))
+        self._confirmation = _by_entry(database.rows(_CONFIRMATION))
+        self._leaders = {name: self._leader(name) for name in manifest.entries}
+        ids = [leader["config_id"] for leader in self._leaders.values() if leader]
+        ids += [entry["baseline_id"] for entry in manifest.entries.values()]
+        self._conditions = Conditions(database, filter(None, ids))
+
+    def entry(self, name: str) -> EntryAnswer:
+        defined = self._manifest.sweep["algorithms"][name]
+        described = self._manifest.entries[name]
+        scores = self._scores(name)
+        winner = baseline = contender = None
+        if leader := self._leaders[name]:
+            settings = {key: leader[key] for key in described["settings"]}
+            varied = json.loads(leader["varied"])
+            winner = self._side("winner", leader["config_id"], settings, varied, scores)
+        if described["baseline_id"] and described["baseline"]:
+            varied = defined["baseline"] or {}
+            settings = described["baseline"]
+            baseline = self._side("baseline", described["baseline_id"], settings, varied, scores)
+
+        judgement = Judgement("unconfirmed")
+        if scores and winner and baseline:
+            differences = scores["winner"] - scores["baseline"]
+            judgement = verdicts.judge(differences, self._problems, self._objective)
+            if winner.config_id == baseline.config_id:
+                judgement = Judgement("same", by_problem=judgement.by_problem)
+            role = verdicts.contender(scores["winner"], scores["baseline"], self._objective)
+            contender = winner if role == "winner" else baseline
+        search = self._search(name)
+        return EntryAnswer(
+            name, defined["use"], defined["fixed"], search, winner, baseline, judgement, contender
+        )
+
+    def comparisons(self, entries: dict[str, EntryAnswer]) -> list[Comparison]:
+        """Each pair of entries, by their contenders."""
+        contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
+        if len(contenders) < len(entries):  # Holm's correction needs them all.
+            pairs = itertools.combinations(sorted(entries), 2)
+            return [
+                Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs
+            ]
+        scores = {name: self._scores(name)[side.role] for name, side in contenders.items()}
+        return [
+            Comparison(
+                entries[a],
+                entries[b],
+                judgement,
+                differing([contenders[a].task, contenders[b].task]),
+            )
+            for a, b, judgement in verdicts.judge_entries(scores, self._problems, self._objective)
+        ]
+
+    def planned_runs(self, runs: int) -> int | None:
+        """The most rows that the folder will hold when this attempt ends."""
+        planned = [entry["runs"] for entry in self._manifest.entries.values()]
+        if None in planned:
+            return None
+        made = sum(stage["runs"] for stages in self._stages.values() for stage in stages)
+        made += sum(len(g["scores"]) for groups in self._confirmation.values() for g in groups)
+        return runs + max(sum(filter(None, planned)) - made, 0)
+
+    def _side(
+        self,
+        role: Role,
+        config_id: str,
+        settings: Settings,
+        varied: Settings,
+        scores: dict[Role, Scores],
+    ) -> Side:
+        task = self._conditions.task(config_id, settings)
+        score = None
+        if scores:
+            value, low, high = stats.mean_interval(list(scores[role]), self._objective.is_rate)
+            score = Interval(value, *verdicts.finite_ends(low, high))
+        return Side(
+            role, config_id, settings, varied, task, self._conditions.spending(config_id), score
+        )
+
+    def _search(self, name: str) -> Search:
+        leader = self._leaders[name]
+        trials = self._trials[name]
+        ties = self._ties(name, leader) if leader else []
+        failing = {stage["trial"] for stage in self._stages[name] if stage["failed"]}
+        return Search(
+            trials=len(trials),
+            winner_trial=leader["trial"] if leader else None,
+            winner_score=leader["score"] if leader else None,
+            raced=self._is_raced(name),
+            tied_with=[json.loads(trial["varied"]) for trial in ties],
+            failed_runs=sum(stage["failed"] for stage in self._stages[name]),
+            trials_with_failures=[json.loads(t["varied"]) for t in trials if t["trial"] in failing],
+        )
+
+    def _groups(self, name: str, role: Role) -> list[Row]:
+        return [group for group in self._confirmation[name] if group["role"] in (role, "both")]
+
+    def _scores(self, name: str) -> dict[Role, Scores]:
+        """Empty until all confirmation runs are in: a glance must give no verdict."""
+        wanted = [self._manifest.sweep["confirm"]] * len(self._problems)
+        scores = {}
+        for role in _ROLES:
+            groups = sorted(self._groups(name, role), key=lambda group: group["problem"])
+            if [len(group["scores"]) for group in groups] != wanted:
+                return {}
+            scores[role] = np.array([group["scores"] for group in groups])
+        return scores
+
+    def _is_raced(self, name: str) -> bool:
+        rounds = [s for s in self._stages[name] if s["stage"] and s["trial"] is not None]
+        return bool(rounds and self._groups(name, "winner"))
+
+    def _leader(self, name: str) -> Row | None:
+        """The race's winner, or else the best trial."""
+        trials = self._trials[name]
+        if won := self._groups(name, "winner"):
+            return next((t for t in trials if t["config_id"] == won[0]["config_id"]), None)
+        return min(trials, key=lambda trial: self._objective.rank(trial["score"]), default=None)
+
+    def _ties(self, name: str, leader: Row) -> list[Row]:
+        """The trials that were level with the leader for as long as they ran."""
+        raced = self._is_raced(name)
+        records = defaultdict(list)
+        for stage in self._stages[name]:
+            if raced or stage["stage"] == 0:
+                records[stage["trial"]].append(stage)
+
+        def standing(trial: Row, stages: int) -> float:
+            own = records[trial["trial"]][:stages]
+            return self._objective.rank(sum(s["total"] for s in own) / sum(s["runs"] for s in own))
+
+        others = [(t, len(records[t["trial"]])) for t in self._trials[name] if t is not leader]
+        return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]
+
+
+def _by_entry(rows: list[Row]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["algorithm"]].append(row)
+    return groups

@@ -1,0 +1,100 @@
+"""A results folder opened for reading. Nothing here runs code from the folder."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import engine
+from sweep.analysis.answer import Answer
+from sweep.analysis.database import Database
+from sweep.analysis.evidence import find_answer
+from sweep.analysis.offer import offered_run, offering_configurations
+from sweep.data.problem import Problem
+from sweep.errors import InputError
+from sweep.formula import Formula
+from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.store.inputs import stored_problem
+from sweep.store.layout import next_earlier_folder, present
+from sweep.store.manifest import Manifest
+from sweep.store.parts import Snapshot
+
+
+class Findings:
+    """The folder's sweep as it was when this object was made. Load it again to see newer runs."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._given = Path(folder).expanduser()
+        self._first_root = present(self._given).absolute()
+        self._put_away = next_earlier_folder(self._given)
+        self._last_root = self._put_away.absolute()
+        self.manifest = Manifest.read(self._given)
+        self._snapshot = Snapshot.of(self._first_root, self.manifest.settings)
+        self._count = self._snapshot.verify()
+        self._databases: dict[Path, Database] = {}
+
+    @property
+    def root(self) -> Path:
+        """Where the sweep's files are now: under earlier/, once a changed sweep has its place."""
+        return self._last_root if self._last_root.exists() else self._first_root
+
+    @property
+    def folder(self) -> Path:
+        """The same, as the user would write it."""
+        return self._put_away if self._last_root.exists() else self._given
+
+    @property
+    def objective(self) -> Objective:
+        return OBJECTIVES[self.manifest.sweep["objective"]]
+
+    @cached_property
+    def runs(self) -> Any:
+        """One row per run, as an Arrow table."""
+        return self._snapshot.moved_to(self.root).table()
+
+    @property
+    def database(self) -> Database:
+        if (root := self.root) not in self._databases:
+            self._databases[root] = Database(self._snapshot.moved_to(root), self.manifest)
+        return self._databases[root]
+
+    @cached_property
+    def conclusions(self) -> Answer:
+        return find_answer(self.database, self.manifest, self._count)
+
+    def problem(self, name: str) -> Problem:
+        """A problem with its rows as they were split."""
+        return stored_problem(self.root, self.manifest, name)
+
+    def row(self, run_id: str) -> dict[str, Any]:
+        rows = self.database.rows("FROM runs WHERE run_id = ?", [run_id.strip()])
+        if not rows:
+            raise InputError(
+                f"{self.folder} has no run {run_id!r}. List them with: "
+                f'symsweep query {self.folder} "SELECT run_id, algorithm, problem FROM runs"'
+            )
+        return rows[0]
+
+    def formula(self, run_id: str) -> Formula:
+        """The formula that a run found."""
+        row = self.row(run_id)
+        if row["expression"] is None:
+            raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
+        problem = self.problem(row["problem"])
+        parts = problem.rows_of_run(row["phase"] == "confirm", row["seed"])
+        return Formula(row["expression"], problem.inputs, problem.target, parts)
+
+    def best_run(self, problem: str, algorithm: str | None = None) -> str | None:
+        """The id of the run whose formula `best_formula` and the report offer, if there is one."""
+        answer = self.conclusions
+        for name, known in ((problem, answer.problems), (algorithm, list(answer.entries))):
+            if name is not None and name not in known:
+                raise InputError(f"this sweep has no {name!r}. {engine.suggestion(name, known)}")
+        configurations = offering_configurations(answer, algorithm)
+        return offered_run(self.database, self.manifest, problem, configurations)
+
+    def best_formula(self, problem: str, algorithm: str | None = None) -> Formula:
+        """The formula to use: from recommended settings, and chosen on held-out rows."""
+        if (run_id := self.best_run(problem, algorithm)) is None:
+            raise InputError(f"no run of {algorithm or 'any entry'} has a formula for {problem}.")
+        return self.formula(run_id)

@@ -1,0 +1,164 @@
+"""The answer in the forms that leave the program: JSON, a table, TOML and the dashboard's note."""
+
+import json
+import re
+import textwrap
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from sweep.analysis import sentences
+from sweep.analysis.answer import Answer, EntryAnswer, Interval, Side
+from sweep.text.phrases import settings_text
+
+Json = dict[str, Any]
+
+_WHY_RECOMMENDED = {
+    "better": "The winner, which is confirmed better than the baseline.",
+    "same": "The baseline, which no trial beat.",
+    "cannot tell": "The baseline, since the winner is not confirmed better.",
+    "worse": "The baseline, which is confirmed better than the winner.",
+    "unconfirmed": "The baseline, since no winner is confirmed.",
+}
+
+# The SQL view `summary`.
+SUMMARY_COLUMNS = {
+    **dict.fromkeys(("algorithm", "verdict", "effect", "winner_id", "baseline_id"), "VARCHAR"),
+    "winner": "VARCHAR",
+    **dict.fromkeys(("search_score", "confirmed_score", "baseline_score"), "DOUBLE"),
+    **dict.fromkeys(("difference", "low", "high", "p"), "DOUBLE"),
+    **dict.fromkeys(("recommended_id", "recommended"), "VARCHAR"),
+}
+
+
+class AnswerLine(NamedTuple):
+    """An entry's line of the answer table, in the terminal, the report and SQL."""
+
+    entry: str
+    winner: str | None  # Its varied settings.
+    in_search: float | None
+    confirmed: float | None
+    low: float | None
+    high: float | None
+    baseline: float | None
+    failed: int  # Runs of confirmation.
+    verdict: str
+    recommended: str | None  # Its role.
+
+
+def answer_line(entry: EntryAnswer) -> AnswerLine:
+    confirmed = _score(entry.winner)
+    baseline = _score(entry.baseline)
+    return AnswerLine(
+        entry=entry.name,
+        winner=settings_text(entry.winner.varied) if entry.winner else None,
+        in_search=entry.search.winner_score,
+        confirmed=confirmed.value if confirmed else None,
+        low=confirmed.low if confirmed else None,
+        high=confirmed.high if confirmed else None,
+        baseline=baseline.value if baseline else None,
+        failed=sum(side.spending.failed for side in entry.sides),
+        verdict=entry.judgement.verdict,
+        recommended=entry.recommended.role if entry.recommended else None,
+    )
+
+
+def summary_row(entry: EntryAnswer) -> list[Any]:
+    """The values of `SUMMARY_COLUMNS`."""
+    line = answer_line(entry)
+    difference = entry.judgement.difference
+    winner, recommended = entry.winner, entry.recommended
+    return [
+        *(entry.name, line.verdict, entry.judgement.effect),
+        *(side.config_id if side else None for side in (winner, entry.baseline)),
+        json.dumps(winner.varied) if winner else None,
+        *(line.in_search, line.confirmed, line.baseline),
+        *(asdict(difference).values() if difference else [None] * 4),
+        recommended.config_id if recommended else None,
+        json.dumps(recommended.varied) if recommended else None,
+    ]
+
+
+def as_json(answer: Answer) -> Json:
+    """What `summary.json` holds."""
+    return {
+        "headline": sentences.headline(answer),
+        "objective": answer.objective.name,
+        "budget": answer.budget,
+        "problems": answer.problems,
+        "confirm": answer.confirm,
+        "finished": answer.finished,
+        "attempts": answer.attempts,
+        "runs": answer.runs,
+        "planned_runs": answer.planned_runs,
+        "failed_runs": answer.failed_runs,
+        "failures": [asdict(failure) for failure in answer.failures],
+        "algorithms": {name: _entry_json(answer, entry) for name, entry in answer.entries.items()},
+        "comparisons": [
+            {
+                "first": pair.first.name,
+                "second": pair.second.name,
+                **asdict(pair.judgement),
+                "unlike": pair.unlike,
+                "sentence": sentences.comparison_sentence(answer, pair),
+            }
+            for pair in answer.comparisons
+        ],
+    }
+
+
+def as_toml(entry: EntryAnswer) -> str:
+    """An entry's recommended settings, ready to paste into a sweep file. It may have none."""
+    if entry.recommended is None:
+        return ""
+    table = ({} if entry.use == entry.name else {"use": entry.use}) | entry.fixed
+    text = tomli_w.dumps({"algorithms": {entry.name: table | entry.recommended.varied}})
+    # Each list on one line.
+    text = re.sub(r",?\n\]", "]", re.sub(r"(?<=\[)\n    ", "", text).replace(",\n    ", ", "))
+    return f"# {_WHY_RECOMMENDED[entry.judgement.verdict]}\n{text}"
+
+
+def study_note(answer: Answer, entry: EntryAnswer) -> str:
+    """Markdown. What the user named stands in an indented block, where nothing is markup."""
+    lines = textwrap.wrap(f"{sentences.scope(answer)}:")
+    lines += textwrap.wrap(sentences.entry_sentence(answer, entry))
+    lines += ["", *as_toml(entry).splitlines()]
+    title = "Confirmed answer" if entry.is_confirmed else "No confirmed answer"
+    leader = "the winner" if entry.is_confirmed else "the best trial"
+    return (
+        f"**{title}** ({leader} is number {entry.search.winner_trial})\n\n"
+        + "".join(f"    {line}\n" for line in lines)
+        + "\nThe dashboard's own best trial is partly the luckiest, so its value flatters it."
+    )
+
+
+def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
+    found: Json = {"use": entry.use, "fixed": entry.fixed, **asdict(entry.judgement)}
+    found["sentence"] = sentences.entry_sentence(answer, entry)
+    sides = {"recommended": entry.recommended, "winner": entry.winner, "baseline": entry.baseline}
+    for name, side in sides.items():
+        found[name] = side.settings if side else None
+        found[f"{name}_id"] = side.config_id if side else None
+        found[f"{name}_varied"] = side.varied if side else None
+    for name, key in (("winner", "confirmed_score"), ("baseline", "baseline_score")):
+        side = sides[name]
+        found[key] = asdict(side.score) if side and side.score else None
+        found[f"{name}_task"] = side.task if side else None
+        found[f"{name}_spending"] = asdict(side.spending) if side else None
+    search = entry.search
+    return found | {
+        "contender": entry.contender.role if entry.contender else None,
+        "trials": search.trials,
+        "winner_trial": search.winner_trial,
+        "search_score": search.winner_score,
+        "raced": search.raced,
+        "tied_with": search.tied_with,
+        "trials_with_failures": search.trials_with_failures,
+        "failed_tuning_runs": search.failed_runs,
+        "failed_confirmation_runs": answer_line(entry).failed,
+    }
+
+
+def _score(side: Side | None) -> Interval | None:
+    return side.score if side else None

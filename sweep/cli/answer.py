@@ -1,0 +1,61 @@
+"""What `symsweep run` and `symsweep report` print."""
+
+import shlex
+
+from rich.console import Console
+
+from sweep.analysis import sentences
+from sweep.analysis.answer import Answer
+from sweep.analysis.findings import Findings
+from sweep.analysis.summary import answer_line
+from sweep.cli.terminal import print_table
+from sweep.text.phrases import count, printable, settings_text
+
+_MOST_FAILURES = 5
+
+
+def print_answer(console: Console, findings: Findings) -> None:
+    answer = findings.conclusions
+    folder = shlex.quote(str(findings.folder))
+    _print_answer_table(console, answer)
+    lines = [*sentences.headline(answer), *_recommendations(answer)]
+    if not answer.finished:
+        lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
+    if answer.failed_runs:
+        lines += ["", f"{count(answer.failed_runs, 'run')} failed and took the worst score:"]
+        for group in answer.failures[:_MOST_FAILURES]:
+            lines.append(f"  {group.runs:,} of {group.algorithm}: {group.failure}")
+            lines.append(f"    symsweep replay {folder} {group.run_id}")
+    for line in lines:
+        console.print(printable(line))
+
+
+def print_places(console: Console, findings: Findings) -> None:
+    """Say where the report, the runs and the trials are."""
+    folder = findings.folder
+    for line in (
+        "",
+        f"Report: {folder / 'report' / 'index.html'}",
+        f"Runs:   {folder / 'runs'} ({count(findings.conclusions.runs, 'row')})",
+        f"Trials: symsweep dashboard {shlex.quote(str(folder))}",
+    ):
+        console.print(printable(line), soft_wrap=True)
+
+
+def _print_answer_table(console: Console, answer: Answer) -> None:
+    rows = []
+    for line in map(answer_line, answer.entries.values()):
+        scores = line.in_search, line.confirmed, line.baseline
+        shown = ["–" if score is None else answer.objective.show(score) for score in scores]
+        rows.append([line.entry, line.winner or "–", *shown, line.verdict])
+    header = ["entry", "winner", "in search", "confirmed", "baseline", "verdict"]
+    print_table(console, header, rows, f"{sentences.scope(answer)}: {answer.objective.label}")
+
+
+def _recommendations(answer: Answer) -> list[str]:
+    lines = [
+        f"  {name}: {settings_text(side.varied)} (the {side.role})"
+        for name, entry in answer.entries.items()
+        if (side := entry.recommended) and side.varied
+    ]
+    return ["", "Recommended:", *lines] if lines else []

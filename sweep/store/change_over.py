@@ -1,0 +1,71 @@
+"""Putting a changed sweep in the place of the former one, so that a kill loses nothing.
+
+1. The changed sweep is written in full beside the former one, which is not touched.
+2. One rename makes it `.next`. From then on it is the folder's sweep, and readers look there.
+3. The former sweep's files move to `earlier/N`.
+4. The files of `.next` are copied into the folder, and `.next` is deleted.
+
+After a kill in step 1 the next driver starts again. After a later one, it finishes steps 3 and 4.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sweep.store.disk import move, write_atomically
+from sweep.store.layout import EARLIER, MANIFEST, NEXT, OWN, next_earlier_folder
+from sweep.store.lock import check_still_held
+
+_UNFINISHED = ".next.tmp"
+_DESTINATION = ".former"  # Within `.next`: the N of step 3.
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder for the changed sweep, which then takes the former one's place."""
+    draft = folder / _UNFINISHED
+    draft.mkdir()
+    try:
+        yield draft
+        write_atomically(draft / _DESTINATION, next_earlier_folder(folder).name.encode())
+        check_still_held(folder)
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    move(draft, folder / NEXT)
+    finish_change_over(folder)
+
+
+def finish_change_over(folder: Path) -> None:
+    """Do whatever is left of a change-over, if one was begun. It takes the folder's lock."""
+    shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)
+    changed = folder / NEXT
+    if not (changed / MANIFEST).exists():
+        return
+    former = folder / EARLIER / (changed / _DESTINATION).read_text()
+    if not former.exists():
+        _put_away(folder, former)
+    _copy_in(changed, folder)
+    move(changed, folder / _UNFINISHED)
+    shutil.rmtree(folder / _UNFINISHED)
+
+
+def _put_away(folder: Path, former: Path) -> None:
+    """`former` appears only once it is whole."""
+    gathering = former.with_name(f".{former.name}.tmp")
+    gathering.mkdir(parents=True, exist_ok=True)
+    for name in OWN:
+        if (folder / name).exists():
+            move(folder / name, gathering / name)
+    move(gathering, former)
+
+
+def _copy_in(changed: Path, folder: Path) -> None:
+    """Copies, so that `.next` stays whole for its readers until the folder is."""
+    for path in sorted(changed.rglob("[!.]*")):
+        target = folder / path.relative_to(changed)
+        if path.is_dir():
+            target.mkdir(exist_ok=True)
+        else:
+            write_atomically(target, path.read_bytes(), staging=changed)

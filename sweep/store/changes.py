@@ -1,0 +1,58 @@
+"""How a sweep differs from the one that its folder holds, and which attempt that makes it."""
+
+import copy
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sweep.spec.definition import SweepDefinition
+from sweep.store.manifest import Manifest
+
+_NOUNS = {"algorithms": "entry", "problems": "problem"}
+
+
+def is_unchanged(old: Manifest, new: Manifest) -> bool:
+    """Whether new rows can simply join the old ones."""
+    return all(
+        getattr(old, name) == getattr(new, name)
+        for name in ("sweep", "settings", "revisions", "format_version")
+    )
+
+
+def is_extension(old: SweepDefinition, new: SweepDefinition) -> bool:
+    """Whether `trials` or `confirm` was raised, and nothing but those two has changed."""
+    adjusted = copy.deepcopy(old)
+    raised = new["confirm"] > old["confirm"]
+    adjusted["confirm"] = new["confirm"]
+    for name in old["algorithms"].keys() & new["algorithms"].keys():
+        raised |= new["algorithms"][name]["trials"] > old["algorithms"][name]["trials"]
+        adjusted["algorithms"][name]["trials"] = new["algorithms"][name]["trials"]
+    return raised and adjusted == new
+
+
+def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> list[str]:
+    """Each change in a clause. `revised` names the parts of symsweep that cost the sweep rows."""
+    clauses = list(_changes(old.sweep, new.sweep, ()))
+    clauses += [f"this release has revised {part}" for part in sorted(revised)]
+    return clauses or ["another release wrote the folder"]
+
+
+def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:
+    if old == new:
+        return
+    match place:
+        case ("algorithms" | "problems" as kind, name) if None in (old, new):
+            yield f"the {_NOUNS[kind]} {name} is {'new' if old is None else 'gone'}"
+        case ("problems", name):
+            yield f"the rows of {name} or their split have changed"
+        case ("algorithms", name, "plug-in"):
+            yield f"the code of {name} has changed"
+        case ("success_on_data",):
+            yield f"hits on data files are {'now' if new else 'no longer'} counted"
+        case _ if isinstance(old, Mapping) and isinstance(new, Mapping):
+            for key in {**old, **new}:
+                yield from _changes(old.get(key), new.get(key), (*place, key))
+        case _:
+            name = ".".join(key for key in place if key not in ("fixed", "space"))
+            was, now = ("not given" if v is None else json.dumps(v)[:120] for v in (old, new))
+            yield f"{name} was {was} and is now {now}"

@@ -1,0 +1,59 @@
+"""A folder's own copies of what its sweep was read from."""
+
+import dataclasses
+from pathlib import Path
+
+from sweep.data.dataset import Dataset
+from sweep.data.problem import BuiltIn, Problem
+from sweep.spec import Sweep, read_sweep
+from sweep.spec.files import expanded
+from sweep.spec.reading import SweepSource
+from sweep.store.disk import write_atomically
+from sweep.store.layout import SWEEP_FILE, holds_results, present
+from sweep.store.manifest import Manifest
+
+
+def open_sweep(source: SweepSource) -> Sweep:
+    """Read a sweep file or a dictionary, or else a results folder with its own copies."""
+    if isinstance(source, dict):
+        return read_sweep(source)
+    path = expanded(source)
+    folder = path.parent if path.name == SWEEP_FILE else path
+    if not holds_results(folder):
+        return read_sweep(path)
+    sweep = read_sweep(present(folder) / SWEEP_FILE, Manifest.read(folder).inputs)
+    return dataclasses.replace(sweep, default_out=folder)
+
+
+def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
+    from sweep.store.splits import split_file  # PyArrow is slow to import.
+
+    files = {manifest.inputs[given]: content for given, content in sweep.files.items()}
+    for name, data in sweep.datasets.items():
+        files[manifest.data[name]["split"]] = split_file(data.x, data.y, data.rows, data.parts())
+    (folder / "inputs").mkdir(exist_ok=True)
+    for name, content in (files | {SWEEP_FILE: sweep.content}).items():
+        path = folder / name
+        if not path.exists() or path.read_bytes() != content:
+            write_atomically(path, content)
+
+
+def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
+    """A problem as the folder's runs saw it."""
+    from sweep.store.splits import read_split
+
+    if (stored := manifest.data.get(name)) is None:
+        return BuiltIn(name)
+    definition = manifest.data_definition(name)
+    x, y, rows = read_split(folder / stored["split"])
+    return Dataset(
+        name,
+        tuple(definition["inputs"]),
+        definition["target"],
+        x,
+        y,
+        rows,
+        known=len(y) - definition["rows"]["test"],
+        read=stored["read"],
+        fixed_validation=definition["rows"].get("validation", 0),
+    )

@@ -1,0 +1,35 @@
+"""The unit in which the phases ask for runs."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import engine
+from sweep.spec import Configuration
+
+
+@dataclass(eq=False)
+class Block:
+    """One configuration on every problem, for a range of repetitions."""
+
+    configuration: Configuration
+    phase: str
+    repetitions: range
+    trial: int | None
+    round: int | None = None
+    role: str | None = None
+    # Problems by repetitions. NaN where the run is still missing.
+    scores: engine.Floats = field(default_factory=lambda: np.empty((0, 0)))
+    missing: int = 0
+    failed: int = 0
+    iterations: int = 0
+
+    @property
+    def total(self) -> float:
+        """Exact, so that it does not depend on the order of the problems."""
+        return math.fsum(self.scores.ravel())
+
+
+def mean_score(blocks: list[Block]) -> float:
+    return math.fsum(block.total for block in blocks) / sum(block.scores.size for block in blocks)

@@ -1,0 +1,84 @@
+"""Making one run: the method fits the training rows, and the worker scores it on the others."""
+
+import platform
+import sys
+from collections.abc import Callable
+
+import engine
+from sweep.methods.engine_method import load_method
+from sweep.spec.objectives import OBJECTIVES, Figures
+from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
+from sweep.workers.cgroups import OomKills
+from sweep.workers.jobs import Context, Job, Outcome, failed, place_of, storable, timed_out
+
+NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
+
+OnError = Callable[[BaseException], None]
+
+
+class Worker:
+    """Holds a sweep's methods and problems within one process."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.methods = {name: load_method(source) for name, source in context.sources.items()}
+        self._node = platform.node()
+        self._oom_kills = OomKills()
+
+    def needs_compiling(self) -> bool:
+        return any(method.needs_compiling() for method in self.methods.values())
+
+    def warm_up(self) -> None:
+        by_use = {self.context.sources[name].use: method for name, method in self.methods.items()}
+        for method in by_use.values():
+            method.warm_up()
+
+    def perform(self, job: Job, on_error: OnError | None = None) -> Outcome:
+        """Make one run. Its own failure is an outcome; a fault of the machine is raised."""
+        earlier = sys.exception()
+        # A plug-in may start processes, and then fail because the kernel has ended one of them.
+        oom_kills = None if self.context.sources[job.entry].built_in else self._oom_kills.count()
+        try:
+            outcome = self._fit_and_score(job)
+        except (Exception, SystemExit) as error:
+            place = place_of(job, self._node)
+            stop_if_fault(error, place, earlier)
+            if oom_kills is not None and self._oom_kills.count() > oom_kills:
+                raise NO_MEMORY.error(place, OOM_KILL) from error
+            if on_error:
+                on_error(error)
+            outcome = failed(self.methods[job.entry].describe(error))
+        outcome["node"] = self._node
+        return outcome
+
+    def _fit_and_score(self, job: Job) -> Outcome:
+        context = self.context
+        rows = context.problems[job.problem].sample(job.confirming, job.seed)
+        fit = self.methods[job.entry].fit(
+            job.settings, (rows.train_x, rows.train_y), context.budget, job.seed, context.tolerance
+        )
+        if context.timeout is not None and fit.cpu_seconds > context.timeout:
+            return timed_out(context.timeout)
+        if fit.train_nmse is None:
+            return failed(NO_FORMULA)
+        test_nmse, largest_error = engine.prediction_errors(fit.predict(rows.test_x), rows.test_y)
+        figures = Figures(fit.train_nmse, test_nmse, fit.success, fit.trace, context.budget)
+        return {
+            "status": "ok",
+            "score": OBJECTIVES[context.objective].score(figures),
+            "evaluations": fit.evaluations,
+            "iterations": fit.iterations,
+            "stop_reason": storable(fit.stop_reason),
+            "train_nmse": fit.train_nmse,
+            "test_nmse": test_nmse,
+            "train_r2": 1 - fit.train_nmse,
+            "test_r2": None if test_nmse is None else 1 - test_nmse,
+            "success": fit.success,
+            "evaluations_to_success": fit.evaluations_to_success,
+            "test_success": largest_error <= context.tolerance,
+            "expression": fit.expression,
+            "formula_length": fit.formula_length,
+            "formula_depth": fit.formula_depth,
+            "trace": fit.trace.tobytes(),
+            "cpu_seconds": fit.cpu_seconds,
+        }

@@ -1,0 +1,434 @@
+"""After any change the same command goes on, with every run that still holds."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import engine
+import sweep
+from sweep.spec import ids, read_sweep
+
+from harness import Crash, Launched, rows, run_here, symsweep, write
+
+PLUG_IN = """
+from dataclasses import dataclass
+import engine
+
+@dataclass(frozen=True)
+class Guess:
+    depth: int = 3
+
+    def search(self, rng, evaluator):
+        tree = evaluator.grammar.blank()
+        for _ in range(5):
+            engine.grow(rng, evaluator.grammar, tree, self.depth)
+            evaluator.evaluate(tree)
+"""
+STUDY = """
+seed = 5
+budget = 100
+problems = ["nguyen-1", { file = "table.csv", target = "y" }]
+objective = "train_error"
+trials = 6
+repetitions = 2
+finalists = 3
+confirm = 3
+
+[algorithms.own]
+use = "guess.py:Guess"
+depth = [2, 3, 4]
+
+[algorithms.tabu]
+cut_points = { low = 2, high = 20 }
+moves = 50
+pool_size = 60
+baseline = { cut_points = 1 }
+"""
+X = np.linspace(1, 2, 30)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    home = tmp_path_factory.mktemp("study")
+    write(home, PLUG_IN, "guess.py")
+    pd.DataFrame({"x": X, "y": np.exp(X)}).to_csv(home / "table.csv", index=False)
+    run_here(write(home, STUDY), home / "out", report=True)
+    return home
+
+
+@pytest.fixture
+def home(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "home")
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def go_on(home, **options):
+    return run_here(home / "study.toml", home / "out", **options)
+
+
+def timed(folder):
+    """Each run by what decides it, with its CPU time, which no second making would repeat."""
+    table = sweep.load(folder).runs.to_pylist()
+    return {(row["seed"], row["expression"], row["cpu_seconds"]): row for row in table}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def replays(results):
+    """Whether making every row of the folder again gives that row."""
+    from sweep.cli.replay import _COMPARED, _job_for, _worker_for
+    from sweep.store.schema import schema_for, to_table
+
+    for row in results.runs.to_pylist():
+        worker = _worker_for(results, row)
+        outcome = worker.perform(_job_for(results, worker, row))
+        (again,) = to_table([outcome], schema_for({})).to_pylist()
+        judged = row["success"] is not None
+        if any(again[k] != row[k] for k in _COMPARED if judged or "success" not in k):
+            return False
+    return True
+
+
+EDITS = {
+    "a fix in a plug-in": (
+        ("guess.py", "range(5)", "range(6)"),
+        "the code of own has changed",
+        lambda row: row["algorithm"] == "tabu",
+    ),
+    "a new problem": (
+        ("study.toml", '["nguyen-1",', '["nguyen-2", "nguyen-1",'),
+        "the problem nguyen-2 is new",
+        lambda row: True,
+    ),
+    "a new entry": (
+        ("study.toml", "[algorithms.tabu]", "[algorithms.abcp]\n[algorithms.tabu]"),
+        "the entry abcp is new",
+        lambda row: True,
+    ),
+    "a wider range": (
+        ("study.toml", "high = 20", "high = 40"),
+        "algorithms.tabu.cut_points.high was 20 and is now 40",
+        lambda row: True,
+    ),
+    "one more choice": (
+        ("study.toml", "[2, 3, 4]", "[1, 2, 3, 4]"),
+        "algorithms.own.depth was [2, 3, 4] and is now [1, 2, 3, 4]",
+        lambda row: True,
+    ),
+    "a narrower range": (
+        ("study.toml", "high = 20", "high = 10"),
+        "high was 20 and is now 10",
+        lambda row: not (row["cut_points"] or 0) > 10,
+    ),
+    "a fixed setting that now varies": (
+        (
+            "study.toml",
+            "pool_size = 60\nbaseline = {",
+            "pool_size = [60, 99]\nbaseline = { pool_size = 60,",
+        ),
+        "pool_size was 60 and is now not given",
+        lambda row: True,
+    ),
+    "another fixed setting": (
+        ("study.toml", "pool_size = 60", "pool_size = 61"),
+        "pool_size was 60 and is now 61",
+        lambda row: row["algorithm"] == "own",
+    ),
+    "a renamed entry": (
+        ("study.toml", "[algorithms.own]", "[algorithms.mine]"),
+        "the entry own is gone",
+        lambda row: True,
+    ),
+    "a corrected cell": (
+        ("table.csv", "\n1.0,", "\n1.001,"),
+        "the rows of table or their split have changed",
+        lambda row: row["problem"] == "nguyen-1",
+    ),
+    "another objective": (
+        ("study.toml", "train_error", "anytime"),
+        'objective was "train_error" and is now "anytime"',
+        lambda row: True,
+    ),
+    "more repetitions": (
+        ("study.toml", "repetitions = 2", "repetitions = 3"),
+        "repetitions was 2 and is now 3",
+        lambda row: True,
+    ),
+    "a tolerance": (
+        ("study.toml", "seed = 5", "seed = 5\ntolerance = 0.01"),
+        "hits on data files are now counted",
+        lambda row: row["problem"] == "nguyen-1",
+    ),
+    "another budget": (
+        ("study.toml", "budget = 100", "budget = 101"),
+        "budget was 100 and is now 101",
+        lambda row: False,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, capsys):
+    (file, old, new), message, is_unaffected = EDITS[name]
+    before, files = timed(home / "out"), contents(home / "out")
+    edit(home / file, old, new)
+    results = go_on(home, quiet=False)
+    after, said = timed(home / "out"), capsys.readouterr().err
+
+    kept = before.keys() & after.keys()
+    assert kept == {key for key, row in before.items() if is_unaffected(row)}
+    assert runs_made.count == len(after) - len(kept)
+    assert message in said
+    assert f"Keeping {len(kept)} of its {len(before)} runs" in said
+    assert contents(home / "out" / "earlier" / "1") == files
+
+    assert (results.answer["finished"], results.answer["attempts"]) == (True, 2)
+    old_seeds = {row["seed"] for row in before.values()}
+    judging = results.sql("FROM runs WHERE phase = 'confirm' AND attempt = 2")["seed"].to_pylist()
+    assert judging
+    assert not old_seeds & set(judging)
+    runs_made.limit = None
+    assert replays(results)
+
+
+def test_entries_that_an_edit_leaves_alone_are_only_confirmed_again(home, runs_made):
+    winners = sweep.load(home / "out").answer["algorithms"]
+    edit(home / "study.toml", "[algorithms.tabu]", "[algorithms.abcp]\n[algorithms.tabu]")
+    entries = go_on(home).answer["algorithms"]
+    assert {job.entry for job in runs_made.jobs if not job.confirming} == {"abcp"}
+    assert all(entries[name]["winner"] == winners[name]["winner"] for name in winners)
+
+
+def test_a_changed_grid_searches_and_races_as_a_fresh_one_would(home):
+    edit(home / "study.toml", "[2, 3, 4]", "[1, 2, 3, 4]")
+    edit(home / "study.toml", '["nguyen-1",', '["nguyen-2", "nguyen-1",')
+    edit(home / "study.toml", "train_error", "test_error")
+
+    def tuning(folder):
+        own = (r for r in rows(folder) if r["algorithm"] == "own" and r["phase"] != "confirm")
+        return [row | {"attempt": 0} for row in own]
+
+    changed, fresh = (
+        tuning(go_on(home).folder),
+        tuning(run_here(home / "study.toml", home / "f").folder),
+    )
+    assert [row for row in changed if row in fresh] == fresh
+    assert all(row["phase"] == "race" for row in changed if row not in fresh)
+
+
+def test_earlier_trials_count_as_trials(home, capsys):
+    def trials():
+        query = "SELECT cut_points FROM trials WHERE algorithm = 'tabu' ORDER BY trial"
+        return sweep.load(home / "out").sql(query)["cut_points"].to_pylist()
+
+    before = trials()
+    edit(home / "study.toml", "high = 20", "high = 40")
+    go_on(home, quiet=False)
+    assert trials() == before
+    assert "Earlier trials fill all 6 of tabu. Raise trials" in capsys.readouterr().err
+    edit(home / "study.toml", "high = 40", "high = 10")
+    results = go_on(home, report=True)
+    inside = [k for k in before if k <= 10]
+    assert trials()[: len(inside)] == inside
+    assert len(set(trials())) == len(results.studies["tabu"].trials) == 6
+    page = (home / "out" / "report" / "index.html").read_text()
+    assert f"{len(inside)} tried before the sweep was changed" in page
+
+
+def test_undoing_an_edit_brings_the_runs_back_from_earlier(home, runs_made, capsys):
+    before = timed(home / "out")
+    edit(home / "guess.py", "range(5)", "range(6)")
+    go_on(home)
+    edit(home / "guess.py", "range(6)", "range(5)")
+    runs_made.jobs.clear()
+    assert go_on(home, quiet=False).answer["attempts"] == 3
+    assert all(job.confirming for job in runs_made.jobs)
+    assert before.keys() <= timed(home / "out").keys()
+    assert "from the sweeps before it" in capsys.readouterr().err
+    assert sorted(os.listdir(home / "out" / "earlier")) == ["1", "2"]
+
+
+def test_a_change_before_any_confirmation_run_is_no_new_attempt(home, runs_made):
+    shutil.rmtree(home / "out")
+    runs_made.limit = 20
+    with pytest.raises(Crash):
+        go_on(home)
+    runs_made.limit = None
+    edit(home / "study.toml", "high = 20", "high = 40")
+    answer = go_on(home).answer
+    assert (answer["attempts"], answer["runs"]) == (1, runs_made.count)
+
+
+def test_a_longer_timeout_remakes_only_the_runs_that_passed_it(home, runs_made):
+    slow = """import time
+        end = time.thread_time() + 0.06 * (self.depth == 4)
+        while time.thread_time() < end:
+            pass
+        tree ="""
+    edit(home / "guess.py", "tree =", slow)
+    edit(home / "study.toml", "seed = 5", "seed = 5\ntimeout = 0.05")
+    failed = set(go_on(home).sql("FROM runs WHERE status = 'failed'")["run_id"].to_pylist())
+    searched = set(
+        sweep.load(home / "out").sql("FROM runs WHERE phase = 'search'")["run_id"].to_pylist()
+    )
+    edit(home / "study.toml", "timeout = 0.05", "timeout = 50")
+    runs_made.jobs.clear()
+    assert go_on(home).answer["failed_runs"] == 0
+    assert {job.run_id for job in runs_made.jobs} & searched == failed & searched != set()
+
+
+def test_an_edit_of_the_engines_source_alone_costs_nothing(home, monkeypatch, runs_made):
+    monkeypatch.setattr("engine.SOURCE_DIGEST", "newer")
+    results = go_on(home)
+    assert (runs_made.count, results.answer["attempts"]) == (0, 1)
+    assert results.manifest.versions["engine"].endswith(", newer")
+    assert not (home / "out" / "earlier").exists()
+
+
+@pytest.mark.parametrize(
+    ("part", "remade"),
+    [
+        ("abcp", set()),
+        ("tabu", {"tabu"}),
+        ("shared", {"tabu", "own"}),
+        ("scoring", {"tabu", "own"}),
+    ],
+)
+def test_a_revision_remakes_the_runs_that_depend_on_it(home, monkeypatch, runs_made, part, remade):
+    with monkeypatch.context() as release:
+        if part == "scoring":
+            release.setattr(ids, "SCORING_REVISION", 99)
+        else:
+            release.setitem(engine.REVISIONS, part, 99)
+        assert go_on(home).answer["attempts"] == (2 if remade else 1)
+        assert {job.entry for job in runs_made.jobs if not job.confirming} == remade
+        assert bool(runs_made.count) == bool(remade)
+    with pytest.raises(sweep.InputError, match="written by a newer symsweep"):
+        go_on(home)
+
+
+def test_a_new_setting_changes_no_id_and_costs_no_run(home, monkeypatch, runs_made):
+    field = "patience", int, engine.setting(7)
+    later = dataclasses.make_dataclass(
+        "Tabu", [field], bases=(engine.Tabu,), frozen=True, kw_only=True
+    )
+    later.__module__ = engine.Tabu.__module__
+    before = rows(home / "out")
+    monkeypatch.setitem(engine.ALGORITHMS, "tabu", later)
+    after = rows(go_on(home).folder)
+    assert {row.pop("patience") for row in after} == {7, None}
+    assert (after, runs_made.count) == (before, 0)
+    entry = read_sweep(home / "study.toml").entries["tabu"]
+    assert entry.configure({"cut_points": 1, "patience": 8}).id != entry.baseline.id
+
+
+def test_scoring_and_seeding_change_only_with_their_revision(finished, small):
+    """If this fails, raise `ids.SCORING_REVISION` and pin the new digest beside it.
+
+    A new revision of an algorithm, or another TPE, moves no row that is pinned here.
+    """
+    pinned = [r for r in rows(finished / "out") if r["algorithm"] == "own"]
+    pinned += [r for r in rows(small) if r["algorithm"] == "abcp"]
+    columns = "run_id", "seed", "score", "test_nmse", "success", "test_success", "status"
+    essence = json.dumps([[row[column] for column in columns] for row in pinned])
+    depends_on = ids.SCORING_REVISION, engine.REVISIONS["shared"], engine.REVISIONS["abcp"]
+    assert (depends_on, hashlib.sha256(essence.encode()).hexdigest()[:16]) == ((1, 1, 1), "PIN")
+
+
+def test_results_that_were_loaded_before_a_change_stay_those_of_their_sweep(home):
+    former, before = sweep.load(home / "out"), rows(home / "out")
+    assert former.answer["attempts"] == 1
+    edit(home / "study.toml", "budget = 100", "budget = 101")
+    go_on(home)
+    assert former.sql("SELECT DISTINCT budget FROM runs")[0].to_pylist() == [100]
+    assert former.runs.num_rows == len(before)
+    assert former.report() == home / "out" / "earlier" / "1" / "report" / "index.html"
+
+
+def test_files_of_the_user_stay_in_place_and_earlier_sweeps_open(home):
+    write(home / "out", "mine", "notes.txt")
+    edit(home / "study.toml", "high = 20", "high = 40")
+    go_on(home)
+    assert (home / "out" / "notes.txt").read_text() == "mine"
+    assert "attempts" not in symsweep("report", home / "out" / "earlier" / "1").stdout
+
+
+# Runs the change-over again and again, each time with a SIGKILL before one more step on the disk.
+KILLER = """
+import os, shutil, signal, sys
+from pathlib import Path
+from sweep.spec import read_sweep
+from sweep.store.folder import claim
+
+home, step = Path(sys.argv[1]), 0
+plan = read_sweep(home / "study.toml")
+while True:
+    step += 1
+    out = shutil.copytree(home / "out", home / f"killed-{step}")
+    if (child := os.fork()) == 0:
+        left = [step]
+        def watch(event, _):
+            if event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove"):
+                left[0] -= 1
+                if not left[0]:
+                    os.kill(os.getpid(), signal.SIGKILL)
+        sys.addaudithook(watch)
+        with claim(out, plan, str):
+            os._exit(0)
+    if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
+        sys.exit(status)
+"""
+
+
+def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
+    from sweep.store.folder import claim
+
+    edit(home / "guess.py", "range(5)", "range(6)")
+    before, files = timed(home / "out"), contents(home / "out")
+    kept = {key for key, row in before.items() if row["algorithm"] == "tabu"}
+    with Launched(home, "-c", KILLER, home, program=[sys.executable]) as killer:
+        assert killer.finish() == 0, killer.output
+    plan, killed = read_sweep(home / "study.toml"), sorted(home.glob("killed-*"))
+    assert len(killed) > 40
+    seen = set()
+    for out in killed:
+        # Until the next command, readers get one of the two sweeps, whole.
+        seen.add(frozenset(timed(out)))
+        with claim(out, plan, str) as manifest:
+            assert manifest.attempt == 2
+        assert timed(out).keys() == kept
+        assert os.listdir(out / "earlier") == ["1"]
+        assert contents(out / "earlier" / "1") == files
+        assert not list(out.glob(".next*"))
+    assert seen == {frozenset(before), frozenset(kept)}
+
+
+def test_a_folder_that_was_killed_in_mid_change_over_goes_on_by_its_own_name(home, monkeypatch):
+    edit(home / "study.toml", "high = 20", "high = 40")
+    expected = rows(
+        run_here(home / "study.toml", shutil.copytree(home / "out", home / "whole")).folder
+    )
+
+    def crash(*_):
+        raise Crash
+
+    with monkeypatch.context() as patch:
+        patch.setattr("sweep.store.change_over._copy_in", crash)
+        with pytest.raises(Crash):
+            go_on(home)
+    assert not (home / "out" / "manifest.json").exists()
+    assert rows(run_here(home / "out", None).folder) == expected
