@@ -34,7 +34,6 @@ def run(
 
     folder = sweep.default_out if out is None else Path(out).expanduser()
     with stopping_for_faults(f"in the process that writes {folder}"):
-        from sweep.analysis.summary import study_note
         from sweep.results import Results
         from sweep.tuning.driver import completed
         from sweep.tuning.progress import Progress
@@ -42,8 +41,8 @@ def run(
         progress = Progress(quiet)
         with completed(sweep, folder, workers, address, progress) as journal:
             results = Results(folder)
-            for name, entry in results.conclusions.entries.items():
-                journal.note(name, study_note(results.conclusions, entry))
+            for name, note in results.study_notes().items():
+                journal.note(name, note)
         if report:
             progress.say("Writing the report.")
             results.report()

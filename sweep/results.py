@@ -37,11 +37,18 @@ class Results(Findings):
         """A paired comparison of two configurations, on the seeds that both have run on.
 
         Name each by its `config_id`, by an entry (for its winner), or by values of the columns of
-        `trials`. Two entries are compared by their contenders, as in the answer. Confirmation runs
-        are used where both have them. Otherwise those of search and race are, and `confirmed` is
-        False: the verdict then holds only for a pair chosen without seeing scores.
+        `trials`. Two entries are compared by their contenders. The pair is tested alone, without
+        the answer's correction for other pairs.
+
+        Confirmation runs are used where both have them. Otherwise those of search and race are, and
+        `confirmed` is False: the verdict then holds only for a pair chosen without seeing scores.
         """
         return compare_pair(self, first, second)
+
+    def study_notes(self) -> dict[str, str]:
+        """For each entry, the answer as the dashboard shows it."""
+        answer = self.conclusions
+        return {name: summary.study_note(answer, entry) for name, entry in answer.entries.items()}
 
     @cached_property
     def studies(self) -> dict[str, Any]:
@@ -50,7 +57,7 @@ class Results(Findings):
         from sweep.tuning.study.translation import quiet
 
         with quiet():
-            return load_studies(self.root)
+            return load_studies(self.root, self.study_notes() if self.manifest.is_older else {})
 
     @cached_property
     def figures(self) -> "dict[str, Figure]":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import engine
 from sweep.methods.method import Settings
 from sweep.spec.objectives import Objective
 
@@ -54,7 +55,7 @@ class Spending:
     cpu_seconds: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     """An entry's winner or its baseline."""
 
@@ -65,6 +66,7 @@ class Side:
     task: Settings  # Function set, terminals, fitness and size limits, as they held.
     spending: Spending
     score: Interval | None  # In confirmation, once that is complete.
+    run_scores: dict[str, engine.Floats]  # Those of its runs there, by problem.
 
 
 @dataclass(frozen=True)

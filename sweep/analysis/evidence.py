@@ -81,7 +81,8 @@ class _Evidence:
         self._leaders = {name: self._leader(name) for name in manifest.entries}
         ids = [leader["config_id"] for leader in self._leaders.values() if leader]
         ids += [entry["baseline_id"] for entry in manifest.entries.values()]
-        self._conditions = Conditions(database, filter(None, ids))
+        plug_ins = [name for name, e in manifest.sweep["algorithms"].items() if e["plug-in"]]
+        self._conditions = Conditions(database, filter(None, ids), plug_ins)
 
     def entry(self, name: str) -> EntryAnswer:
         defined = self._manifest.sweep["algorithms"][name]
@@ -147,19 +148,22 @@ class _Evidence:
         scores: dict[Role, Scores],
     ) -> Side:
         task = self._conditions.task(config_id, settings)
-        score = None
-        if scores:
-            value, low, high = stats.mean_interval(list(scores[role]), self._objective.is_rate)
-            score = Interval(value, *verdicts.finite_ends(low, high))
-        return Side(
-            role, config_id, settings, varied, task, self._conditions.spending(config_id), score
-        )
+        spending = self._conditions.spending(config_id)
+        if not scores:
+            return Side(role, config_id, settings, varied, task, spending, None, {})
+        value, low, high = stats.mean_interval(list(scores[role]), self._objective.is_rate)
+        score = Interval(value, *verdicts.finite_ends(low, high))
+        by_problem = dict(zip(self._problems, scores[role], strict=True))
+        return Side(role, config_id, settings, varied, task, spending, score, by_problem)
 
     def _search(self, name: str) -> Search:
         leader = self._leaders[name]
         trials = self._trials[name]
         ties = self._ties(name, leader) if leader else []
         failing = {stage["trial"] for stage in self._stages[name] if stage["failed"]}
+        with_failures = [json.loads(t["varied"]) for t in trials if t["trial"] in failing]
+        if None in failing:  # The baseline, beside the race.
+            with_failures.append(self._manifest.sweep["algorithms"][name]["baseline"])
         return Search(
             trials=len(trials),
             winner_trial=leader["trial"] if leader else None,
@@ -167,7 +171,7 @@ class _Evidence:
             raced=self._is_raced(name),
             tied_with=[json.loads(trial["varied"]) for trial in ties],
             failed_runs=sum(stage["failed"] for stage in self._stages[name]),
-            trials_with_failures=[json.loads(t["varied"]) for t in trials if t["trial"] in failing],
+            trials_with_failures=with_failures,
         )
 
     def _groups(self, name: str, role: Role) -> list[Row]:

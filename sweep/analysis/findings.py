@@ -90,7 +90,7 @@ class Findings:
         for name, known in ((problem, answer.problems), (algorithm, list(answer.entries))):
             if name is not None and name not in known:
                 raise InputError(f"this sweep has no {name!r}. {engine.suggestion(name, known)}")
-        configurations = offering_configurations(answer, algorithm)
+        configurations = offering_configurations(answer, problem, algorithm)
         return offered_run(self.database, self.manifest, problem, configurations)
 
     def best_formula(self, problem: str, algorithm: str | None = None) -> Formula:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
-from sweep.analysis.answer import Answer
+from sweep.analysis.answer import Answer, Side
 from sweep.analysis.database import Database
+from sweep.analysis.verdicts import is_better
 from sweep.data.dataset import VALIDATION_SHARE
-from sweep.spec.objectives import FLOOR
+from sweep.spec.objectives import FLOOR, Objective
 from sweep.store.manifest import Manifest
 
 _FRESH_ROWS = 5000  # On which a built-in problem's formulas are compared.
@@ -35,12 +36,16 @@ def offered_run(
 ) -> str | None:
     """Among these configurations' runs, the smallest formula of nearly the lowest held-out error.
 
-    Test rows play no part, so the formula's test error stays an honest estimate.
+    No test row decides between these runs.
     """
     where = {"problem": problem, "ids": config_ids or [""]}
     if problem in manifest.data:
         query = _CANDIDATES.format(expression="", floor=FLOOR, limit="")
-        candidates = [_validated(run) for run in database.rows(query, where)]
+        runs = database.rows(query, where)
+        candidates = [_validated(run) for run in runs if run["phase"] != "confirm"]
+        # In format 1, a baseline that was no trial has only confirmation's runs.
+        unvalidated = (Candidate(r["formula_length"], r["train_nmse"], r["run_id"]) for r in runs)
+        candidates = candidates or list(unvalidated)
         rows = VALIDATION_SHARE * manifest.data_definition(problem)["rows"]["training"]
     else:
         query = _CANDIDATES.format(
@@ -59,27 +64,36 @@ def smallest_of_the_best(candidates: list[Candidate], rows: float) -> Candidate:
     return min(candidate for candidate in candidates if candidate.error <= bar)
 
 
-def offering_configurations(answer: Answer, algorithm: str | None) -> list[str]:
-    """The recommended settings of one entry, or of every entry that no other has beaten.
+def offering_configurations(answer: Answer, problem: str, algorithm: str | None) -> list[str]:
+    """The recommended settings of one entry, or all that have not lost to another entry's.
 
     Before confirmation nothing has won or lost, and an entry offers its leading trial.
     """
-    beaten = {pair.second.name for pair in answer.comparisons if pair.judgement.verdict == "better"}
-    names = [algorithm] if algorithm else [name for name in answer.entries if name not in beaten]
-    entries = [answer.entries[name] for name in names]
-    sides = [entry.recommended if entry.is_confirmed else entry.winner for entry in entries]
-    return [side.config_id for side in sides if side]
+    entries = [answer.entries[algorithm]] if algorithm else list(answer.entries.values())
+    chosen = (entry.recommended if entry.is_confirmed else entry.winner for entry in entries)
+    sides = [side for side in chosen if side]
+    if all(entry.is_confirmed for entry in entries):
+        sides = _unbeaten(sides, problem, answer.objective)
+    return [side.config_id for side in sides]
+
+
+def _unbeaten(sides: list[Side], problem: str, objective: Objective) -> list[Side]:
+    """Leave out those that lose on this problem, and then those of the rest that lose overall."""
+    here = {side: side.run_scores[problem][None] for side in sides}
+    overall = {side: np.array(list(side.run_scores.values())) for side in sides}
+    best_here = min(sides, key=lambda side: objective.rank(here[side].mean()))
+    rivals = [side for side in sides if not is_better(here[best_here], here[side], objective)]
+    best = min(rivals, key=lambda side: objective.rank(overall[side].mean()))
+    return [side for side in rivals if not is_better(overall[best], overall[side], objective)]
 
 
 def _validated(run: dict[str, Any]) -> Candidate:
-    """A data problem's run, by its own validation rows. Confirmation runs have none.
+    """A data problem's run, by its own validation rows.
 
     Each run has other rows. One that drew easy ones was left to train on the hard ones, so no
     formula counts as better than it did in training.
     """
-    error = math.inf
-    if run["phase"] != "confirm" and run["test_nmse"] is not None:
-        error = max(run["test_nmse"], run["train_nmse"])
+    error = math.inf if run["test_nmse"] is None else max(run["test_nmse"], run["train_nmse"])
     return Candidate(run["formula_length"], error, run["run_id"])
 
 

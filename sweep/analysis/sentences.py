@@ -1,13 +1,16 @@
 """Each verdict in sentences, together with whatever could undo it."""
 
-from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Spending
+from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side, Spending
+from sweep.analysis.conditions import OTHER_CONSTANTS
 from sweep.analysis.verdicts import LOST_TO_HOLM
 from sweep.methods.method import Settings
+from sweep.spec.objectives import WORST_SCORE
 from sweep.text.phrases import count, figure, listed, settings_text
 
 Spendings = dict[str, Spending]  # By what a sentence calls each side.
 
 _ALONE = "it"  # What a sentence calls a winner that is its own baseline.
+_NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
 _SHORT_OF_BUDGET = 0.9  # A configuration that spends less of its budget than this is named.
 _UNEQUAL_CPU = 2.0  # So is one that takes this many times the other's CPU time.
 
@@ -38,7 +41,9 @@ def headline(answer: Answer) -> list[str]:
 def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     judgement = entry.judgement
     parts = [_entry_verdict(answer, entry)]
-    if judgement.verdict != "same":
+    if _nothing_worked(answer, entry.sides):
+        parts.append(_NOTHING_WORKED)
+    elif judgement.verdict != "same":
         parts += [*_by_problem(answer, judgement), *_settle(judgement)]
     if judgement.verdict in ("worse", "cannot tell"):
         parts.append("Keep the baseline.")
@@ -67,6 +72,8 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
         text = f"{first} is {judgement.verdict} than {second}: {judgement.effect}"
     sides = _spendings(pair)
     parts = [f"{text}.", *_by_problem(answer, judgement), *_settle(judgement)]
+    if _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
+        parts[1:] = [_NOTHING_WORKED]
     parts += [*_judged_by(pair.first), *_judged_by(pair.second)]
     parts += [*unequal_spending(answer.budget, sides), *_failed_confirmation(sides)]
     if pair.unlike:
@@ -98,6 +105,8 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
         found += [name for name in side.task["functions"] if name not in side.settings["functions"]]
         if side.task["weighted_variables"] and not side.settings["weighted_variables"]:
             found.append("weighted variables")
+        if OTHER_CONSTANTS in side.task["constants"]:
+            found.append("constants")
     if not found:
         return []
     return [f"Its formulas use {listed(list(dict.fromkeys(found)))}, which its settings leave out."]
@@ -130,6 +139,12 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
         case "better":
             return f"{winner} is better than {baseline}: {effect}."
     return f"the search's choice, {winner}, is worse than {baseline}: {effect}."
+
+
+def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
+    """Whether all errors were clipped at 1, which would otherwise read as a tie."""
+    at_worst = [side.score is not None and side.score.value == WORST_SCORE for side in sides]
+    return bool(sides) and all(at_worst) and not answer.objective.is_rate
 
 
 def _by_problem(answer: Answer, judgement: Judgement) -> list[str]:

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 _WHY_RECOMMENDED = {
     "better": "The winner, which is confirmed better than the baseline.",
-    "same": "The baseline, which no trial beat.",
+    "same": "The baseline, which is also the winner.",
     "cannot tell": "The baseline, since the winner is not confirmed better.",
     "worse": "The baseline, which is confirmed better than the winner.",
     "unconfirmed": "The baseline, since no winner is confirmed.",

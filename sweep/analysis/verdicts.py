@@ -65,6 +65,11 @@ def judge_entries(
     ]
 
 
+def is_better(first: Scores, second: Scores, objective: Objective) -> bool:
+    """Whether the first is better, by a test of this pair alone."""
+    return _test(first - second, objective)[2] == "better"
+
+
 def contender(winner: Scores, baseline: Scores, objective: Objective) -> Role:
     """Which of the two stands for its entry against other entries: the one with the better mean.
 

@@ -113,9 +113,9 @@ def dashboard(
     ] = 8080,
 ) -> None:
     """Serve Optuna Dashboard, read-only and on this machine only."""
-    from sweep.tuning.study.dashboard import serve
+    from sweep.cli.dashboard import serve_dashboard
 
-    serve(folder, port)
+    serve_dashboard(folder, port)
 
 
 @app.command("replay")

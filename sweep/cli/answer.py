@@ -56,6 +56,6 @@ def _recommendations(answer: Answer) -> list[str]:
     lines = [
         f"  {name}: {settings_text(side.varied)} (the {side.role})"
         for name, entry in answer.entries.items()
-        if (side := entry.recommended) and side.varied
+        if entry.is_confirmed and (side := entry.recommended) and side.varied
     ]
     return ["", "Recommended:", *lines] if lines else []

@@ -36,6 +36,7 @@ class Dataset:
     rows: Integers  # Positions among the data rows of their file.
     known: int
     read: str  # What was read, in a sentence.
+    grouped: bool  # Whether rows with equal inputs stay together.
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
 
     @property
@@ -96,21 +97,31 @@ class Dataset:
 
     @cached_property
     def _groups(self) -> Integers:
-        # Test rows may have taken some of the distinct inputs that were enough for the whole table.
-        return _group_rows(self.x[: self.known], _ENOUGH_GROUPS // 2)
+        return _group_rows(self.x[: self.known]) if self.grouped else np.arange(self.known)
 
 
 def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     """Set the test rows aside. `test` is those rows, or their share of `table`."""
     read = table.describe()
+    groups = _group_rows(table.x)
+    # One decision for all splits, or the race would ask another question than confirmation does.
+    distinct = int(groups.max()) + 1
+    grouped = distinct >= _ENOUGH_GROUPS
+    if not grouped:
+        groups = np.arange(len(table.y))
     if isinstance(test, Table):
         pieces = [(table, np.ones(len(table.y), bool)), (test, np.ones(len(test.y), bool))]
         read += f" {test.describe()}"
     else:
-        held = _hold_out(_group_rows(table.x, _ENOUGH_GROUPS), test, np.random.default_rng(seed))
+        held = _hold_out(groups, test, np.random.default_rng(seed))
         pieces = [(table, ~held), (table, held)]
+    if not grouped:
+        read += (
+            f" With only {distinct} distinct inputs, held-out rows repeat those of training rows, "
+            "so their R² says nothing of other inputs."
+        )
     known = int(pieces[0][1].sum())
-    if known < 2 * _FEWEST:
+    if len(np.unique(groups[pieces[0][1]])) < 2 * _FEWEST:
         raise InputError(f"too few training rows are left ({known}). Lower the test share.")
     for part, (source, rows) in zip(("training", "test"), pieces, strict=True):
         _check_target(source.y[rows], f"{table.target!r} on the {rows.sum():,} {part} rows")
@@ -123,20 +134,19 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
         np.concatenate([source.rows[rows] for source, rows in pieces]),
         known,
         read,
+        grouped,
     )
     dataset.check_validation()
     return dataset
 
 
-def _group_rows(x: engine.Floats, enough: int) -> Integers:
-    """Number the groups of rows with equal inputs. With too few groups, each row is its own.
+def _group_rows(x: engine.Floats) -> Integers:
+    """Number the groups of rows with equal inputs.
 
     A formula that has met one row of a group has met them all, so a split keeps them together.
     """
     row_bytes = np.ascontiguousarray(x + 0.0).view(f"V{x.itemsize * x.shape[1]}")  # -0.0 is 0.0.
     _, first, groups = np.unique(row_bytes.ravel(), return_index=True, return_inverse=True)
-    if len(first) < enough:
-        return np.arange(len(x))
     # In the order of the file, so that a split does not depend on the values themselves.
     return np.argsort(np.argsort(first))[groups]
 

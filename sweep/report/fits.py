@@ -36,9 +36,13 @@ class Fit:
         return self.parts[-1]
 
     @property
-    def is_useless(self) -> bool:
-        x, y = self.formula.parts[self.held_out]
-        return not np.mean((self._predict(x) - y) ** 2) <= y.var()
+    def beaten_on(self) -> str | None:
+        """The held-out rows on which a constant does better than the formula, if there are any."""
+        for part in reversed(self.parts[1:]):
+            x, y = self.formula.parts[part]
+            if not np.mean((self._predict(x) - y) ** 2) <= y.var():
+                return part
+        return None
 
     def chart(self, name: str) -> Chart:
         caption = f"{self.problem}: the offered formula. {self.warning}"
@@ -122,11 +126,7 @@ def _fit(findings: Findings, run: dict[str, Any]) -> Fit:
     if isinstance(dataset := findings.problem(problem), Dataset):
         # Until confirmation has ended, nobody may see how a formula does on the test rows.
         parts = [part for part in formula.parts if confirmed or part != "test"]
-        origin += "their validation rows."
-        if "validation" not in parts:
-            origin = (
-                f"The formula below is the smallest from {run['algorithm']}. None was validated."
-            )
+        origin += "their validation rows." if "validation" in parts else "their training rows."
         about = f"{dataset.read} Intervals cover seeds on this one split, not other splits."
         reference = r2_text(_linear_nmse(dataset.sample(confirmed, run["seed"])))
     else:

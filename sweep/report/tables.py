@@ -171,8 +171,8 @@ def _task_table(findings: Findings) -> Table:
         if side
     }
     caption = (
-        "What each configuration was given, together with any other function, and any weight of a "
-        "variable, that its final formulas contain. "
+        "What each configuration was given, together with any other function, any weight of a "
+        "variable, and any constant of a plug-in's own, that its final formulas contain. "
     )
     if tasks and (unlike := differing(tasks.values())):
         caption += (

@@ -55,5 +55,6 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
         rows,
         known=len(y) - definition["rows"]["test"],
         read=stored["read"],
+        grouped=stored["grouped"],
         fixed_validation=definition["rows"].get("validation", 0),
     )

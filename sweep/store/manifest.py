@@ -36,6 +36,7 @@ class EntryRecord(TypedDict):
 class DataRecord(TypedDict):
     split: str  # The file that holds the rows.
     read: str  # What was read, in a sentence.
+    grouped: bool  # Whether rows with equal inputs stay together.
 
 
 @dataclass
@@ -64,7 +65,8 @@ class Manifest:
         for name, dataset in sorted(sweep.datasets.items()):
             stem = "".join(letter if letter.isalnum() else "-" for letter in name)[:50]
             taken = [*inputs.values(), *(other["split"] for other in data.values())]
-            data[name] = {"split": _free_name(f"split-{stem}.parquet", taken), "read": dataset.read}
+            split = _free_name(f"split-{stem}.parquet", taken)
+            data[name] = {"split": split, "read": dataset.read, "grouped": dataset.grouped}
         entries: dict[str, EntryRecord] = {
             name: {
                 "settings": list(entry.settings),
@@ -140,6 +142,10 @@ class Manifest:
         return definition
 
     @property
+    def is_older(self) -> bool:
+        return self.format_version < FORMAT_VERSION
+
+    @property
     def has_fixed_validation(self) -> bool:
         """Whether all runs on a data file shared its validation rows, as they did in format 1."""
         return any("validation" in self.data_definition(name)["rows"] for name in self.data)
@@ -167,6 +173,8 @@ def _migrate_format_1(content: dict[str, Any]) -> None:
     parts = "scoring", "shared", "abcp", "osgp", "random", "tabu", "guided"
     content["revisions"] = dict.fromkeys(parts, 1)
     content["race_attempt"] = content["attempt"]
+    for data in content["data"].values():
+        data["grouped"] = False
     for entry in content["entries"].values():
         entry["runs"] = None
         entry["kept_trials"] = 0

@@ -201,7 +201,6 @@ def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, 
     judging = results.sql("FROM runs WHERE phase = 'confirm' AND attempt = 2")["seed"].to_pylist()
     assert judging
     assert not old_seeds & set(judging)
-    runs_made.limit = None
     assert replays(results)
 
 

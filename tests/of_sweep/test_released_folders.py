@@ -1,18 +1,21 @@
 """Folders that released versions wrote open whole, replay, and go on."""
 
 import json
+import re
 import shutil
+import urllib.request
 
 import duckdb
 import pandas as pd
 import polars as pl
 import pytest
+from optuna_dashboard import get_note
 
 import sweep
 from sweep.spec import columns
 from sweep.store.manifest import FORMAT_VERSION
 
-from harness import ROOT, rows, run_here, symsweep
+from harness import ROOT, Launched, rows, run_here, symsweep
 
 RELEASED = ROOT / "tests" / "released" / "format-1"
 each_folder = pytest.mark.parametrize("name", ["finished", "interrupted"])
@@ -33,6 +36,18 @@ def test_a_released_folder_keeps_its_runs_and_its_verdicts(name, tmp_path):
             assert now[key] == was[key]
         assert len(results.studies[entry].trials) == was["trials"]
     assert "Methods" in results.report().read_text()
+
+
+def test_the_dashboard_hands_over_todays_recommendation_for_a_released_folder(tmp_path):
+    results = opened("finished", tmp_path)
+    with Launched(tmp_path, "dashboard", results.folder, "--port", 0) as server:
+        server.until(lambda: "Ctrl-C" in server.output)
+        address = re.search(r"http://\S+", server.output)[0]
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        served = json.load(opener.open(f"{address}api/studies/1"))["note"]["body"]
+    assert served == get_note(results.studies["guided"])
+    assert "max_length = 80" in served
+    assert "max_length = 12" not in served
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,13 @@ def test_rows_with_equal_inputs_stay_on_one_side_of_every_split(seed, distinct, 
     assert min(map(len, parts)) >= 2
 
 
-def test_a_few_levels_with_many_replicates_are_split_by_row():
-    x = np.repeat([1.0, 2.0, 3.0], 20)
+@pytest.mark.parametrize("levels", [3, 5, 6, 9])
+def test_a_few_levels_with_many_replicates_are_split_by_row_throughout(levels):
+    x = np.arange(60.0) % levels
     (data,) = datasets({"x": x, "y": x + X[:, 0]})
-    parts = data.rows_of_run(False, 0)
-    assert [len(y) for _, y in parts.values()] == [34, 11, 15]
+    for seed in range(5):
+        assert [len(y) for _, y in data.rows_of_run(False, seed).values()] == [34, 11, 15]
+    assert f"With only {levels} distinct inputs, held-out rows repeat" in data.read
 
 
 def test_one_table_under_three_names_has_three_splits():

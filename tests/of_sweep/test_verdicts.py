@@ -83,6 +83,9 @@ def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
     results = run_here(document(algorithms, problems=problems, budget=1), tmp_path / "out")
     (pair,) = results.answer["comparisons"]
     assert pair["by_problem"] == {"wins": 1, "ties": 1, "losses": 2, "carried_by": "nguyen-1"}
+    offering = [results.row(results.best_run(problem))["algorithm"] for problem in problems]
+    assert offering.count("quartic") == 2  # Where it wins. On a tie, the overall winner offers.
+    assert offering[:2] == ["cubic", "quartic"]
     sentence = results.answer["headline"][-1]
     assert sentence.startswith("cubic is better than quartic")
     assert "Of 4 problems it wins 1, ties 1 and loses 2. The verdict rests on nguyen-1" in sentence
@@ -186,6 +189,9 @@ def test_the_audit_tells_weights_and_the_final_scaling_from_functions(tmp_path, 
         "multiplies": (["*", "sin"], False),
         "scales": (["+", "*", "sin"], False),
     }
+    with_constants = [name for name, entry in entries.items() if entry["winner_task"]["constants"]]
+    assert with_constants == ["multiplies"]
+    assert "Its formulas use * and constants" in entries["multiplies"]["sentence"]
 
 
 def test_failures_are_marked_wherever_they_count(tmp_path):
@@ -206,6 +212,22 @@ def test_failures_are_marked_wherever_they_count(tmp_path):
     assert f"own baseline, {late} failed runs (share=0.5)" in curves
     for name in ("answer", "problems"):
         assert pd.read_csv(tmp_path / f"out/report/tables/{name}.csv")["failed"].sum() == late
+
+
+def test_failures_of_a_baseline_beside_the_race_are_named_as_its_own(tmp_path):
+    write(tmp_path, "tricky.py")
+    own = {"use": f"{tmp_path}/tricky.py:Tricky", "trick": ["none"], "baseline": {"trick": "raise"}}
+    data = {"x": np.arange(20.0), "y": np.arange(20.0)}
+    (sentence,) = run_here(document({"a": own}, problems=[data]), tmp_path / "o").answer["headline"]
+    assert "In tuning, 3 runs failed and took the worst score, with trick=raise." in sentence
+
+
+def test_errors_that_are_all_clipped_are_not_called_a_tie_alone(tmp_path):
+    entry = fixed(tmp_path, formula=["x0 + 50", "x0 + 90"], fitness="abs_error")
+    entry["baseline"] = {"formula": "x0 + 70"}
+    (sentence,) = run_here(document({"a": entry}, budget=1), tmp_path / "out").answer["headline"]
+    assert "No confirmation run did better than a constant" in sentence
+    assert "unlikely to separate" not in sentence
 
 
 def test_a_comparison_says_whose_runs_failed(tmp_path):

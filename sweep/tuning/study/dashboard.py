@@ -13,8 +13,7 @@ import optuna_dashboard
 
 from sweep.errors import InputError
 from sweep.store.layout import JOURNAL
-from sweep.store.manifest import Manifest
-from sweep.tuning.study.journal import open_journal
+from sweep.tuning.study.journal import copy_journal, open_journal
 from sweep.tuning.study.translation import quiet
 
 # The page would fetch its fonts from the web.
@@ -22,9 +21,14 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-a
 
 
 class ReadOnlyDashboard:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.Lock()
-        self._edition, self._app = self._first_line(), optuna_dashboard.wsgi(open_journal(folder))
+    """A WSGI application. Given `notes`, it shows those until the journal is written anew."""
+
+    def __init__(self, folder: Path, notes: dict[str, str]) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._edition = self._first_line()
+        storage = copy_journal(folder, notes) if notes else open_journal(folder)
+        self._app = optuna_dashboard.wsgi(storage)
 
     def _first_line(self) -> bytes | None:
         """It differs each time that a driver writes the journal anew."""
@@ -69,10 +73,9 @@ class _Silent(WSGIRequestHandler):
         pass
 
 
-def serve(folder: Path, port: int) -> None:
-    Manifest.read(folder)
+def serve(folder: Path, port: int, notes: dict[str, str]) -> None:
     with quiet():
-        app = ReadOnlyDashboard(folder)
+        app = ReadOnlyDashboard(folder, notes)
         try:
             server = make_server("127.0.0.1", port, app, _Server, _Silent)
         except OSError as error:

@@ -7,7 +7,7 @@ torn or deleted one needs no repair, and it adds only finished trials, so none i
 from pathlib import Path
 
 import optuna
-from optuna.storages import JournalStorage
+from optuna.storages import InMemoryStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import TrialState
 
@@ -69,9 +69,7 @@ class Journal:
         )
 
     def note(self, entry: str, markdown: str) -> None:
-        from optuna_dashboard import save_note
-
-        save_note(self._studies[entry], markdown)
+        _save_note(self._studies[entry], markdown)
 
 
 def open_journal(folder: Path) -> JournalStorage:
@@ -84,10 +82,24 @@ def open_journal(folder: Path) -> JournalStorage:
         raise InputError(f"{folder / JOURNAL} is damaged. {remedy}") from error
 
 
-def load_studies(folder: Path) -> dict[str, optuna.Study]:
-    """Copies in memory, so that nothing done to them reaches the folder."""
-    source, target = open_journal(folder), optuna.storages.InMemoryStorage()
-    names = optuna.get_all_study_names(source)
-    for name in names:
-        optuna.copy_study(from_study_name=name, from_storage=source, to_storage=target)
-    return {name: optuna.load_study(study_name=name, storage=target) for name in names}
+def copy_journal(folder: Path, notes: dict[str, str]) -> InMemoryStorage:
+    """A copy in memory, so that nothing done to it reaches the folder, with these new notes."""
+    source = open_journal(folder)
+    copy = InMemoryStorage()
+    for name in optuna.get_all_study_names(source):
+        optuna.copy_study(from_study_name=name, from_storage=source, to_storage=copy)
+        if name in notes:
+            _save_note(optuna.load_study(study_name=name, storage=copy), notes[name])
+    return copy
+
+
+def load_studies(folder: Path, notes: dict[str, str]) -> dict[str, optuna.Study]:
+    storage = copy_journal(folder, notes)
+    names = optuna.get_all_study_names(storage)
+    return {name: optuna.load_study(study_name=name, storage=storage) for name in names}
+
+
+def _save_note(study: optuna.Study, markdown: str) -> None:
+    from optuna_dashboard import save_note  # It is slow to import.
+
+    save_note(study, markdown)
