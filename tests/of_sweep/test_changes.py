@@ -345,7 +345,10 @@ def test_scoring_and_seeding_change_only_with_their_revision(finished, small):
     columns = "run_id", "seed", "score", "test_nmse", "success", "test_success", "status"
     essence = json.dumps([[row[column] for column in columns] for row in pinned])
     depends_on = ids.SCORING_REVISION, engine.REVISIONS["shared"], engine.REVISIONS["abcp"]
-    assert (depends_on, hashlib.sha256(essence.encode()).hexdigest()[:16]) == ((1, 1, 1), "PIN")
+    assert (depends_on, hashlib.sha256(essence.encode()).hexdigest()[:16]) == (
+        (1, 1, 1),
+        "b8a2b0e5e75df6ab",
+    )
 
 
 def test_results_that_were_loaded_before_a_change_stay_those_of_their_sweep(home):

@@ -7,7 +7,7 @@ import sweep
 from sweep.analysis.offer import Candidate, smallest_of_the_best
 
 import obvious
-from harness import run_here
+from harness import run_here, write
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, 10, 50)
@@ -59,14 +59,25 @@ def test_an_entry_that_was_beaten_offers_a_formula_only_on_request(tmp_path):
         results.best_formula("keijzer-1", "week")
 
 
+# On keijzer-1's training grid the first formula is exact, and between its points it is wild.
+EITHER = """
+from dataclasses import dataclass
+import engine
+
+@dataclass(frozen=True)
+class Either:
+    def search(self, rng, evaluator):
+        extra = "sin(31.41592653589793*x0)" if rng.random() < 0.5 else "0.001*cos(x0 + 1)"
+        evaluator.evaluate(engine.from_text(f"x0*sin(6.283185307179586*x0) + {extra}"))
+"""
+
+
 def test_on_a_built_in_problem_fresh_points_overrule_the_training_error(tmp_path):
-    results = swept(tmp_path, {"osgp": {}}, "keijzer-14", budget=20_000, confirm=25)
+    entry = {"use": f"{write(tmp_path, EITHER, 'either.py')}:Either"}
+    results = swept(tmp_path / "out", {"either": entry}, "keijzer-1")
     runs = results.runs.to_pandas().set_index("run_id")
-    assert (
-        runs["test_r2"][runs["train_nmse"].idxmin()]
-        < 0
-        < runs["test_r2"][results.best_run("keijzer-14")]
-    )
+    assert runs["test_r2"][runs["train_nmse"].idxmin()] < 0
+    assert runs["test_r2"][results.best_run("keijzer-1")] > 0.999
 
 
 def test_a_formula_that_a_constant_would_beat_comes_with_a_warning(tmp_path):

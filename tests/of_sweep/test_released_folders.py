@@ -106,7 +106,9 @@ def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path, mo
     ]
     runs, total = results.folder / "runs", run_here(results.folder, None).runs.num_rows
     assert len(pd.read_parquet(runs)["size"]) == len(pl.read_parquet(runs)["size"]) == total
-    assert duckdb.sql(f"SELECT count(*), max(size) FROM '{runs}/*'").fetchall() == [(total, None)]
+    assert duckdb.sql(f"SELECT count(*), max(size) FROM '{runs}/*.parquet'").fetchall() == [
+        (total, None)
+    ]
 
 
 def test_a_new_column_takes_a_new_format_version():
