@@ -35,7 +35,7 @@ from engine.rng import below, normal
 from engine.running import BUDGET_LIMIT, fit, interrupt, memory_needed, run
 from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.trees.notation import from_text, to_text
-from engine.trees.symbols import Symbol
+from engine.trees.symbols import FUNCTIONS, Symbol
 from engine.trees.tree import NODE, Tree, copy_branch, measure, splice
 from engine.trees.variation import mutate, pick_branch, pick_node
 from engine.warmup import is_compiled, warm_up
@@ -44,6 +44,7 @@ __all__ = [
     "ALGORITHMS",
     "BENCHMARKS",
     "BUDGET_LIMIT",
+    "FUNCTIONS",
     "NODE",
     "REVISIONS",
     "SOURCE_DIGEST",

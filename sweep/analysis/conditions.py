@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import engine
 from sweep.analysis.answer import Spending
 from sweep.analysis.database import Database
 from sweep.methods.method import Settings
@@ -19,10 +20,9 @@ TASK_SETTINGS = (
 
 OTHER_CONSTANTS = "others"
 
-# How each function stands in an `expression`.
-_WRITTEN = {"+": " + ", "-": " - ", "*": "*", "/": "div("} | {
-    name: f"{name}(" for name in ("sin", "cos", "exp", "log", "sqrt")
-}
+_BINARY = {"+": " + ", "-": " - ", "*": "*", "/": "div("}
+_UNARY = [name for name in engine.FUNCTIONS if name not in _BINARY]
+_WRITTEN = _BINARY | {name: f"{name}(" for name in _UNARY}  # As each stands in an `expression`.
 _NUMBER = r"-?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)"
 _COUNTS = ", ".join(
     f"len(string_split(expression, '{text}')) - 1 AS \"{name}\"" for name, text in _WRITTEN.items()
@@ -42,14 +42,14 @@ WITH counted AS (
     FROM runs WHERE expression IS NOT NULL AND list_contains($ids, config_id)
 ),
 weighed AS (
-    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/") + sin + cos + exp + log + sqrt
+    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/") + {" + ".join(_UNARY)}
                - 4 * scaled - formula_length) // 2 AS weights
     FROM counted
 )
 SELECT config_id, bool_or(weights > 0) AS weights, bool_or("+" > scaled) AS "+",
        bool_or(is_plug_in AND numbers > weights + 2 * scaled) AS constants,
        bool_or("*" > scaled + weights) AS "*",
-       bool_or(COLUMNS(['-', '/', 'sin', 'cos', 'exp', 'log', 'sqrt']) > 0)
+       bool_or(COLUMNS({["-", "/", *_UNARY]}) > 0)
 FROM weighed GROUP BY config_id
 """
 _SPENT = """

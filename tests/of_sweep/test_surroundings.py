@@ -14,10 +14,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from engine.cache import CACHE_FOLDER, fetch
 
 import engine
 import sweep
-from engine.cache import CACHE_FOLDER, fetch
 from sweep import cli
 
 from harness import COMMAND, SMALL, TRICKY, rows, run_here, symsweep, tricky, write
