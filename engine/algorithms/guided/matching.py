@@ -70,7 +70,7 @@ def _compute_gains(
     """Write each fragment's gain, or 0 if it is constant or too large. Most time is spent here."""
     for fragment in range(len(gains)):
         gains[fragment] = 0.0
-        if fits(pool, fragment, room) and pool.stats[fragment].norm > 0:
+        if fits(pool, fragment, room) and pool.stats[fragment].output_norm > 0:
             gains[fragment] = _fit_fragment(projection, pool, fragment, replacing)[0]
 
 
