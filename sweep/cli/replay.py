@@ -62,6 +62,7 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
             timeout=sweep["timeout"],
             sources={row["algorithm"]: source},
             problems={row["problem"]: findings.problem(row["problem"])},
+            warm_ups=[],
         )
     )
 

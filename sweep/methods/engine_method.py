@@ -41,12 +41,12 @@ class EngineMethod:
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         return engine.memory_needed(self.algorithm(**given), rows, inputs)
 
-    def needs_compiling(self) -> bool:
-        return self._source.built_in and not engine.is_compiled(self.algorithm)
+    def needs_compiling(self, given: Settings) -> bool:
+        return self._source.built_in and not engine.is_compiled(self.algorithm(**given))
 
-    def warm_up(self) -> None:
+    def warm_up(self, given: Settings) -> None:
         if self._source.built_in:
-            engine.warm_up(self.algorithm)
+            engine.warm_up(self.algorithm(**given))
 
     def fit(
         self,

@@ -36,11 +36,11 @@ class Method(Protocol):
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         """About the most bytes that a run takes."""
 
-    def needs_compiling(self) -> bool:
+    def needs_compiling(self, given: Settings) -> bool:
         """Whether `warm_up` will take long."""
 
-    def warm_up(self) -> None:
-        """Prepare this process, so that no run pays for that."""
+    def warm_up(self, given: Settings) -> None:
+        """Prepare this process for such a configuration, so that no run pays for that."""
 
     def fit(
         self,

@@ -10,6 +10,8 @@ from sweep.spec import Sweep
 from sweep.spec.columns import TIMEOUT_FAILURE
 from sweep.spec.objectives import WORST_SCORE
 
+_MOST_LOOKED_AT = 2000  # Configurations. Code that only others need is compiled as they run.
+
 
 @dataclass(frozen=True)
 class Context:
@@ -21,13 +23,25 @@ class Context:
     timeout: float | None
     sources: dict[str, Source]  # By entry.
     problems: dict[str, Problem]
+    warm_ups: list[tuple[str, Settings]]  # An entry and settings for each piece of code that runs.
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
         keys = sweep.keys
         sources = {name: entry.source for name, entry in sweep.entries.items()}
+        warm_ups = {}
+        for name, entry in sweep.entries.items():
+            for each in [*entry.extremes[:_MOST_LOOKED_AT], *filter(None, [entry.baseline])]:
+                code = entry.source.use, *entry.method.revisions(each.given)
+                warm_ups[code] = name, each.given
         return cls(
-            keys.budget, keys.tolerance, keys.objective, keys.timeout, sources, sweep.problems
+            keys.budget,
+            keys.tolerance,
+            keys.objective,
+            keys.timeout,
+            sources,
+            sweep.problems,
+            list(warm_ups.values()),
         )
 
 

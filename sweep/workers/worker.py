@@ -26,12 +26,12 @@ class Worker:
         self._oom_kills = OomKills()
 
     def needs_compiling(self) -> bool:
-        return any(method.needs_compiling() for method in self.methods.values())
+        warm_ups = self.context.warm_ups
+        return any(self.methods[name].needs_compiling(given) for name, given in warm_ups)
 
     def warm_up(self) -> None:
-        by_use = {self.context.sources[name].use: method for name, method in self.methods.items()}
-        for method in by_use.values():
-            method.warm_up()
+        for name, given in self.context.warm_ups:
+            self.methods[name].warm_up(given)
 
     def perform(self, job: Job, on_error: OnError | None = None) -> Outcome:
         """Make one run. Its own failure is an outcome; a fault of the machine is raised."""

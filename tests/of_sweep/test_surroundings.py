@@ -14,10 +14,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from engine.cache import CACHE_FOLDER, fetch
 
 import engine
 import sweep
+from engine.compiler.cache import CACHE_FOLDER, fetch
 from sweep import cli
 
 from harness import COMMAND, SMALL, TRICKY, rows, run_here, symsweep, tricky, write
@@ -163,7 +163,9 @@ def test_two_workers_and_a_replay_heal_a_damaged_compile_cache(tmp_path):
     cache = shutil.copytree(CACHE_FOLDER, tmp_path / "cache" / CACHE_FOLDER.name, ignore=unwanted)
     options = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(cache.parent)}}
 
-    kernels = list(cache.glob("engine.metrics.*"))  # Every run needs these, and they compile fast.
+    kernels = list(
+        cache.glob("engine.evaluation.metrics.*")
+    )  # Every run needs these, and they compile fast.
     for path in kernels:
         path.write_bytes(path.read_bytes()[:1000])
     symsweep("run", file, "--out", "out", "--workers", 2, **options)
