@@ -36,7 +36,9 @@ def with_target(x: Any, y: Any) -> tuple[Any, str]:
     if target.num_columns != 1 or target.num_rows != inputs.num_rows:
         raise InputError(f"x needs one row per value of y, not {inputs.shape} and {target.shape}.")
     names = [label or f"x{position}" for position, label in enumerate(inputs.column_names)]
-    name = target.column_names[0] or ("target" if "y" in names else "y")
+    # A series that was computed from an input has that input's name.
+    choices = (target.column_names[0], "y", "target")
+    name = next((name for name in choices if name and name not in names), "target")
     return inputs.rename_columns(names).append_column(name, target.column(0)), name
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import tomli
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -57,6 +57,7 @@ class DataKeys(Keys):
     test_file: str | None = None
     header: Annotated[Whole, Field(ge=1, le=1_000_000)] | bool | None = None
     sheet: str | None = None
+    separator: Literal[",", ";", "\t", "|", " "] | None = None
 
 
 class RangeKeys(Keys):

@@ -203,6 +203,8 @@ HEAD = pd.Series(np.arange(12.0) ** 2, name="head")
         (INPUTS, HEAD.to_numpy(), ("flow", "y"), "target"),
         (pl.from_pandas(INPUTS), pl.from_pandas(HEAD), ("flow", "y"), "head"),
         (INPUTS["flow"], HEAD.to_frame(), ("flow",), "head"),
+        (INPUTS["flow"], INPUTS["flow"] ** 2, ("flow",), "y"),
+        (INPUTS, INPUTS["flow"] ** 2, ("flow", "y"), "target"),
         (INPUTS.to_numpy(float), HEAD.tolist(), ("x0", "x1"), "y"),
         (list(range(12)), HEAD.to_numpy()[:, None], ("x0",), "y"),
     ],

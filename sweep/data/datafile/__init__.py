@@ -25,6 +25,7 @@ def read_table(
     *,
     header: int | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
     min_rows: int = 10,
 ) -> Table:
     """The complete rows of a file. Its content tells its format; `name` is for messages.
@@ -40,7 +41,7 @@ def read_table(
     if content.startswith(workbook.SIGNATURES):
         records, mark = workbook.records(content, name, sheet), "."
     else:
-        records, mark = delimited.records(content, name, header)
+        records, mark = delimited.records(content, name, header, separator)
     wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
     return choose(to_sheet(records, name, wanted, header, mark), target, inputs, min_rows)
 

@@ -30,7 +30,7 @@ _UNLIKE = "has another decimal mark or type than the cells above it. Write them 
 _TWO_NUMBERS = (
     "may mean {:g} or {:g}. Save the file with decimal points and no thousands separator."
 )
-_NO_DATE = "leaves its day, month or century in doubt. Write dates as 2024-01-31."
+_NO_DATE = "is not valid, or has its day, month or century in doubt. Write dates as 2024-01-31."
 
 
 class ColumnReader:
@@ -85,7 +85,8 @@ class ColumnReader:
         return values
 
     def _refusal(self, cells: list[str], row: int, label: str, cause: str) -> InputError:
-        cause = _NO_DATE if DATE.fullmatch(cells[row]) else cause
+        if DATE.fullmatch(cells[row]) and number(cells[row - 1], ".") is None:
+            cause = _NO_DATE
         return InputError(
             f"{self._sheet.place(row)}: {cells[row][:60]!r} in column {label!r} {cause}"
         )

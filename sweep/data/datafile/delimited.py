@@ -2,69 +2,83 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import median_low
+from typing import NamedTuple
 
-from sweep.data.datafile.cells import is_number, is_value
-from sweep.data.datafile.header import SAMPLE_SIZE
+from sweep.data.datafile.cells import is_number, is_word
+from sweep.data.datafile.header import SAMPLE_SIZE, sure_rows
 from sweep.data.datafile.sheet import MAX_COLUMNS, Record
 from sweep.errors import InputError
 from sweep.text.decoding import decode
 
-# Aligned columns end at two spaces and between two numbers, or else at any space.
-_ALIGNED = {
-    "  ": re.compile(r'"([^"]*)"|(\S+(?:(?!(?<=[\d.]) [-+.]?\d+(?![\d:])) \S+)*)'),
-    " ": re.compile(r'"([^"]*)"|(\S+)'),
+_ALIGNED = {  # By what ends a cell.
+    "any space": re.compile(r'"([^"]*)"(?!\S)|(\S+)'),
+    "two spaces": re.compile(r'"([^"]*)"(?!\S)|(\S+(?: \S+)*)'),
 }
 _DECLARATION = re.compile(r'"?sep=([^"])"?[\s;,]*', re.IGNORECASE)
-_COMMA = re.compile(r"(?<![^\W\d]),")  # One that follows no letter.
-_SNIFFED_CHARACTERS = 20_000
+_PLOT_COMMAND = re.compile(r"@(\s|TYPE )")  # In the .xvg files of Grace and GROMACS.
 
 
-def records(content: bytes, name: str, header: int | None) -> tuple[Iterator[Record], str]:
+def records(
+    content: bytes, name: str, header: int | None, separator: str | None
+) -> tuple[Iterator[Record], str]:
     """The file's records, and the decimal mark that usually goes with its separator."""
     text = decode(content, name).rstrip("\x1a")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if max(map(len, lines)) > 100 * MAX_COLUMNS:
         raise InputError(f"{name} has too long a line: the limit is {MAX_COLUMNS:,} columns.")
+    lines = ["" if _PLOT_COMMAND.match(line) else line for line in lines]
     if declaration := _DECLARATION.fullmatch(lines[0]):
         lines[0] = ""
+        separator = separator or declaration[1]
     if header:
         lines[: header - 1] = [""] * (header - 1)
     first = lines[: (header or 0) + SAMPLE_SIZE]
-    separator = declaration[1] if declaration else _separator(first, name)
+    if separator is None:
+        separator = _find_separator(first, name)
+    elif separator == " ":
+        separator = max(_ALIGNED, key=lambda gap: _fit(first, gap))
     return _split(lines, separator, name), "," if separator == ";" else "."
 
 
-def _separator(lines: Sequence[str], name: str) -> str:
-    import clevercsv  # It is slow to import.
+class _Fit(NamedTuple):
+    """How well a separator makes a table of some lines. The first field counts most."""
 
-    rows = [line for line in lines if re.match(r"(?!#).*\d", line)]
-    rows = rows[:: 1 + sum(map(len, rows)) // _SNIFFED_CHARACTERS]
-    offered = [
-        mark for mark in "\t;|," if 4 * sum(_separates(row, mark) for row in rows) > len(rows)
-    ]
-    dialect = offered and clevercsv.Detector().detect("\n".join(rows), offered)
-    found = [dialect.delimiter] if dialect and dialect.delimiter else []
-    # CleverCSV knows no aligned columns, whose gaps are runs of spaces or tabs.
-    if not found or any("\t\t" in row for row in rows):
-        found += list(_ALIGNED) if any("  " in line for line in lines) else [" "]
-    return max(found, key=lambda gap: _regularity(_split(lines, gap, name)))
+    signs: int = 0  # One for a header as long as the rows, and one for rows without words.
+    rows: int = 0
+    has_header: bool = False
+    fewer_words: int = 0
 
 
-def _separates(line: str, separator: str) -> bool:
-    """Whether the separator sets a value apart. A decimal comma, as in "1,5 2,5", does not."""
-    words = re.findall(r'[^\s;|"]+', line)
-    commas_inside = all(is_number(w) and w == w.strip(",") for w in words if _COMMA.search(w))
-    if separator == "," and commas_inside and sum(map(is_number, words)) > 1:
-        return False
-    return separator in line and any(is_value(cell.strip(' "')) for cell in line.split(separator))
+def _find_separator(lines: Sequence[str], name: str) -> str:
+    """The separator that splits the header and the rows alike, and leaves their values whole."""
+    fits = {gap: _fit(lines, gap) for gap in ("\t", *_ALIGNED, ",", ";", "|")}
+    # A few lines of a preamble may look like a table too.
+    most = max(fit.rows for fit in fits.values())
+    fits = {gap: fit if 2 * fit.rows > most else _Fit() for gap, fit in fits.items()}
+    blank = max(("\t", *_ALIGNED), key=fits.__getitem__)
+    best, rival, *_ = sorted((",", ";", "|", blank), key=fits.__getitem__, reverse=True)
+    first, second = fits[best], fits[rival]
+    is_close = (first.signs, first.rows) == (second.signs, second.rows)
+    if most and is_close and (first == second or first.has_header != second.has_header):
+        raise InputError(f'{name} splits in more than one way. Name one, as in separator = ";".')
+    return best
 
 
-def _regularity(records: Iterator[Record]) -> int:
-    """How many records have the most common length."""
-    lengths = Counter(len(row.cells) for row in records if row.cells[1:] and not row.is_comment)
-    return max(lengths.values(), default=0)
+def _fit(lines: Sequence[str], separator: str) -> _Fit:
+    # Each line is split alone, as a wrong separator may leave a quotation mark open.
+    found = [record for line in lines for record in _split([line], separator, "")]
+    rows = sure_rows(found)
+    if not rows:
+        return _Fit()
+    sample = rows[:: 1 + len(rows) // 50]
+    words = [sum(is_word(cell) or cell.endswith(",") for cell in row.cells) for row in sample]
+    usual_words = median_low(words)
+    # A header that has a number among its names passes for the first row.
+    top = found[: found.index(rows[0]) + (words[0] > usual_words)]
+    has_header = any(len(record.cells) == len(rows[0].cells) for record in top[-5:])
+    return _Fit(has_header + (usual_words == 0), len(rows), has_header, -usual_words)
 
 
 def _split(lines: Sequence[str], separator: str, name: str) -> Iterator[Record]:

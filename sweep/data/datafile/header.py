@@ -11,12 +11,35 @@ from sweep.errors import InputError
 
 SAMPLE_SIZE = 2_000  # The header and the first rows lie within this many lines.
 ADVICE = "Give the line of the names as header = N, or say header = false to use positions."
+_DOUBT = "{}, line {}: this may be the header or {}. " + ADVICE
 _NO_NAME = re.compile(r"[-=:+ ]*|\[.*\]|\(.*\)")  # Nothing, a rule or a unit.
 _PREFIX = re.compile(r"^#+\s+(?!of\b)|^Data: ")
+_MOST_CAPTIONS = 4  # Lines of units and the like between the header and the rows.
+_UNIT = re.compile(r"([nµumchkM]?([msgAVWKLNJΩ]|Pa|Hz|bar|mol)|min|h|ml|°[CF]?|%)([/^²³].*)?")
+_SENTENCE = re.compile(r"[A-Z][a-z]+ [a-z]{2,}(,? [A-Za-z]+)*|.* (vs|versus|against|and|then) .*")
+
+
+def sure_rows(records: Sequence[Record]) -> list[Record]:
+    """The records that are surely rows: those of the length that holds the most values."""
+    by_length: defaultdict[int, list[Record]] = defaultdict(list)
+    for record in records:
+        if record.cells[1:] and not record.is_comment and any(map(is_value, record.cells)):
+            by_length[len(record.cells)].append(record)
+    return max(by_length.values(), key=_count_values, default=[])
 
 
 def _count_values(rows: Sequence[Record]) -> int:
     return sum(is_value(cell) for row in rows for cell in row.cells)
+
+
+def _are_row_labels(rows: Sequence[Record]) -> bool:
+    """Whether the first column is no measurement: it counts the rows, or names each one."""
+    labels = [row.cells[0] for row in rows]
+    if not any(row.cells[-1] for row in rows):  # The cell too many is a trailing separator.
+        return False
+    if labels[0] in ("0", "1"):
+        return labels == [str(int(labels[0]) + n) for n in range(len(rows))]
+    return len(set(labels)) == len(labels) and all(map(is_word, labels))
 
 
 class Head:
@@ -24,12 +47,8 @@ class Head:
 
     def __init__(self, records: Sequence[Record], name: str, wanted: Collection[str]) -> None:
         self._records, self._name, self._wanted = records, name, wanted
-        # The records that are surely rows have the length that holds the most values.
-        by_length: defaultdict[int, list[Record]] = defaultdict(list)
-        for record in records:
-            if record.cells[1:] and not record.is_comment and any(map(is_value, record.cells)):
-                by_length[len(record.cells)].append(record)
-        self.rows = max(by_length.values(), key=_count_values, default=[])
+        self._lines = {record.line for record in records}
+        self.rows = sure_rows(records)
         if not self.rows:
             raise InputError(
                 f"{name} has no rows of numbers in two or more columns. A table needs a target "
@@ -44,14 +63,23 @@ class Head:
     def find_header(self) -> Record | None:
         """The line with a name that the user gave, or else the only line that can be meant."""
         above = list(takewhile(lambda record: not self._is_row(record), self._records))
-        candidates = list(filter(self._has_wanted_name, above))
-        if not candidates:
-            worded = list(filter(self._may_be_header, above))
-            candidates = [record for record in worded if record.line >= worded[-1].line - 1]
-        if not candidates:
+        named = list(filter(self._has_wanted_name, above))
+        worded = named or list(filter(self._may_be_header, above))
+        if not worded:
             return self._numbers_as_header(self.first_row(None))
+        candidates = list(filterfalse(self._is_sentence, worded))
+        if not candidates:
+            raise InputError(_DOUBT.format(self._name, worded[-1].line, "a title"))
+        # A unit may be spelled like a name, as m is, but the units come below the names.
+        if named and self._is_full(candidates[0]) and not candidates[0].is_comment:
+            candidates[1:] = filterfalse(self._is_units, candidates[1:])
+        if not named and not self._is_units(candidates[-1]):
+            last = candidates[-1].line
+            gaps = [row.line for row in above if self._is_apart(row) and row.line < last]
+            candidates = [record for record in candidates if record.line > max(gaps, default=0)]
         header, *rivals = sorted(candidates, key=self._fit, reverse=True)
-        if rivals and self._fit(rivals[0]) == self._fit(header):
+        may_be_units = self._is_units(header) and any(map(self._is_full, rivals)) and not named
+        if may_be_units or (rivals and self._fit(rivals[0]) == self._fit(header)):
             lines = f"line {header.line} or {rivals[0].line}"
             raise InputError(f"{self._name}: either {lines} may be the header. {ADVICE}")
         return header
@@ -63,8 +91,9 @@ class Head:
             labels[0] = _PREFIX.sub("", labels[0])
         if len(labels) == self.width + 1 and labels[0].endswith(":"):
             return labels[1:]
-        # R writes no name above its row names, which it numbers and puts in quotes.
-        if len(labels) == self.width - 1 and self.rows[0].text.startswith('"1"'):
+        # R and pandas may write no name above their row labels.
+        is_short = len(labels) == self.width - 1 and not header.is_comment
+        if is_short and not self._is_apart(header) and _are_row_labels(self.rows):
             return ["", *labels]
         return labels
 
@@ -73,7 +102,7 @@ class Head:
         if header is None:
             return next(filterfalse(self._is_title, self._records), self.rows[0])
         below = [row for row in self._records if row.line > header.line and not row.is_comment]
-        captions = list(takewhile(self._is_caption, below[:2]))
+        captions = list(takewhile(self._is_caption, below[:_MOST_CAPTIONS]))
         if len(below) == len(captions):
             raise InputError(f"{self._name} has no rows below line {header.line}. {ADVICE}")
         return below[len(captions)]
@@ -83,29 +112,52 @@ class Head:
         counts_up = first.cells[2:] and first.filled == list(map(str, range(len(first.filled))))
         if self._has_wanted_name(first) or (counts_up and not first.cells[0]):
             return first
-        if counts_up or any(map(is_word, self._over_numbers(first.cells))):
-            place = f"{self._name}, line {first.line}"
-            raise InputError(f"{place}: this may be the header or a row. {ADVICE}")
+        stands_out = list(filter(self._is_scale, self.rows)) == [first]
+        if counts_up or stands_out or any(map(is_word, self._over_numbers(first.cells))):
+            raise InputError(_DOUBT.format(self._name, first.line, "a row"))
         return None
 
     def _has_wanted_name(self, record: Record) -> bool:
-        labels = self.labels(record)
-        if len(record.filled) < 2 or (record.is_comment and len(labels) != self.width):
+        if self._is_lone(record) or (record.is_comment and not self._is_full(record)):
             return False
-        return not set(map(folded, self._wanted)).isdisjoint(map(folded, labels))
+        return not set(map(folded, self._wanted)).isdisjoint(map(folded, self.labels(record)))
 
     def _may_be_header(self, record: Record) -> bool:
-        if record.is_comment or len(record.filled) < 2 or not self._count_names(record):
+        if record.is_comment or self._is_lone(record) or not self._count_names(record):
             return False
         # A line that stands apart is a title, unless it is as long as a row.
-        is_apart = all(row.line != record.line + 1 for row in self._records)
         is_full = len(self.labels(record)) in (self.width, len(self.rows[0].filled))
-        return self._is_caption(record) and (is_full or not is_apart)
+        return self._is_caption(record) and (is_full or not self._is_apart(record))
+
+    def _is_lone(self, record: Record) -> bool:
+        """One cell is a title, except in ",y", as pandas writes a series."""
+        return len(record.filled) < 2 and (self.width != 2 or record.cells[1:] != record.filled)
+
+    def _is_apart(self, record: Record) -> bool:
+        return record.line + 1 not in self._lines
+
+    def _is_full(self, record: Record) -> bool:
+        return len(self.labels(record)) == self.width
+
+    def _is_sentence(self, record: Record) -> bool:
+        is_aside = record.is_comment or self._is_apart(record)
+        return is_aside and bool(_SENTENCE.fullmatch(record.text.strip("# ")))
+
+    def _is_units(self, record: Record) -> bool:
+        cells = self._over_numbers(self.labels(record))
+        cells = [cell for cell in cells if cell != "1" and not _NO_NAME.fullmatch(cell)]
+        return 2 * len(list(filter(_UNIT.fullmatch, cells))) > len(cells)
+
+    def _is_scale(self, record: Record) -> bool:
+        """Whether a line has large whole numbers that rise, as years and wavelengths do."""
+        cells = self._over_numbers(record.cells)
+        whole = [int(cell) for cell in cells if re.fullmatch(r"[1-9]\d{2,3}", cell)]
+        return len(whole) == len(cells) > 1 and whole == sorted(set(whole))
 
     def _fit(self, record: Record) -> tuple[bool, int, bool]:
         """Titles and units leave columns without a name, or have another length than the rows."""
-        is_full = len(self.labels(record)) == self.width
-        return not record.is_comment, self._count_names(record), is_full
+        names = 0 if self._has_wanted_name(record) else self._count_names(record)
+        return not record.is_comment, names, self._is_full(record)
 
     def _count_names(self, record: Record) -> int:
         return sum(not _NO_NAME.fullmatch(cell) for cell in self._over_numbers(self.labels(record)))
@@ -120,13 +172,15 @@ class Head:
         """Whether a line above a table without a header is prose rather than a damaged row."""
         words, values = sum(map(is_word, record.cells)), sum(map(is_value, record.cells))
         unlike_rows = not values or len(record.cells) != self.width
-        return record.is_comment or (words > values and unlike_rows)
+        return record.is_comment or (words > values and unlike_rows and not record.has_error)
 
     def _is_caption(self, record: Record) -> bool:
         """Whether a line has names, units or a rule where the rows have values."""
         cells = self._over_numbers(record.cells)
         is_worded = any(map(is_word, cells)) or all(map(_NO_NAME.fullmatch, record.cells))
-        return is_worded and not any(map(is_value, cells))
+        if self._is_units(record):
+            cells = [cell for cell in cells if cell != "1"]  # The unit of a ratio.
+        return is_worded and not any(map(is_value, cells)) and not record.has_error
 
     def _over_numbers(self, cells: Sequence[str]) -> list[str]:
         return [cell for position, cell in enumerate(cells) if position in self._numeric]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from sweep.data.datafile.sheet import Record, Sheet, check_size
 from sweep.errors import InputError
 
 _ROWS_AT_ONCE = 500
-_SUMMARY = re.compile(
-    r"((grand )?totals?|totale|totaal|gesamt|sum|summe|somme|suma|mean|average):?", re.IGNORECASE
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|totale|totaal|gesamt\w*|sum|summe|somme|suma|mean|average)( ?\(.*\))?:?"
 )
+_SUMMARY = re.compile(_TOTAL.pattern + r"|s\.?d\.?|st\w*\.? ?dev.*|std|sem?|median|min|max|n|count")
 
 
 def to_sheet(
@@ -40,17 +41,26 @@ def to_sheet(
         check_size(name, len(lines), len(labels))
         blocks.append(np.array([cells for _, cells in batch], np.dtypes.StringDType))
     cells = np.concatenate(blocks)
-    # A spreadsheet's last row of totals would pass for a measurement, and a huge one.
-    for column in cells.T:
-        if lines and _SUMMARY.fullmatch(column[-1]) and column[-1] not in column[:-1]:
-            raise InputError(
-                f"{name}, line {lines[-1]}: the row {column[-1]!r} seems to sum up the others. "
-                "Remove it, or give it another label if it is a measurement."
-            )
     # Separators at either end of the lines make no columns.
     kept = [n for n, label in enumerate(labels) if label or (cells[:, n] != "").any()]
     columns = [cells[:, position] for position in kept]
-    return Sheet(name, [labels[position] for position in kept], columns, len(lines), lines, mark)
+    labels = [labels[position] for position in kept]
+    preamble = "" if header or line == 0 else "\n".join(record.text for record in first[:start])
+    sheet = Sheet(name, labels, columns, len(lines), lines, mark, preamble)
+    _check_closing_rows(sheet)
+    return sheet
+
+
+def _check_closing_rows(sheet: Sheet) -> None:
+    """A spreadsheet's last rows of totals would pass for measurements, and huge ones."""
+    for column in sheet.columns:
+        closing = list(takewhile(_SUMMARY.fullmatch, column[:-10:-1]))
+        for row, label in enumerate(reversed(closing), sheet.size - len(closing)):
+            if _TOTAL.fullmatch(label) and (column == label).sum() == 1:
+                raise InputError(
+                    f"{sheet.place(row)}: the row {label!r} seems to sum up the others. Remove it "
+                    "and any below it, or give it another label if it is a measurement."
+                )
 
 
 def _rows(
@@ -75,11 +85,11 @@ def _rows(
                     "that hold the separator, decimal commas too, in double quotes. If the header "
                     f"lacks a name, add it. {ADVICE}"
                 )
-            yield row.line, (row.cells + [""] * width)[:width]
+            yield row.line, ((row.unmarked or row.cells) + [""] * width)[:width]
         notes.clear()
 
 
 def _is_prose(record: Record, named: int) -> bool:
-    if any(map(is_value, record.cells)) or not is_word(record.filled[0]):
+    if any(map(is_value, record.cells)) or record.has_error or not is_word(record.filled[0]):
         return False
     return len(record.filled) == 1 or len(record.cells) != named

@@ -20,6 +20,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 25_000_000
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)?")  # The second is an index that pandas has read back.
+_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")  # What a spreadsheet shows for a formula that fails.
 _NO_HEADER = "It has no header: give the line of the names as header = N, or choose by position."
 
 
@@ -29,15 +30,20 @@ class Record(NamedTuple):
     line: int
     cells: list[str]
     text: str = ""
+    unmarked: list[str] | None = None  # A workbook's cells, with no decimal mark in true numbers.
 
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
     @property
+    def has_error(self) -> bool:
+        return any(map(_ERROR.fullmatch, self.cells))
+
+    @property
     def is_comment(self) -> bool:
         """A cell such as #N/A or #12 begins a row, not a comment."""
-        if not self.cells[0].startswith("#"):
+        if not self.cells[0].startswith("#") or _ERROR.fullmatch(self.cells[0]):
             return False
         return self.cells[0][1:2] in (" ", "#") or not any(map(is_value, self.cells))
 
@@ -50,6 +56,7 @@ class Sheet:
     size: int
     lines: Sequence[int] | None = None  # Where each row begins. Parquet has no lines.
     usual_mark: str = "."  # The decimal mark, if no cell shows it.
+    preamble: str = ""  # What was skipped above a table in which no header was found.
 
     @cached_property
     def names(self) -> list[str]:

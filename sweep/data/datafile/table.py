@@ -27,6 +27,7 @@ class Table:
     dates: Sequence[str] = ()
     """The columns, among the inputs and the target, that the file has as dates."""
     left_out: Sequence[str] = ()
+    preamble: str = ""
 
     def describe(self) -> str:
         """One sentence on what was read."""
@@ -45,18 +46,20 @@ def choose(
     reader = ColumnReader(sheet)
     goal = sheet.find(target)
     unused: dict[str, list[int]] = defaultdict(list)
+    index = range(sheet.index_columns)
     if inputs is None:
         for position in range(sheet.index_columns, len(sheet.names)):
             if position != goal:
                 unused[reader.kind(position)].append(position)
         chosen = unused.pop("number", []) or unused.pop("date", [])
+        chosen = chosen or [n for n in index if n != goal and reader.kind(n) == "date"]
     else:
         chosen = list(map(sheet.find, inputs))
     _check_choice(sheet, goal, chosen)
     used = {sheet.names[position]: reader.read(position) for position in (goal, *chosen)}
     for position in chosen:
         # Under a header, a number without a name above it has most likely slipped out of its row.
-        if inputs is None and any(sheet.labels) and not sheet.labels[position]:
+        if inputs is None and any(sheet.labels[:position]) and not sheet.labels[position]:
             row = int(np.isnan(used[sheet.names[position]]).argmin())
             raise InputError(
                 f"{sheet.place(row)}: column {position} (counting from 0) has a number but no "
@@ -67,21 +70,23 @@ def choose(
         _listed([sheet.names[position] for position in columns], f"{kind} column")
         for kind, columns in unused.items()
     ]
-    if inputs is None and sheet.index_columns:
-        left_out.insert(0, _count(sheet.index_columns, "unnamed index column"))
+    if inputs is None and (unused_index := set(index) - set(chosen)):
+        left_out.insert(0, _count(len(unused_index), "unnamed index column"))
     if len(rows) < sheet.size:
         left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
     dates = [sheet.names[n] for n in (*chosen, goal) if reader.kind(n) == "date"]
     target_name, *input_names = used
     y, *x = (column[rows] for column in used.values())
-    return Table(tuple(input_names), target_name, np.column_stack(x), y, rows, dates, left_out)
+    matrix = np.column_stack(x)
+    return Table(tuple(input_names), target_name, matrix, y, rows, dates, left_out, sheet.preamble)
 
 
 def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:
     if not chosen:
         raise InputError(
             f"{sheet.name} gives no column of numbers as an input for {sheet.names[goal]!r}. "
-            "Add one to the file or to `inputs`; write categories as numbers."
+            "Add one to the file or to `inputs`; write categories as numbers. "
+            "A data frame's index becomes a column with reset_index()."
         )
     for position in (goal, *chosen):
         name = sheet.names[position]

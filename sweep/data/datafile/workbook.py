@@ -1,7 +1,6 @@
 """A sheet of a workbook as records."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +11,7 @@ from sweep.data.datafile.sheet import Record, check_size
 from sweep.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of a ZIP archive, and of the older .xls.
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, IndexError, NotImplementedError)
 
 
 def records(content: bytes, name: str, wanted: str | None) -> Iterator[Record]:
@@ -21,14 +21,15 @@ def records(content: bytes, name: str, wanted: str | None) -> Iterator[Record]:
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
             check_size(name, unpacked_bytes=sum(part.file_size for part in parts))
         sheet = _sheet(content, name, wanted)
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} cannot be read as a workbook ({error}). Save as CSV.") from None
+    except _DAMAGE as error:
+        remedy = "Unpack it if it is a ZIP archive. If it is a workbook, save it as CSV."
+        raise InputError(f"{name} cannot be read ({error}). {remedy}") from None
     check_size(name, sheet.height - 1, sheet.width)
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for line, values in enumerate(rows, 1):
         cells = list(map(_text, values))
         if any(cells):
-            yield Record(line, cells)
+            yield Record(line, cells, unmarked=list(map(_unmarked, values, cells)))
 
 
 def _sheet(content: bytes, name: str, wanted: str | None) -> calamine.CalamineSheet:
@@ -47,6 +48,13 @@ def _sheet(content: bytes, name: str, wanted: str | None) -> calamine.CalamineSh
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        # A fourth decimal keeps 1.234 from ever being taken for 1234.
-        return re.sub(r"\.\d{3}$", r"\g<0>0", repr(value).removesuffix(".0"))
+        return repr(value).removesuffix(".0")
     return value.value if isinstance(value, calamine.CellError) else str(value).strip()
+
+
+def _unmarked(value: object, text: str) -> str:
+    """A true number without a decimal mark, like 25e-1: it says nothing on the mark in text."""
+    if not isinstance(value, float) or "." not in text:
+        return text
+    mantissa, exponent = f"{value:.16e}".split("e")
+    return f"{mantissa.replace('.', '')}e{int(exponent) - 16}"
