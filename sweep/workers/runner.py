@@ -52,7 +52,15 @@ def _greeting(worker: Worker) -> Greeting:
     return Greeting(engine.SOURCE_DIGEST, digests, worker.needs_compiling())
 
 
+def _clear(log: int) -> None:
+    """Empty the supervisor's log, so that a run's crash is judged by that run's output alone."""
+    if os.lseek(log, 0, os.SEEK_CUR):
+        os.ftruncate(log, 0)
+        os.lseek(log, 0, os.SEEK_SET)
+
+
 def serve(link: Connection, outcomes: Connection) -> None:
+    log = os.dup(sys.stderr.fileno())  # A plug-in may point standard error to a file of its own.
     worker = Worker(pickle.loads(link.recv_bytes()))
     outcomes.send(_greeting(worker))
     worker.warm_up()
@@ -61,6 +69,7 @@ def serve(link: Connection, outcomes: Connection) -> None:
     while True:
         last_start, batch = link.recv()
         for job in pickle.loads(batch):
+            _clear(log)
             with limit:
                 outcome = worker.perform(job)
             outcomes.send(outcome)

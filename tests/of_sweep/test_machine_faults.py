@@ -6,9 +6,12 @@ import pickle
 import resource
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from ray.exceptions import OutOfMemoryError, RayTaskError
@@ -18,11 +21,12 @@ import sweep
 from sweep.cli.check import print_check
 from sweep.errors import MachineError
 from sweep.spec import read_sweep
-from sweep.system.machine_faults import stop_if_fault, stop_if_fault_ended_process
+from sweep.system.machine_faults import names_a_fault, stop_if_fault, stop_if_fault_ended_process
 from sweep.workers import cgroups, supervisor
 from sweep.workers.jobs import Context, Job
-from sweep.workers.protocol import drivers_imports
+from sweep.workers.protocol import drivers_imports, read_reply
 from sweep.workers.ray.capacity import memory, object_store_bytes
+from sweep.workers.ray.instance import private
 
 from harness import SMALL, rows, run_here, symsweep, write
 
@@ -31,7 +35,6 @@ EXPOSED = """
 import os, resource, signal, time
 from dataclasses import dataclass
 from pathlib import Path
-import numpy as np
 import engine
 
 def meet(trouble, place):
@@ -46,7 +49,12 @@ def meet(trouble, place):
     if trouble == "oom kill of a child":
         raise RuntimeError("a process in the pool was terminated abruptly")
     if trouble == "no memory":
-        np.empty(2**57)
+        raise MemoryError("Unable to allocate 3.00 GiB for an array")
+    if trouble == "remark, then crash":
+        if (place / "remarked").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
+        (place / "remarked").touch()
+        os.write(2, b"caught MemoryError, using the sparse table")
     if trouble == "full disk":
         Path("/dev/full").write_text("more")
     if trouble == "native abort":
@@ -106,6 +114,23 @@ def os_error(number):
     return OSError(number, os.strerror(number))
 
 
+def raised_by(action):
+    try:
+        action()
+    except Exception as error:
+        return error
+
+
+def refused_fork():
+    raise os_error(errno.EAGAIN)
+
+
+def fill_a_database():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("pragma max_page_count = 1")
+        database.execute("create table cache(key)")
+
+
 def wrapped(error, link):
     outer = RuntimeError("the fit failed")
     setattr(outer, link, error)
@@ -132,7 +157,14 @@ def wrapped(error, link):
         (os_error(errno.ESTALE), "the disk failed"),
         (os_error(errno.EMFILE), "too many files are open"),
         (RayTaskError("start", f"{os_error(errno.ENFILE)}", None), "too many files are open"),
-        (os_error(errno.EAGAIN), "no more processes or threads can start"),
+        (raised_by(fill_a_database), "the disk is full"),
+        (sqlite3.OperationalError("disk I/O error"), "a file could not be read or written"),
+        (OSError("4000 requested and 112 written"), "a file could not be read or written"),
+        (
+            subprocess.CalledProcessError(-signal.SIGXCPU, "solver"),
+            "the limit on a process's CPU time was reached",
+        ),
+        (raised_by(refused_fork), "no more processes or threads can start"),
         (RuntimeError("can't start new thread"), "no more processes or threads can start"),
     ],
 )
@@ -151,6 +183,41 @@ def test_a_runs_own_errors_and_crashes_are_no_faults_of_the_machine():
         assert stop_if_fault_ended_process(code, False, "MemoryError\na\nb\nc\n", "here") is None
 
 
+def test_what_would_fail_on_any_machine_is_a_runs_own_failure():
+    huge = raised_by(lambda: np.empty(2**57))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.setblocking(False)
+        not_ready = raised_by(lambda: ours.recv(1))
+    assert (isinstance(huge, MemoryError), not_ready.errno) == (True, errno.EAGAIN)
+    for error in (huge, wrapped(huge, "__context__"), not_ready):
+        assert stop_if_fault(error, "here") is None
+        assert not names_a_fault(f"{type(error).__name__}: {error}")
+
+
+def test_a_crash_is_not_put_down_to_what_an_earlier_run_printed(study):
+    cause("remark, then crash", study)
+    jobs = [Job("own", {"place": str(study.parent), "exposed": True}, "nguyen-1", False, 0)]
+    runner = supervisor.Supervisor(drivers_imports())
+    raw = runner.start(pickle.dumps(Context.of(read_sweep(study))))
+    while raw["state"] != "dead":
+        raw = runner.wait() if raw["state"] == "busy" else runner.run(pickle.dumps(jobs))
+    runner.stop()
+    assert read_reply(raw, jobs, None).crash == "signal 9"
+
+
+def test_a_start_of_ray_that_fails_under_a_low_limit_on_files_names_that_limit(monkeypatch):
+    def time_out(**_):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("ray.init", time_out)
+    usual = resource.getrlimit
+    limits = {resource.RLIMIT_NOFILE: (40, 40)}
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: limits.get(kind) or usual(kind))
+    with pytest.raises(MachineError, match=r"(?s)open only 40.*ulimit -n"), private(1):
+        pass
+
+
 @pytest.mark.parametrize(
     ("trouble", "summary"),
     [
@@ -161,7 +228,9 @@ def test_a_runs_own_errors_and_crashes_are_no_faults_of_the_machine():
 )
 def test_a_fault_in_this_process_stops_the_sweep_and_names_the_run(study, trouble, summary):
     cause(trouble, study)
-    with pytest.raises(MachineError, match=f"{summary} .* own .*exposed=True.* on nguyen-1"):
+    with pytest.raises(
+        MachineError, match=f"(?s){summary} .* own .*exposed=True.* on nguyen-1.*mend or remove"
+    ):
         run_here(study, "out")
     assert_that_it_goes_on(study)
 
@@ -180,7 +249,7 @@ def test_faults_on_ray_stop_the_sweep_and_only_a_plug_ins_own_crash_is_saved(stu
     script = """
 import pathlib, sweep, sweep.workers.cgroups
 from sweep.workers.ray.instance import private
-sweep.worker.cgroups.ROOT = pathlib.Path.cwd()
+sweep.workers.cgroups.ROOT = pathlib.Path.cwd()
 with private(1):
     for trouble in ("no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"):
         pathlib.Path("trouble").write_text(trouble)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import secrets
 import site
 import sys
@@ -19,13 +20,14 @@ from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from sweep.errors import InputError, MachineError
 from sweep.system.interruption import uninterrupted
-from sweep.system.machine_faults import stopping_for_faults
+from sweep.system.machine_faults import NO_FILES, stopping_for_faults
 from sweep.workers.protocol import drivers_imports
 from sweep.workers.ray.capacity import check_room_for_ray, object_store_bytes
 from sweep.workers.supervisor import Environment
 
 _QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 _SOCKET_PATH_ROOM = 43  # Bytes that Ray's socket names leave for its temporary folder.
+_FEW_FILES = 256  # Under a lower limit on open files, a failed start is put down to that limit.
 _LOOPBACK = "127.0.0.1,localhost,::1"
 _NICENESS = ray_constants.RAY_WORKER_NICENESS
 
@@ -120,6 +122,11 @@ def _start(cpus: int, folder: str) -> None:
             raise
         except Exception as error:  # When its start times out, Ray raises a bare Exception.
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            # A daemon that runs out of files dies without telling the driver why.
+            files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+            if 0 <= files < _FEW_FILES:
+                evidence = f"a process may open only {files}. {cause}"
+                raise NO_FILES.error("while Ray was starting", evidence) from error
             raise MachineError(
                 f"Ray did not start: {cause}\nThe machine may be too busy, or short of memory. "
                 "Run the same command again, or add --workers 0 to do without Ray."
