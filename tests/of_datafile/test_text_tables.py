@@ -49,7 +49,6 @@ SAVED = {
     "pandas index": ",a,b,y\n0,1.5,-20,0.25\n1,2.5,1300,0.5\n5,3.5,40,0.75\n",
     "pandas index read back": "Unnamed: 0,a,b,y\n0,1.5,-20,0.25\n1,2.5,1300,0.5\n5,3.5,40,0.75\n",
     "r row names in words": '"a" "b" "y"\n"Fiat 1" 1.5 -20 0.25\n"p" 2.5 1300 0.5\n"q" 3.5 40 .75',
-    "pandas index without a label": "a,b,y\n0,1.5,-20,0.25\n1,2.5,1300,0.5\n2,3.5,40,0.75\n",
     "printed frame": "     a     b     y\n0  1.5   -20  0.25\n1  2.5  1300  0.50\n2  3.5  40  0.75",
     "rows indented by a tab": "a\tb\ty\n"
     + ("\n" + ROWS).replace("\n", "\n,")[1:].replace(",", "\t"),
@@ -87,7 +86,7 @@ def test_a_comment_is_the_header_only_if_the_user_says_so(separator):
     assert (prose.inputs, prose.x.tolist()) == (("column_0", "column_1"), X)
 
 
-@pytest.mark.parametrize("first", ["2001-0{}", "200{}", "lot"])
+@pytest.mark.parametrize("first", ["2001-0{}", "200{}", "lot", "Jan-0{}", "{}"])
 def test_a_header_that_lacks_a_name_is_refused_and_can_be_passed_over(first):
     text = "month,time,level\n" + "".join(f"{first.format(n)},0.{n},5{n},2{n}\n" for n in (1, 2))
     for target in ("level", -1):

@@ -163,9 +163,8 @@ def test_two_workers_and_a_replay_heal_a_damaged_compile_cache(tmp_path):
     cache = shutil.copytree(CACHE_FOLDER, tmp_path / "cache" / CACHE_FOLDER.name, ignore=unwanted)
     options = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(cache.parent)}}
 
-    kernels = list(
-        cache.glob("engine.evaluation.metrics.*")
-    )  # Every run needs these, and they compile fast.
+    # Every run needs these, and they compile fast.
+    kernels = list(cache.glob("engine.evaluation.metrics.*"))
     for path in kernels:
         path.write_bytes(path.read_bytes()[:1000])
     symsweep("run", file, "--out", "out", "--workers", 2, **options)

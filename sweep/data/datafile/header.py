@@ -32,14 +32,13 @@ def _count_values(rows: Sequence[Record]) -> int:
     return sum(is_value(cell) for row in rows for cell in row.cells)
 
 
-def _are_row_labels(rows: Sequence[Record]) -> bool:
-    """Whether the first column is no measurement: it counts the rows, or names each one."""
+def _are_row_labels(rows: Sequence[Record], header: Record) -> bool:
+    """Whether the missing name is surely the first: R quotes its labels, and pandas indents."""
     labels = [row.cells[0] for row in rows]
-    if not any(row.cells[-1] for row in rows):  # The cell too many is a trailing separator.
-        return False
+    is_marked = rows[0].text.startswith('"') or header.text.startswith(" " * (len(labels[0]) + 1))
     if labels[0] in ("0", "1"):
-        return labels == [str(int(labels[0]) + n) for n in range(len(rows))]
-    return len(set(labels)) == len(labels) and all(map(is_word, labels))
+        return is_marked and labels == [str(int(labels[0]) + n) for n in range(len(rows))]
+    return is_marked and len(set(labels)) == len(labels) and all(map(is_word, labels))
 
 
 class Head:
@@ -93,7 +92,8 @@ class Head:
             return labels[1:]
         # R and pandas may write no name above their row labels.
         is_short = len(labels) == self.width - 1 and not header.is_comment
-        if is_short and not self._is_apart(header) and _are_row_labels(self.rows):
+        is_short = is_short and any(row.cells[-1] for row in self.rows)  # No trailing separator.
+        if is_short and not self._is_apart(header) and _are_row_labels(self.rows, header):
             return ["", *labels]
         return labels
 
