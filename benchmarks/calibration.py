@@ -92,7 +92,8 @@ class _Simulation:
     def tell(self, *_: object) -> None:
         pass
 
-    trial_ended = phase_ended = tell
+    trial_ended = race_ended = phase_ended = tell
+    baseline_is_finalist = True
 
 
 def _truth(scenario: Scenario, effect: float) -> float:

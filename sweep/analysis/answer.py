@@ -80,6 +80,7 @@ class Search:
     tied_with: list[Settings]
     failed_runs: int
     trials_with_failures: list[Settings]
+    only_former_space: bool  # Whether all trials are from before the space was changed.
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import itertools
 import json
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -23,10 +22,9 @@ from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.verdicts import Scores
 from sweep.methods.method import Settings
+from sweep.spec.columns import Row
 from sweep.spec.objectives import OBJECTIVES
 from sweep.store.manifest import Manifest
-
-Row = dict[str, Any]
 
 _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
@@ -76,7 +74,7 @@ class _Evidence:
         self._objective = OBJECTIVES[manifest.sweep["objective"]]
         self._problems = sorted(manifest.sweep["problems"])
         self._trials = _by_entry(database.rows("FROM trials WHERE complete"))
-        self._stages = _by_entry(database.rows(_STAGES))
+        self._stages = _by_entry(list(filter(self._was_asked_for, database.rows(_STAGES))))
         self._confirmation = _by_entry(database.rows(_CONFIRMATION))
         self._leaders = {name: self._leader(name) for name in manifest.entries}
         ids = [leader["config_id"] for leader in self._leaders.values() if leader]
@@ -105,6 +103,8 @@ class _Evidence:
             if winner.config_id == baseline.config_id:
                 judgement = Judgement("same", by_problem=judgement.by_problem)
             role = verdicts.contender(scores["winner"], scores["baseline"], self._objective)
+            if self._manifest.has_format_1_rules:
+                role = "baseline" if judgement.verdict == "worse" else "winner"
             contender = winner if role == "winner" else baseline
         search = self._search(name)
         return EntryAnswer(
@@ -172,7 +172,15 @@ class _Evidence:
             tied_with=[json.loads(trial["varied"]) for trial in ties],
             failed_runs=sum(stage["failed"] for stage in self._stages[name]),
             trials_with_failures=with_failures,
+            only_former_space=self._manifest.entries[name]["only_former_space"],
         )
+
+    def _was_asked_for(self, stage: Row) -> bool:
+        """After a change, a trial can have runs of a round that it no longer reaches."""
+        race = self._manifest.entries[stage["algorithm"]]["race"]
+        if race is None or stage["stage"] == 0 or stage["trial"] is None:
+            return True
+        return stage["stage"] <= len(race) and stage["trial"] in race[stage["stage"] - 1]
 
     def _groups(self, name: str, role: Role) -> list[Row]:
         return [group for group in self._confirmation[name] if group["role"] in (role, "both")]

@@ -15,7 +15,7 @@ from sweep.errors import InputError
 from sweep.formula import Formula
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.store.inputs import stored_problem
-from sweep.store.layout import next_earlier_folder, present
+from sweep.store.layout import NEXT, earlier_folders, present
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 
@@ -25,23 +25,37 @@ class Findings:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._given = Path(folder).expanduser()
-        self._first_root = present(self._given).absolute()
-        self._put_away = next_earlier_folder(self._given)
-        self._last_root = self._put_away.absolute()
+        self._home = self._given.absolute()
+        self._root = present(self._home)
         self.manifest = Manifest.read(self._given)
-        self._snapshot = Snapshot.of(self._first_root, self.manifest.settings)
+        self._snapshot = Snapshot.of(self._root, self.manifest.settings)
         self._count = self._snapshot.verify()
+        self._stamp = self._snapshot.stamp(self._root)
         self._databases: dict[Path, Database] = {}
 
     @property
     def root(self) -> Path:
         """Where the sweep's files are now: under earlier/, once a changed sweep has its place."""
-        return self._last_root if self._last_root.exists() else self._first_root
+        if not self._follow_move():
+            raise InputError(f"{self._given} has changed since it was loaded. Load it again.")
+        return self._root
 
     @property
     def folder(self) -> Path:
-        """The same, as the user would write it."""
-        return self._put_away if self._last_root.exists() else self._given
+        """Where the sweep was last found, as the user would write it."""
+        self._follow_move()
+        below = self._root.relative_to(self._home)
+        return self._given if below == Path(NEXT) else self._given / below
+
+    def _follow_move(self) -> bool:
+        """Look for the sweep's files, and say whether they still exist."""
+        if self._snapshot.stamp(self._root) == self._stamp:
+            return True
+        for place in earlier_folders(self._home):
+            if self._snapshot.stamp(place) == self._stamp:
+                self._root = place
+                return True
+        return False
 
     @property
     def objective(self) -> Objective:

@@ -49,6 +49,8 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
         parts.append("Keep the baseline.")
     if ties := entry.search.tied_with:
         parts.append(f"It tied with {_first_of(ties)}; the earliest trial is named.")
+    if entry.search.only_former_space:
+        parts.append("All trials are from before the space changed; raise trials to search it.")
     sides = {f"the {side.role}": side.spending for side in entry.sides}
     if len(sides) == 1:
         sides = {_ALONE: entry.sides[0].spending}

@@ -9,6 +9,7 @@ from sweep.analysis.answer import Answer
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import answer_line
 from sweep.cli.terminal import print_table
+from sweep.store.layout import is_put_away
 from sweep.text.phrases import count, printable, settings_text
 
 _MOST_FAILURES = 5
@@ -19,7 +20,7 @@ def print_answer(console: Console, findings: Findings) -> None:
     folder = shlex.quote(str(findings.folder))
     _print_answer_table(console, answer)
     lines = [*sentences.headline(answer), *_recommendations(answer)]
-    if not answer.finished:
+    if not (answer.finished or is_put_away(findings.folder)):
         lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
     if answer.failed_runs:
         lines += ["", f"{count(answer.failed_runs, 'run')} failed and took the worst score:"]

@@ -72,7 +72,8 @@ def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Pr
 
 def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> list[tuple[Outcome, Outcome]]:
     """Pairs of runs that differ in their seed alone."""
-    deadline, pairs = time.monotonic() + _SECONDS / len(sweep.entries), []
+    deadline = time.monotonic() + _SECONDS / len(sweep.entries)
+    pairs = []
     problems, configurations = list(sweep.problems), _configurations(entry)
     for turn in range(_MOST_PAIRS):
         if turn % len(problems) == 0:
@@ -107,7 +108,8 @@ def _sampler(sweep: Sweep, entry: Entry) -> str:
 @stopping_for_faults("during the check")
 def print_check(console: Console, sweep: Sweep) -> None:
     MemoryRequirement.of(sweep).check_here(1)
-    progress, budget = Progress(), sweep.keys.budget
+    progress = Progress()
+    budget = sweep.keys.budget
     for data in sweep.datasets.values():
         console.print(printable(data.read))
     with _start(sweep, min(budget, _SHORT_BUDGET), progress) as short:
@@ -119,13 +121,17 @@ def print_check(console: Console, sweep: Sweep) -> None:
             if not entry.source.built_in:
                 _check_plug_in(sweep, entry, short, progress)
     affordable = min(budget, max(short.context.budget, int(_LONGEST_RUN / max(slowest, 1e-12))))
-    rows, seconds, total = [], 0.0, 0
+    rows = []
+    seconds = 0.0
+    total = 0
     with _start(sweep, affordable, progress) as runner:
         for name, entry in sweep.entries.items():
-            pairs, runs = _pilot(sweep, entry, runner), sweep.runs(entry)
+            pairs = _pilot(sweep, entry, runner)
+            runs = sweep.runs(entry)
             each = statistics.fmean(o["cpu_seconds"] for pair in pairs for o in pair)
             each *= budget / affordable
-            seconds, total = seconds + each * sum(runs.values()), total + sum(runs.values())
+            seconds += each * sum(runs.values())
+            total += sum(runs.values())
             trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
             counts = [f"{number:,}" for number in runs.values()]
             rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pairs)])

@@ -1,14 +1,13 @@
 """`symsweep replay`: one run again, from what the folder holds."""
 
 import traceback
-from typing import Any
 
 from rich.console import Console
 
 from sweep.analysis.findings import Findings
 from sweep.methods.method import Settings
 from sweep.methods.source import Source
-from sweep.spec.columns import OUTCOME, SUCCESS
+from sweep.spec.columns import OUTCOME, SUCCESS, Row
 from sweep.spec.document import FILE_LIMIT
 from sweep.spec.files import read_file
 from sweep.store.schema import schema_for, to_table
@@ -16,8 +15,6 @@ from sweep.system.interruption import exit_on_ctrl_c
 from sweep.text.phrases import listed, printable
 from sweep.workers.jobs import Context, Job
 from sweep.workers.worker import Worker
-
-Row = dict[str, Any]
 
 _COMPARED = [name for name in OUTCOME if name not in ("budget", "cpu_seconds", "node")]
 

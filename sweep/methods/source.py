@@ -15,6 +15,8 @@ from pathlib import Path, PurePath
 import engine
 from sweep.errors import InputError
 
+_imported: dict[str, str | None] = {}  # Each package's digest when this process imported it.
+
 
 @dataclass(frozen=True)
 class Source:
@@ -35,7 +37,10 @@ class Source:
     def load(self) -> type[engine.Algorithm]:
         if self.built_in:
             return engine.ALGORITHMS[self.use]
-        module, name = self._module(), self.use.rpartition(":")[2]
+        if self.code is None:
+            self._forget_if_edited()
+        module = self._module()
+        name = self.use.rpartition(":")[2]
         found = getattr(module, name, None)
         if found is None:
             classes = [key for key, value in vars(module).items() if hasattr(value, "search")]
@@ -44,11 +49,21 @@ class Source:
         return with_shared_settings(found)
 
     def digest(self) -> str | None:
-        """Of a plug-in's text. The engine's digest covers the built-in algorithms."""
+        """Of a plug-in's text. A built-in algorithm has a revision instead."""
         if self.built_in:
             return None
         text = self._text() if self.code is not None else self._package_text()
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def _forget_if_edited(self) -> None:
+        """Have a package imported anew if it was edited since, as it may be beside a notebook."""
+        package = self.origin.partition(".")[0]
+        digest = self.digest()
+        if _imported.setdefault(package, digest) != digest:
+            _imported[package] = digest
+            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+                del sys.modules[name]
+            importlib.invalidate_caches()
 
     def _package_text(self) -> str:
         """All of an installed package, since the class may be put together from several modules."""

@@ -74,6 +74,8 @@ def _origins(findings: Findings, name: str) -> str:
     rest = trials - kept - len(baselines)
     proposed = min(trials_left_to_tpe(trials, manifest.sweep["parallel_trials"]), rest)
     origins = [f"{kept:,} tried before the sweep was changed"] if kept else []
+    if kept and manifest.entries[name]["only_former_space"]:
+        origins[0] += ", so that nothing which is new in this space was tried"
     origins += ["the baseline"] if baselines else []
     if rest > proposed or not (origins or proposed):
         origins.append(f"{rest - proposed:,} drawn at random")

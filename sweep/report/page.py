@@ -12,6 +12,7 @@ from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.contents import Contents
 from sweep.report.methods import command, methods
+from sweep.store.layout import is_put_away
 from sweep.text.export import latex_text
 
 
@@ -76,5 +77,6 @@ def _page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> st
         image=lambda chart: base64.b64encode(files[f"figures/{chart.name}.svg"]).decode(),
         methods=methods(findings),
         command=command(findings),
+        can_go_on=not (answer.finished or is_put_away(findings.folder)),
         go_on=shlex.join(["symsweep", "run", str(findings.folder)]),
     )

@@ -1,8 +1,11 @@
 """The columns of a row, apart from the settings, which stand between `PLACE` and `OUTCOME`."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from sweep.errors import InputError
+
+Row = dict[str, Any]  # Values by the column's name.
 
 PLACE = {
     "run_id": "str",

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sweep.store.disk import move, write_atomically
-from sweep.store.layout import EARLIER, MANIFEST, NEXT, OWN, next_earlier_folder
+from sweep.store.layout import AS_RUN, EARLIER, MANIFEST, NEXT, OWN, SWEEP_FILE, next_earlier_folder
 from sweep.store.lock import check_still_held
 
 _UNFINISHED = ".next.tmp"
@@ -37,18 +37,19 @@ def replacing(folder: Path) -> Iterator[Path]:
     finish_change_over(folder)
 
 
-def finish_change_over(folder: Path) -> None:
-    """Do whatever is left of a change-over, if one was begun. It takes the folder's lock."""
+def finish_change_over(folder: Path) -> bool:
+    """Do whatever is left of a change-over, and say whether one was begun. Hold the lock."""
     shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)
     changed = folder / NEXT
     if not (changed / MANIFEST).exists():
-        return
+        return False
     former = folder / EARLIER / (changed / _DESTINATION).read_text()
     if not former.exists():
         _put_away(folder, former)
     _copy_in(changed, folder)
     move(changed, folder / _UNFINISHED)
     shutil.rmtree(folder / _UNFINISHED)
+    return True
 
 
 def _put_away(folder: Path, former: Path) -> None:
@@ -58,12 +59,17 @@ def _put_away(folder: Path, former: Path) -> None:
     for name in OWN:
         if (folder / name).exists():
             move(folder / name, gathering / name)
+    for original in sorted((gathering / AS_RUN).glob("[!.]*")):
+        visible = SWEEP_FILE if original.name == SWEEP_FILE else f"inputs/{original.name}"
+        write_atomically(gathering / visible, original.read_bytes())
     move(gathering, former)
 
 
 def _copy_in(changed: Path, folder: Path) -> None:
     """Copies, so that `.next` stays whole for its readers until the folder is."""
-    for path in sorted(changed.rglob("[!.]*")):
+    for path in sorted(changed.rglob("*")):
+        if path.is_file() and path.name.startswith("."):
+            continue
         target = folder / path.relative_to(changed)
         if path.is_dir():
             target.mkdir(exist_ok=True)

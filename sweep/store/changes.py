@@ -1,13 +1,13 @@
-"""How a sweep differs from the one that its folder holds, and which attempt that makes it."""
+"""How a sweep differs from the one that its folder holds."""
 
-import copy
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sweep.spec.definition import SweepDefinition
 from sweep.store.manifest import Manifest
+from sweep.text.phrases import count
 
+_MOST_TOLD = 8
 _NOUNS = {"algorithms": "entry", "problems": "problem"}
 
 
@@ -19,22 +19,13 @@ def is_unchanged(old: Manifest, new: Manifest) -> bool:
     )
 
 
-def is_extension(old: SweepDefinition, new: SweepDefinition) -> bool:
-    """Whether `trials` or `confirm` was raised, and nothing but those two has changed."""
-    adjusted = copy.deepcopy(old)
-    raised = new["confirm"] > old["confirm"]
-    adjusted["confirm"] = new["confirm"]
-    for name in old["algorithms"].keys() & new["algorithms"].keys():
-        raised |= new["algorithms"][name]["trials"] > old["algorithms"][name]["trials"]
-        adjusted["algorithms"][name]["trials"] = new["algorithms"][name]["trials"]
-    return raised and adjusted == new
-
-
-def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> list[str]:
+def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:
     """Each change in a clause. `revised` names the parts of symsweep that cost the sweep rows."""
     clauses = list(_changes(old.sweep, new.sweep, ()))
     clauses += [f"this release has revised {part}" for part in sorted(revised)]
-    return clauses or ["another release wrote the folder"]
+    if (untold := len(clauses) - _MOST_TOLD) > 0:
+        clauses[_MOST_TOLD:] = [f"and {count(untold, 'more change')}"]
+    return "; ".join(clauses) or "another release wrote the folder"
 
 
 def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:

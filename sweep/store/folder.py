@@ -9,11 +9,19 @@ from pathlib import Path
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
+from sweep.store.attempts import continue_attempt, count_attempt
 from sweep.store.change_over import finish_change_over, replacing
-from sweep.store.changes import describe_changes, is_extension, is_unchanged
+from sweep.store.changes import describe_changes, is_unchanged
+from sweep.store.former import Former
 from sweep.store.inputs import write_inputs
-from sweep.store.keeping import Former, Keeper
-from sweep.store.layout import MANIFEST, earlier_folders, holds_results, next_earlier_folder
+from sweep.store.keeping import Keeper
+from sweep.store.layout import (
+    MANIFEST,
+    earlier_folders,
+    holds_results,
+    is_put_away,
+    next_earlier_folder,
+)
 from sweep.store.lock import LEASE, LOCK, lock_folder
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
@@ -22,7 +30,6 @@ from sweep.text.phrases import count
 
 _HARMLESS = {LOCK, LEASE, f".{MANIFEST}.tmp", ".DS_Store", ".gitkeep", "lost+found"}
 _UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST
-_MOST_CHANGES_TOLD = 8
 
 Say = Callable[[str], None]
 
@@ -41,7 +48,8 @@ def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
             f"{folder} cannot be written: {error.strerror}. Pass another --out."
         ) from None
     with lock:
-        finish_change_over(folder)
+        if finish_change_over(folder):
+            say("Finished the change-over that was interrupted. The former sweep is in earlier/.")
         manifest = Manifest.of(sweep)
         if holds_results(folder):
             _go_on(folder, sweep, manifest, say)
@@ -56,6 +64,11 @@ def _check_place(folder: Path) -> None:
             f"{folder} is inside the Ray job's working folder, which is deleted when the job ends. "
             "Pass an absolute path on the head node, such as "
             f"--out {Path.home() / 'results' / folder.name}"
+        )
+    if is_put_away(folder):
+        raise InputError(
+            f"{folder} is a former sweep, which stays as it was. To go back to it, run it with "
+            f"--out {folder.absolute().parent.parent}"
         )
     if folder.is_dir() and not holds_results(folder):
         others = sorted({path.name for path in folder.iterdir()} - _HARMLESS)
@@ -77,13 +90,11 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
     rows = Snapshot.of(folder, old.settings)
     held = rows.verify()
     if is_unchanged(old, new) and rows.has_todays_columns():
-        new.attempt = old.attempt
-        new.race_attempt = old.race_attempt
+        continue_attempt(old, new)
         new.finished_runs = old.finished_runs
+        new.entries = old.entries
         new.add_versions(old)
-        for name, entry in new.entries.items():
-            entry["kept_trials"] = old.entries[name]["kept_trials"]
-    elif held or earlier_folders(folder):
+    elif held or old.finished_runs or earlier_folders(folder):
         _change_over(folder, sweep, Former(old, rows, sweep, new), held, new, say)
     else:  # Nothing ran, so there is nothing to keep.
         shutil.rmtree(folder / "runs", ignore_errors=True)
@@ -93,53 +104,52 @@ def _change_over(
     folder: Path, sweep: Sweep, last: Former, held: int, new: Manifest, say: Say
 ) -> None:
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
-    formers = [last]
-    for path in filter(holds_results, earlier_folders(folder)):
-        manifest = Manifest.read(path)
-        formers.append(Former(manifest, Snapshot.of(path, manifest.settings), sweep, new))
-    _count_attempt(last, held, new)
+    old = last.manifest
+    count_attempt(old, last.rows, new, all_hold=last.count_holding() == held)
+    formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers)
-    for name, entry in new.entries.items():
-        entry["kept_trials"] = keeper.trials_kept[name]
-    kept: Counter[Former] = Counter()
+    _note_kept_trials(old, new, keeper.trials_kept)
     destination = next_earlier_folder(folder)
     with replacing(folder) as draft:
         writer = Writer(draft, new.settings)
-        for former, table in keeper.copies(new, schema_for(new.settings)):
+        for table in keeper.copies(new, schema_for(new.settings)):
             writer.add_table(table)
-            kept[former] += table.num_rows
         writer.seal()
-        for former in +kept:
-            new.add_versions(former.manifest)
+        for former in formers:
+            if keeper.runs_kept[former]:
+                new.add_versions(former.manifest)
         write_inputs(draft, sweep, new)
         new.write(draft)
 
-    changes = describe_changes(last.manifest, new, last.revised)
-    if (untold := len(changes) - _MOST_CHANGES_TOLD) > 0:
-        changes[_MOST_CHANGES_TOLD:] = [f"and {count(untold, 'more change')}"]
-    say(f"The sweep has changed: {'; '.join(changes)}.")
-    older = kept.total() - kept[last]
+    say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
+    older = keeper.runs_kept.total() - keeper.runs_kept[last]
     more = f", and {older:,} from the sweeps before it" if older else ""
-    say(f"Keeping {kept[last]:,} of its {count(held, 'run')}{more}.")
+    say(f"Keeping {keeper.runs_kept[last]:,} of its {count(held, 'run')}{more}.")
     say(f"The former sweep stays whole in {destination}.")
-    for name, record in new.entries.items():
-        was = last.manifest.sweep["algorithms"].get(name)
-        has_new_space = was and was["space"] != new.sweep["algorithms"][name]["space"]
-        if has_new_space and (trials := record["kept_trials"]) == sweep.entries[name].trials:
+    for name, entry in new.entries.items():
+        if entry["only_former_space"]:
+            trials = entry["kept_trials"]
             say(f"Earlier trials fill all {trials:,} of {name}. Raise trials to try new ones.")
 
 
-def _count_attempt(last: Former, held: int, new: Manifest) -> None:
-    """Confirmation runs that the user may have seen must not judge a sweep that changed since."""
-    old = last.manifest
-    new.attempt = old.attempt
-    new.race_attempt = old.race_attempt
-    if is_extension(old.sweep, new.sweep):
-        new.attempt += 1
-        new.race_attempt = new.attempt
-        return
-    has_confirmed = any(
-        key["phase"] == "confirm" for key, _ in last.rows.counted(old.attempt, ["phase"], [])
-    )
-    if has_confirmed and (old.sweep != new.sweep or last.count_holding() < held):
-        new.attempt += 1
+def _older_sweeps(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Iterator[Former]:
+    for path in earlier_folders(folder):
+        try:
+            manifest = Manifest.read(path)
+            rows = Snapshot.of(path, manifest.settings)
+            rows.verify()
+        except InputError:
+            say(f"{path} does not open, so no run is taken from there.")
+        else:
+            yield Former(manifest, rows, sweep, new)
+
+
+def _note_kept_trials(old: Manifest, new: Manifest, kept: Counter[str]) -> None:
+    for name, entry in new.entries.items():
+        entry["kept_trials"] = kept[name]
+        definition = new.sweep["algorithms"][name]
+        was_searched = any(
+            was["space"] == definition["space"] and not old.entries[former]["only_former_space"]
+            for former, was in old.sweep["algorithms"].items()
+        )
+        entry["only_former_space"] = kept[name] == definition["trials"] and not was_searched

@@ -1,7 +1,7 @@
 """A folder's own copies of what its sweep was read from."""
 
 import dataclasses
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import BuiltIn, Problem
@@ -9,7 +9,7 @@ from sweep.spec import Sweep, read_sweep
 from sweep.spec.files import expanded
 from sweep.spec.reading import SweepSource
 from sweep.store.disk import write_atomically
-from sweep.store.layout import SWEEP_FILE, holds_results, present
+from sweep.store.layout import AS_RUN, SWEEP_FILE, holds_results, present
 from sweep.store.manifest import Manifest
 
 
@@ -31,8 +31,11 @@ def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
     files = {manifest.inputs[given]: content for given, content in sweep.files.items()}
     for name, data in sweep.datasets.items():
         files[manifest.data[name]["split"]] = split_file(data.x, data.y, data.rows, data.parts())
-    (folder / "inputs").mkdir(exist_ok=True)
-    for name, content in (files | {SWEEP_FILE: sweep.content}).items():
+    files[SWEEP_FILE] = sweep.content
+    for name in [name for name in files if name == SWEEP_FILE or name.endswith(".py")]:
+        files[f"{AS_RUN}/{PurePath(name).name}"] = files[name]
+    (folder / AS_RUN).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
         path = folder / name
         if not path.exists() or path.read_bytes() != content:
             write_atomically(path, content)

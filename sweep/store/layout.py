@@ -7,6 +7,7 @@ MANIFEST = "manifest.json"
 SWEEP_FILE = "sweep.toml"
 JOURNAL = "optuna.log"
 EARLIER = "earlier"
+AS_RUN = "inputs/.as-run"  # Sweep file and plug-ins again, since users edit the visible copies.
 NEXT = ".next"  # A changed sweep that is complete, and on its way into the folder.
 
 # All that belongs to one sweep. Anything else in the folder is the user's, and stays where it is.
@@ -29,6 +30,14 @@ def earlier_folders(folder: Path) -> list[Path]:
     """The folder's former sweeps, the latest first."""
     numbered = [path for path in (folder / EARLIER).glob("*") if path.name.isdecimal()]
     return sorted(numbered, key=lambda path: int(path.name), reverse=True)
+
+
+def is_put_away(folder: Path) -> bool:
+    """Whether this is one of another folder's former sweeps."""
+    path = folder.absolute()
+    return (
+        path.name.isdecimal() and path.parent.name == EARLIER and holds_results(path.parent.parent)
+    )
 
 
 def next_earlier_folder(folder: Path) -> Path:

@@ -31,6 +31,9 @@ class EntryRecord(TypedDict):
     baseline_id: str | None
     runs: int | None  # The most that one attempt takes. Format 1 does not say.
     kept_trials: int  # The first trials of a sampled space that come from before a change.
+    only_former_space: bool  # Whether they are all the trials, and the space was another then.
+    # The trials of each round, once the race has ended. After a change, others have runs there too.
+    race: list[list[int]] | None
 
 
 class DataRecord(TypedDict):
@@ -53,6 +56,9 @@ class Manifest:
     attempt: int = 1
     race_attempt: int = 1  # The attempt from which the race has its seeds.
     finished_runs: int | None = None  # The number of rows when the last attempt ended.
+    # An attempt ends under the rules that it began with. In format 1, the baseline had no sure
+    # place in the race, and an entry was compared with others by its winner.
+    has_format_1_rules: bool = False
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -75,6 +81,8 @@ class Manifest:
                 "baseline_id": entry.baseline.id if entry.baseline else None,
                 "runs": sum(sweep.runs(entry).values()),
                 "kept_trials": 0,
+                "only_former_space": False,
+                "race": None,
             }
             for name, entry in sweep.entries.items()
         }
@@ -172,9 +180,9 @@ def _migrate_format_1(content: dict[str, Any]) -> None:
     content["versions"]["engine"] = sweep.pop("engine")
     parts = "scoring", "shared", "abcp", "osgp", "random", "tabu", "guided"
     content["revisions"] = dict.fromkeys(parts, 1)
+    content["has_format_1_rules"] = True
     content["race_attempt"] = content["attempt"]
     for data in content["data"].values():
         data["grouped"] = False
     for entry in content["entries"].values():
-        entry["runs"] = None
-        entry["kept_trials"] = 0
+        entry |= {"runs": None, "kept_trials": 0, "only_former_space": False, "race": None}

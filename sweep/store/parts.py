@@ -138,6 +138,14 @@ class Snapshot:
         schemas = (pq.read_schema(pa.BufferReader(path.read_bytes())) for path in self.parts[:1])
         return all(schema.equals(self.pending.schema) for schema in schemas)
 
+    def stamp(self, folder: Path) -> tuple[int, int] | None:
+        """What tells the first part from one of its name in another sweep. A move keeps it."""
+        try:
+            status = self.moved_to(folder).parts[0].stat()
+        except (IndexError, FileNotFoundError):
+            return None
+        return status.st_size, status.st_mtime_ns
+
     def moved_to(self, folder: Path) -> "Snapshot":
         return Snapshot([folder / "runs" / path.name for path in self.parts], self.pending)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 import engine
-from sweep.spec.columns import OUTCOME, PLACE
+from sweep.spec.columns import OUTCOME, PLACE, Row
 
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]
@@ -47,7 +47,7 @@ def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def copy_rows(
     table: pa.Table,
-    changes: dict[int, dict[str, Any]],
+    changes: list[tuple[int, Row]],
     schema: pa.Schema,
     settings: Collection[str],
 ) -> pa.Table:
@@ -55,16 +55,16 @@ def copy_rows(
 
     The `settings` columns are replaced altogether.
     """
-    taken = table.take(pa.array(list(changes), pa.int64()))
-    replaced = {*settings, *(name for change in changes.values() for name in change)}
+    taken = table.take(pa.array([position for position, _ in changes], pa.int64()))
+    replaced = {*settings, *(name for _, change in changes for name in change)}
     columns = []
     for field in schema:
         if field.name not in replaced:
             columns.append(taken[field.name])
             continue
         was = [None] * len(changes) if field.name in settings else taken[field.name].to_pylist()
-        pairs = zip(changes.values(), was, strict=True)
-        columns.append(pa.array([new.get(field.name, old) for new, old in pairs], field.type))
+        pairs = zip(changes, was, strict=True)
+        columns.append(pa.array([new.get(field.name, old) for (_, new), old in pairs], field.type))
     return pa.table(columns, schema=schema)
 
 

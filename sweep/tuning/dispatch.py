@@ -3,18 +3,16 @@
 import json
 import random
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sweep.spec import Sweep, ids
-from sweep.spec.columns import SUCCESS
+from sweep.spec.columns import SUCCESS, Row
 from sweep.store.manifest import Manifest
 from sweep.tuning.blocks import Block
 from sweep.workers.jobs import Job, Outcome
 from sweep.workers.queue import RunQueue
-
-Row = dict[str, Any]
 
 OPENING_RUNS = 8
 _QUEUED = np.inf  # In a block's scores: the run has a job already.

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sweep.spec import Sweep
+from sweep.store.attempts import begin_attempt
 from sweep.store.folder import claim
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
@@ -41,9 +42,7 @@ def completed(
                 driver.run(executor, stops)
             except WinnerChanged:
                 progress.say("The race now has another winner, so a new attempt begins.")
-                manifest.attempt += 1
-                manifest.race_attempt = manifest.attempt
-                manifest.finished_runs = None
+                begin_attempt(manifest, new_race=True)
                 manifest.write(folder)
                 driver = Driver(sweep, folder, manifest, progress)
                 driver.run(executor, stops)
@@ -57,7 +56,10 @@ class Driver:
 
     def __init__(self, sweep: Sweep, folder: Path, manifest: Manifest, progress: Progress) -> None:
         self._sweep = sweep
+        self._folder = folder
+        self._manifest = manifest
         self._progress = progress
+        self.baseline_is_finalist = not manifest.has_format_1_rules
         self._writer = Writer(folder, manifest.settings)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
@@ -70,9 +72,8 @@ class Driver:
         self._fail_fast: dict[str, FailFast] = {}
         self._plans: dict[str, Iterator[Block]] = {}
         for name, entry in sweep.entries.items():
-            held = self._stored.counts[name]
-            self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()), held)
-            if not held:
+            self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()))
+            if not self._stored.trials[name]:
                 self._fail_fast[name] = FailFast(entry.trials)
             sampler = Sampler(sweep, entry, self._stored.trials[name])
             self._plans[name] = tune(sweep, entry, sampler, self)
@@ -99,18 +100,24 @@ class Driver:
                     raise KeyboardInterrupt
                 self._step(workers)
 
-    # The phases call these three.
+    # The phases call these four.
 
     def request(self, block: Block) -> Block:
         if watch := self._fail_fast.get(block.configuration.entry):
             watch.trials.append(block)
         self._stored.fill(block)
+        self._statuses[block.configuration.entry].done += block.scores.size - block.missing
         self._dispatcher.queue_missing(block)
         return block
 
     def trial_ended(self, block: Block) -> None:
         self._untold.append(block)
         self._statuses[block.configuration.entry].note_trial(block, self._sweep.objective)
+
+    def race_ended(self, entry: str, rounds: list[list[int]]) -> None:
+        if self._manifest.entries[entry]["race"] != rounds:
+            self._manifest.entries[entry]["race"] = rounds
+            self._manifest.write(self._folder)
 
     def phase_ended(self, entry: str, phase: str) -> None:
         if entry in self._fail_fast:

@@ -3,8 +3,9 @@
 from typing import NoReturn
 
 from sweep.errors import SweepError
+from sweep.spec.columns import Row
 from sweep.tuning.blocks import Block
-from sweep.tuning.dispatch import OPENING_RUNS, Row
+from sweep.tuning.dispatch import OPENING_RUNS
 from sweep.workers.jobs import Job
 
 

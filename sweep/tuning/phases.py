@@ -16,10 +16,15 @@ from sweep.tuning.study.sampling import Sampler
 class Scheduler(Protocol):
     """Whatever has the phases' runs made."""
 
+    baseline_is_finalist: bool
+
     def request(self, block: Block) -> Block:
         """Have the block's runs made."""
 
     def trial_ended(self, block: Block) -> None: ...
+
+    def race_ended(self, entry: str, rounds: list[list[int]]) -> None:
+        """Note the trials that ran in each round."""
 
     def phase_ended(self, entry: str, phase: str) -> None: ...
 
@@ -74,15 +79,18 @@ def _race(
 
     field = sorted(([trial] for trial in trials), key=standing)
     last_place = sweep.keys.finalists - 1
-    if last_place > 0:
+    if last_place > 0 and scheduler.baseline_is_finalist:
         field[last_place:] = sorted(field[last_place:], key=lambda r: not _is_baseline(r[0], entry))
+    rounds = []
     for number, (runners, repetitions) in enumerate(sweep.rounds(len(trials)), start=1):
         field = field[:runners]
+        rounds.append([record[0].trial or 0 for record in field])
         for record in field:
             block = Block(record[0].configuration, "race", repetitions, record[0].trial, number)
             record.append(scheduler.request(block))
         yield from (record[-1] for record in field)
         field.sort(key=standing)
+    scheduler.race_ended(entry.name, rounds)
     return field[0][0]
 
 

@@ -11,7 +11,7 @@ from sweep.tuning.blocks import Block, mean_score
 class EntryStatus:
     name: str
     planned: int  # The most runs that this attempt takes.
-    done: int  # Those that the folder held count too.
+    done: int = 0  # Those that the folder held count too.
     phase: str = "search"
     best: Block | None = None  # The best trial so far.
     made: int = 0  # Runs of this driver.

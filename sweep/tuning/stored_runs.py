@@ -1,7 +1,7 @@
 """The scores that a folder holds already, ready for the blocks that ask for them."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,7 @@ _VALUES = ["problem", "repetition", "score", "iterations"]
 class WinnerChanged(Exception):
     """The folder holds confirmation runs of another winner than the one found now.
 
-    That takes a deleted part with a run that had failed by timeout or crash and now works, or a
-    folder from a release whose race had other finalists.
+    That takes a deleted part, and a run in it that had failed by timeout or crash and now works.
     """
 
 
@@ -29,7 +28,6 @@ class StoredRuns:
         self._problem_count = len(problems)
         self._figures: dict[tuple[str, str, int | None], list[Any]] = defaultdict(list)
         self._roles: dict[str, dict[str, str]] = defaultdict(dict)  # By entry and configuration.
-        self.counts: Counter[str] = Counter()  # By entry.
         self.trials: dict[str, dict[int, Settings]] = defaultdict(dict)  # By entry and number.
         numbers = {name: number for number, name in enumerate(problems)}
         for key, (names, *figures) in rows.counted(attempt, _KEYS, _VALUES):
@@ -37,7 +35,6 @@ class StoredRuns:
                 self.trials[key["algorithm"]][key["trial"]] = json.loads(key["varied"])
             elif key["phase"] == "confirm":
                 self._roles[key["algorithm"]][key["config_id"]] = key["role"]
-            self.counts[key["algorithm"]] += len(names)
             indices = np.array([numbers[name] for name in names], np.int32)
             self._figures[key["config_id"], key["phase"], key["round"]].append((indices, *figures))
 

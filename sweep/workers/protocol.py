@@ -1,4 +1,4 @@
-"""What a runner's replies mean. The pool of actors and the pilot both read them here."""
+"""What a runner's replies mean. The pool of actors and `symsweep check` both read them here."""
 
 import os
 import pickle

@@ -204,6 +204,91 @@ def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, 
     assert replays(results)
 
 
+def test_split_and_reordered_entries_keep_their_runs(tmp_path, runs_made):
+    document = {"budget": 50, "problems": ["nguyen-1"], "repetitions": 2, "confirm": 0}
+    lengths = {"max_length": [5, 9]}
+    run_here(document | {"algorithms": {"random": lengths | {"max_depth": [3, 4]}}}, tmp_path)
+    for depths in ((3, 4), (4, 3)):
+        entries = {f"{depths}: {d}": {"use": "random", "max_depth": d, **lengths} for d in depths}
+        assert run_here(document | {"algorithms": entries}, tmp_path).answer["runs"] == 8
+    assert runs_made.count == 8
+
+
+def test_a_packages_plug_in_is_told_from_its_sibling_and_from_its_edit(tmp_path, monkeypatch):
+    package = tmp_path / "two_versions"
+    for name, text in {"__init__": "", "v1": PLUG_IN, "v2": PLUG_IN.replace("5", "9")}.items():
+        write(package, text, f"{name}.py")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def evaluations(module):
+        entry = {"use": f"two_versions.{module}:Guess"}
+        document = {"budget": 50, "problems": ["nguyen-1"], "algorithms": {"own": entry}}
+        return set(run_here(document, tmp_path / "out").runs["evaluations"].to_pylist())
+
+    assert (evaluations("v1"), evaluations("v2")) == ({5}, {9})
+    edit(package / "v2.py", "9", "12")
+    assert evaluations("v2") == {12}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_race_runs_of_former_finalists_leave_the_answer_that_of_a_fresh_sweep(tmp_path, seed):
+    document = {"seed": seed, "budget": 40, "objective": "success", "tolerance": 0.3}
+    document |= {"problems": ["nguyen-1"], "repetitions": 2, "finalists": 8, "confirm": 2}
+    document["algorithms"] = {"tabu": {"cut_points": list(range(1, 9)), "fragments": 3}}
+    run_here(document, tmp_path / "changed")
+    document |= {"problems": ["nguyen-1", "nguyen-2"], "finalists": 4}
+    changed, fresh = (
+        run_here(document, tmp_path / name).answer["algorithms"]["tabu"]
+        for name in ("changed", "fresh")
+    )
+    assert (changed["winner"], changed["tied_with"]) == (fresh["winner"], fresh["tied_with"])
+
+
+def test_leaving_the_objective_success_keeps_the_runs_without_their_hits(home, runs_made):
+    edit(home / "study.toml", "train_error", "success")
+    go_on(home)
+    edit(home / "study.toml", "success", "anytime")
+    shutil.rmtree(home / "out" / "earlier")
+    before = timed(home / "out")
+    results = go_on(home)
+    assert before.keys() <= timed(home / "out").keys()
+    assert results.sql("FROM runs WHERE problem = 'table' AND success NOTNULL").num_rows == 0
+
+
+def test_edits_of_the_folders_own_copies_do_not_reach_the_former_sweep(home):
+    out = home / "out"
+    files = contents(out)
+    edit(out / "sweep.toml", "budget = 100", "budget = 101")
+    edit(out / "inputs" / "guess.py", "range(5)", "range(6)")
+    assert run_here(out, None).answer["budget"] == 101
+    assert contents(out / "earlier" / "1") == files
+    assert "range(6)" in (out / "inputs" / "guess.py").read_text()
+    with pytest.raises(sweep.InputError, match="is a former sweep"):
+        run_here(out / "earlier" / "1", None)
+
+
+def test_attempts_count_confirmations_even_if_their_rows_are_deleted(home):
+    shutil.rmtree(home / "out" / "runs")
+    edit(home / "study.toml", "train_error", "anytime")
+    assert go_on(home).answer["attempts"] == 2
+    edit(home / "study.toml", "confirm = 3", "confirm = 0")
+    go_on(home)
+    edit(home / "study.toml", "confirm = 0", "confirm = 4")
+    assert go_on(home).answer["attempts"] == 3
+
+
+def test_a_damaged_former_sweep_does_not_stop_a_change(home, capsys):
+    edit(home / "study.toml", "budget = 100", "budget = 101")
+    loaded = go_on(home)
+    (home / "out" / "earlier" / "1" / "runs" / "part-000001.parquet").write_text("torn")
+    edit(home / "study.toml", "budget = 101", "budget = 102")
+    assert go_on(home, quiet=False).answer["finished"]
+    assert "does not open, so no run is taken" in capsys.readouterr().err
+    shutil.rmtree(home / "out" / "earlier")
+    with pytest.raises(sweep.InputError, match="has changed since it was loaded"):
+        loaded.sql("FROM runs")
+
+
 def test_entries_that_an_edit_leaves_alone_are_only_confirmed_again(home, runs_made):
     winners = sweep.load(home / "out").answer["algorithms"]
     edit(home / "study.toml", "[algorithms.tabu]", "[algorithms.abcp]\n[algorithms.tabu]")
@@ -239,6 +324,7 @@ def test_earlier_trials_count_as_trials(home, capsys):
     go_on(home, quiet=False)
     assert trials() == before
     assert "Earlier trials fill all 6 of tabu. Raise trials" in capsys.readouterr().err
+    assert "All trials are from before the space changed" in repr(sweep.load(home / "out"))
     edit(home / "study.toml", "high = 40", "high = 10")
     results = go_on(home, report=True)
     inside = [k for k in before if k <= 10]

@@ -84,8 +84,8 @@ def test_an_installed_class_is_found_by_its_module(tmp_path, monkeypatch):
     results = run_here(file, tmp_path / "out")
     assert (results.answer["runs"], results.answer["failed_runs"]) == (12, 0)
     plug_in(tmp_path / "library", seed="1")
-    with pytest.raises(sweep.InputError, match="plug-in was"):
-        run_here(file, tmp_path / "out")
+    run_here(file, tmp_path / "out")
+    assert (tmp_path / "out" / "earlier" / "1").exists()
 
 
 def test_reading_results_never_runs_the_folders_code(tmp_path):

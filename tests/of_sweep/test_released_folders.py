@@ -35,6 +35,12 @@ def test_a_released_folder_keeps_its_runs_and_its_verdicts(name, tmp_path):
         for key in ("verdict", "winner", "baseline", "effect"):
             assert now[key] == was[key]
         assert len(results.studies[entry].trials) == was["trials"]
+    lost = {name for name, entry in then["algorithms"].items() if entry["verdict"] == "worse"}
+    now = {(pair["first"], pair["second"]): pair for pair in results.answer["comparisons"]}
+    for was in then["comparisons"]:
+        if not lost & {was["first"], was["second"]}:
+            pair = now[was["first"], was["second"]]
+            assert (pair["verdict"], pair["effect"]) == (was["verdict"], was.get("effect"))
     assert "Methods" in results.report().read_text()
 
 
@@ -80,6 +86,16 @@ def test_an_interrupted_release_folder_goes_on_with_all_its_runs(tmp_path, runs_
     assert runs_made.count == answer["runs"] - len(before)
     assert [row for row in rows(folder) if row in before] == before
     assert rows(folder / "earlier" / "1") == before
+
+
+def test_a_finished_release_folder_whose_runs_all_hold_stays_finished(tmp_path, runs_made):
+    """Its baseline was no finalist, as today it would be."""
+    folder = opened("grid", tmp_path).folder
+    before, then = rows(folder), json.loads((RELEASED / "grid.json").read_text())
+    answer = run_here(folder, None).answer
+    assert (runs_made.count, answer["finished"], answer["attempts"]) == (0, True, 1)
+    assert rows(folder) == before
+    assert answer["comparisons"][0]["effect"] == then["comparisons"][0]["effect"]
 
 
 def test_a_finished_release_folder_remakes_only_what_no_longer_holds(tmp_path, runs_made, capsys):

@@ -59,8 +59,9 @@ class CrashRetries:
         Raises if the node ran out of memory meanwhile, since the run is then not to blame.
         """
         found: list[tuple[Job, str | None]] = []
-        calls = list(self._inquiries)
-        for call in ray.wait(calls, num_returns=len(calls), timeout=0)[0] if calls else ():
+        if not (calls := list(self._inquiries)):
+            return found
+        for call in ray.wait(calls, num_returns=len(calls), timeout=0)[0]:
             job, node, oom_kills_before = self._inquiries.pop(call)
             try:
                 oom_kills = ray.get(call)

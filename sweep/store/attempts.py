@@ -1,0 +1,54 @@
+"""When a changed sweep becomes a new attempt, and which seeds that attempt has.
+
+An attempt is one chance of a verdict. Confirmation runs that the user may have seen must not judge
+a sweep that has changed since, so a change after the first of them begins a new attempt. The race
+only chooses, so it keeps its seeds and its runs, unless the user has merely asked for more.
+"""
+
+import copy
+
+from sweep.spec.definition import SweepDefinition
+from sweep.store.manifest import Manifest
+from sweep.store.parts import Snapshot
+
+
+def continue_attempt(old: Manifest, new: Manifest) -> None:
+    new.attempt = old.attempt
+    new.race_attempt = old.race_attempt
+    new.has_format_1_rules = old.has_format_1_rules
+
+
+def begin_attempt(manifest: Manifest, *, new_race: bool) -> None:
+    manifest.attempt += 1
+    manifest.finished_runs = None
+    manifest.has_format_1_rules = False
+    if new_race:
+        manifest.race_attempt = manifest.attempt
+
+
+def count_attempt(old: Manifest, rows: Snapshot, new: Manifest, *, all_hold: bool) -> None:
+    """Give the changed sweep its attempt. `all_hold` says whether it keeps all the old rows."""
+    continue_attempt(old, new)
+    if old.sweep == new.sweep and all_hold:
+        return
+    new.has_format_1_rules = False
+    if _has_confirmed(old, rows):
+        begin_attempt(new, new_race=_only_asks_for_more(old.sweep, new.sweep))
+
+
+def _has_confirmed(manifest: Manifest, rows: Snapshot) -> bool:
+    if manifest.finished_runs and manifest.sweep["confirm"]:  # Even if its rows were deleted.
+        return True
+    phases = (key["phase"] for key, _ in rows.counted(manifest.attempt, ["phase"], []))
+    return "confirm" in phases
+
+
+def _only_asks_for_more(old: SweepDefinition, new: SweepDefinition) -> bool:
+    """Whether `trials` or `confirm` was raised, and nothing but those two has changed."""
+    adjusted = copy.deepcopy(old)
+    raised = new["confirm"] > old["confirm"]
+    adjusted["confirm"] = new["confirm"]
+    for name in old["algorithms"].keys() & new["algorithms"].keys():
+        raised |= new["algorithms"][name]["trials"] > old["algorithms"][name]["trials"]
+        adjusted["algorithms"][name]["trials"] = new["algorithms"][name]["trials"]
+    return raised and adjusted == new

@@ -1,0 +1,118 @@
+"""Which runs of a former sweep still hold for a changed one.
+
+A run holds if making it again would give the same outcome. That depends on the method's code and
+settings, the problem's rows, the seed, the budget, the tolerance and the timeout. It does not
+depend on the entry's name, its space, the trial's number or the objective.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sweep.methods.source import Source
+from sweep.spec import Configuration, Entry, Sweep
+from sweep.spec.columns import TIMEOUT_FAILURE, Row
+from sweep.store.manifest import Manifest
+from sweep.store.parts import Snapshot
+from sweep.system.machine_faults import names_a_fault
+
+_DECIDING = [
+    *("run_id", "config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial"),
+    *("attempt", "status", "failure", "train_nmse", "test_nmse", "success", "cpu_seconds"),
+]
+
+
+class HoldingRun(NamedTuple):
+    position: int  # In its part.
+    row: Row  # Without its settings, its formula and its trace.
+    configuration: Configuration  # Of the changed sweep.
+
+
+class Former:
+    """A former sweep's rows, as seen from the changed sweep."""
+
+    def __init__(self, manifest: Manifest, rows: Snapshot, sweep: Sweep, new: Manifest) -> None:
+        self.manifest = manifest
+        self.rows = rows
+        self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
+        self._timeout = sweep.keys.timeout
+        self._problems = _like_problems(manifest, new)
+        # By its former id, each configuration as the entries that can ask for it have it.
+        self._configurations: dict[str, list[Configuration]] = {}
+        for row in rows.configurations():
+            heirs = [sweep.entries[name] for name in _heirs(row["algorithm"], manifest, new)]
+            found = (self._translate(row, entry) for entry in heirs)
+            self._configurations[row["config_id"]] = list(filter(None, found))
+
+    def holding(self, part: Any) -> Iterator[HoldingRun]:
+        """The runs of a part that hold. One that serves several entries comes once for each."""
+        for position, row in enumerate(part.select(_DECIDING).to_pylist()):
+            if row["problem"] in self._problems and self._would_recur(row):
+                for configuration in self._configurations[row["config_id"]]:
+                    yield HoldingRun(position, row, configuration)
+
+    def count_holding(self) -> int:
+        parts = self.rows.tables(_DECIDING)
+        return sum(len({run.position for run in self.holding(part)}) for part in parts)
+
+    def trials(self) -> list[Configuration]:
+        """The configurations that have a run of the search which holds, in the order of trial."""
+        found = {
+            (run.row["algorithm"], run.row["trial"], run.configuration.id): run.configuration
+            for part in self.rows.tables(_DECIDING)
+            for run in self.holding(part)
+            if run.row["phase"] == "search"
+        }
+        return [found[key] for key in sorted(found)]
+
+    def _translate(self, row: Row, entry: Entry) -> Configuration | None:
+        """The row's configuration as a point of the entry's space, or else as its baseline."""
+        settings = {key: row[key] for key in self.manifest.entries[row["algorithm"]]["settings"]}
+        fixed = self.manifest.sweep["algorithms"][row["algorithm"]]["fixed"]
+        configuration = entry.locate(settings, fixed | json.loads(row["varied"]))
+        if not configuration and entry.baseline:
+            is_baseline = entry.baseline.settings == entry.with_defaults(settings)
+            configuration = entry.baseline if is_baseline else None
+        if configuration is None:
+            return None
+        revised = self.manifest.revised(entry.method.revisions(configuration.given))
+        self.revised.update(revised)
+        return None if revised else configuration
+
+    def _would_recur(self, row: Row) -> bool:
+        if row["status"] == "ok":
+            in_time = self._timeout is None or row["cpu_seconds"] <= self._timeout
+            has_formula = row["train_nmse"] is not None  # In format 1, it was ok without one.
+            return in_time and has_formula
+        if row["failure"].startswith(TIMEOUT_FAILURE):
+            return self._timeout == self.manifest.sweep["timeout"]
+        return not names_a_fault(row["failure"])  # Format 1 scored faults of the machine.
+
+
+def _like_problems(old: Manifest, new: Manifest) -> set[str]:
+    """The problems on which the former sweep's runs have all that the changed one's would."""
+    if old.sweep["seed"] != new.sweep["seed"] or old.sweep["budget"] != new.sweep["budget"]:
+        return set()
+    same_hits = (
+        old.problems_with_success if old.sweep["tolerance"] == new.sweep["tolerance"] else []
+    )
+    lacking_hits = set(new.problems_with_success) - set(same_hits)
+    return {
+        name
+        for name, definition in new.sweep["problems"].items()
+        if old.sweep["problems"].get(name) == definition and name not in lacking_hits
+    }
+
+
+def _heirs(name: str, old: Manifest, new: Manifest) -> list[str]:
+    """The entries that may have a former entry's runs: itself and any new one, with its code."""
+    candidates = [other for other in new.entries if other == name or other not in old.entries]
+    return [other for other in candidates if _code(new, other) == _code(old, name)]
+
+
+def _code(manifest: Manifest, name: str) -> tuple[str, str | None]:
+    entry = manifest.sweep["algorithms"][name]
+    use = entry["use"]
+    if Source(use).origin.endswith(".py"):  # The digest tells the file, wherever that lies.
+        use = use.rpartition(":")[2]
+    return use, entry["plug-in"]
