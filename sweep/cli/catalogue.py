@@ -10,7 +10,7 @@ from sweep.cli.terminal import print_table
 from sweep.errors import InputError
 from sweep.text.phrases import value_text
 
-_EXAMPLES = Path(__file__).parent / "examples"
+_EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def examples() -> dict[str, Path]:

@@ -157,7 +157,7 @@ def test_a_lost_node_makes_no_failed_row_however_many_actors_it_had(nodes, tmp_p
 def test_the_pool_asks_for_more_fills_a_new_node_as_far_as_its_memory_goes_and_shrinks(
     nodes, tmp_path
 ):
-    impatient = "import sweep.cli, sweep.cluster.pool as p; p._BACKLOG_SECONDS = 0; "
+    impatient = "import sweep.cli, sweep.workers.ray.pool as p; p._BACKLOG_SECONDS = 0; "
     program = sys.executable, "-c", f"{impatient} p._IDLE_SECONDS = 1; sweep.cli.main()"
     gate, first, counts = Gate(tmp_path, 3), nodes.add(), set()
     with Launched(tmp_path, *gate.arguments, "--address", nodes.address, program=program) as run:

@@ -72,7 +72,7 @@ def test_a_default_run_stays_on_loopback_even_beside_the_users_own_modules(small
     assert "htons(53)" not in calls
     assert '.env"' not in calls
     assert rows(tmp_path / "results" / "study") == rows(small)
-    assert re.search(r"entry +best settings.*verdict", done.stdout)
+    assert re.search(r"entry +winner.*verdict", done.stdout)
     assert "results/study/report/index.html" in done.stdout
     assert not re.search(r"(?i)\bray\b|optuna|warning|\x1b", done.stderr)
 
