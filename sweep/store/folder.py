@@ -105,6 +105,7 @@ def _change_over(
 ) -> None:
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
     old = last.manifest
+    say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
     count_attempt(old, last.rows, new, all_hold=last.count_holding() == held)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers)
@@ -121,7 +122,6 @@ def _change_over(
         write_inputs(draft, sweep, new)
         new.write(draft)
 
-    say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
     older = keeper.runs_kept.total() - keeper.runs_kept[last]
     more = f", and {older:,} from the sweeps before it" if older else ""
     say(f"Keeping {keeper.runs_kept[last]:,} of its {count(held, 'run')}{more}.")
