@@ -12,6 +12,8 @@ import types
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import psutil
+
 import engine
 from sweep.errors import InputError
 
@@ -58,21 +60,29 @@ class Source:
     def _forget_if_edited(self) -> None:
         """Have a package imported anew if it was edited since, as it may be beside a notebook."""
         package = self.origin.partition(".")[0]
+        was_imported = package in sys.modules
         digest = self.digest()
-        if _imported.setdefault(package, digest) != digest:
-            _imported[package] = digest
+        if package in _imported:
+            is_stale = _imported[package] != digest
+        else:  # The user may have imported it, at any time since this process began.
+            edited = max(file.stat().st_mtime for file in self._package_files())
+            is_stale = was_imported and edited > psutil.Process().create_time()
+        _imported[package] = digest
+        if is_stale and package not in ("engine", "sweep"):
             for name in [name for name in sys.modules if name.partition(".")[0] == package]:
                 del sys.modules[name]
             importlib.invalidate_caches()
 
     def _package_text(self) -> str:
+        return "\0".join(file.read_text("latin-1") for file in self._package_files())
+
+    def _package_files(self) -> list[Path]:
         """All of an installed package, since the class may be put together from several modules."""
         top = sys.modules[self._module().__name__.partition(".")[0]]
         files = [
             file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")
         ]
-        files = sorted(files) or [Path(inspect.getfile(top))]
-        return "\0".join(file.read_text("latin-1") for file in files)
+        return sorted(files) or [Path(inspect.getfile(top))]
 
     def _text(self) -> str:
         return importlib.util.decode_source(self.code or b"")

@@ -97,6 +97,11 @@ class Entry:
         """The baseline, if it lies in the space."""
         return self.baseline and self.locate(self.baseline.settings, self.baseline.given)
 
+    @property
+    def first_proposal(self) -> Configuration | None:
+        """A sampled space tries its baseline before anything new, so that it can enter the race."""
+        return self.baseline_as_trial if self.grid is None and self.trials > 1 else None
+
     @cached_property
     def extremes(self) -> list[Configuration]:
         """Possible configurations, among them the most demanding ones."""

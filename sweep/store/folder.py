@@ -2,7 +2,6 @@
 
 import errno
 import shutil
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,7 +24,6 @@ from sweep.store.layout import (
 from sweep.store.lock import LEASE, LOCK, lock_folder
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
-from sweep.store.schema import schema_for
 from sweep.text.phrases import count
 
 _HARMLESS = {LOCK, LEASE, f".{MANIFEST}.tmp", ".DS_Store", ".gitkeep", "lost+found"}
@@ -108,12 +106,15 @@ def _change_over(
     say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
     count_attempt(old, last.rows, new, all_hold=last.count_holding() == held)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
-    keeper = Keeper(sweep, formers)
-    _note_kept_trials(old, new, keeper.trials_kept)
+    keeper = Keeper(sweep, formers, new)
+    for name, entry in new.entries.items():
+        entry["kept_trials"] = keeper.trials_kept[name]
+        is_full = entry["kept_trials"] == sweep.entries[name].trials
+        entry["only_former_space"] = is_full and name in keeper.from_other_space
     destination = next_earlier_folder(folder)
     with replacing(folder) as draft:
         writer = Writer(draft, new.settings)
-        for table in keeper.copies(new, schema_for(new.settings)):
+        for table in keeper.copies():
             writer.add_table(table)
         writer.seal()
         for former in formers:
@@ -142,14 +143,3 @@ def _older_sweeps(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Iterat
             say(f"{path} does not open, so no run is taken from there.")
         else:
             yield Former(manifest, rows, sweep, new)
-
-
-def _note_kept_trials(old: Manifest, new: Manifest, kept: Counter[str]) -> None:
-    for name, entry in new.entries.items():
-        entry["kept_trials"] = kept[name]
-        definition = new.sweep["algorithms"][name]
-        was_searched = any(
-            was["space"] == definition["space"] and not old.entries[former]["only_former_space"]
-            for former, was in old.sweep["algorithms"].items()
-        )
-        entry["only_former_space"] = kept[name] == definition["trials"] and not was_searched

@@ -55,15 +55,19 @@ class Former:
         parts = self.rows.tables(_DECIDING)
         return sum(len({run.position for run in self.holding(part)}) for part in parts)
 
-    def trials(self) -> list[Configuration]:
-        """The configurations that have a run of the search which holds, in the order of trial."""
-        found = {
-            (run.row["algorithm"], run.row["trial"], run.configuration.id): run.configuration
-            for part in self.rows.tables(_DECIDING)
-            for run in self.holding(part)
-            if run.row["phase"] == "search"
-        }
-        return [found[key] for key in sorted(found)]
+    def trials(self) -> list[tuple[str, Configuration]]:
+        """The configurations that have a run of the search which holds, each with its former entry.
+
+        An entry's own come first, in the order of trial.
+        """
+        found = {}
+        for part in self.rows.tables(_DECIDING):
+            for _, row, configuration in self.holding(part):
+                if row["phase"] == "search":
+                    name = row["algorithm"]
+                    order = name != configuration.entry, name, row["trial"], configuration.id
+                    found[order] = name, configuration
+        return [found[order] for order in sorted(found)]
 
     def _translate(self, row: Row, entry: Entry) -> Configuration | None:
         """The row's configuration as a point of the entry's space, or else as its baseline."""
@@ -105,9 +109,18 @@ def _like_problems(old: Manifest, new: Manifest) -> set[str]:
 
 
 def _heirs(name: str, old: Manifest, new: Manifest) -> list[str]:
-    """The entries that may have a former entry's runs: itself and any new one, with its code."""
-    candidates = [other for other in new.entries if other == name or other not in old.entries]
-    return [other for other in candidates if _code(new, other) == _code(old, name)]
+    """The entries with a former entry's code that may have its runs: itself, and changed ones."""
+
+    def extent(manifest: Manifest, entry: str) -> object:
+        definition = manifest.sweep["algorithms"].get(entry)
+        return definition and (definition["fixed"], definition["space"])
+
+    return [
+        other
+        for other in new.entries
+        if _code(new, other) == _code(old, name)
+        and (other == name or extent(new, other) != extent(old, other))
+    ]
 
 
 def _code(manifest: Manifest, name: str) -> tuple[str, str | None]:

@@ -10,25 +10,29 @@ from sweep.spec.columns import SUCCESS, Row
 from sweep.spec.objectives import Figures
 from sweep.store.former import Former
 from sweep.store.manifest import Manifest
-from sweep.store.schema import copy_rows, trace_at
+from sweep.store.schema import copy_rows, schema_for, trace_at
 
 
 class Keeper:
     """Places the runs that hold in the changed sweep. `formers` has the latest sweep first."""
 
-    def __init__(self, sweep: Sweep, formers: list[Former]) -> None:
+    def __init__(self, sweep: Sweep, formers: list[Former], new: Manifest) -> None:
         self._sweep = sweep
+        self._new = new
         self._formers = formers
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
         self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
+        self.from_other_space: set[str] = set()  # The entries for which some of those are.
         self._trials = self._number_trials()
         self._rounds = {
             name: [repetitions for _, repetitions in sweep.rounds(entry.trials)]
             for name, entry in sweep.entries.items()
         }
 
-    def copies(self, new: Manifest, schema: Any) -> Iterator[Any]:
+    def copies(self) -> Iterator[Any]:
         """Every run that is kept, once for each entry that has it, as Arrow tables."""
+        new = self._new
+        schema = schema_for(new.settings)
         seen: set[str] = set()
         with_success = set(new.problems_with_success)
         for former in self._formers:
@@ -53,15 +57,28 @@ class Keeper:
             for entry in self._sweep.entries.values()
             for number, configuration in enumerate(entry.grid or [])
         }
-        counts = self.trials_kept
+        kept = self.trials_kept
         for former in self._formers:
-            for configuration in former.trials():
+            for name, configuration in former.trials():
                 entry = self._sweep.entries[configuration.entry]
-                is_new = entry.grid is None and configuration.id not in numbers
-                if is_new and counts[entry.name] < entry.trials and _in_space(configuration, entry):
-                    numbers[configuration.id] = counts[entry.name]
-                    counts[entry.name] += 1
+                has_room = entry.grid is None and kept[entry.name] < entry.trials
+                if not has_room or configuration.id in numbers:
+                    continue
+                if _in_space(configuration, entry) and not _is_larger_grid(former, name, entry):
+                    numbers[configuration.id] = kept[entry.name]
+                    kept[entry.name] += 1
+                    if not self._searched_same_space(former.manifest, name, entry):
+                        self.from_other_space.add(entry.name)
+        for entry in self._sweep.entries.values():
+            # The sampler will give the baseline the next number.
+            if entry.first_proposal and kept[entry.name] < entry.trials:
+                numbers.setdefault(entry.first_proposal.id, kept[entry.name])
         return numbers
+
+    def _searched_same_space(self, old: Manifest, name: str, entry: Entry) -> bool:
+        was = old.sweep["algorithms"][name]["space"]
+        now = self._new.sweep["algorithms"][entry.name]["space"]
+        return was == now and not old.entries[name]["only_former_space"]
 
     def _place(
         self, row: Row, configuration: Configuration, old: Manifest, new: Manifest
@@ -118,3 +135,9 @@ def _in_space(configuration: Configuration, entry: Entry) -> bool:
     """Of the configurations that an entry can ask for, only the baseline may lie outside."""
     is_baseline = entry.baseline is not None and configuration.id == entry.baseline.id
     return not is_baseline or entry.baseline_as_trial is not None
+
+
+def _is_larger_grid(former: Former, name: str, entry: Entry) -> bool:
+    """The first points of such a grid are one corner of it, and no sample of the space."""
+    was_grid = former.manifest.entries[name]["sampler"] == "grid"
+    return was_grid and former.manifest.sweep["algorithms"][name]["trials"] > entry.trials

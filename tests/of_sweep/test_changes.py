@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import importlib
 import json
 import os
 import shutil
@@ -212,6 +213,54 @@ def test_split_and_reordered_entries_keep_their_runs(tmp_path, runs_made):
         entries = {f"{depths}: {d}": {"use": "random", "max_depth": d, **lengths} for d in depths}
         assert run_here(document | {"algorithms": entries}, tmp_path).answer["runs"] == 8
     assert runs_made.count == 8
+
+
+TINY = {"budget": 20, "problems": ["nguyen-1"], "repetitions": 1, "confirm": 0}
+
+
+def lengths(choices, **more):
+    return {"use": "random", "max_length": choices, **more}
+
+
+def test_entries_that_are_merged_under_one_of_their_names_keep_their_runs(tmp_path, runs_made):
+    run_here(TINY | {"algorithms": {"a": lengths([3, 5]), "b": lengths([7, 9])}}, tmp_path)
+    merged = run_here(TINY | {"algorithms": {"a": lengths([3, 5, 7, 9])}}, tmp_path)
+    assert merged.answer["runs"] == runs_made.count == 4
+
+
+def test_a_grid_that_is_cut_down_is_sampled_as_a_fresh_one_would_be(tmp_path):
+    document = TINY | {"algorithms": {"a": lengths(list(range(3, 33)))}}
+    run_here(document, tmp_path / "cut")
+    cut, fresh = (run_here(document | {"trials": 5}, tmp_path / name) for name in ("cut", "fresh"))
+    assert rows(cut.folder) == rows(fresh.folder)
+
+
+def test_each_entry_says_if_its_own_trials_are_from_another_space(tmp_path):
+    narrow, wide = ({"low": 10, "high": high} for high in (20, 70))
+    entries = {"a": lengths(narrow, max_depth=5), "b": lengths(wide, max_depth=6)}
+    run_here(TINY | {"trials": 4, "algorithms": entries}, tmp_path)
+    entries |= {"a": lengths(wide, max_depth=5), "c": lengths(wide, max_depth=5)}
+    answer = run_here(TINY | {"trials": 4, "algorithms": entries}, tmp_path).answer
+    warned = [n for n, e in answer["algorithms"].items() if "before the space" in e["sentence"]]
+    assert warned == ["a", "c"]
+
+
+def test_a_baseline_that_becomes_a_trial_has_its_number_in_all_rows(home):
+    edit(home / "study.toml", "low = 2", "low = 1")
+    edit(home / "study.toml", "trials = 6", "trials = 8")
+    numbers = go_on(home).sql("SELECT DISTINCT trial FROM runs WHERE cut_points = 1")
+    assert numbers["trial"].to_pylist() == [6]
+
+
+def test_a_package_that_the_user_imported_before_editing_it_runs_as_edited(tmp_path, monkeypatch):
+    file = write(tmp_path, PLUG_IN, "imported_early.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("imported_early")
+    edit(file, "5", "12")
+    results = run_here(
+        TINY | {"algorithms": {"a": {"use": "imported_early:Guess"}}}, tmp_path / "o"
+    )
+    assert results.runs["evaluations"].to_pylist() == [12]
 
 
 def test_a_packages_plug_in_is_told_from_its_sibling_and_from_its_edit(tmp_path, monkeypatch):

@@ -63,8 +63,8 @@ class Sampler(BaseSampler):
 
         Where TPE only repeats itself or the impossible, random ones follow, and then all the rest.
         """
-        if self._entry.trials > 1 and self._entry.baseline_as_trial:
-            yield self._entry.baseline_as_trial.varied
+        if self._entry.first_proposal:
+            yield self._entry.first_proposal.varied
         space = {key: d for key, d in self._distributions.items() if not d.single()}
         for turn in range(_TPE_PROPOSALS):
             seed = derive_seed(self._seed, "tpe", trial.number, turn) % 2**32
