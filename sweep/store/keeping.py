@@ -22,7 +22,7 @@ class Keeper:
         self._formers = formers
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
         self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
-        self.from_other_space: set[str] = set()  # The entries for which some of those are.
+        self.from_other_space: set[str] = set()  # Entries with a kept trial from another space.
         self._trials = self._number_trials()
         self._rounds = {
             name: [repetitions for _, repetitions in sweep.rounds(entry.trials)]
@@ -39,7 +39,7 @@ class Keeper:
             for part in former.rows.tables():
                 changes: list[tuple[int, Row]] = []
                 for position, row, configuration in former.holding(part):
-                    change = self._place(row, configuration, former.manifest, new)
+                    change = self._place(row, configuration, former.manifest)
                     if change is None or change["run_id"] in seen:
                         continue
                     seen.add(change["run_id"])
@@ -80,10 +80,9 @@ class Keeper:
         now = self._new.sweep["algorithms"][entry.name]["space"]
         return was == now and not old.entries[name]["only_former_space"]
 
-    def _place(
-        self, row: Row, configuration: Configuration, old: Manifest, new: Manifest
-    ) -> Row | None:
+    def _place(self, row: Row, configuration: Configuration, old: Manifest) -> Row | None:
         """The columns that say where a run belongs, or None where the sweep has no place for it."""
+        new = self._new
         entry = self._sweep.entries[configuration.entry]
         trial = self._trials.get(configuration.id)
         is_baseline = entry.baseline is not None and configuration.id == entry.baseline.id
