@@ -12,7 +12,8 @@ Spendings = dict[str, Spending]  # By what a sentence calls each side.
 _ALONE = "it"  # What a sentence calls a winner that is its own baseline.
 _NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
 _SHORT_OF_BUDGET = 0.9  # A configuration that spends less of its budget than this is named.
-_UNEQUAL_CPU = 2.0  # So is one that takes this many times the other's CPU time.
+# So is one that takes this many times the other's CPU time. On short runs, twice can be noise.
+_UNEQUAL_CPU = 3.0
 
 
 def scope(answer: Answer) -> str:

@@ -35,7 +35,7 @@ def test_a_sweep_its_answer_sql_and_a_formula_work_without_ipywidgets(small, tmp
     here = sweep.load(small)
     runs, formula = str(here.runs.num_rows), repr(here.best_formula("nguyen-1"))
     assert [output.data["text/plain"] for output in later] == [
-        repr(here),
+        repr(sweep.load(tmp_path / "out")),  # Its sentences may give CPU times, which are its own.
         runs,
         runs,
         "False",

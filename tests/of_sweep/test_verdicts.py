@@ -152,7 +152,7 @@ def test_unequal_spending_and_size_limits_stand_in_the_verdict_and_the_methods(t
     for text in (results.answer["headline"][-1], methods(results)):
         assert f"osgp spent only {share:.1f}% of the budget" in text
         said = re.search(r"tabu took (\S+) times the CPU time of osgp", text)
-        assert float(said[1]) == pytest.approx(ratio, rel=0.05) if said else ratio < 2
+        assert float(said[1]) == pytest.approx(ratio, rel=0.05) if said else ratio < 3
     assert "They also differ in max_length." in results.answer["headline"][-1]
     assert "max_length differed: 30 for osgp and 80 for tabu" in methods(results)
 
