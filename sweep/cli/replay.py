@@ -6,6 +6,7 @@ from rich.console import Console
 
 from sweep.analysis.findings import Findings
 from sweep.methods.method import Settings
+from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
 from sweep.spec.columns import OUTCOME, SUCCESS, Row
 from sweep.spec.document import FILE_LIMIT
@@ -68,7 +69,7 @@ def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
     name = row["algorithm"]
     known = worker.methods[name].settings
     settings: Settings = {
-        key: tuple(row[key]) if isinstance(row[key], list) else row[key]
+        key: as_setting(row[key])
         for key in findings.manifest.entries[name]["settings"]
         if key in known and known[key].field.init
     }

@@ -67,6 +67,11 @@ class Setting:
         return value
 
 
+def as_setting(value: Any) -> Any:
+    """JSON and Parquet give a list where a setting holds a tuple."""
+    return tuple(value) if isinstance(value, list) else value
+
+
 def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
     """Its own settings first, then those that every algorithm has."""
     try:

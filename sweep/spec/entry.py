@@ -12,7 +12,7 @@ import engine
 from sweep.errors import InputError
 from sweep.methods.engine_method import load_method
 from sweep.methods.method import Impossible, Settings
-from sweep.methods.settings import Setting
+from sweep.methods.settings import Setting, as_setting
 from sweep.methods.source import Source
 from sweep.spec import ids
 from sweep.spec.columns import check_setting_names
@@ -54,7 +54,7 @@ class Entry:
 
     def configure(self, varied: Settings) -> Configuration:
         """The configuration with these settings beside the fixed ones. Raises `Impossible`."""
-        varied = {key: _as_setting(varied[key]) for key in sorted(varied)}
+        varied = {key: as_setting(varied[key]) for key in sorted(varied)}
         given = self.fixed | varied
         settings = self.method.complete(given)
         identifier = ids.config_id(self.name, self.method, settings)
@@ -80,7 +80,7 @@ class Entry:
         settings = self.with_defaults(settings)
         if self.grid is not None:
             return self._grid_by_id.get(ids.config_id(self.name, self.method, settings))
-        as_given = settings | {key: _as_setting(value) for key, value in given.items()}
+        as_given = settings | {key: as_setting(value) for key, value in given.items()}
         points = [self.space.locate(values) for values in (as_given, settings)]
         found = self.possible(point for point in points if point is not None)
         return next((each for each in found if each.settings == settings), None)
@@ -88,9 +88,12 @@ class Entry:
     def with_defaults(self, settings: Settings) -> Settings:
         """A row's settings as a configuration holds them. Those that it lacks are at default."""
         return {
-            key: _as_setting(settings[key]) if key in settings else self._default(key)
+            key: as_setting(settings[key]) if key in settings else self._default(key)
             for key in self.settings
         }
+
+    def is_baseline(self, configuration: Configuration) -> bool:
+        return self.baseline is not None and configuration.id == self.baseline.id
 
     @cached_property
     def baseline_as_trial(self) -> Configuration | None:
@@ -195,8 +198,3 @@ class Entry:
             required = [s for s in self.settings.values() if s.default is dataclasses.MISSING]
             return None if required else self.method.complete({})[key]
         return default if default is dataclasses.MISSING else self.settings[key].stored(default)
-
-
-def _as_setting(value: Any) -> Any:
-    """JSON and Parquet give a list where a setting holds a tuple."""
-    return tuple(value) if isinstance(value, list) else value

@@ -8,6 +8,7 @@ only chooses, so it keeps its seeds and its runs, unless the user has merely ask
 import copy
 
 from sweep.spec.definition import SweepDefinition
+from sweep.store.former import Former
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 
@@ -26,13 +27,14 @@ def begin_attempt(manifest: Manifest, *, new_race: bool) -> None:
         manifest.race_attempt = manifest.attempt
 
 
-def count_attempt(old: Manifest, rows: Snapshot, new: Manifest, *, all_hold: bool) -> None:
-    """Give the changed sweep its attempt. `all_hold` says whether it keeps all the old rows."""
+def count_attempt(last: Former, held: int, new: Manifest) -> None:
+    """Give the changed sweep its attempt. `held` is the number of the last sweep's rows."""
+    old = last.manifest
     continue_attempt(old, new)
-    if old.sweep == new.sweep and all_hold:
+    if old.sweep == new.sweep and last.count_holding() == held:
         return
     new.has_format_1_rules = False
-    if _has_confirmed(old, rows):
+    if _has_confirmed(old, last.rows):
         begin_attempt(new, new_race=_only_asks_for_more(old.sweep, new.sweep))
 
 

@@ -104,7 +104,7 @@ def _change_over(
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
     old = last.manifest
     say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
-    count_attempt(old, last.rows, new, all_hold=last.count_holding() == held)
+    count_attempt(last, held, new)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)
     for name, entry in new.entries.items():

@@ -85,7 +85,7 @@ class Keeper:
         new = self._new
         entry = self._sweep.entries[configuration.entry]
         trial = self._trials.get(configuration.id)
-        is_baseline = entry.baseline is not None and configuration.id == entry.baseline.id
+        is_baseline = entry.is_baseline(configuration)
         attempt = row["attempt"]
         round_number = None
         if row["phase"] == "search":
@@ -132,8 +132,7 @@ class Keeper:
 
 def _in_space(configuration: Configuration, entry: Entry) -> bool:
     """Of the configurations that an entry can ask for, only the baseline may lie outside."""
-    is_baseline = entry.baseline is not None and configuration.id == entry.baseline.id
-    return not is_baseline or entry.baseline_as_trial is not None
+    return not entry.is_baseline(configuration) or entry.baseline_as_trial is not None
 
 
 def _is_larger_grid(former: Former, name: str, entry: Entry) -> bool:

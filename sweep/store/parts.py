@@ -131,7 +131,12 @@ class Snapshot:
         return every.size
 
     def count(self) -> int:
-        return sum(table.num_rows for table in self.tables(["attempt"]))
+        """The number of rows, from the footers alone. `verify` also looks for damage."""
+        rows: int = self.pending.num_rows
+        for path in self.parts:
+            with path.open("rb") as file:
+                rows += pq.read_metadata(file).num_rows
+        return rows
 
     def has_todays_columns(self) -> bool:
         """Whether new parts could join these, and plain pandas still read them all."""
@@ -141,7 +146,7 @@ class Snapshot:
     def stamp(self, folder: Path) -> tuple[int, int] | None:
         """What tells the first part from one of its name in another sweep. A move keeps it."""
         try:
-            status = self.moved_to(folder).parts[0].stat()
+            status = (folder / "runs" / self.parts[0].name).stat()
         except (IndexError, FileNotFoundError):
             return None
         return status.st_size, status.st_mtime_ns

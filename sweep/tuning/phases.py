@@ -80,7 +80,9 @@ def _race(
     field = sorted(([trial] for trial in trials), key=standing)
     last_place = sweep.keys.finalists - 1
     if last_place > 0 and scheduler.baseline_is_finalist:
-        field[last_place:] = sorted(field[last_place:], key=lambda r: not _is_baseline(r[0], entry))
+        field[last_place:] = sorted(
+            field[last_place:], key=lambda r: not entry.is_baseline(r[0].configuration)
+        )
     rounds = []
     for number, (runners, repetitions) in enumerate(sweep.rounds(len(trials)), start=1):
         field = field[:runners]
@@ -103,14 +105,12 @@ def _validate_baseline(
     on the validation rows, and so leaves none to choose by.
     """
     assert entry.baseline is not None
-    if sweep.validates_baselines and not any(_is_baseline(trial, entry) for trial in trials):
+    if sweep.validates_baselines and not any(
+        entry.is_baseline(trial.configuration) for trial in trials
+    ):
         yield scheduler.request(
             Block(entry.baseline, "race", range(sweep.keys.repetitions), None, 1)
         )
-
-
-def _is_baseline(trial: Block, entry: Entry) -> bool:
-    return entry.baseline is not None and trial.configuration.id == entry.baseline.id
 
 
 def _confirm(
