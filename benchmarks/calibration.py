@@ -12,10 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.printing import markdown, put_in_docs
+from benchmarks.simulation import Simulation
 from sweep.analysis import stats, verdicts
-from sweep.spec import Configuration, Sweep, read_sweep
+from sweep.spec import Sweep, read_sweep
 from sweep.tuning.blocks import Block
-from sweep.tuning.phases import tune
 
 Luck = dict[Any, Any]  # For each phase and round, what its seeds give to all configurations.
 
@@ -58,42 +58,21 @@ SCENARIOS = {
 }
 
 
-class _Simulation:
-    """Stands in for the sampler and for the driver, while one entry is tuned."""
+def _effect(strength: float, block: Block) -> float:
+    return strength * (80 - int(block.configuration.varied["max_length"])) / (_LEVELS - 1)
 
-    def __init__(
-        self, sweep: Sweep, scenario: Scenario, strength: float, rng: Generator, luck: Luck
-    ) -> None:
-        self._scenario, self._strength, self._rng, self._luck = scenario, strength, rng, luck
-        self._grid = iter(sweep.entries["random"].grid or ())
-        self._confirmed: dict[str | None, Block] = {}
-        scheduler: Any = self
-        list(tune(sweep, sweep.entries["random"], scheduler, scheduler))
-        self.winner, self.baseline = (
-            self._confirmed.get(role) or self._confirmed["both"] for role in ("winner", "baseline")
-        )
 
-    def effect(self, configuration: Configuration) -> float:
-        return self._strength * (80 - int(configuration.varied["max_length"])) / (_LEVELS - 1)
-
-    def ask(self) -> Configuration | None:
-        return next(self._grid, None)
-
-    def request(self, block: Block) -> Block:
+def _tuned(
+    sweep: Sweep, scenario: Scenario, strength: float, rng: Generator, luck: Luck
+) -> Simulation:
+    def scores(block: Block) -> Any:
         """Half of the runs owe their luck to the seed, which all configurations share."""
-        shape = self._scenario.problems, len(block.repetitions)
-        shared = self._luck.setdefault((block.phase, block.round), self._rng.random(shape))
-        u = np.where(self._rng.random(shape) < 0.5, shared, self._rng.random(shape))
-        problems = np.arange(shape[0])[:, None]
-        block.scores = self._scenario.scores(u, problems, self.effect(block.configuration))
-        self._confirmed[block.role] = block
-        return block
+        shape = scenario.problems, len(block.repetitions)
+        shared = luck.setdefault((block.phase, block.round), rng.random(shape))
+        u = np.where(rng.random(shape) < 0.5, shared, rng.random(shape))
+        return scenario.scores(u, np.arange(shape[0])[:, None], _effect(strength, block))
 
-    def tell(self, *_: object) -> None:
-        pass
-
-    trial_ended = race_ended = phase_ended = tell
-    baseline_is_finalist = True
+    return Simulation(sweep, sweep.entries["random"], scores)
 
 
 def _truth(scenario: Scenario, effect: float) -> float:
@@ -108,6 +87,7 @@ def _sweep(scenario: Scenario, levels: range) -> Sweep:
             "problems": [f"nguyen-{i + 1}" for i in range(scenario.problems)],
             "objective": scenario.objective,
             "confirm": scenario.confirm,
+            "ablation": False,
             "algorithms": {"random": {"max_length": [80 - level for level in reversed(levels)]}},
         }
     )
@@ -120,14 +100,12 @@ def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
     for strength in (0, 1):
         outcomes = []
         for _ in range(sweeps):
-            tuned = _Simulation(sweep, scenario, strength, rng, {})
+            tuned = _tuned(sweep, scenario, strength, rng, {})
             if tuned.winner is tuned.baseline:
                 continue
             differences = tuned.winner.scores - tuned.baseline.scores
             estimate = stats.paired_difference(differences, sweep.objective.is_rate)
-            covered = (
-                estimate.low <= truth(tuned.effect(tuned.winner.configuration)) <= estimate.high
-            )
+            covered = estimate.low <= truth(_effect(strength, tuned.winner)) <= estimate.high
             verdict = stats.verdict(estimate.value, estimate.p, sweep.objective.is_rate)
             outcomes.append(covered if strength else verdict != "cannot tell")
         rates.append(float(np.mean(outcomes)))
@@ -154,10 +132,10 @@ def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[flo
         luck: Luck = {}
         scores, effects = {}, {}
         for name in ("one", "other"):
-            tuned = _Simulation(sweep, scenario, strength, rng, luck)
+            tuned = _tuned(sweep, scenario, strength, rng, luck)
             role = verdicts.contender(tuned.winner.scores, tuned.baseline.scores, sweep.objective)
             block = tuned.winner if role == "winner" else tuned.baseline
-            scores[name], effects[name] = block.scores, tuned.effect(block.configuration)
+            scores[name], effects[name] = block.scores, _effect(strength, block)
         ((first, second, judgement),) = verdicts.judge_entries(
             scores, list(sweep.problems), sweep.objective
         )

@@ -28,7 +28,7 @@ def run(
     from sweep.system.machine_faults import stopping_for_faults
 
     with stopping_for_faults("while the sweep was being read"):
-        from sweep.store.inputs import open_sweep
+        from sweep.store.inputs import open_sweep, with_the_folders_sampler
 
         sweep = open_sweep(file_or_dict)
 
@@ -38,6 +38,7 @@ def run(
         from sweep.tuning.driver import completed
         from sweep.tuning.progress import Progress
 
+        sweep = with_the_folders_sampler(sweep, folder)
         progress = Progress(quiet)
         with completed(sweep, folder, workers, address, progress) as journal:
             results = Results(folder)

@@ -25,7 +25,7 @@ class Results(Findings):
     @cached_property
     def answer(self) -> dict[str, Any]:
         """What `report/summary.json` holds."""
-        return summary.as_json(self.conclusions)
+        return summary.as_json(self.conclusions, self.explorations)
 
     def sql(self, query: str, parameters: Any = None) -> Any:
         """DuckDB over the views runs, traces, trials and summary. Returns an Arrow table."""
@@ -34,7 +34,7 @@ class Results(Findings):
         return self.database.table(query, parameters)
 
     def compare(self, first: Wanted, second: Wanted) -> dict[str, Any]:
-        """A paired comparison of two configurations, on the seeds that both have run on.
+        """A paired comparison of two configurations, on the repetitions that both have had.
 
         Name each by its `config_id`, by an entry (for its winner), or by values of the columns of
         `trials`. Two entries are compared by their contenders. The pair is tested alone, without

@@ -1,7 +1,7 @@
 """What a sweep has found, as typed records."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import engine
 from sweep.methods.method import Settings
@@ -84,6 +84,17 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Ablated:
+    """The winner against itself with one setting put back to the baseline's."""
+
+    judgement: Judgement
+    value: Any  # The winner's. None where the setting is off.
+    put_back: Any
+    together_with: list[str]  # The settings that had to change with it.
+    failed: int  # Runs, on both sides.
+
+
+@dataclass(frozen=True)
 class EntryAnswer:
     name: str
     use: str
@@ -93,6 +104,7 @@ class EntryAnswer:
     baseline: Side | None
     judgement: Judgement  # The winner against the baseline.
     contender: Side | None  # Which of the two is compared with other entries.
+    ablation: dict[str, Ablated]  # By varied setting. Empty unless it is complete.
 
     @property
     def is_confirmed(self) -> bool:

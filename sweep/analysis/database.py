@@ -22,14 +22,14 @@ _TRIALS = """
 CREATE VIEW trials AS
 SELECT algorithm, trial, config_id, varied, {settings},
        avg(score) AS score, sum(runs)::BIGINT AS runs, sum(failed)::BIGINT AS failed,
-       sum(runs) = {expected} AS complete,
+       sum(runs) = first(runs_of_a_trial) AS complete,
        avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
 FROM (
     SELECT algorithm, trial, config_id, varied, problem, {first_settings},
            favg(score) AS score, count(*) AS runs, count(failure) AS failed,
            avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
     FROM runs WHERE phase = 'search' GROUP BY algorithm, trial, config_id, varied, problem
-)
+) JOIN trial_sizes USING (algorithm)
 GROUP BY ALL ORDER BY algorithm, trial
 """
 
@@ -58,12 +58,20 @@ class Database:
         self._connection.register("runs", runs)
         self._connection.register("counted", runs.filter(counts_in(manifest.attempt)))
         names = [quoted(name) for name in manifest.settings]
+        problems = len(manifest.sweep["problems"])
+        self.provide_table(
+            "trial_sizes",
+            {"algorithm": "VARCHAR", "runs_of_a_trial": "BIGINT"},
+            [
+                (name, e["repetitions"] * problems)
+                for name, e in manifest.sweep["algorithms"].items()
+            ],
+        )
         self._connection.execute(_TRACES)
         self._connection.execute(
             _TRIALS.format(
                 settings=", ".join(names),
                 first_settings=", ".join(f"first({name}) AS {name}" for name in names),
-                expected=int(manifest.sweep["repetitions"]) * len(manifest.sweep["problems"]),
             )
         )
 

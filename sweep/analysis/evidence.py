@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from sweep.analysis.answer import (
 )
 from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
+from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.verdicts import Scores
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
@@ -36,17 +38,21 @@ FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY ALL
 _STAGES = """
 SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, count(*) AS runs,
        count(failure) AS failed
-FROM counted WHERE phase <> 'confirm' GROUP BY ALL ORDER BY ALL
+FROM counted WHERE phase IN ('search', 'race') GROUP BY ALL ORDER BY ALL
 """
+_ABLATION_RUNS = "SELECT count(*) AS runs FROM counted WHERE phase = 'ablation'"
 _FAILURES = """
 SELECT algorithm, failure, count(*) AS runs, min(run_id) AS run_id
 FROM runs WHERE status = 'failed' GROUP BY ALL ORDER BY runs DESC, algorithm, failure
 """
 
 
-def find_answer(database: Database, manifest: Manifest, runs: int) -> Answer:
+def find_answer(
+    database: Database, manifest: Manifest, runs: int, best_by_surface: Callable[[str], int]
+) -> Answer:
+    """`best_by_surface` gives the number of the trial that an entry's surface expects most of."""
     sweep = manifest.sweep
-    evidence = _Evidence(database, manifest)
+    evidence = _Evidence(database, manifest, best_by_surface)
     failures = [Failure(**row) for row in database.rows(_FAILURES)]
     entries = {name: evidence.entry(name) for name in sweep["algorithms"]}
     finished = manifest.finished_runs == runs
@@ -69,7 +75,11 @@ def find_answer(database: Database, manifest: Manifest, runs: int) -> Answer:
 class _Evidence:
     """The rows of the present attempt, summed up by entry."""
 
-    def __init__(self, database: Database, manifest: Manifest) -> None:
+    def __init__(
+        self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], int]
+    ) -> None:
+        self._database = database
+        self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = OBJECTIVES[manifest.sweep["objective"]]
         self._problems = sorted(manifest.sweep["problems"])
@@ -90,13 +100,16 @@ class _Evidence:
         if leader := self._leaders[name]:
             settings = {key: leader[key] for key in described["settings"]}
             varied = json.loads(leader["varied"])
-            winner = self._side("winner", leader["config_id"], settings, varied, scores)
+            winner = self._side(name, "winner", leader["config_id"], settings, varied, scores)
         if described["baseline_id"] and described["baseline"]:
             varied = defined["baseline"] or {}
             settings = described["baseline"]
-            baseline = self._side("baseline", described["baseline_id"], settings, varied, scores)
+            baseline = self._side(
+                name, "baseline", described["baseline_id"], settings, varied, scores
+            )
 
         judgement = Judgement("unconfirmed")
+        ablation = {}
         if scores and winner and baseline:
             differences = scores["winner"] - scores["baseline"]
             judgement = verdicts.judge(differences, self._problems, self._objective)
@@ -106,9 +119,18 @@ class _Evidence:
             if self._manifest.has_format_1_rules:
                 role = "baseline" if judgement.verdict == "worse" else "winner"
             contender = winner if role == "winner" else baseline
-        search = self._search(name)
+            sides = winner, baseline
+            ablation = find_ablation(self._database, self._manifest, name, sides, judgement)
         return EntryAnswer(
-            name, defined["use"], defined["fixed"], search, winner, baseline, judgement, contender
+            name=name,
+            use=defined["use"],
+            fixed=defined["fixed"],
+            search=self._search(name),
+            winner=winner,
+            baseline=baseline,
+            judgement=judgement,
+            contender=contender,
+            ablation=ablation,
         )
 
     def comparisons(self, entries: dict[str, EntryAnswer]) -> list[Comparison]:
@@ -137,17 +159,21 @@ class _Evidence:
             return None
         made = sum(stage["runs"] for stages in self._stages.values() for stage in stages)
         made += sum(len(g["scores"]) for groups in self._confirmation.values() for g in groups)
+        made += self._database.rows(_ABLATION_RUNS)[0]["runs"]
         return runs + max(sum(filter(None, planned)) - made, 0)
 
     def _side(
         self,
+        name: str,
         role: Role,
         config_id: str,
         settings: Settings,
         varied: Settings,
         scores: dict[Role, Scores],
     ) -> Side:
-        task = self._conditions.task(config_id, settings)
+        off_values = self._manifest.entries[name]["off_values"]
+        as_run = settings | {key: value for key, value in off_values.items() if key not in varied}
+        task = self._conditions.task(config_id, as_run)
         spending = self._conditions.spending(config_id)
         if not scores:
             return Side(role, config_id, settings, varied, task, spending, None, {})
@@ -205,10 +231,20 @@ class _Evidence:
         trials = self._trials[name]
         if won := self._groups(name, "winner"):
             return next((t for t in trials if t["config_id"] == won[0]["config_id"]), None)
+        if self._is_ranked_by_surface(name):
+            best = self._best_by_surface(name)
+            return next(trial for trial in trials if trial["trial"] == best)
         return min(trials, key=lambda trial: self._objective.rank(trial["score"]), default=None)
+
+    def _is_ranked_by_surface(self, name: str) -> bool:
+        """The model's trials have few runs each, so their own scores are mostly luck."""
+        scores = {self._objective.rank(trial["score"]) for trial in self._trials[name]}
+        return self._manifest.sweep["algorithms"][name]["sampler"] == "model" and len(scores) > 1
 
     def _ties(self, name: str, leader: Row) -> list[Row]:
         """The trials that were level with the leader for as long as they ran."""
+        if self._is_ranked_by_surface(name):
+            return []
         raced = self._is_raced(name)
         records = defaultdict(list)
         for stage in self._stages[name]:

@@ -9,10 +9,13 @@ import engine
 from sweep.analysis.answer import Answer
 from sweep.analysis.database import Database
 from sweep.analysis.evidence import find_answer
+from sweep.analysis.explanation.exploration import Exploration, explore
+from sweep.analysis.explanation.searched import Searched
 from sweep.analysis.offer import offered_run, offering_configurations
 from sweep.data.problem import Problem
 from sweep.errors import InputError
 from sweep.formula import Formula
+from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.store.inputs import stored_problem
 from sweep.store.layout import NEXT, earlier_folders, present
@@ -32,6 +35,7 @@ class Findings:
         self._count = self._snapshot.verify()
         self._stamp = self._snapshot.stamp(self._root)
         self._databases: dict[Path, Database] = {}
+        self._searched: dict[str, Searched] = {}
 
     @property
     def root(self) -> Path:
@@ -74,7 +78,23 @@ class Findings:
 
     @cached_property
     def conclusions(self) -> Answer:
-        return find_answer(self.database, self.manifest, self._count)
+        return find_answer(
+            self.database, self.manifest, self._count, lambda name: self.searched(name).best_trial
+        )
+
+    @cached_property
+    def explorations(self) -> dict[str, Exploration]:
+        """For each entry with several trials, what its surface suggests."""
+        entries = self.conclusions.entries
+        found = {
+            name: explore(self.searched(name), self.manifest, entries[name]) for name in entries
+        }
+        return {name: exploration for name, exploration in found.items() if exploration}
+
+    def searched(self, entry: str) -> Searched:
+        if entry not in self._searched:
+            self._searched[entry] = Searched(lambda: self.database, self.manifest, entry)
+        return self._searched[entry]
 
     def problem(self, name: str) -> Problem:
         """A problem with its rows as they were split."""
@@ -95,7 +115,7 @@ class Findings:
         if row["expression"] is None:
             raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
         problem = self.problem(row["problem"])
-        parts = problem.rows_of_run(row["phase"] == "confirm", row["seed"])
+        parts = problem.rows_of_run(row["phase"] in JUDGING_PHASES, row["seed"])
         return Formula(row["expression"], problem.inputs, problem.target, parts)
 
     def best_run(self, problem: str, algorithm: str | None = None) -> str | None:

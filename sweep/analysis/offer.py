@@ -10,6 +10,7 @@ from sweep.analysis.answer import Answer, Side
 from sweep.analysis.database import Database
 from sweep.analysis.verdicts import is_better
 from sweep.data.dataset import VALIDATION_SHARE
+from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.objectives import FLOOR, Objective
 from sweep.store.manifest import Manifest
 
@@ -42,7 +43,7 @@ def offered_run(
     if problem in manifest.data:
         query = _CANDIDATES.format(expression="", floor=FLOOR, limit="")
         runs = database.rows(query, where)
-        candidates = [_validated(run) for run in runs if run["phase"] != "confirm"]
+        candidates = [_validated(run) for run in runs if run["phase"] not in JUDGING_PHASES]
         # In format 1, a baseline that was no trial has only confirmation's runs.
         unvalidated = (Candidate(r["formula_length"], r["train_nmse"], r["run_id"]) for r in runs)
         candidates = candidates or list(unvalidated)

@@ -1,4 +1,4 @@
-"""Any two configurations, compared on the seeds that both have run on."""
+"""Any two configurations, compared on the repetitions that both have had."""
 
 import json
 from dataclasses import asdict
@@ -16,8 +16,8 @@ Wanted = str | Settings
 
 _DIFFERENCES = """
 SELECT problem, list(a.score - b.score ORDER BY a.round NULLS FIRST, a.repetition) AS differences
-FROM counted a JOIN counted b USING (problem, seed)
-WHERE a.config_id = $first AND b.config_id = $second AND (a.phase = 'confirm') = $confirmed
+FROM counted a JOIN counted b USING (problem, phase, repetition)
+WHERE a.config_id = $first AND b.config_id = $second AND list_contains($phases, phase)
 GROUP BY ALL ORDER BY problem
 """
 
@@ -34,15 +34,17 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
         pair = {"first": contenders[first], "second": contenders[second]}
     else:
         pair = {"first": _config_id(findings, first), "second": _config_id(findings, second)}
-    for confirmed, fewest in ((True, sweep["confirm"]), (False, sweep["repetitions"])):
-        groups = findings.database.rows(_DIFFERENCES, {**pair, "confirmed": confirmed})
+    repetitions = min(entry["repetitions"] for entry in sweep["algorithms"].values())
+    for confirmed, fewest in ((True, sweep["confirm"]), (False, repetitions)):
+        phases = ["confirm"] if confirmed else ["search", "race"]
+        groups = findings.database.rows(_DIFFERENCES, {**pair, "phases": phases})
         shared = min((len(group["differences"]) for group in groups), default=0)
         if len(groups) == len(sweep["problems"]) and shared >= fewest:
             differences = np.array([group["differences"][:shared] for group in groups])
             problems = [group["problem"] for group in groups]
             judgement = judge(differences, problems, findings.objective)
             return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": differences.size}
-    raise InputError("these two configurations have not finished a phase on the same seeds.")
+    raise InputError("these two configurations have not both finished the same phase.")
 
 
 def _config_id(findings: Findings, wanted: Wanted) -> str:

@@ -105,8 +105,9 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     """Say so where an entry's formulas hold what its settings rule out."""
     found = []
     for side in entry.sides:
-        found += [name for name in side.task["functions"] if name not in side.settings["functions"]]
-        if side.task["weighted_variables"] and not side.settings["weighted_variables"]:
+        allowed = side.settings["functions"] or side.task["functions"]  # It may be off.
+        found += [name for name in side.task["functions"] if name not in allowed]
+        if side.task["weighted_variables"] and side.settings["weighted_variables"] is False:
             found.append("weighted variables")
         if OTHER_CONSTANTS in side.task["constants"]:
             found.append("constants")

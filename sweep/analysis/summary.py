@@ -10,6 +10,8 @@ import tomli_w
 
 from sweep.analysis import sentences
 from sweep.analysis.answer import Answer, EntryAnswer, Interval, Side
+from sweep.analysis.explanation.exploration import Exploration
+from sweep.analysis.explanation.sentences import ablation_sentences, explanation_json
 from sweep.text.phrases import settings_text
 
 Json = dict[str, Any]
@@ -80,7 +82,7 @@ def summary_row(entry: EntryAnswer) -> list[Any]:
     ]
 
 
-def as_json(answer: Answer) -> Json:
+def as_json(answer: Answer, explorations: dict[str, Exploration]) -> Json:
     """What `summary.json` holds."""
     return {
         "headline": sentences.headline(answer),
@@ -94,7 +96,10 @@ def as_json(answer: Answer) -> Json:
         "planned_runs": answer.planned_runs,
         "failed_runs": answer.failed_runs,
         "failures": [asdict(failure) for failure in answer.failures],
-        "algorithms": {name: _entry_json(answer, entry) for name, entry in answer.entries.items()},
+        "algorithms": {
+            name: _entry_json(answer, entry) | explanation_json(entry, explorations.get(name))
+            for name, entry in answer.entries.items()
+        },
         "comparisons": [
             {
                 "first": pair.first.name,
@@ -123,6 +128,8 @@ def study_note(answer: Answer, entry: EntryAnswer) -> str:
     """Markdown. What the user named stands in an indented block, where nothing is markup."""
     lines = textwrap.wrap(f"{sentences.scope(answer)}:")
     lines += textwrap.wrap(sentences.entry_sentence(answer, entry))
+    for sentence in ablation_sentences(entry):
+        lines += textwrap.wrap(sentence)
     lines += ["", *as_toml(entry).splitlines()]
     title = "Confirmed answer" if entry.is_confirmed else "No confirmed answer"
     leader = "the winner" if entry.is_confirmed else "the best trial"

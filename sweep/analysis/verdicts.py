@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sweep.analysis.answer import ByProblem, Difference, Judgement, Role, Verdic
 from sweep.spec.objectives import Objective
 
 Scores = engine.Floats  # A row for each problem, and a column for each repetition.
+Key = TypeVar("Key")
 
 LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
 
@@ -48,21 +50,25 @@ def judge(
     )
 
 
+def judge_together(
+    differences: dict[Key, Scores], problems: Sequence[str], objective: Objective
+) -> dict[Key, Judgement]:
+    """Several comparisons under Holm's correction."""
+    p_values = [_estimate(each, objective).p for each in differences.values()]
+    return {
+        key: judge(each, problems, objective, p_values[:at] + p_values[at + 1 :])
+        for at, (key, each) in enumerate(differences.items())
+    }
+
+
 def judge_entries(
     scores: dict[str, Scores], problems: Sequence[str], objective: Objective
 ) -> list[tuple[str, str, Judgement]]:
     """Each pair of entries under Holm's correction, the one with the better mean first."""
     names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
-    pairs = list(itertools.combinations(names, 2))
-    p_values = [_estimate(scores[a] - scores[b], objective).p for a, b in pairs]
-    return [
-        (
-            a,
-            b,
-            judge(scores[a] - scores[b], problems, objective, p_values[:at] + p_values[at + 1 :]),
-        )
-        for at, (a, b) in enumerate(pairs)
-    ]
+    differences = {(a, b): scores[a] - scores[b] for a, b in itertools.combinations(names, 2)}
+    judged = judge_together(differences, problems, objective)
+    return [(a, b, judgement) for (a, b), judgement in judged.items()]
 
 
 def is_better(first: Scores, second: Scores, objective: Objective) -> bool:

@@ -6,6 +6,7 @@ from rich.console import Console
 
 from sweep.analysis import sentences
 from sweep.analysis.answer import Answer
+from sweep.analysis.explanation.sentences import ablation_sentences, remarks, setting_sentences
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import answer_line
 from sweep.cli.terminal import print_table
@@ -19,7 +20,11 @@ def print_answer(console: Console, findings: Findings) -> None:
     answer = findings.conclusions
     folder = shlex.quote(str(findings.folder))
     _print_answer_table(console, answer)
-    lines = [*sentences.headline(answer), *_recommendations(answer)]
+    for line in sentences.headline(answer):
+        console.print(printable(line))
+    for name in answer.entries:
+        _print_explanation(console, findings, name)
+    lines = _recommendations(answer)
     if not (answer.finished or is_put_away(findings.folder)):
         lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
     if answer.failed_runs:
@@ -51,6 +56,22 @@ def _print_answer_table(console: Console, answer: Answer) -> None:
         rows.append([line.entry, line.winner or "–", *shown, line.verdict])
     header = ["entry", "winner", "in search", "confirmed", "baseline", "verdict"]
     print_table(console, header, rows, f"{sentences.scope(answer)}: {answer.objective.label}")
+
+
+def _print_explanation(console: Console, findings: Findings, name: str) -> None:
+    def print_indented(lines: list[str]) -> None:
+        for line in lines:
+            console.print(printable(f"  {line}"))
+
+    if confirmed := ablation_sentences(findings.conclusions.entries[name]):
+        console.print(printable(f"\nWhat matters in {name}, on fresh seeds:"), style="bold")
+        print_indented(confirmed)
+    if exploration := findings.explorations.get(name):
+        space = findings.manifest.sweep["algorithms"][name]["space"]
+        console.print(
+            printable(f"\nWhat the search of {name} suggests (exploratory):"), style="bold"
+        )
+        print_indented([*setting_sentences(exploration, space), *remarks(exploration)])
 
 
 def _recommendations(answer: Answer) -> list[str]:

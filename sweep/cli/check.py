@@ -17,8 +17,8 @@ from sweep.cli.terminal import print_table
 from sweep.errors import InputError
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.contract import NOT_REPEATABLE, check_contract
+from sweep.spec.effort import opening_trials
 from sweep.spec.ids import derive_seed
-from sweep.spec.startup import trials_left_to_tpe
 from sweep.system.machine_faults import stopping_for_faults
 from sweep.text.phrases import count, printable
 from sweep.tuning.progress import Progress
@@ -102,7 +102,9 @@ def _detectable(sweep: Sweep, pairs: list[tuple[Outcome, Outcome]]) -> str:
 def _sampler(sweep: Sweep, entry: Entry) -> str:
     if entry.grid is not None:
         return "grid"
-    return "TPE" if trials_left_to_tpe(entry.trials, sweep.keys.parallel_trials) else "random"
+    if opening_trials(entry.sampler, entry.trials, sweep.keys.parallel_trials) == entry.trials:
+        return "random"
+    return "TPE" if entry.sampler == "tpe" else "model"
 
 
 @stopping_for_faults("during the check")
@@ -135,7 +137,7 @@ def print_check(console: Console, sweep: Sweep) -> None:
             trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
             counts = [f"{number:,}" for number in runs.values()]
             rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pairs)])
-    header = ["entry", "trials", "search", "race", "confirm", "CPU a run", "can detect"]
+    header = ["entry", "trials", "search", "race", "confirm", "ablation", "CPU a run", "can detect"]
     print_table(console, header, rows, "The sweep file is valid. Runs, and a pilot's estimates:")
     console.print(
         f"At most {count(total, 'run')}: roughly {timedelta(seconds=round(seconds / cores()))} on "

@@ -1,5 +1,6 @@
 """`symsweep replay`: one run again, from what the folder holds."""
 
+import json
 import traceback
 
 from rich.console import Console
@@ -8,7 +9,7 @@ from sweep.analysis.findings import Findings
 from sweep.methods.method import Settings
 from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
-from sweep.spec.columns import OUTCOME, SUCCESS, Row
+from sweep.spec.columns import JUDGING_PHASES, OUTCOME, SUCCESS, Row
 from sweep.spec.document import FILE_LIMIT
 from sweep.spec.files import read_file
 from sweep.store.schema import schema_for, to_table
@@ -68,12 +69,16 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
 def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
     name = row["algorithm"]
     known = worker.methods[name].settings
+    values = {key: row[key] for key in findings.manifest.entries[name]["settings"]}
+    defined = findings.manifest.sweep["algorithms"][name]
+    if defined["when"]:  # A setting that is off is null in the row, and was not given.
+        values = defined["fixed"] | json.loads(row["varied"])
     settings: Settings = {
-        key: as_setting(row[key])
-        for key in findings.manifest.entries[name]["settings"]
+        key: as_setting(value)
+        for key, value in values.items()
         if key in known and known[key].field.init
     }
-    return Job(name, settings, row["problem"], row["phase"] == "confirm", row["seed"])
+    return Job(name, settings, row["problem"], row["phase"] in JUDGING_PHASES, row["seed"])
 
 
 def _caveats(findings: Findings, worker: Worker, job: Job) -> list[str]:

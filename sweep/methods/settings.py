@@ -1,6 +1,7 @@
 """The settings of an algorithm's class: their types, and the values that a sweep gives them."""
 
 import dataclasses
+import math
 import types
 import typing
 from collections.abc import Sequence
@@ -33,6 +34,12 @@ class Setting:
         """`dataclasses.MISSING` where there is none."""
         factory = self.field.default_factory
         return self.field.default if factory is dataclasses.MISSING else factory()
+
+    @property
+    def limits(self) -> list[float]:
+        """The least and the most that it can be, where it states them."""
+        stated = (self.field.metadata.get(end, math.inf) for end in ("low", "high"))
+        return [limit for limit in stated if math.isfinite(limit)]
 
     def convert(self, value: Any) -> Any:
         """The value in the setting's own type, checked against its limits."""

@@ -7,10 +7,12 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from sweep.analysis.findings import Findings
-from sweep.report import drawing, tables
+from sweep.report import drawing, explanation_tables, tables
 from sweep.report.curves import budget_charts
+from sweep.report.effects import effect_charts
 from sweep.report.fits import offered_fits
 from sweep.report.items import Chart, Table
+from sweep.report.maps import map_charts
 from sweep.report.series import featured
 from sweep.report.settings_plots import SettingsPlots
 
@@ -24,7 +26,16 @@ class Contents:
         self.settings_plots = [
             self._named(chart)
             for name in findings.conclusions.entries
-            for chart in SettingsPlots(findings, name).charts(name)
+            for chart in SettingsPlots(findings, name).charts()
+        ]
+        self.ablation = explanation_tables.ablation_table(findings)
+        self.importance = explanation_tables.importance_table(findings)
+        self.by_budget = explanation_tables.budget_table(findings)
+        self.disagreeing = explanation_tables.disagreement_table(findings)
+        self.surface_plots = [
+            self._named(chart)
+            for name in findings.explorations
+            for chart in (*effect_charts(findings, name), *map_charts(findings, name))
         ]
         self.curves = [self._named(chart) for chart in budget_charts(findings, series)]
         self.problems = tables.problem_table(findings, series)
@@ -34,10 +45,12 @@ class Contents:
         self.audit = tables.audit_tables(findings)
 
     def figures(self) -> Iterator[Chart]:
-        yield from (*self.settings_plots, *self.curves, *(chart for _, chart in self.fits))
+        yield from (*self.surface_plots, *self.settings_plots, *self.curves)
+        yield from (chart for _, chart in self.fits)
 
     def tables(self) -> Iterator[Table]:
-        every = self.answer, self.comparisons, self.problems, *self.audit
+        explaining = self.ablation, self.importance, self.by_budget, self.disagreeing
+        every = self.answer, self.comparisons, *explaining, self.problems, *self.audit
         return (table for table in every if table.rows)
 
     def _named(self, chart: Chart) -> Chart:

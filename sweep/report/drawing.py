@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -18,7 +17,7 @@ from matplotlib.ticker import (
     NullFormatter,
 )
 
-from sweep.spec.objectives import FLOOR, Objective
+from sweep.spec.objectives import Objective
 from sweep.text.phrases import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -74,7 +73,7 @@ def log_ticks(axis: Axis, low: float, high: float) -> None:
 
 def in_units(objective: Objective, score: Any) -> Any:
     """A score as it is plotted: a share of runs, or an error, which cannot pass 1."""
-    return objective.in_units(score if objective.is_rate else np.clip(score, np.log10(FLOOR), 0))
+    return objective.in_units(objective.clipped(score))
 
 
 def score_axis(axes: Axes, objective: Objective) -> None:

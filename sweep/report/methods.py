@@ -6,9 +6,11 @@ from sweep.analysis import sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.conditions import differing
 from sweep.analysis.findings import Findings
-from sweep.spec.definition import DimensionDefinition
-from sweep.spec.startup import trials_left_to_tpe
+from sweep.spec.definition import DimensionDefinition, EntryDefinition
+from sweep.spec.effort import opening_trials
 from sweep.text.phrases import count, listed, settings_text, value_text
+
+_PROPOSERS = {"tpe": "Optuna's TPE", "model": "Thompson sampling of a Gaussian process"}
 
 
 def methods(findings: Findings) -> str:
@@ -20,12 +22,15 @@ def methods(findings: Findings) -> str:
         f"A run's score was {findings.objective.description.format(**sweep)}; problems weighed "
         "equally, and a failed run took the worst score.",
         *(_search(findings, name) for name in sweep["algorithms"]),
-        f"Each trial had {count(sweep['repetitions'], 'run')} per problem, on shared seeds.",
     ]
     if not findings.conclusions.finished:
         parts.insert(0, "UNFINISHED: this describes the search so far.")
     elif sweep["confirm"]:
-        parts += [*_confirmation(findings), *_conditions(findings.conclusions)]
+        parts += [
+            *_confirmation(findings),
+            *_ablation(findings),
+            *_conditions(findings.conclusions),
+        ]
     else:
         parts.append("Nothing was confirmed on fresh seeds.")
     if failed := findings.conclusions.failed_runs:
@@ -52,19 +57,25 @@ def _search(findings: Findings, name: str) -> str:
     entry = findings.manifest.sweep["algorithms"][name]
     text = name if entry["use"] == name else f"{name} ({entry['use']})"
     fixed = f" with {settings_text(entry['fixed'])}" if entry["fixed"] else ""
+    runs = count(entry["repetitions"], "run")
     if not entry["space"]:
-        return f"{text} ran{fixed or ' with its defaults'}."
-    space = "; ".join(_varies(key, space) for key, space in entry["space"].items())
+        return f"{text} ran{fixed or ' with its defaults'}, {runs} per problem in the search."
+    space = "; ".join(_varies(key, entry) for key in entry["space"])
     trials = count(findings.conclusions.entries[name].search.trials, "configuration")
-    return f"For {text}{fixed}, we tried {trials} ({_origins(findings, name)}): {space}."
+    seeds = "seeds of its own" if entry["sampler"] == "model" else "shared seeds"
+    return (
+        f"For {text}{fixed}, we tried {trials} ({_origins(findings, name)}): {space}. "
+        f"Each had {runs} per problem, on {seeds}."
+    )
 
 
 def _origins(findings: Findings, name: str) -> str:
     """Where an entry's trials came from."""
     manifest = findings.manifest
     trials = findings.conclusions.entries[name].search.trials
-    if manifest.entries[name]["sampler"] == "grid":
-        whole = trials == manifest.sweep["algorithms"][name]["trials"]
+    entry = manifest.sweep["algorithms"][name]
+    if entry["sampler"] == "grid":
+        whole = trials == entry["trials"]
         return "a full grid" if whole else "part of a grid"
     kept = min(manifest.entries[name]["kept_trials"], trials)
     baselines = findings.database.rows(
@@ -72,7 +83,8 @@ def _origins(findings: Findings, name: str) -> str:
         [kept, manifest.entries[name]["baseline_id"] or ""],
     )
     rest = trials - kept - len(baselines)
-    proposed = min(trials_left_to_tpe(trials, manifest.sweep["parallel_trials"]), rest)
+    opening = opening_trials(entry["sampler"], entry["trials"], manifest.sweep["parallel_trials"])
+    proposed = min(max(trials - opening, 0), rest)
     origins = [f"{kept:,} tried before the sweep was changed"] if kept else []
     if kept and manifest.entries[name]["only_former_space"]:
         origins[0] += ", so that nothing which is new in this space was tried"
@@ -81,12 +93,19 @@ def _origins(findings: Findings, name: str) -> str:
         origins.append(f"{rest - proposed:,} drawn at random")
     if proposed:
         origins.append(
-            f"{proposed:,} from Optuna's TPE, or at random where it proposed nothing new and valid"
+            f"{proposed:,} from {_PROPOSERS[entry['sampler']]}, or at random where it proposed "
+            "nothing new and valid"
         )
     return listed(origins)
 
 
-def _varies(key: str, space: DimensionDefinition) -> str:
+def _varies(key: str, entry: EntryDefinition) -> str:
+    conditions = [_values(switch, each) for switch, each in entry["when"].get(key, {}).items()]
+    only = f", only with {listed(conditions)}" if conditions else ""
+    return _values(key, entry["space"][key]) + only
+
+
+def _values(key: str, space: DimensionDefinition) -> str:
     if not isinstance(space, dict):
         return f"{key} in {value_text(space)}"
     scale = " on a log scale" if space["log"] else ""
@@ -113,6 +132,15 @@ def _confirmation(findings: Findings) -> list[str]:
     if pairs and two_sided:
         parts.append("Between entries, each was represented by the better of those two.")
     return [*parts, "The claims are about these settings on these problems."]
+
+
+def _ablation(findings: Findings) -> list[str]:
+    if not findings.database.rows("SELECT 1 FROM counted WHERE phase = 'ablation' LIMIT 1"):
+        return []
+    return [
+        "In an ablation on as many further new seeds, each winner was compared with itself with "
+        "one setting at a time put back to the baseline's, with Holm's correction within its entry."
+    ]
 
 
 def _conditions(answer: Answer) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 
 from sweep.analysis import sentences, summary
+from sweep.analysis.explanation.sentences import ablation_sentences, remarks
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.contents import Contents
@@ -27,10 +28,8 @@ def write_report(findings: Findings, folder: Path) -> None:
         files[f"tables/{table.name}.csv"] = table.csv().encode()
         files[f"tables/{table.name}.tex"] = table.latex().encode()
     files["tables/formulas.tex"] = _formulas(contents).encode()
-    files["summary.json"] = (
-        json.dumps(summary.as_json(findings.conclusions), indent=2, allow_nan=False).encode()
-        + b"\n"
-    )
+    answer = summary.as_json(findings.conclusions, findings.explorations)
+    files["summary.json"] = json.dumps(answer, indent=2, allow_nan=False).encode() + b"\n"
     files["index.html"] = _page(findings, contents, files).encode(errors="backslashreplace")
 
     for kind in ("figures", "tables"):
@@ -73,6 +72,8 @@ def _page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> st
         answer=answer,
         confirmed=all(entry.is_confirmed for entry in answer.entries.values()),
         settings="\n".join(filter(None, map(summary.as_toml, answer.entries.values()))),
+        ablations={name: ablation_sentences(entry) for name, entry in answer.entries.items()},
+        remarks={name: remarks(each) for name, each in findings.explorations.items()},
         contents=contents,
         image=lambda chart: base64.b64encode(files[f"figures/{chart.name}.svg"]).decode(),
         methods=methods(findings),

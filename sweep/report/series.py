@@ -65,6 +65,11 @@ def warning(findings: Findings, confirmed: bool) -> str:
     return "" if confirmed else "Unconfirmed: from the search's runs."
 
 
+def exploratory(findings: Findings) -> str:
+    """The mark of whatever comes from the search's surface."""
+    return f"Exploratory, not confirmed. {warning(findings, True)}".strip()
+
+
 def interval(row: dict[str, Any], rates: bool) -> tuple[float, float, float]:
     """From a row with the lists `means`, `variances` and `counts`, one item per problem."""
     if not rates:

@@ -154,8 +154,9 @@ def audit_tables(findings: Findings) -> list[Table]:
         _task_table(findings),
         Table(
             "configurations",
-            "Every configuration, best first, with its cost per run. A baseline that was no trial "
-            f"heads its entry. A large pool costs time, but no evaluations. {unfinished}".strip(),
+            "Every configuration, best first, with its cost per run. Those that were no trial, of "
+            "baseline and ablation, head their entry. A large pool costs time, but no evaluations. "
+            f"{unfinished}".strip(),
             {"entry": "", "trial": "d", "settings": "", "in search": _score_form(findings)}
             | {"runs": COUNT, "failed": COUNT, "iterations": ",.0f", "CPU seconds": SIZE},
             costs,

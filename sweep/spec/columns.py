@@ -47,6 +47,9 @@ OUTCOME = {
 # They depend on `tolerance`, and are null for a problem on which that means nothing.
 SUCCESS = "success", "evaluations_to_success", "test_success"
 
+# The phases that judge, and choose nothing. On a data file, only they see the test rows.
+JUDGING_PHASES = "confirm", "ablation"
+
 TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
 
 # No setting may have one of these names: they are columns, keys of an entry, or columns of a view.

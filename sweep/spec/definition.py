@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 
 from sweep.data.problem import ProblemDefinition
 from sweep.methods.method import Settings
+from sweep.spec.effort import SamplerName
 
 
 class RangeDefinition(TypedDict):
@@ -22,8 +23,11 @@ EntryDefinition = TypedDict(
         "plug-in": str | None,  # A digest of its code.
         "fixed": Settings,
         "space": dict[str, DimensionDefinition],
+        "when": dict[str, dict[str, DimensionDefinition]],  # By setting, and by its switch.
         "baseline": Settings | None,  # What it adds to the fixed settings.
+        "sampler": SamplerName,
         "trials": int,
+        "repetitions": int,
     },
 )
 
@@ -35,9 +39,9 @@ class SweepDefinition(TypedDict):
     tolerance: float
     success_on_data: bool
     parallel_trials: int
-    repetitions: int
     finalists: int
     confirm: int
+    ablation: bool
     timeout: float | None
     problems: dict[str, ProblemDefinition]
     algorithms: dict[str, EntryDefinition]

@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 from sweep.errors import InputError
-from sweep.methods.settings import Setting
+from sweep.methods.settings import Setting, as_setting
 from sweep.spec.definition import DimensionDefinition
-from sweep.spec.document import RangeKeys, validated
+from sweep.spec.document import ChoiceKeys, RangeKeys, validated
 
 _STEP_LIMIT = 1e15  # With more, neighbouring values would be the same float.
 
@@ -101,8 +101,17 @@ def _exact(number: float) -> Decimal:
     return Decimal(repr(number))
 
 
+def from_definition(defined: DimensionDefinition) -> Dimension:
+    if isinstance(defined, dict):
+        return Range(**defined)
+    return Choices(tuple(map(as_setting, defined)))
+
+
 def dimension(setting: Setting, value: Any) -> Dimension | None:
     """What a value in the sweep file varies over, or None where it fixes the setting."""
+    if isinstance(value, dict) and "choices" in value:
+        choices = validated(ChoiceKeys, value).choices
+        return dimension(setting, choices) or dimension(setting, [choices])
     if isinstance(value, dict):
         return _range(setting, validated(RangeKeys, value))
     if not isinstance(value, list):

@@ -41,10 +41,12 @@ class SweepKeys(Keys):
     objective: str = "test_error"
     tolerance: Number = Field(0.01, ge=0)
     trials: Whole | None = Field(None, ge=1, le=TRIAL_LIMIT)
+    sampler: Literal["model", "tpe"] | None = None
     parallel_trials: Whole = Field(8, ge=1)
-    repetitions: Whole = Field(10, ge=1, le=REPETITION_LIMIT)
+    repetitions: Whole | None = Field(None, ge=1, le=REPETITION_LIMIT)
     finalists: Whole = Field(8, ge=1, le=1024)
     confirm: Whole = Field(50, ge=0, le=REPETITION_LIMIT)
+    ablation: bool = True
     timeout: Number | None = Field(None, gt=0, le=1e8)
 
 
@@ -65,6 +67,12 @@ class RangeKeys(Keys):
     high: Any
     log: bool = False
     step: Any = None
+    when: Any = None
+
+
+class ChoiceKeys(Keys):
+    choices: list[Any]
+    when: Any = None
 
 
 _EXAMPLES = {

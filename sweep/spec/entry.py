@@ -14,14 +14,13 @@ from sweep.methods.engine_method import load_method
 from sweep.methods.method import Impossible, Settings
 from sweep.methods.settings import Setting, as_setting
 from sweep.methods.source import Source
-from sweep.spec import ids
+from sweep.spec import effort, ids
 from sweep.spec.columns import check_setting_names
 from sweep.spec.definition import EntryDefinition
 from sweep.spec.dimensions import Dimension, dimension
 from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at
-from sweep.spec.space import Space
-
-_DEFAULT_TRIALS = 50
+from sweep.spec.space import Condition, Space
+from sweep.spec.when import check_no_circle, switching_values
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,9 @@ class Configuration:
 
     id: str
     entry: str
-    varied: Settings  # What it adds to the entry's fixed settings.
+    varied: Settings  # What it adds to the entry's fixed settings. Those that are off are left out.
     given: Settings  # The fixed and the varied ones.
-    settings: Settings  # Every setting, with defaults and derived values.
+    settings: Settings  # Every setting, with defaults and derived values. None for one that is off.
 
 
 class Entry:
@@ -46,6 +45,13 @@ class Entry:
         check_setting_names(self.settings, source.use.rpartition(":")[2])
         self.fixed, self.space = self._read(table)
         self.grid, self.trials = self._enumerate(keys.trials)
+        self.repetitions = keys.repetitions or effort.DEFAULT_REPETITIONS
+        self.sampler: effort.SamplerName = "grid" if self.grid is not None else "model"
+        if self.grid is None and keys.sampler:
+            self.sampler = keys.sampler
+        if self.sampler == "model" and not (keys.trials or keys.repetitions):
+            finalists = keys.finalists if keys.confirm else 0
+            self.trials, self.repetitions = effort.trials_for_the_model(self.space.size, finalists)
         if not self.extremes:
             with at("no configuration is possible"):
                 self.configure(self.space.draw(random.Random(0)))  # Raises the cause.
@@ -53,12 +59,17 @@ class Entry:
             self.baseline = self._baseline(table.get("baseline", {}), needed=keys.confirm > 0)
 
     def configure(self, varied: Settings) -> Configuration:
-        """The configuration with these settings beside the fixed ones. Raises `Impossible`."""
+        """The configuration with these settings beside the fixed ones. Raises `Impossible`.
+
+        A setting that is off runs at its default, and so makes no other configuration.
+        """
+        varied = self.space.active(varied)
         varied = {key: as_setting(varied[key]) for key in sorted(varied)}
         given = self.fixed | varied
         settings = self.method.complete(given)
         identifier = ids.config_id(self.name, self.method, settings)
-        return Configuration(identifier, self.name, varied, given, settings)
+        off = dict.fromkeys(self.space.conditions.keys() - varied.keys())
+        return Configuration(identifier, self.name, varied, given, settings | off)
 
     def possible(self, points: Iterable[Settings]) -> Iterator[Configuration]:
         """The configurations that can run, each once."""
@@ -77,20 +88,26 @@ class Entry:
 
         `given` holds the values that they were derived from, which a range may hold in their place.
         """
-        settings = self.with_defaults(settings)
+        wanted = self.id_of(settings)
         if self.grid is not None:
-            return self._grid_by_id.get(ids.config_id(self.name, self.method, settings))
+            return self._grid_by_id.get(wanted)
+        settings = self._with_defaults(settings)
         as_given = settings | {key: as_setting(value) for key, value in given.items()}
         points = [self.space.locate(values) for values in (as_given, settings)]
         found = self.possible(point for point in points if point is not None)
-        return next((each for each in found if each.settings == settings), None)
+        return next((each for each in found if each.id == wanted), None)
 
-    def with_defaults(self, settings: Settings) -> Settings:
-        """A row's settings as a configuration holds them. Those that it lacks are at default."""
-        return {
-            key: as_setting(settings[key]) if key in settings else self._default(key)
-            for key in self.settings
-        }
+    def id_of(self, settings: Settings) -> str:
+        """The id that a row's settings have in this entry. Those that it lacks are at default."""
+        return ids.config_id(self.name, self.method, self._with_defaults(settings))
+
+    def default(self, key: str) -> Any:
+        """`dataclasses.MISSING` where there is none."""
+        default = self.settings[key].default
+        if default is None:  # It may be derived from the other defaults.
+            required = [s for s in self.settings.values() if s.default is dataclasses.MISSING]
+            return None if required else self.method.complete({})[key]
+        return default if default is dataclasses.MISSING else self.settings[key].stored(default)
 
     def is_baseline(self, configuration: Configuration) -> bool:
         return self.baseline is not None and configuration.id == self.baseline.id
@@ -98,7 +115,9 @@ class Entry:
     @cached_property
     def baseline_as_trial(self) -> Configuration | None:
         """The baseline, if it lies in the space."""
-        return self.baseline and self.locate(self.baseline.settings, self.baseline.given)
+        if self.baseline is None:
+            return None
+        return self.locate(self.method.complete(self.baseline.given), self.baseline.given)
 
     @property
     def first_proposal(self) -> Configuration | None:
@@ -121,8 +140,11 @@ class Entry:
             "plug-in": self.method.digest,
             "fixed": self.fixed,
             "space": self.space.definition(),
+            "when": self.space.when_definition(),
             "baseline": self.baseline.varied if self.baseline else None,
+            "sampler": self.sampler,
             "trials": self.trials,
+            "repetitions": self.repetitions,
         }
 
     @cached_property
@@ -143,7 +165,28 @@ class Entry:
         for key, setting in self.settings.items():
             if setting.field.init and setting.default is dataclasses.MISSING and key not in table:
                 raise InputError(f"{key} has no default. Give it a value, choices or a range.")
-        return fixed, Space(dimensions)
+        conditions: dict[str, Condition] = {}
+        for key in dimensions:
+            if isinstance(table[key], dict) and "when" in table[key]:
+                with at(f"{key}: when"):
+                    conditions[key] = self._condition(key, table[key]["when"], fixed | dimensions)
+        check_no_circle(conditions)
+        return fixed, Space(dimensions, {key: each for key, each in conditions.items() if each})
+
+    def _condition(self, key: str, when: Any, named: dict[str, Any]) -> Condition:
+        """`named` holds the value or the dimension of each setting that the table names."""
+        if not (isinstance(when, dict) and when):
+            raise InputError('give a table of settings, as in: when = { mode = "semantic" }')
+        if self.settings[key].default is dataclasses.MISSING:
+            raise InputError(f"{key} needs a default in its class, to run with while it is off.")
+        condition = {}
+        for switch in sorted(when):
+            setting = self._setting(switch)
+            with at(switch):
+                varies = named[switch] if switch in named else self.default(switch)
+                if values := switching_values(setting, when[switch], varies):
+                    condition[switch] = values
+        return condition
 
     def _setting(self, key: str) -> Setting:
         known = [name for name, setting in self.settings.items() if setting.field.init]
@@ -165,7 +208,7 @@ class Entry:
                     f"{TRIAL_LIMIT:,}. Shorten them, or set trials to sample from them."
                 )
             trials = TRIAL_LIMIT
-        trials = trials or _DEFAULT_TRIALS
+        trials = trials or effort.DEFAULT_TRIALS
         grid = list(itertools.islice(self.possible(self.space.points()), trials + 1))
         if self.space.can_be_listed and len(grid) <= trials:
             return grid, len(grid)
@@ -174,11 +217,13 @@ class Entry:
     def _baseline(self, overrides: Any, needed: bool) -> Configuration | None:
         if not isinstance(overrides, dict):
             raise InputError("give a table of settings, as in: baseline = { pool_size = 500 }")
-        varied = {key: self._default(key) for key in self.space.dimensions}
+        varied = {key: self.default(key) for key in self.space.dimensions}
         for key, value in overrides.items():
             setting = self._setting(key)
             with at(key):
                 varied[key] = setting.convert(value)
+        if off := sorted(overrides.keys() - self.space.active(varied).keys()):
+            raise InputError(f"{off[0]} is off there. Remove it, or set what its `when` asks for.")
         missing = [key for key, value in varied.items() if value is dataclasses.MISSING]
         try:
             if missing:
@@ -192,9 +237,8 @@ class Entry:
                 f"{cause} Say what to compare the winner with: baseline = {{ {example} }}"
             ) from cause
 
-    def _default(self, key: str) -> Any:
-        default = self.settings[key].default
-        if default is None:  # It may be derived from the other defaults.
-            required = [s for s in self.settings.values() if s.default is dataclasses.MISSING]
-            return None if required else self.method.complete({})[key]
-        return default if default is dataclasses.MISSING else self.settings[key].stored(default)
+    def _with_defaults(self, settings: Settings) -> Settings:
+        return {
+            key: as_setting(settings[key]) if key in settings else self.default(key)
+            for key in self.settings
+        }

@@ -45,9 +45,17 @@ def run_id(config_id: str, seed: int, budget: int) -> str:
     return "r" + digest(config_id, seed, budget)
 
 
-def run_seed(sweep_seed: int, phase: str, attempt: int, problem: str, repetition: int) -> int:
-    """The seed that all configurations share on one repetition of a problem."""
-    return derive_seed(sweep_seed, phase, attempt, problem, repetition)
+def run_seed(
+    sweep_seed: int,
+    phase: str,
+    attempt: int,
+    problem: str,
+    repetition: int,
+    trial: int | None = None,
+) -> int:
+    """The seed that all configurations share on one repetition of a problem, or a trial's own."""
+    own = [] if trial is None else [trial]
+    return derive_seed(sweep_seed, phase, attempt, problem, repetition, *own)
 
 
 def digest(*parts: Any) -> str:

@@ -40,9 +40,23 @@ class Objective:
         """What `in_units` makes of a mean score."""
         return "share of runs" if self.is_rate else "geometric mean of normalised MSE"
 
+    @property
+    def sign(self) -> int:
+        """It turns a score into a cost, which is the lower the better, and back."""
+        return -1 if self.is_rate else 1
+
     def rank(self, score: float) -> float:
         """Lower is better. Scores that differ by rounding alone tie."""
-        return round(-score if self.is_rate else score, 11)
+        return round(self.sign * score, 11)
+
+    @property
+    def margin(self) -> float:
+        """A difference in score that is too small to care about: a point, or 5% of the error."""
+        return 0.01 if self.is_rate else math.log10(1.05)
+
+    def clipped(self, scores: Any) -> Any:
+        """Estimates, kept within what a score can be."""
+        return np.clip(scores, 0, 1) if self.is_rate else np.clip(scores, math.log10(FLOOR), 0)
 
     def in_units(self, score: Any) -> Any:
         """A mean score, or an array of them, as users see it."""

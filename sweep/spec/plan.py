@@ -1,12 +1,13 @@
 """A whole sweep, and how many runs and how much memory it takes."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem
 from sweep.errors import InputError
+from sweep.spec import effort
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.document import SweepKeys
 from sweep.spec.entry import Entry
@@ -38,16 +39,19 @@ class Sweep:
         asked = "tolerance" in self.keys.model_fields_set or self.objective.is_rate
         return asked and bool(self.datasets)
 
-    def rounds(self, trials: int) -> list[tuple[int, range]]:
+    def with_sampler(self, sampler: str) -> "Sweep":
+        """The sweep as it would be if its file named this sampler."""
+        keys = self.keys.model_copy(update={"sampler": sampler})
+        entries = {
+            name: Entry(name, entry.source, keys.algorithms[name], keys)
+            for name, entry in self.entries.items()
+        }
+        return replace(self, keys=keys, entries=entries)
+
+    def rounds(self, entry: Entry, trials: int) -> list[tuple[int, range]]:
         """The race: for each round, how many configurations run, and on which repetitions."""
-        rounds = []
-        repetitions = range(self.keys.repetitions)
-        runners = min(self.keys.finalists, trials) if self.keys.confirm else 0
-        while runners > 1:
-            rounds.append((runners, repetitions))
-            runners = (runners + 1) // 2
-            repetitions = range(repetitions.stop, repetitions.stop + 2 * len(repetitions))
-        return rounds
+        finalists = min(self.keys.finalists, trials) if self.keys.confirm else 0
+        return effort.race_rounds(finalists, entry.repetitions)
 
     @property
     def validates_baselines(self) -> bool:
@@ -56,17 +60,26 @@ class Sweep:
 
     def runs(self, entry: Entry) -> dict[str, int]:
         """The most runs that each phase of an entry makes."""
-        race = sum(runners * len(repetitions) for runners, repetitions in self.rounds(entry.trials))
+        race = sum(runners * len(each) for runners, each in self.rounds(entry, entry.trials))
         in_grid = entry.grid is not None and entry.baseline_as_trial is not None
         if self.validates_baselines and not in_grid:
-            race += self.keys.repetitions
+            race += entry.repetitions
         sides = 1 if in_grid and entry.trials == 1 else 2
         per_problem = {
-            "search": entry.trials * self.keys.repetitions,
+            "search": entry.trials * entry.repetitions,
             "race": race,
             "confirm": sides * self.keys.confirm,
+            "ablation": self._ablated(entry) * self.keys.confirm,
         }
         return {phase: count * len(self.problems) for phase, count in per_problem.items()}
+
+    def _ablated(self, entry: Entry) -> int:
+        """The most configurations that an ablation runs. Of one setting, confirmation tells all."""
+        if not (self.keys.ablation and entry.baseline and entry.space.dimensions):
+            return 0
+        if len(entry.baseline.varied.keys() | entry.space.dimensions.keys()) == 1:
+            return 0
+        return 1 + len(entry.space.dimensions)
 
     def memory(self) -> tuple[int, str]:
         """The bytes that the most demanding run takes, and which run that is."""
@@ -95,7 +108,8 @@ class Sweep:
 
     def definition(self) -> SweepDefinition:
         """The sweep as the manifest keeps it, and so as JSON gives it back."""
-        definition = self.keys.model_dump(exclude={"problems", "algorithms", "trials"}) | {
+        by_entry = {"algorithms", "sampler", "trials", "repetitions"}
+        definition = self.keys.model_dump(exclude={"problems", *by_entry}) | {
             "success_on_data": self.has_success_on_data,
             "problems": {name: problem.definition() for name, problem in self.problems.items()},
             "algorithms": {name: entry.definition() for name, entry in self.entries.items()},

@@ -7,6 +7,7 @@ only chooses, so it keeps its seeds and its runs, unless the user has merely ask
 
 import copy
 
+from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.definition import SweepDefinition
 from sweep.store.former import Former
 from sweep.store.manifest import Manifest
@@ -42,7 +43,7 @@ def _has_confirmed(manifest: Manifest, rows: Snapshot) -> bool:
     if manifest.finished_runs and manifest.sweep["confirm"]:  # Even if its rows were deleted.
         return True
     phases = (key["phase"] for key, _ in rows.counted(manifest.attempt, ["phase"], []))
-    return "confirm" in phases
+    return any(phase in JUDGING_PHASES for phase in phases)
 
 
 def _only_asks_for_more(old: SweepDefinition, new: SweepDefinition) -> bool:

@@ -85,6 +85,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
             f"{folder} was written by a newer symsweep ({old.versions['symsweep']}), whose runs "
             "differ from this one's. Upgrade symsweep, or pass another --out."
         )
+    new.began_with_tpe = old.began_with_tpe
     rows = Snapshot.of(folder, old.settings)
     held = rows.verify()
     if is_unchanged(old, new) and rows.has_todays_columns():

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
+from sweep.spec.ablation import locate_reversion
 from sweep.spec.columns import TIMEOUT_FAILURE, Row
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
@@ -70,13 +71,17 @@ class Former:
         return [found[order] for order in sorted(found)]
 
     def _translate(self, row: Row, entry: Entry) -> Configuration | None:
-        """The row's configuration as a point of the entry's space, or else as its baseline."""
-        settings = {key: row[key] for key in self.manifest.entries[row["algorithm"]]["settings"]}
+        """The row's configuration as a point of the entry's space, its baseline, or in between."""
+        was = self.manifest.entries[row["algorithm"]]
+        varied = json.loads(row["varied"])
+        settings = {key: row[key] for key in was["settings"]}
+        settings |= {key: value for key, value in was["off_values"].items() if key not in varied}
         fixed = self.manifest.sweep["algorithms"][row["algorithm"]]["fixed"]
-        configuration = entry.locate(settings, fixed | json.loads(row["varied"]))
-        if not configuration and entry.baseline:
-            is_baseline = entry.baseline.settings == entry.with_defaults(settings)
-            configuration = entry.baseline if is_baseline else None
+        configuration = entry.locate(settings, fixed | varied)
+        if not configuration and entry.baseline and entry.baseline.id == entry.id_of(settings):
+            configuration = entry.baseline
+        if not configuration and row["phase"] == "ablation":
+            configuration = locate_reversion(entry, settings, varied)
         if configuration is None:
             return None
         revised = self.manifest.revised(entry.method.revisions(configuration.given))
@@ -113,7 +118,7 @@ def _heirs(name: str, old: Manifest, new: Manifest) -> list[str]:
 
     def extent(manifest: Manifest, entry: str) -> object:
         definition = manifest.sweep["algorithms"].get(entry)
-        return definition and (definition["fixed"], definition["space"])
+        return definition and (definition["fixed"], definition["space"], definition["when"])
 
     return [
         other

@@ -25,6 +25,13 @@ def open_sweep(source: SweepSource) -> Sweep:
     return dataclasses.replace(sweep, default_out=folder)
 
 
+def with_the_folders_sampler(sweep: Sweep, folder: Path) -> Sweep:
+    """The sweep, under TPE if the folder began with that by default and the file names no other."""
+    if sweep.keys.sampler or not (holds_results(folder) and Manifest.read(folder).began_with_tpe):
+        return sweep
+    return sweep.with_sampler("tpe")
+
+
 def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
     from sweep.store.splits import split_file  # PyArrow is slow to import.
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sweep.spec import Configuration, Entry, Sweep, ids
 from sweep.spec.columns import SUCCESS, Row
+from sweep.spec.definition import EntryDefinition
 from sweep.spec.objectives import Figures
 from sweep.store.former import Former
 from sweep.store.manifest import Manifest
@@ -25,7 +26,7 @@ class Keeper:
         self.from_other_space: set[str] = set()  # Entries with a kept trial from another space.
         self._trials = self._number_trials()
         self._rounds = {
-            name: [repetitions for _, repetitions in sweep.rounds(entry.trials)]
+            name: [repetitions for _, repetitions in sweep.rounds(entry, entry.trials)]
             for name, entry in sweep.entries.items()
         }
 
@@ -40,9 +41,9 @@ class Keeper:
                 changes: list[tuple[int, Row]] = []
                 for position, row, configuration in former.holding(part):
                     change = self._place(row, configuration, former.manifest)
-                    if change is None or change["run_id"] in seen:
+                    if change is None or (slot := _slot(row | change)) in seen:
                         continue
-                    seen.add(change["run_id"])
+                    seen.add(slot)
                     change |= self._score(part, position, row, former.manifest)
                     if row["problem"] not in with_success:
                         change |= dict.fromkeys(SUCCESS)
@@ -64,7 +65,7 @@ class Keeper:
                 has_room = entry.grid is None and kept[entry.name] < entry.trials
                 if not has_room or configuration.id in numbers:
                     continue
-                if _in_space(configuration, entry) and not _is_larger_grid(former, name, entry):
+                if _can_be_trial(configuration, entry, former.manifest.sweep["algorithms"][name]):
                     numbers[configuration.id] = kept[entry.name]
                     kept[entry.name] += 1
                     if not self._searched_same_space(former.manifest, name, entry):
@@ -76,9 +77,10 @@ class Keeper:
         return numbers
 
     def _searched_same_space(self, old: Manifest, name: str, entry: Entry) -> bool:
-        was = old.sweep["algorithms"][name]["space"]
-        now = self._new.sweep["algorithms"][entry.name]["space"]
-        return was == now and not old.entries[name]["only_former_space"]
+        was = old.sweep["algorithms"][name]
+        now = self._new.sweep["algorithms"][entry.name]
+        is_same = (was["space"], was["when"]) == (now["space"], now["when"])
+        return is_same and not old.entries[name]["only_former_space"]
 
     def _place(self, row: Row, configuration: Configuration, old: Manifest) -> Row | None:
         """The columns that say where a run belongs, or None where the sweep has no place for it."""
@@ -89,7 +91,8 @@ class Keeper:
         attempt = row["attempt"]
         round_number = None
         if row["phase"] == "search":
-            has_place = trial is not None and row["repetition"] < self._sweep.keys.repetitions
+            has_place = trial is not None and row["repetition"] < entry.repetitions
+            has_place = has_place and (entry.sampler == "model" or self._has_shared_seed(row))
         elif row["phase"] == "race":
             round_number = self._round(row["repetition"], entry, trial, is_baseline)
             has_place = round_number is not None
@@ -98,7 +101,7 @@ class Keeper:
         else:
             # An entry that lives on keeps its past confirmation to itself.
             is_heir = entry.name == row["algorithm"] or row["algorithm"] not in new.entries
-            has_place = is_heir and (trial is not None or is_baseline)
+            has_place = is_heir and (trial is not None or is_baseline or row["phase"] == "ablation")
         if not has_place:
             return None
         return configuration.settings | {
@@ -111,13 +114,18 @@ class Keeper:
             "varied": json.dumps(configuration.varied),
         }
 
+    def _has_shared_seed(self, row: Row) -> bool:
+        """A grid and TPE compare their trials seed by seed, so a trial's own seed is of no use."""
+        place = "search", self._new.seed_attempt("search"), row["problem"], row["repetition"]
+        return bool(row["seed"] == ids.run_seed(self._sweep.keys.seed, *place))
+
     def _round(
         self, repetition: int, entry: Entry, trial: int | None, is_baseline: bool
     ) -> int | None:
         rounds = self._rounds[entry.name]
         if trial is None:
             runs_beside = is_baseline and self._sweep.validates_baselines
-            rounds = [range(self._sweep.keys.repetitions)] if runs_beside else []
+            rounds = [range(entry.repetitions)] if runs_beside else []
         return next((n for n, each in enumerate(rounds, start=1) if repetition in each), None)
 
     def _score(self, part: Any, position: int, row: Row, old: Manifest) -> Row:
@@ -130,12 +138,17 @@ class Keeper:
         return {"score": self._sweep.objective.score(figures)}
 
 
-def _in_space(configuration: Configuration, entry: Entry) -> bool:
-    """Of the configurations that an entry can ask for, only the baseline may lie outside."""
-    return not entry.is_baseline(configuration) or entry.baseline_as_trial is not None
+def _slot(row: Row) -> str:
+    """What no two rows may share. Two sweeps can have given a trial's run different seeds."""
+    if row["phase"] == "search":
+        return f"{row['config_id']} {row['repetition']} {row['problem']}"
+    return str(row["run_id"])
 
 
-def _is_larger_grid(former: Former, name: str, entry: Entry) -> bool:
-    """The first points of such a grid are one corner of it, and no sample of the space."""
-    was_grid = former.manifest.entries[name]["sampler"] == "grid"
-    return was_grid and former.manifest.sweep["algorithms"][name]["trials"] > entry.trials
+def _can_be_trial(configuration: Configuration, entry: Entry, was: EntryDefinition) -> bool:
+    """Whether a former trial counts as one in a sampled space."""
+    if was["sampler"] == "grid" and was["trials"] > entry.trials:
+        return False  # The first points of such a grid are one corner of it, and no sample.
+    if was["sampler"] == "model" and entry.sampler == "tpe":
+        return False  # Its runs have seeds of their own.
+    return entry.locate(entry.method.complete(configuration.given), configuration.given) is not None

@@ -15,6 +15,7 @@ from sweep.errors import InputError
 from sweep.methods.method import Settings
 from sweep.spec import Sweep, ids
 from sweep.spec.definition import SweepDefinition
+from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.store.disk import write_atomically
 from sweep.store.layout import MANIFEST, holds_results, present
 
@@ -22,11 +23,25 @@ FORMAT_VERSION = 2  # Raise it with each new column, and with each change to thi
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
 
 
+class Reverted(TypedDict):
+    """The winner with a setting put back."""
+
+    config_id: str
+    varied: Settings
+
+
+class AblationRecord(TypedDict):
+    winner_id: str
+    reverted: dict[str, Reverted]  # By setting, where the winner differs from the baseline.
+
+
 class EntryRecord(TypedDict):
     """What follows from an entry's definition, and takes its code to work out."""
 
     settings: list[str]
-    sampler: str
+    off_values: Settings  # What each setting with a `when` runs with while it is off.
+    limits: dict[str, list[float]]  # The least and the most that each varied setting can ever be.
+    possible: PossibleRecord | None  # None where no impossible point is known.
     baseline: Settings | None
     baseline_id: str | None
     runs: int | None  # The most that one attempt takes. Format 1 does not say.
@@ -34,6 +49,7 @@ class EntryRecord(TypedDict):
     only_former_space: bool  # Whether they are all the trials, and the space was another then.
     # The trials of each round, once the race has ended. After a change, others have runs there too.
     race: list[list[int]] | None
+    ablation: AblationRecord | None  # Once it has begun.
 
 
 class DataRecord(TypedDict):
@@ -57,8 +73,10 @@ class Manifest:
     race_attempt: int = 1  # The attempt from which the race has its seeds.
     finished_runs: int | None = None  # The number of rows when the last attempt ended.
     # An attempt ends under the rules that it began with. In format 1, the baseline had no sure
-    # place in the race, and an entry was compared with others by its winner.
+    # place in the race, there was no ablation, and an entry was compared with others by its winner.
     has_format_1_rules: bool = False
+    # A folder of format 1 goes on with TPE, and so with all its runs, unless told otherwise.
+    began_with_tpe: bool = False
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -76,13 +94,16 @@ class Manifest:
         entries: dict[str, EntryRecord] = {
             name: {
                 "settings": list(entry.settings),
-                "sampler": "TPE" if entry.grid is None else "grid",
+                "off_values": {key: entry.default(key) for key in entry.space.conditions},
+                "limits": {key: entry.settings[key].limits for key in entry.space.dimensions},
+                "possible": probe_possible(entry),
                 "baseline": entry.baseline.settings if entry.baseline else None,
                 "baseline_id": entry.baseline.id if entry.baseline else None,
                 "runs": sum(sweep.runs(entry).values()),
                 "kept_trials": 0,
                 "only_former_space": False,
                 "race": None,
+                "ablation": None,
             }
             for name, entry in sweep.entries.items()
         }
@@ -137,7 +158,7 @@ class Manifest:
 
         The search's seeds outlast every attempt, so that trials added later meet the same data.
         """
-        return {"search": 0, "race": self.race_attempt, "confirm": self.attempt}[phase]
+        return {"search": 0, "race": self.race_attempt}.get(phase, self.attempt)
 
     def revised(self, needed: dict[str, int]) -> list[str]:
         """Which of these revisions, or that of scoring, differ from those that made the rows."""
@@ -184,5 +205,11 @@ def _migrate_format_1(content: dict[str, Any]) -> None:
     content["race_attempt"] = content["attempt"]
     for data in content["data"].values():
         data["grouped"] = False
-    for entry in content["entries"].values():
-        entry |= {"runs": None, "kept_trials": 0, "only_former_space": False, "race": None}
+    content["began_with_tpe"] = True
+    sweep["ablation"] = True
+    repetitions = sweep.pop("repetitions")
+    for name, entry in content["entries"].items():
+        sampler = entry.pop("sampler").lower()
+        sweep["algorithms"][name] |= {"when": {}, "sampler": sampler, "repetitions": repetitions}
+        entry |= {"kept_trials": 0, "only_former_space": False, "off_values": {}, "limits": {}}
+        entry |= dict.fromkeys(("runs", "possible", "race", "ablation"))

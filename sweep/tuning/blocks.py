@@ -19,6 +19,7 @@ class Block:
     trial: int | None
     round: int | None = None
     role: str | None = None
+    has_own_seeds: bool = False  # Otherwise it shares them with the phase's other blocks.
     # Problems by repetitions. NaN where the run is still missing.
     scores: engine.Floats = field(default_factory=lambda: np.empty((0, 0)))
     missing: int = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.spec import Sweep, ids
-from sweep.spec.columns import SUCCESS, Row
+from sweep.spec.columns import JUDGING_PHASES, SUCCESS, Row
 from sweep.store.manifest import Manifest
 from sweep.tuning.blocks import Block
 from sweep.workers.jobs import Job, Outcome
@@ -89,10 +89,11 @@ class Dispatcher:
         problem = self._problems[slot.problem]
         attempt = self._manifest.seed_attempt(block.phase)
         repetition = block.repetitions[slot.repetition]
-        seed = ids.run_seed(self._sweep.keys.seed, block.phase, attempt, problem, repetition)
+        owner = block.trial if block.has_own_seeds else None
+        seed = ids.run_seed(self._sweep.keys.seed, block.phase, attempt, problem, repetition, owner)
         run_id = ids.run_id(configuration.id, seed, self._sweep.keys.budget)
         self._slots[run_id] = slot
-        confirming = block.phase == "confirm"
+        confirming = block.phase in JUDGING_PHASES
         return Job(configuration.entry, configuration.given, problem, confirming, seed, run_id)
 
     def _shared_columns(self, block: Block) -> Row:

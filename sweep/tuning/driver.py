@@ -1,13 +1,14 @@
 """Runs a sweep: moves each entry through its phases, and saves the rows as they arrive."""
 
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sweep.spec import Sweep
+from sweep.spec import Configuration, Sweep
 from sweep.store.attempts import begin_attempt
 from sweep.store.folder import claim
-from sweep.store.manifest import Manifest
+from sweep.store.manifest import AblationRecord, Manifest
 from sweep.store.parts import Snapshot, Writer
 from sweep.system.interruption import stop_requests, uninterrupted
 from sweep.tuning.blocks import Block
@@ -18,10 +19,12 @@ from sweep.tuning.progress import Progress
 from sweep.tuning.status import EntryStatus
 from sweep.tuning.stored_runs import StoredRuns, WinnerChanged
 from sweep.tuning.study.journal import Journal
-from sweep.tuning.study.sampling import Sampler
+from sweep.tuning.study.samplers import sampler_for
 from sweep.tuning.study.translation import quiet
 from sweep.workers.executor import Executor, Workers
 from sweep.workers.jobs import Job, Outcome
+
+_NEXT_PHASE = {"search": "race", "race": "confirm", "confirm": "ablation"}
 
 
 @contextmanager
@@ -59,7 +62,7 @@ class Driver:
         self._folder = folder
         self._manifest = manifest
         self._progress = progress
-        self.baseline_is_finalist = not manifest.has_format_1_rules
+        self.has_format_1_rules = manifest.has_format_1_rules
         self._writer = Writer(folder, manifest.settings)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
@@ -75,7 +78,7 @@ class Driver:
             self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()))
             if not self._stored.trials[name]:
                 self._fail_fast[name] = FailFast(entry.trials)
-            sampler = Sampler(sweep, entry, self._stored.trials[name])
+            sampler = sampler_for(sweep, entry, self._stored.trials[name])
             self._plans[name] = tune(sweep, entry, sampler, self)
 
     @property
@@ -100,7 +103,7 @@ class Driver:
                     raise KeyboardInterrupt
                 self._step(workers)
 
-    # The phases call these four.
+    # The phases call these five.
 
     def request(self, block: Block) -> Block:
         if watch := self._fail_fast.get(block.configuration.entry):
@@ -119,10 +122,22 @@ class Driver:
             self._manifest.entries[entry]["race"] = rounds
             self._manifest.write(self._folder)
 
+    def ablation_begins(self, winner: Configuration, reverted: dict[str, Configuration]) -> None:
+        record: AblationRecord = {
+            "winner_id": winner.id,
+            "reverted": {
+                key: {"config_id": each.id, "varied": json.loads(json.dumps(each.varied))}
+                for key, each in reverted.items()
+            },
+        }
+        if self._manifest.entries[winner.entry]["ablation"] != record:
+            self._manifest.entries[winner.entry]["ablation"] = record
+            self._manifest.write(self._folder)
+
     def phase_ended(self, entry: str, phase: str) -> None:
         if entry in self._fail_fast:
             self._fail_fast[entry].give_up()
-        self._statuses[entry].phase = "race" if phase == "search" else "confirm"
+        self._statuses[entry].phase = _NEXT_PHASE.get(phase, "done")
         self._writer.seal()
 
     def _step(self, workers: Workers) -> None:

@@ -1,22 +1,23 @@
-"""What a sweep does for one entry: search, race, confirm.
+"""What a sweep does for one entry: search, race, confirm, ablate.
 
 The phases are generators that yield each block whose runs they must wait for. They depend on scores
 alone, so resuming is no special case: they start over, and find the stored runs already made.
 """
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Protocol
 
-from sweep.spec import Entry, Sweep
+from sweep.spec import Configuration, Entry, Sweep
+from sweep.spec.ablation import reversions
 from sweep.tuning.blocks import Block, mean_score
-from sweep.tuning.study.sampling import Sampler
+from sweep.tuning.study.sampler import Sampler
 
 
 class Scheduler(Protocol):
     """Whatever has the phases' runs made."""
 
-    baseline_is_finalist: bool
+    has_format_1_rules: bool
 
     def request(self, block: Block) -> Block:
         """Have the block's runs made."""
@@ -26,6 +27,9 @@ class Scheduler(Protocol):
     def race_ended(self, entry: str, rounds: list[list[int]]) -> None:
         """Note the trials that ran in each round."""
 
+    def ablation_begins(self, winner: Configuration, reverted: dict[str, Configuration]) -> None:
+        """Note, for each setting, the winner with that setting put back."""
+
     def phase_ended(self, entry: str, phase: str) -> None: ...
 
 
@@ -33,67 +37,73 @@ def tune(
     sweep: Sweep, entry: Entry, sampler: Sampler, scheduler: Scheduler
 ) -> Generator[Block, None, None]:
     """Take one entry through its phases."""
-    trials = yield from _search(sweep, entry, sampler, scheduler)
+    trials = yield from _search(entry, sampler, scheduler)
     scheduler.phase_ended(entry.name, "search")
     if sweep.keys.confirm:
-        winner = yield from _race(sweep, entry, trials, scheduler)
+        winner = yield from _race(sweep, entry, trials, sampler, scheduler)
         yield from _validate_baseline(sweep, entry, trials, scheduler)
         scheduler.phase_ended(entry.name, "race")
         yield from _confirm(sweep, entry, winner, trials, scheduler)
         scheduler.phase_ended(entry.name, "confirm")
+        if sweep.keys.ablation and not scheduler.has_format_1_rules:
+            yield from _ablate(sweep, entry, winner.configuration, trials, scheduler)
+            scheduler.phase_ended(entry.name, "ablation")
 
 
 def _search(
-    sweep: Sweep, entry: Entry, sampler: Sampler, scheduler: Scheduler
+    entry: Entry, sampler: Sampler, scheduler: Scheduler
 ) -> Generator[Block, None, list[Block]]:
-    """Trials are told in order, with a fixed number in flight, so the workers cannot shape them.
+    """Trials are told in order, and asked for at fixed points of it, so workers cannot shape them.
 
-    A grid's trials do not depend on each other, so they are all in flight from the start.
+    The model's trials have seeds of their own, or its surface would learn one draw of the data.
     """
-    width = sweep.keys.parallel_trials if entry.grid is None else entry.trials
-    repetitions = range(sweep.keys.repetitions)
+    repetitions = range(entry.repetitions)
+    own = entry.sampler == "model"
     trials: list[Block] = []
     flying: deque[Block] = deque()
     while True:
-        while len(flying) < width and (configuration := sampler.ask()):
+        while configuration := sampler.ask():
             number = len(trials) + len(flying)
-            flying.append(scheduler.request(Block(configuration, "search", repetitions, number)))
+            block = Block(configuration, "search", repetitions, number, has_own_seeds=own)
+            flying.append(scheduler.request(block))
         if not flying:
             return trials
         yield flying[0]
         trials.append(flying.popleft())
-        sampler.tell(len(trials) - 1, mean_score(trials[-1:]))
+        sampler.tell(trials[-1])
         scheduler.trial_ended(trials[-1])
 
 
 def _race(
-    sweep: Sweep, entry: Entry, trials: list[Block], scheduler: Scheduler
+    sweep: Sweep, entry: Entry, trials: list[Block], sampler: Sampler, scheduler: Scheduler
 ) -> Generator[Block, None, Block]:
-    """Halve the finalists, round by round, on all the runs that each has had.
+    """Halve the finalists, round by round, by what the sampler expects of each from all runs."""
+    records = [[trial] for trial in trials]
 
-    A baseline among the trials is always a finalist, so that a few unlucky runs cannot hide it.
-    """
+    def ranked(field: Iterable[int]) -> list[int]:
+        costs = sampler.expected_costs(records)
+        return sorted(field, key=lambda trial: (costs[trial], trial))
 
-    def standing(record: list[Block]) -> tuple[float, int | None]:
-        return sweep.objective.rank(mean_score(record)), record[0].trial
+    # Two trials are sure of a place, so that neither unlucky runs nor a smooth surface hides them:
+    # the baseline, and the trial with the best score of its own.
+    sure = [n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration)]
+    if scheduler.has_format_1_rules:
+        sure = []
+    sure.append(min(range(len(trials)), key=lambda n: sweep.objective.rank(mean_score(records[n]))))
+    leader, *others = ranked(range(len(trials)))
+    field = list(dict.fromkeys([leader, *sure, *others]))
 
-    field = sorted(([trial] for trial in trials), key=standing)
-    last_place = sweep.keys.finalists - 1
-    if last_place > 0 and scheduler.baseline_is_finalist:
-        field[last_place:] = sorted(
-            field[last_place:], key=lambda r: not entry.is_baseline(r[0].configuration)
-        )
     rounds = []
-    for number, (runners, repetitions) in enumerate(sweep.rounds(len(trials)), start=1):
+    for number, (runners, repetitions) in enumerate(sweep.rounds(entry, len(trials)), start=1):
         field = field[:runners]
-        rounds.append([record[0].trial or 0 for record in field])
-        for record in field:
-            block = Block(record[0].configuration, "race", repetitions, record[0].trial, number)
-            record.append(scheduler.request(block))
-        yield from (record[-1] for record in field)
-        field.sort(key=standing)
+        rounds.append(field)
+        for trial in field:
+            block = Block(trials[trial].configuration, "race", repetitions, trial, number)
+            records[trial].append(scheduler.request(block))
+        yield from (records[trial][-1] for trial in field)
+        field = ranked(field)
     scheduler.race_ended(entry.name, rounds)
-    return field[0][0]
+    return trials[field[0]]
 
 
 def _validate_baseline(
@@ -108,9 +118,7 @@ def _validate_baseline(
     if sweep.validates_baselines and not any(
         entry.is_baseline(trial.configuration) for trial in trials
     ):
-        yield scheduler.request(
-            Block(entry.baseline, "race", range(sweep.keys.repetitions), None, 1)
-        )
+        yield scheduler.request(Block(entry.baseline, "race", range(entry.repetitions), None, 1))
 
 
 def _confirm(
@@ -125,4 +133,25 @@ def _confirm(
     yield from [
         scheduler.request(Block(chosen, "confirm", repetitions, numbers.get(chosen.id), role=role))
         for role, chosen in roles.items()
+    ]
+
+
+def _ablate(
+    sweep: Sweep, entry: Entry, winner: Configuration, trials: list[Block], scheduler: Scheduler
+) -> Generator[Block, None, None]:
+    """Run the winner beside itself with each setting put back, on seeds that nothing has seen.
+
+    Where that can only give the baseline, confirmation has made the comparison already.
+    """
+    reverted = reversions(entry, winner)
+    scheduler.ablation_begins(winner, reverted)
+    if all(entry.is_baseline(each) for each in reverted.values()):
+        return
+    numbers = {trial.configuration.id: trial.trial for trial in trials}
+    distinct = {each.id: each for each in reverted.values()}
+    roles = [("winner", winner), *(("reverted", each) for each in distinct.values())]
+    repetitions = range(sweep.keys.confirm)
+    yield from [
+        scheduler.request(Block(each, "ablation", repetitions, numbers.get(each.id), role=role))
+        for role, each in roles
     ]

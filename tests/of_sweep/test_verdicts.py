@@ -264,7 +264,7 @@ def test_the_methods_credit_tpe_with_what_it_proposed(
 
     monkeypatch.setattr(TPESampler, "sample_relative", watched)
     algorithms = {"random": {"max_length": {"low": 1, "high": 500}}}
-    keys = {"budget": 5, "trials": 16, "parallel_trials": parallel}
+    keys = {"budget": 5, "trials": 16, "parallel_trials": parallel, "sampler": "tpe"}
     text = methods(run_here(document(algorithms, **keys), tmp_path))
     assert len(answered) == proposed
     assert f"{random} drawn at random" in text

@@ -51,11 +51,12 @@ class Journal:
         """Record a trial that has ended. If all of its runs failed, so has the trial."""
         configuration, runs = trial.configuration, trial.scores.size
         completed = runs - trial.failed
+        space = self._distributions[configuration.entry]
         scores = zip(self._sweep.problems, trial.scores.mean(axis=1).tolist(), strict=True)
         self._studies[configuration.entry].add_trial(
             optuna.trial.create_trial(
                 params=to_params(configuration.varied),
-                distributions=self._distributions[configuration.entry],
+                distributions={key: space[key] for key in configuration.varied},
                 state=TrialState.COMPLETE if completed else TrialState.FAIL,
                 value=mean_score([trial]) if completed else None,
                 user_attrs={

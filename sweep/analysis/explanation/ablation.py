@@ -1,0 +1,80 @@
+"""The verdicts of an entry's ablation."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from sweep.analysis import verdicts
+from sweep.analysis.answer import Ablated, Judgement, Side
+from sweep.analysis.database import Database
+from sweep.methods.method import Settings
+from sweep.spec.objectives import OBJECTIVES
+from sweep.store.manifest import Manifest
+
+_SCORES = """
+SELECT config_id, problem, list(score ORDER BY repetition) AS scores, count(failure) AS failed
+FROM counted WHERE phase = 'ablation' AND algorithm = $entry GROUP BY ALL ORDER BY ALL
+"""
+
+
+def find_ablation(
+    database: Database,
+    manifest: Manifest,
+    name: str,
+    sides: tuple[Side, Side],
+    confirmed: Judgement,
+) -> dict[str, Ablated]:
+    """By varied setting. It is empty until all its runs are in: a glance must give no verdict.
+
+    `confirmed` is the verdict on the two sides, winner and baseline.
+    """
+    winner, baseline = sides
+    plan = manifest.entries[name]["ablation"]
+    if plan is None or plan["winner_id"] != winner.config_id:
+        return {}
+    others = sorted({each["config_id"] for each in plan["reverted"].values()})
+    if set(others) <= {baseline.config_id}:
+        judged = {baseline.config_id: confirmed}
+        failed = {side.config_id: side.spending.failed for side in sides}
+    else:
+        judged, failed = _judge(database, manifest, name, winner.config_id, others)
+        if not judged:
+            return {}
+
+    found = {}
+    for key in manifest.sweep["algorithms"][name]["space"]:
+        value = winner.varied.get(key)
+        if (reverted := plan["reverted"].get(key)) is None:
+            found[key] = Ablated(Judgement("same"), value, value, [], 0)
+            continue
+        other, varied = reverted["config_id"], reverted["varied"]
+        companions = [each for each in _differing(winner.varied, varied) if each != key]
+        failures = failed[winner.config_id] + failed[other]
+        found[key] = Ablated(judged[other], value, varied.get(key), companions, failures)
+    return found
+
+
+def _judge(
+    database: Database, manifest: Manifest, name: str, winner_id: str, others: list[str]
+) -> tuple[dict[str, Judgement], dict[str, int]]:
+    """By configuration: the winner's verdict against it, and its failed runs."""
+    problems = sorted(manifest.sweep["problems"])
+    scores: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    failed: dict[str, int] = defaultdict(int)
+    for group in database.rows(_SCORES, {"entry": name}):
+        failed[group["config_id"]] += group["failed"]
+        if len(group["scores"]) == manifest.sweep["confirm"]:
+            scores[group["config_id"]][group["problem"]] = group["scores"]
+    if any(len(scores[config_id]) < len(problems) for config_id in (winner_id, *others)):
+        return {}, {}
+
+    def table(config_id: str) -> verdicts.Scores:
+        return np.array([scores[config_id][problem] for problem in problems])
+
+    differences = {other: table(winner_id) - table(other) for other in others}
+    objective = OBJECTIVES[manifest.sweep["objective"]]
+    return verdicts.judge_together(differences, problems, objective), failed
+
+
+def _differing(first: Settings, second: Settings) -> list[str]:
+    return sorted(key for key in first.keys() | second.keys() if first.get(key) != second.get(key))

@@ -1,0 +1,164 @@
+"""An entry's explanation in words, and as JSON."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from sweep.analysis.answer import Ablated, EntryAnswer
+from sweep.analysis.explanation.exploration import Alternative, Exploration
+from sweep.analysis.verdicts import LOST_TO_HOLM
+from sweep.spec.definition import DimensionDefinition
+from sweep.text.phrases import count, listed, settings_text, value_text
+
+_MOST_PROBLEMS = 3
+_MOST_CHOICES = 8
+
+
+def ablation_sentences(entry: EntryAnswer) -> list[str]:
+    """The settings that matter first."""
+    tested = {key: each for key, each in entry.ablation.items() if each.judgement.difference}
+    order = sorted(tested, key=lambda key: tested[key].judgement.verdict == "cannot tell")
+    sentences = [ablation_sentence(key, tested[key]) for key in order]
+    if tested and (untested := [key for key in entry.ablation if key not in tested]):
+        sentences.append(f"Not tested, as there is nothing to put back: {listed(untested)}.")
+    return sentences
+
+
+def ablation_sentence(key: str, ablated: Ablated) -> str:
+    judgement = ablated.judgement
+    if judgement.difference is None:
+        why = "is off in the winner" if ablated.value is None else "has the baseline's value"
+        return f"{key} {why}, so there is nothing to put back."
+    subject = key
+    if ablated.together_with:
+        subject = f"{key}, which changes only together with {listed(ablated.together_with)},"
+    values = f"with {value_text(ablated.value)} in place of {value_text(ablated.put_back)}"
+    text = f"{values}, {judgement.effect}"
+    if judgement.verdict == "better":
+        text = f"{subject} matters: {text}."
+    elif judgement.verdict == "worse":
+        text = f"{subject} matters, and the winner has it wrong: {text}."
+    else:
+        ends = judgement.difference.low or 0, judgement.difference.high or 0
+        lost = LOST_TO_HOLM if judgement.difference.p and ends[0] * ends[1] > 0 else ""
+        text = f"We cannot tell whether {subject} matters: {text}{lost}."
+    if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
+        text += f" That rests on {carrier}."
+    if ablated.failed:
+        text += f" {count(ablated.failed, 'run')} failed and took the worst score."
+    return text
+
+
+def setting_sentences(exploration: Exploration, space: dict[str, DimensionDefinition]) -> list[str]:
+    """Importance and plateau, the most important setting first."""
+    if not exploration.shows_an_effect:
+        return []
+    sentences = []
+    for key in exploration.by_importance:
+        plateau = plateau_text(exploration.plateau[key], space[key])
+        parts = [f"no clear loss with {plateau}" if exploration.plateau[key] else plateau]
+        if len(space) > 1:
+            parts.insert(0, f"importance {exploration.importance[key]:.0%}")
+        sentences.append(f"{key}: {'; '.join(parts)}.")
+    return sentences
+
+
+def plateau_text(plateau: list[Any] | None, varies: DimensionDefinition) -> str:
+    if plateau is None:
+        return "off in the winner"
+    if isinstance(varies, dict):
+        low, high = plateau
+        text = value_text(low) if low == high else _range_text(low, high)
+        is_whole = low == varies["low"] and high + (varies["step"] or 0) > varies["high"]
+        is_whole = is_whole or (low, high) == (varies["low"], varies["high"])
+        return f"{text} (the whole range)" if is_whole else text
+    if len(plateau) == len(varies) > 1:
+        return "any choice"
+    more = f" and {len(plateau) - _MOST_CHOICES:,} more" if len(plateau) > _MOST_CHOICES else ""
+    return ", ".join(map(value_text, plateau[:_MOST_CHOICES])) + more
+
+
+def remarks(exploration: Exploration) -> list[str]:
+    """Whatever the surface suggests beyond importance and plateau."""
+    found = []
+    if not exploration.shows_an_effect:
+        found.append("The trials differ by no more than chance, so the search shows no effect.")
+    for key, end in exploration.at_edge.items():
+        found.append(f"The winner's {key} is at the {end} end of its range. Try a wider one.")
+    budgets = {budget: each for budget, each in exploration.by_budget.items() if each.is_clear}
+    for budget, each in budgets.items():
+        found.append(f"At {count(budget, 'evaluation')}, {_looks_better(each)}.")
+    if exploration.by_budget and exploration.shows_an_effect and not budgets:
+        least = count(min(exploration.by_budget), "evaluation")
+        found.append(
+            f"At smaller budgets, down to {least}, no trial stands out against the winner."
+        )
+    problems = sorted(exploration.disagreeing.items(), key=lambda item: -_gain(item[1]))
+    for problem, each in problems[:_MOST_PROBLEMS]:
+        found.append(f"On {problem} alone, {_looks_better(each)}.")
+    if others := problems[_MOST_PROBLEMS:]:
+        found.append(f"Other settings also look better on {count(len(others), 'more problem')}.")
+    return found
+
+
+def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dict[str, Any]:
+    """The keys that an entry's explanation adds to `summary.json`."""
+    ablation = {
+        key: {
+            **asdict(each.judgement),
+            "value": each.value,
+            "put_back": each.put_back,
+            "together_with": each.together_with,
+            "failed_runs": each.failed,
+            "sentence": ablation_sentence(key, each),
+        }
+        for key, each in entry.ablation.items()
+    }
+    found = exploration or Exploration(False, {}, {}, {}, {}, {})
+    return {
+        "ablation": ablation,
+        "importance": found.importance,
+        "plateau": {key: _plain(values) for key, values in found.plateau.items()},
+        "at_edge": found.at_edge,
+        "by_budget": [
+            {"budget": key} | _alternative_json(each) for key, each in found.by_budget.items()
+        ],
+        "disagreeing_problems": {
+            key: _alternative_json(each) for key, each in found.disagreeing.items()
+        },
+        "exploratory_remarks": remarks(exploration) if exploration else [],
+    }
+
+
+def _alternative_json(alternative: Alternative) -> dict[str, Any]:
+    return {
+        "objective": alternative.objective.name,
+        "best_varied": alternative.varied,
+        "score": alternative.score,
+        "winner_score": alternative.winner_score,
+        "stands_out": alternative.is_clear,
+    }
+
+
+def _plain(values: list[Any] | None) -> list[Any] | None:
+    return values and [list(value) if isinstance(value, tuple) else value for value in values]
+
+
+def _gain(alternative: Alternative) -> float:
+    return abs(alternative.score - alternative.winner_score)
+
+
+def _looks_better(alternative: Alternative) -> str:
+    objective = alternative.objective
+    own, winners = map(objective.show, (alternative.score, alternative.winner_score))
+    return (
+        f"{settings_text(alternative.varied)} looks better than the winner: {objective.label} "
+        f"about {own} against {winners}"
+    )
+
+
+def _range_text(low: float, high: float) -> str:
+    if isinstance(low, int):
+        return f"{low:,} to {high:,}"
+    digits = 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
+    return " to ".join(f"{float(f'{end:.{max(digits, 3)}g}'):.15g}" for end in (low, high))

@@ -1,0 +1,95 @@
+"""Each setting's effect on the search's surface, with the other settings at the winner's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sweep.analysis.findings import Findings
+from sweep.report import drawing
+from sweep.report.items import Chart
+from sweep.report.series import exploratory
+from sweep.report.setting_axes import BASELINE, WINNER, SettingAxes, new_panels
+
+_Z = 1.96
+_MOST_PANELS = 12
+_PLATEAU: dict[str, Any] = {"color": drawing.COLOURS[2], "alpha": 0.13, "linewidth": 0}
+
+
+def effect_charts(findings: Findings, name: str) -> Iterator[Chart]:
+    effects = _Effects(findings, name)
+    if not effects.keys:
+        return
+    left_out = len(effects.axes.space) - len(effects.keys)
+    more = " Settings that are off in the winner, or least important, are left out." * bool(
+        left_out
+    )
+    yield Chart(
+        f"{name}-effects",
+        f"{name}: how {findings.objective.label} changes when one setting leaves the winner's "
+        "value, with the 95% band of that change. The plateau can be wider than the curve "
+        f"suggests, since there other settings may follow.{more} {exploratory(findings)}",
+        effects.draw,
+    )
+
+
+class _Effects:
+    def __init__(self, findings: Findings, name: str) -> None:
+        winner = findings.conclusions.entries[name].winner
+        assert winner is not None
+        self._findings = findings
+        self._name = name
+        self._varied = winner.varied
+        self._exploration = findings.explorations[name]
+        self._landscape = findings.searched(name).landscape
+        self.axes = SettingAxes(findings, name)
+        dimensions = self._landscape.coordinates.space.dimensions
+        shown = [key for key in self._exploration.by_importance if key in winner.varied]
+        self.keys = [key for key in shown if dimensions[key].size > 1][:_MOST_PANELS]
+
+    def draw(self) -> Figure:
+        objective = self._findings.objective
+        title = f"{self._name}: the effect of each setting"
+        figure, panels, firsts = new_panels(len(self.keys), title, exploratory(self._findings))
+        handles: dict[str, Any] = {}
+        for axes, key in zip(panels, self.keys, strict=True):
+            handles |= self._draw_panel(axes, key)
+        for axes in panels:
+            drawing.score_axis(axes, objective)
+            change = "less the winner's" if objective.is_rate else "÷ the winner's"
+            axes.set_ylabel(f"{objective.label} {change}" if axes in firsts else "")
+        drawing.legend_below(figure, handles, 4 if len(self.keys) > 1 else 2)
+        return figure
+
+    def _draw_panel(self, axes: Axes, key: str) -> dict[str, Any]:
+        objective, colour = self._findings.objective, drawing.COLOURS[0]
+        levels, excess, is_possible = self._landscape.slice(key, self._landscape.row(self._varied))
+        axis = self._landscape.coordinates.axes[key]
+        x = np.array([self.axes.place(key, axis.value(level)) for level in levels])
+        change = np.where(is_possible, objective.sign * excess.mean, np.nan)
+        value, low, high = (objective.in_units(change + z * excess.error) for z in (0, -_Z, _Z))
+        plateau = [self.axes.place(key, each) for each in self._exploration.plateau[key] or []]
+
+        handles: dict[str, Any] = {}
+        if self.axes.is_numeric(key):
+            marker = "" if isinstance(self.axes.space[key], dict) else "."
+            (curve,) = axes.plot(x, value, color=colour, marker=marker)
+            axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+            spans = [(min(plateau), max(plateau))]
+        else:
+            (curve,) = axes.plot(x, value, "o", color=colour)
+            axes.vlines(x, low, high, colour, alpha=0.4, linewidth=3)
+            spans = [(place - 0.4, place + 0.4) for place in plateau]
+        handles["surface"] = curve
+        for span in spans:
+            handles["plateau"] = axes.axvspan(*span, **_PLATEAU)
+        own = self.axes.place(key, self._varied[key])
+        handles[self.axes.winner_label] = axes.scatter(own, objective.in_units(0.0), **WINNER)
+        if not np.isnan(baseline := self.axes.baseline(key)):
+            handles["baseline"] = axes.axvline(baseline, **BASELINE)
+        self.axes.label(axes, "x", key)
+        if len(self.axes.space) > 1:
+            axes.set_xlabel(f"{key}\nimportance {self._exploration.importance[key]:.0%}")
+        return handles

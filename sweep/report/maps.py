@@ -1,0 +1,134 @@
+"""The search's surface over two settings, with the others at the winner's."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from sweep.analysis.findings import Findings
+from sweep.report import drawing
+from sweep.report.items import Chart
+from sweep.report.series import exploratory
+from sweep.report.setting_axes import WINNER, SettingAxes
+from sweep.surface.process import evenly
+
+_BALANCE = "cut_points", "fragments"  # Tabu search's k and n.
+_MOST_SETTINGS = 3
+_LEVELS = 40
+_SHADES = 14
+_MOST_DOTS = 1000
+
+
+def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
+    """For each pair among k, n, and the most important of the other numbers."""
+    winner = findings.conclusions.entries[name].winner
+    assert winner is not None
+    axes = SettingAxes(findings, name)
+    dimensions = findings.searched(name).coordinates.space.dimensions
+    keys = [key for key in findings.explorations[name].by_importance if key in winner.varied]
+    keys = [key for key in keys if axes.is_numeric(key) and dimensions[key].size > 1]
+    keys = sorted(keys, key=lambda key: key not in _BALANCE)[:_MOST_SETTINGS]
+    keys.sort(key=lambda key: (key not in (*_BALANCE, "colony_size"), key))
+    for pair in itertools.combinations(keys, 2):
+        others = ", with the other settings at the winner's" if len(dimensions) > 2 else ""
+        moves = " Along a dashed line, k·n is the same: the moves of one iteration." * (
+            pair == _BALANCE
+        )
+        yield Chart(
+            f"{name}-map-{pair[0]}-{pair[1]}",
+            f"{name}: the surface over {pair[0]} and {pair[1]}{others}; darker is better. It is "
+            f"less sure where trials are few, and blank where settings are impossible.{moves} "
+            f"{exploratory(findings)}",
+            functools.partial(_draw, findings, name, pair),
+        )
+
+
+def _draw(findings: Findings, name: str, pair: tuple[str, str]) -> Figure:
+    setting_axes = SettingAxes(findings, name)
+    title = f"{name}: {pair[0]} and {pair[1]}"
+    figure = drawing.new_figure(4.4, 3.8, title, exploratory(findings))
+    axes = figure.subplots()
+    axes.use_sticky_edges = False
+    axes.margins(0.04)
+    x, y, scores = _surface(findings, name, pair)
+    _shade(figure, axes, findings, x, y, scores)
+
+    def places(varied: dict[str, Any]) -> list[float]:
+        return [setting_axes.place(key, varied.get(key)) for key in pair]
+
+    trials = findings.searched(name).varied
+    dots = np.array([places(trials[position]) for position in evenly(len(trials), _MOST_DOTS)])
+    dot: dict[str, Any] = {"s": 9 if len(dots) <= 150 else 3, "c": "w", "linewidths": 0.3}
+    handles = {"trial": axes.scatter(*dots.T, edgecolors="k", **dot)}
+    winner = findings.conclusions.entries[name].winner
+    assert winner is not None
+    handles[setting_axes.winner_label] = axes.scatter(*places(winner.varied), **WINNER)
+    baseline = [setting_axes.baseline(key) for key in pair]
+    if not np.isnan(baseline).any():
+        mark: dict[str, Any] = {"marker": "D", "s": 45, "c": drawing.COLOURS[1], "zorder": 4}
+        handles["baseline"] = axes.scatter(*baseline, edgecolors="w", **mark)
+    setting_axes.label(axes, "x", pair[0])
+    setting_axes.label(axes, "y", pair[1])
+    if pair == _BALANCE:
+        _lines_of_equal_moves(axes, x, y)
+    drawing.legend_below(figure, handles, 3)
+    return figure
+
+
+def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any]:
+    """The values of the two settings, and the score at each pair of them: NaN if impossible."""
+    landscape = findings.searched(name).landscape
+    winner = findings.conclusions.entries[name].winner
+    assert winner is not None
+    axes = [landscape.coordinates.axes[key] for key in pair]
+    levels = [axis.levels(_LEVELS) for axis in axes]
+    grids = [grid.ravel() for grid in np.meshgrid(*levels)]
+    rows = landscape.moved(landscape.row(winner.varied), dict(zip(pair, grids, strict=True)))
+    scores = findings.objective.sign * landscape.surface.mean(rows)
+    scores[~landscape.is_possible(rows)] = np.nan
+    x, y = (
+        np.array([a.value(at) for at in each], float) for a, each in zip(axes, levels, strict=True)
+    )
+    return x, y, scores.reshape(len(y), len(x))
+
+
+def _shade(figure: Figure, axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
+    objective = findings.objective
+    scores = objective.clipped(scores)
+    known = scores[~np.isnan(scores)]
+    low, high = (known.min(), known.max()) if known.size else (0.0, 0.0)
+    # A range no narrower than the margin, so that a flat surface looks flat.
+    spare = max(2 * objective.margin - (high - low), 1e-6) / 2
+    bounds = objective.in_units(np.linspace(low - spare, high + spare, _SHADES + 1))
+    look: Any = (
+        {"cmap": "viridis_r"} if objective.is_rate else {"cmap": "viridis", "norm": LogNorm()}
+    )
+    shades = axes.contourf(x, y, objective.in_units(scores), bounds, **look)
+    bar = figure.colorbar(shades, label=f"{objective.label} on the surface")
+    bar.set_ticks(bounds[::2], labels=[_tick(objective.is_rate, bound) for bound in bounds[::2]])
+    bar.minorticks_off()
+
+
+def _tick(is_rate: bool, value: float) -> str:
+    return f"{value:.1%}" if is_rate else f"{value:.3g}"
+
+
+def _lines_of_equal_moves(axes: Axes, k: Any, n: Any) -> None:
+    """At round numbers of k·n, each labelled near its upper end."""
+    axes.autoscale_view()
+    axes.set_autoscale_on(False)
+    least, most = k[0] * n[0], k[-1] * n[-1]
+    steps = (1,) if most > 3000 * least else (1, 3)
+    products = [step * 10**power for power in range(math.ceil(math.log10(most))) for step in steps]
+    for moves in (product for product in products if least < product < most):
+        along = np.geomspace(max(k[0], moves / n[-1]), min(k[-1], moves / n[0]), 50)
+        axes.plot(along, moves / along, "--", color="w", linewidth=0.7)
+        box = {"facecolor": "w", "alpha": 0.75, "linewidth": 0, "pad": 1}
+        place = along[10], moves / along[10]
+        axes.text(*place, f"{moves:,}", size=6.5, ha="center", va="center", bbox=box, zorder=3)

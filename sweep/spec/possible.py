@@ -1,0 +1,59 @@
+"""Where an entry's space is impossible, recorded so that a folder's reader needs no plug-in."""
+
+import random
+from typing import TypedDict
+
+from sweep.methods.method import Impossible, Settings
+from sweep.spec.entry import Entry
+from sweep.spec.space import Space
+
+_PROBES = 600
+_CROSSINGS = 40  # Pairs of an impossible and a possible probe, that show which settings decide.
+
+
+class PossibleRecord(TypedDict):
+    settings: list[str]  # Those that decide whether a point is possible.
+    probes: str  # For each of `probes(space)`: 1 if it is possible, and else 0.
+
+
+def probes(space: Space) -> list[Settings]:
+    """Points from all over the space, the same in every release."""
+    rng = random.Random(0)
+    return [space.draw(rng) for _ in range(_PROBES)]
+
+
+def probe_possible(entry: Entry) -> PossibleRecord | None:
+    """None where every probe is possible."""
+    if entry.grid is not None and len(entry.grid) == entry.space.size:
+        return None
+    points = probes(entry.space)
+    flags = [_is_possible(entry, point) for point in points]
+    if all(flags):
+        return None
+    refused = [point for point, flag in zip(points, flags, strict=True) if not flag]
+    accepted = [point for point, flag in zip(points, flags, strict=True) if flag]
+    deciding = set()
+    for one, other in zip(refused[:_CROSSINGS], accepted * _CROSSINGS, strict=False):
+        deciding |= _crossing(entry, one, other)
+    return {"settings": sorted(deciding), "probes": "".join(str(int(flag)) for flag in flags)}
+
+
+def _crossing(entry: Entry, refused: Settings, accepted: Settings) -> set[str]:
+    """The settings that change the answer, as the first point turns into the second one by one."""
+    deciding = set()
+    point = accepted | refused
+    was_possible = False
+    for key, value in accepted.items():
+        point[key] = value
+        if _is_possible(entry, point) != was_possible:
+            was_possible = not was_possible
+            deciding.add(key)
+    return deciding
+
+
+def _is_possible(entry: Entry, point: Settings) -> bool:
+    try:
+        entry.method.complete(entry.fixed | entry.space.active(point))
+    except Impossible:
+        return False
+    return True

@@ -1,0 +1,104 @@
+"""A surface over the trials, read for what it says about each setting."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from engine import Floats
+from sweep.methods.method import Settings
+from sweep.spec.possible import PossibleRecord, probes
+from sweep.surface.coordinates import Coordinates
+from sweep.surface.kernel import Flags
+from sweep.surface.process import Estimate, Surface
+
+_LEVELS = 61
+_PAIRS = 1024  # Of random points, over which importance is averaged.
+
+
+class Slice(NamedTuple):
+    """The surface along one setting."""
+
+    levels: Floats  # The setting's coordinates.
+    excess: Estimate  # The cost at each, less that of the point which the slice goes through.
+    is_possible: Flags
+
+
+class Landscape:
+    """The surface, within the part of the space that is possible."""
+
+    def __init__(
+        self, coordinates: Coordinates, surface: Surface, possible: PossibleRecord | None
+    ) -> None:
+        self.coordinates = coordinates
+        self.surface = surface
+        self._nearest: KDTree | None = None
+        if possible and possible["settings"]:
+            self._deciding = [coordinates.columns[key] for key in possible["settings"]]
+            known = np.vstack([coordinates.rows(probes(coordinates.space)), surface.rows])
+            self._flags = np.array(
+                [flag == "1" for flag in possible["probes"]] + [True] * len(surface.rows)
+            )
+            self._nearest = KDTree(self._placed(known))
+
+    def is_possible(self, rows: Floats) -> Flags:
+        """As the nearest probe or trial is, in the settings that decide it."""
+        if self._nearest is None:
+            return np.ones(len(rows), bool)
+        flags: Flags = self._flags[self._nearest.query(self._placed(rows))[1]]
+        return flags
+
+    def moved(self, row: Floats, changes: dict[str, Floats]) -> Floats:
+        """Copies of a row, with these coordinates for some settings.
+
+        A setting that comes on thereby has its value from the best trial in which it is on.
+        """
+        middle = self.coordinates.spread(np.full((1, len(row)), 0.5))
+        donors = np.vstack([row, self.surface.rows[self.surface.ranking], middle])
+        filled = donors[np.isnan(donors).argmin(axis=0), np.arange(len(row))]
+        rows = np.tile(filled, (len(next(iter(changes.values()))), 1))
+        for key, values in changes.items():
+            rows[:, self.coordinates.columns[key]] = values
+        return self.coordinates.switched(rows)
+
+    def levels(self, key: str, row: Floats) -> Floats:
+        """Coordinates of a setting from end to end, with the row's own among them."""
+        own = row[self.coordinates.columns[key]]
+        levels = self.coordinates.axes[key].levels(_LEVELS)
+        return np.sort(np.append(levels[np.abs(levels - own) > 1e-6], own))
+
+    def slice(self, key: str, row: Floats) -> Slice:
+        """Through a row in which this setting is on."""
+        levels = self.levels(key, row)
+        rows = self.moved(row, {key: levels})
+        return Slice(levels, self.surface.excess(rows, row), self.is_possible(rows))
+
+    def importance(self) -> dict[str, float]:
+        """Each setting's share of the variation over the space. All are 0 on a flat surface.
+
+        These are Sobol's total effects by Jansen's estimator, scaled to add up to 1: the mean
+        square of the change when one setting is drawn anew. Two settings share their interaction.
+        """
+        totals = dict.fromkeys(self.coordinates.axes, 0.0)
+        if not self.surface.shows_an_effect:
+            return totals
+        rng = np.random.default_rng(0)
+        first, second = (self.coordinates.latin_hypercube(_PAIRS, rng) for _ in range(2))
+        before = self.coordinates.switched(first)
+        costs, was_possible = self.surface.mean(before), self.is_possible(before)
+        for key, column in self.coordinates.columns.items():
+            redrawn = first.copy()
+            redrawn[:, column] = second[:, column]
+            after = self.coordinates.switched(redrawn)
+            counts = was_possible & self.is_possible(after)
+            if counts.any():
+                totals[key] = float(np.mean((self.surface.mean(after) - costs)[counts] ** 2))
+        whole = sum(totals.values()) or 1.0
+        return {key: total / whole for key, total in totals.items()}
+
+    def row(self, point: Settings) -> Floats:
+        row: Floats = self.coordinates.rows([point])[0]
+        return row
+
+    def _placed(self, rows: Floats) -> Floats:
+        return np.nan_to_num(rows[:, self._deciding], nan=-1)

@@ -1,0 +1,191 @@
+"""The surface: a Gaussian process over the trials' costs, which are the lower the better.
+
+It is the projected process of Rasmussen and Williams (2006), section 8.3.4: every trial counts,
+through a limited number of them that span the surface. With no more trials than that, it is exact.
+"""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import linalg
+from threadpoolctl import ThreadpoolController
+
+from engine import Floats
+from sweep.surface.coordinates import distinct
+from sweep.surface.kernel import LEVEL, Flags, Kernel, fit_kernel
+
+_JITTER = 1e-8  # Added to a covariance's diagonal, as a share of it, so that it can be factorised.
+_ROWS_AT_ONCE = 2000
+_CLEAR_EVIDENCE = 4.0  # A logarithm: the surface is about 50 times as likely as a flat one.
+
+
+class Detail(NamedTuple):
+    """The most trials that go into each costly step. Either costs the cube of it."""
+
+    for_kernel: int
+    spanning: int
+
+
+FINE = Detail(300, 750)
+ROUGH = Detail(150, 200)
+
+
+class Stage(NamedTuple):
+    """Some configurations that ran after the search, on seeds that they shared."""
+
+    rows: Floats
+    costs: Floats
+    worth: float  # How many trials' runs each cost is the mean of.
+
+
+class Estimate(NamedTuple):
+    mean: Floats
+    error: Floats  # The standard deviation of the posterior.
+
+
+_thread_pools = functools.cache(ThreadpoolController)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep linear algebra to one core, since the workers have the others."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+def evenly(count: int, most: int) -> NDArray[np.intp]:
+    """All the positions up to `count`, or else `most` of them from first to last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+class Surface:
+    """What the trials at some rows of coordinates say about the cost everywhere.
+
+    `noise` is the variance of a trial's cost, where repetitions have measured it.
+    """
+
+    @one_thread()
+    def __init__(
+        self,
+        rows: Floats,
+        costs: Floats,
+        is_ordered: Flags,
+        noise: float | None = None,
+        detail: Detail = FINE,
+        stages: Sequence[Stage] = (),
+    ) -> None:
+        self.rows = rows
+        self._centre = float(costs.mean())
+        self._scale = float(costs.std()) if np.ptp(costs) > 1e-9 else 1.0
+        standardised = (costs - self._centre) / self._scale
+        if noise is not None:
+            noise /= self._scale**2
+        some = evenly(len(costs), detail.for_kernel)
+        self.kernel: Kernel = fit_kernel(rows[some], standardised[some], is_ordered, noise)
+
+        spanning = [rows[evenly(len(rows), detail.spanning)], *(stage.rows for stage in stages)]
+        self._spanning = distinct(np.vstack(spanning))
+        self._prior_factor = _factorised(self.kernel(self._spanning, self._spanning))
+        # The surface is a weighted sum of features, whose weights are standard normal beforehand.
+        self._precision = np.eye(len(self._spanning))
+        self._pull = np.zeros(len(self._spanning))
+        for part in _parts(len(rows)):
+            self._add(self._features(rows[part]), standardised[part], 1)
+        self._solve()
+        self.shows_an_effect = self._evidence(standardised, noise) > _CLEAR_EVIDENCE
+        for stage in stages:
+            self.observe(stage)
+
+    @one_thread()
+    def observe(self, stage: Stage) -> None:
+        """Take in a stage's differences. Its level is that of its seeds, or of the test rows."""
+        rows, costs, worth = stage
+        features = self._features(rows)
+        features -= features.mean(axis=1, keepdims=True)
+        self._add(features, (costs - costs.mean()) / self._scale, worth)
+        self._solve()
+
+    @functools.cached_property
+    def ranking(self) -> NDArray[np.intp]:
+        """The positions of the trials, from the lowest expected cost to the highest."""
+        return np.argsort(self.mean(self.rows), kind="stable")
+
+    @one_thread()
+    def mean(self, rows: Floats) -> Floats:
+        """The expected cost. It is rounded, so that CPUs agree on which of two is the lower."""
+        parts = [
+            self.kernel(rows[part], self._spanning) @ self._alpha for part in _parts(len(rows))
+        ]
+        means: Floats = self._centre + self._scale * np.round(np.concatenate(parts), 6)
+        return means
+
+    @one_thread()
+    def draws(self, rows: Floats, count: int, rng: Generator) -> Floats:
+        """Surfaces as likely as the trials make them: a row of costs for each draw."""
+        known, unsure = self._posterior_terms(rows)
+        covariance = self.kernel(rows, rows) - known.T @ known + unsure.T @ unsure
+        covariance += 100 * _JITTER * self.kernel.variance * np.eye(len(rows))
+        deviations = linalg.cholesky(covariance, lower=True) @ rng.normal(size=(len(rows), count))
+        drawn: Floats = self.mean(rows) + self._scale * deviations.T
+        return drawn
+
+    @one_thread()
+    def excess(self, rows: Floats, reference: Floats) -> Estimate:
+        """By how much the cost at each row exceeds that at a reference row."""
+        both = np.vstack([reference, rows])
+        known, unsure = (terms[:, 1:] - terms[:, :1] for terms in self._posterior_terms(both))
+        prior = 2 * (self.kernel.variance - self.kernel(both[:1], rows)[0])
+        variance = prior - (known**2).sum(axis=0) + (unsure**2).sum(axis=0)
+        means = self.mean(both)
+        return Estimate(means[1:] - means[0], self._scale * np.sqrt(np.maximum(variance, 0)))
+
+    def _add(self, features: Floats, standardised: Floats, worth: float) -> None:
+        self._precision += features @ features.T * (worth / self.kernel.noise)
+        self._pull += features @ standardised * (worth / self.kernel.noise)
+
+    def _solve(self) -> None:
+        self._factor = linalg.cholesky(self._precision, lower=True)
+        self._weights = linalg.cho_solve((self._factor, True), self._pull)
+        self._alpha = linalg.solve_triangular(self._prior_factor.T, self._weights)
+        vars(self).pop("ranking", None)
+
+    def _features(self, rows: Floats) -> Floats:
+        """A column for each row."""
+        return _solved(self._prior_factor, self.kernel(self._spanning, rows))
+
+    def _posterior_terms(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Equation 8.27: the covariance is the prior's, less the first squared, plus the second."""
+        features = self._features(rows)
+        return features, _solved(self._factor, features)
+
+    def _evidence(self, standardised: Floats, noise: float | None) -> float:
+        """The logarithm of how much likelier the costs are under this surface than a flat one."""
+        count = len(standardised)
+        squares = float(standardised @ standardised)
+        misfit = squares / self.kernel.noise - float(self._pull @ self._weights)
+        spread = count * math.log(self.kernel.noise) + 2 * np.log(np.diag(self._factor)).sum()
+        flat_noise = 1.0 if noise is None else self.kernel.noise
+        flat_spread = count * math.log(flat_noise) + math.log1p(count * LEVEL / flat_noise)
+        return float(squares / flat_noise + flat_spread - misfit - spread) / 2 if squares else 0.0
+
+
+def _parts(count: int) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, max(count, 1), _ROWS_AT_ONCE)]
+
+
+def _factorised(covariance: Floats) -> Floats:
+    factor: Floats = linalg.cholesky(
+        covariance + _JITTER * np.diag(np.diag(covariance)), lower=True
+    )
+    return factor
+
+
+def _solved(factor: Floats, columns: Floats) -> Floats:
+    solution: Floats = linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
+    return solution
