@@ -31,6 +31,15 @@ def small(tmp_path_factory):
     return run_here(write(folder, SMALL), folder / "out").folder
 
 
+@pytest.fixture(scope="session")
+def small_by_tpe(tmp_path_factory):
+    """The same, under TPE."""
+    from harness import SMALL_BY_TPE, run_here, write
+
+    folder = tmp_path_factory.mktemp("small-by-tpe")
+    return run_here(write(folder, SMALL_BY_TPE), folder / "out").folder
+
+
 @pytest.fixture
 def copied(small, tmp_path):
     return shutil.copytree(small, tmp_path / "copied [1]")

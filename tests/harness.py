@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pyarrow.parquet as pq
 
 import sweep
 
@@ -32,6 +33,7 @@ pool_size = { low = 20, high = 200, log = true }
 [algorithms.abcp]
 colony_size = [10, 50, 250]
 """
+SMALL_BY_TPE = f'sampler = "tpe"{SMALL}'
 
 # Makes one evaluation, after misbehaving in the way that its settings ask for.
 TRICKY = """
@@ -87,6 +89,17 @@ def write(folder, text, name="study.toml"):
 def tricky(settings, keys="repetitions = 4\nconfirm = 0"):
     head = f'budget = 5\nproblems = ["nguyen-1"]\n{keys}\n'
     return f'{head}[algorithms.own]\nuse = "tricky.py:Tricky"\n{settings}\n'
+
+
+def drop_a_run(folder, phase):
+    """Delete the last row of a phase, as if the sweep had stopped just short of it."""
+    for part in sorted((folder / "runs").iterdir(), reverse=True):
+        table = pq.read_table(part)
+        phases = table["phase"].to_pylist()
+        if phase in phases:
+            last = len(phases) - 1 - phases[::-1].index(phase)
+            pq.write_table(table.filter([n != last for n in range(len(phases))]), part)
+            return
 
 
 def run_here(source, out, **options):

@@ -50,14 +50,19 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
 
 
 def _draw(findings: Findings, name: str, pair: tuple[str, str]) -> Figure:
-    setting_axes = SettingAxes(findings, name)
     title = f"{name}: {pair[0]} and {pair[1]}"
     figure = drawing.new_figure(4.4, 3.8, title, exploratory(findings))
-    axes = figure.subplots()
+    drawing.legend_below(figure, draw_map(figure.subplots(), findings, name, pair), 3)
+    return figure
+
+
+def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -> dict[str, Any]:
+    """Returns what the legend should show."""
+    setting_axes = SettingAxes(findings, name)
     axes.use_sticky_edges = False
     axes.margins(0.04)
     x, y, scores = _surface(findings, name, pair)
-    _shade(figure, axes, findings, x, y, scores)
+    _shade(axes, findings, x, y, scores)
 
     def places(varied: dict[str, Any]) -> list[float]:
         return [setting_axes.place(key, varied.get(key)) for key in pair]
@@ -77,8 +82,7 @@ def _draw(findings: Findings, name: str, pair: tuple[str, str]) -> Figure:
     setting_axes.label(axes, "y", pair[1])
     if pair == _BALANCE:
         _lines_of_equal_moves(axes, x, y)
-    drawing.legend_below(figure, handles, 3)
-    return figure
+    return handles
 
 
 def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any]:
@@ -98,7 +102,7 @@ def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any,
     return x, y, scores.reshape(len(y), len(x))
 
 
-def _shade(figure: Figure, axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
+def _shade(axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
     objective = findings.objective
     scores = objective.clipped(scores)
     known = scores[~np.isnan(scores)]
@@ -110,7 +114,7 @@ def _shade(figure: Figure, axes: Axes, findings: Findings, x: Any, y: Any, score
         {"cmap": "viridis_r"} if objective.is_rate else {"cmap": "viridis", "norm": LogNorm()}
     )
     shades = axes.contourf(x, y, objective.in_units(scores), bounds, **look)
-    bar = figure.colorbar(shades, label=f"{objective.label} on the surface")
+    bar = axes.figure.colorbar(shades, ax=axes, label=f"{objective.label} on the surface")
     bar.set_ticks(bounds[::2], labels=[_tick(objective.is_rate, bound) for bound in bounds[::2]])
     bar.minorticks_off()
 

@@ -112,6 +112,8 @@ def dimension(setting: Setting, value: Any) -> Dimension | None:
     if isinstance(value, dict) and "choices" in value:
         choices = validated(ChoiceKeys, value).choices
         return dimension(setting, choices) or dimension(setting, [choices])
+    if isinstance(value, dict) and value.keys() == {"when"}:
+        raise InputError("give choices, or low and high, as in: { choices = [5], when = ... }")
     if isinstance(value, dict):
         return _range(setting, validated(RangeKeys, value))
     if not isinstance(value, list):

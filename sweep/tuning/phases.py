@@ -148,10 +148,9 @@ def _ablate(
     if all(entry.is_baseline(each) for each in reverted.values()):
         return
     numbers = {trial.configuration.id: trial.trial for trial in trials}
-    distinct = {each.id: each for each in reverted.values()}
-    roles = [("winner", winner), *(("reverted", each) for each in distinct.values())]
+    distinct = {each.id: each for each in (winner, *reverted.values())}
     repetitions = range(sweep.keys.confirm)
     yield from [
-        scheduler.request(Block(each, "ablation", repetitions, numbers.get(each.id), role=role))
-        for role, each in roles
+        scheduler.request(Block(each, "ablation", repetitions, numbers.get(each.id)))
+        for each in distinct.values()
     ]

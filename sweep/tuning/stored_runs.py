@@ -40,7 +40,7 @@ class StoredRuns:
 
     def fill(self, block: Block) -> None:
         """Give a block the scores that are stored, and NaN for the others."""
-        if block.phase == "confirm":
+        if block.role:
             self._check_role(block)
         block.scores = np.full((self._problem_count, len(block.repetitions)), np.nan)
         key = block.configuration.id, block.phase, block.round

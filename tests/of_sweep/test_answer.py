@@ -8,7 +8,7 @@ from sweep.analysis import stats
 from sweep.analysis.summary import as_toml
 from sweep.spec import read_sweep
 
-from harness import SMALL, run_here, tricky, write
+from harness import SMALL, drop_a_run, run_here, tricky, write
 
 
 def document(algorithms, **keys):
@@ -66,7 +66,7 @@ def test_winners_are_compared_under_holms_correction(tmp_path):
 
 
 def test_no_verdict_is_given_without_all_of_the_confirmation(copied, tmp_path):
-    max((copied / "runs").iterdir()).unlink()
+    drop_a_run(copied, "confirm")
     answer = sweep.load(copied).answer
     assert answer["headline"][0].startswith("Unfinished sweep")
     assert "unconfirmed" in {entry["verdict"] for entry in answer["algorithms"].values()}

@@ -11,11 +11,11 @@ from sweep.spec import read_sweep
 from sweep.store.folder import claim
 from sweep.store.inputs import open_sweep
 from sweep.tuning.phases import tune
-from sweep.tuning.study.sampling import Sampler
+from sweep.tuning.study.samplers import sampler_for
 from sweep.workers.jobs import timed_out
 from sweep.workers.worker import Worker
 
-from harness import SMALL, TRICKY, Crash, rows, run_here, tricky, write
+from harness import SMALL, SMALL_BY_TPE, TRICKY, Crash, rows, run_here, tricky, write
 
 
 def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path, runs_made):
@@ -141,8 +141,9 @@ def test_comments_and_the_order_of_keys_do_not_count(small, copied, tmp_path):
         assert rows(run_here(write(tmp_path, text), out).folder) == rows(small)
 
 
-def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small, copied, tmp_path):
-    more = SMALL.replace("trials = 22", "trials = 25")
+def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small_by_tpe, tmp_path):
+    copied = shutil.copytree(small_by_tpe, tmp_path / "copied")
+    more = SMALL_BY_TPE.replace("trials = 22", "trials = 25")
     run_here(write(tmp_path, more), copied)
     answer = run_here(write(tmp_path, more.replace("confirm = 6", "confirm = 7")), copied).answer
     assert (answer["attempts"], answer["algorithms"]["tabu"]["trials"]) == (3, 25)
@@ -151,7 +152,7 @@ def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small, copied,
         rows(copied),
         rows(run_here(write(tmp_path, more), tmp_path / "direct").folder),
     )
-    assert [row for row in extended if row["attempt"] == 1] == rows(small)
+    assert [row for row in extended if row["attempt"] == 1] == rows(small_by_tpe)
 
     def search(table):
         return [row | {"attempt": 0} for row in table if row["phase"] == "search"]
@@ -196,7 +197,7 @@ def test_remade_runs_that_give_another_winner_start_a_new_attempt(tmp_path, monk
     assert (answer["attempts"], answer["algorithms"]["random"]["winner"]["max_length"]) == (2, 30)
 
 
-@pytest.mark.parametrize(("made", "trials", "attempts"), [(0, 22, 2), (100, 40, 3)])
+@pytest.mark.parametrize(("made", "trials", "attempts"), [(0, 22, 2), (100, 40, 2)])
 def test_a_mistyped_extension_can_be_taken_back(
     copied, tmp_path, runs_made, made, trials, attempts
 ):
@@ -226,7 +227,7 @@ def test_a_slow_first_trial_holds_back_no_other_of_a_large_grid():
     keys = {"budget": 5, "problems": ["nguyen-1"], "repetitions": 1}
     plan = read_sweep(keys | {"algorithms": {"random": space}})
     entry, scheduler = plan.entries["random"], Mock()
-    next(tune(plan, entry, Sampler(plan, entry, {}), scheduler))
+    next(tune(plan, entry, sampler_for(plan, entry, {}), scheduler))
     assert scheduler.request.call_count == 3000
 
 

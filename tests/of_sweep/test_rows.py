@@ -51,11 +51,24 @@ def test_a_stored_formula_gives_its_stored_figures_in_independent_code(runs):
         assert row.score == pytest.approx(math.log10(np.clip(train, 1e-10, 1)), abs=1e-6)
 
 
-def test_trials_are_distinct_possible_and_share_their_seeds(runs):
+@pytest.fixture(scope="module")
+def runs_by_tpe(small_by_tpe):
+    return pd.read_parquet(small_by_tpe / "runs")
+
+
+def test_a_grid_and_tpe_share_their_seeds_and_the_models_trials_have_their_own(runs, runs_by_tpe):
+    assert set(Counter(runs_by_tpe.query("phase == 'search'")["seed"]).values()) == {25}
+    uses = runs.query("phase == 'search'").groupby(["seed", "algorithm"]).size()
+    assert set(uses[:, "abcp"]) == {3}
+    assert set(uses[:, "tabu"]) == {1}
+
+
+@pytest.mark.parametrize("sweep_of", ["runs", "runs_by_tpe"])
+def test_trials_are_distinct_and_possible(sweep_of, request):
+    runs = request.getfixturevalue(sweep_of)
     search = runs[runs["phase"] == "search"]
     assert search.groupby("algorithm")["config_id"].nunique().to_dict() == {"abcp": 3, "tabu": 22}
     assert set(search.groupby("config_id").size()) == {4}
-    assert set(Counter(search["seed"]).values()) == {25}
     assert not (search["fragments"] > search["pool_size"]).any()
 
 
@@ -65,8 +78,8 @@ def test_no_seed_serves_two_phases_or_rounds(runs):
     assert runs["seed"].max() < 2**53
 
 
-def test_the_race_halves_the_best_trials_and_its_winner_is_confirmed(runs):
-    tabu = runs[runs["algorithm"] == "tabu"]
+def test_the_race_halves_the_best_trials_and_its_winner_is_confirmed(runs_by_tpe):
+    tabu = runs_by_tpe[runs_by_tpe["algorithm"] == "tabu"]
     seen = tabu[tabu["phase"] == "search"]
     for number, places in ((1, 3), (2, 2)):
         best = seen.groupby("config_id")["score"].mean().nsmallest(places).index
@@ -101,7 +114,7 @@ def test_tpe_moves_towards_good_settings(tmp_path):
         "max_depth": {"low": 1, "high": 12},
     }
     document = {"budget": 200, "problems": ["nguyen-3"], "objective": "train_error", "confirm": 0}
-    document |= {"trials": 50, "repetitions": 3, "algorithms": {"random": space}}
+    document |= {"sampler": "tpe", "trials": 50, "repetitions": 3, "algorithms": {"random": space}}
     scores = run_here(document, tmp_path).sql("SELECT score FROM trials ORDER BY trial")["score"]
     assert np.mean(scores[30:]) < np.mean(scores[:17]) - 0.2
 

@@ -6,7 +6,6 @@ from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from optuna.samplers import TPESampler
 from optuna.trial import TrialState
@@ -17,7 +16,7 @@ from sweep.analysis.verdicts import judge
 from sweep.report.methods import methods
 from sweep.spec.objectives import OBJECTIVES
 
-from harness import run_here, symsweep, tricky, write
+from harness import drop_a_run, run_here, symsweep, tricky, write
 
 ERROR, SUCCESS = OBJECTIVES["train_error"], OBJECTIVES["success"]
 
@@ -307,9 +306,11 @@ def test_beside_a_data_file_success_is_that_of_the_built_in_problems(tmp_path):
 
 def test_two_finalists_are_compared_on_the_races_runs_too(small):
     results = sweep.load(small)
-    runs = results.runs.to_pandas().query("algorithm == 'tabu' and phase != 'confirm'")
+    runs = results.runs.to_pandas().query("algorithm == 'tabu' and phase in ['search', 'race']")
     loser, other = sorted(set(runs.query("round == 2")["config_id"]))
-    scores = runs.pivot(index=["problem", "seed"], columns="config_id", values="score")
+    scores = runs.pivot(
+        index=["problem", "phase", "repetition"], columns="config_id", values="score"
+    )
     comparison = results.compare(loser, other)
     assert comparison["runs"] == 2 * (2 + 2 + 4)
     assert comparison["difference"]["value"] == pytest.approx(
@@ -319,15 +320,13 @@ def test_two_finalists_are_compared_on_the_races_runs_too(small):
 
 def test_a_report_in_mid_confirmation_names_its_marks_the_total_and_the_command(copied):
     whole = sweep.load(copied).answer["runs"]
-    last = max((copied / "runs").iterdir())
-    table = pq.read_table(last)
-    pq.write_table(table.slice(0, table.num_rows - 1), last)
+    drop_a_run(copied, "confirm")
     results = sweep.load(copied)
     (name,) = (n for n, e in results.answer["algorithms"].items() if e["verdict"] == "unconfirmed")
     assert "winner of the race" in legend(results.figures[f"{name}-settings"])
     assert "won the race" in results.answer["algorithms"][name]["sentence"]
     planned = results.answer["planned_runs"]
-    assert planned - whole in (0, 12)  # A winner that is its baseline saves one confirmation.
+    assert planned - whole in range(0, 61, 12)  # What a winner shares with its baseline saves runs.
     printed = symsweep("report", copied).stdout
     assert f"Unfinished sweep: {whole - 1} runs so far, of at most {planned}." in printed
     assert f"go on with: symsweep run '{copied}'" in printed

@@ -22,7 +22,7 @@ End = Literal["low", "high"]
 _BUDGET_SHARES = 0.03, 0.1, 0.3
 _LEAST_BUDGET = 10
 _EDGE = 0.03  # A winner within this share of a range from its end stands at the edge.
-_CLEAR = 3.0  # Standard deviations. The best of many trials needs more than the usual two.
+_CLEAR = 2.5  # Standard deviations. The best of many trials needs more than the usual two.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,217 @@
+"""Which settings matter: the ablation's verdicts, and what the surface suggests."""
+
+import json
+
+import numpy as np
+import pytest
+from optuna_dashboard import get_note
+
+import sweep
+from benchmarks.explanations import Outcome, simulate
+from sweep.analysis import stats
+
+from harness import drop_a_run, rows, run_here, symsweep
+from known import between, known
+
+UNIT = between(0.0, 1.0)
+QUICK = {"trials": 80, "repetitions": 1}
+
+
+@pytest.fixture(scope="module")
+def explained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explained")
+    space = {"x": UNIT, "idle": UNIT, "restarts": between(0, 8)}
+    return run_here(known(folder, space, **QUICK), folder / "out", report=True)
+
+
+def own(results):
+    return results.answer["algorithms"]["own"]
+
+
+def test_the_ablation_confirms_the_settings_that_matter_and_no_other(explained):
+    ablation = own(explained)["ablation"]
+    verdicts = {key: each["verdict"] for key, each in ablation.items()}
+    assert verdicts == {"idle": "cannot tell", "restarts": "better", "x": "better"}
+    difference = ablation["x"]["difference"]
+    assert difference["value"] == pytest.approx(-6 * 0.6**2, abs=0.1)
+    assert (ablation["x"]["put_back"], ablation["x"]["together_with"]) == (0.1, [])
+
+
+def test_the_ablations_figures_follow_from_rows_on_seeds_of_their_own(tmp_path):
+    space = {"cut_points": [1, 10], "fragments": [10, 100], "max_length": [40, 80]}
+    document = {"budget": 500, "problems": ["nguyen-3", "keijzer-1"], "objective": "train_error"}
+    document |= {"repetitions": 2, "confirm": 12, "algorithms": {"tabu": space}}
+    results = run_here(document, tmp_path)
+    runs, tabu = results.runs.to_pandas(), results.answer["algorithms"]["tabu"]
+    ablation = runs[runs["phase"] == "ablation"]
+    assert not set(ablation["seed"]) & set(runs[runs["phase"] != "ablation"]["seed"])
+    assert ablation["role"].isna().all()
+
+    def scores(varied):
+        chosen = ablation[ablation["varied"] == json.dumps(varied)]
+        return chosen.pivot(index="problem", columns="repetition", values="score").to_numpy()
+
+    winner, baseline = tabu["winner_varied"], tabu["baseline_varied"]
+    changed = [key for key in space if winner[key] != baseline[key]]
+    assert len(changed) > 1
+    estimates = [
+        stats.stratified_mean(scores(winner) - scores(winner | {key: baseline[key]}))
+        for key in changed
+    ]
+    for key, estimate, p in zip(
+        changed, estimates, stats.holm([e.p for e in estimates]), strict=True
+    ):
+        found = list(tabu["ablation"][key]["difference"].values())
+        assert found == pytest.approx([*estimate[:3], p])
+
+
+def test_importance_plateau_and_edge_are_those_of_the_true_landscape(explained):
+    found = own(explained)
+    assert found["importance"] == pytest.approx({"x": 0.91, "restarts": 0.09, "idle": 0}, abs=0.06)
+    low, high = found["plateau"]["x"]
+    assert 0.45 < low < 0.7 < high < 0.95
+    assert found["plateau"]["idle"][1] - found["plateau"]["idle"][0] > 0.6
+    assert found["plateau"]["restarts"][0] > 4
+    assert found["at_edge"] == {"restarts": "high"}
+    assert found["disagreeing_problems"] == {}
+
+
+def test_the_terminal_the_report_and_the_dashboard_tell_it(explained):
+    printed = symsweep("report", explained.folder).stdout
+    page = (explained.folder / "report" / "index.html").read_text()
+    note = " ".join(get_note(explained.studies["own"]).split())
+    for text in ("x matters: with 0.", "We cannot tell whether idle matters"):
+        assert text in printed
+        assert text in page
+        assert text in note
+    assert "suggests (exploratory):\n  x: importance " in printed
+    assert "restarts is at the high end of its range" in printed
+    assert {"own-effects", "own-map-idle-x", "own-settings"} <= explained.figures.keys()
+    summary = json.loads((explained.folder / "report" / "summary.json").read_text())
+    assert summary == explained.answer
+
+
+def test_settings_that_change_only_together_are_named_together(tmp_path):
+    space = {"size": [2, 3], "taken": [1, 2], "x": [0.7], "baseline": {"x": 0.7}}
+    ablation = own(run_here(known(tmp_path, space), tmp_path / "out"))["ablation"]
+    assert (ablation["taken"]["verdict"], ablation["taken"]["together_with"]) == (
+        "better",
+        ["size"],
+    )
+    assert "taken, which changes only together with size, matters" in ablation["taken"]["sentence"]
+    assert (ablation["size"]["verdict"], ablation["size"]["together_with"]) == ("cannot tell", [])
+    assert (ablation["x"]["verdict"], ablation["x"]["difference"]) == ("same", None)
+
+
+def test_a_switch_takes_along_what_it_switches(tmp_path):
+    space = {
+        "cooling": ["constant", "geometric"],
+        "alpha": {"choices": [0.3, 0.9], "when": {"cooling": "geometric"}},
+        "restarts": {"choices": [0, 1], "when": {"cooling": "constant"}},
+    }
+    ablation = own(run_here(known(tmp_path, space), tmp_path / "out"))["ablation"]
+    differences = {key: ablation[key]["difference"]["value"] for key in ("cooling", "alpha")}
+    assert differences == pytest.approx({"cooling": -1, "alpha": -2 * 0.6**2})
+    assert ablation["cooling"]["together_with"] == ["alpha", "restarts"]
+    assert ablation["restarts"]["verdict"] == "same"
+
+
+def test_with_one_setting_confirmation_is_the_ablation(tmp_path):
+    results = run_here(known(tmp_path, {"x": [0.1, 0.7]}), tmp_path / "out")
+    assert "ablation" not in results.runs["phase"].to_pylist()
+    assert own(results)["ablation"]["x"]["effect"] == own(results)["effect"]
+
+
+@pytest.mark.parametrize("keys", [{"ablation": False}, {"confirm": 0}])
+def test_without_an_ablation_nothing_is_confirmed_to_matter(tmp_path, keys):
+    results = run_here(
+        known(tmp_path, {"x": [0.1, 0.7], "restarts": [0, 5]}, **keys), tmp_path / "o"
+    )
+    assert "ablation" not in results.runs["phase"].to_pylist()
+    assert own(results)["ablation"] == {}
+    assert own(results)["importance"]["x"] > 0.8
+
+
+def test_an_unfinished_ablation_gives_no_verdict_and_goes_on(small, copied):
+    drop_a_run(copied, "ablation")
+    answer = sweep.load(copied).answer
+    assert (answer["finished"], answer["algorithms"]["tabu"]["ablation"]) == (False, {})
+    assert rows(run_here(copied, None).folder) == rows(small)
+
+
+def test_a_change_begins_the_ablation_anew_and_keeps_the_former_ones_rows(tmp_path):
+    space = {"x": [0.5, 0.7], "restarts": [2, 5]}
+    first = run_here(known(tmp_path, space), tmp_path / "out").sql(
+        "FROM runs WHERE phase = 'ablation'"
+    )
+    again = run_here(known(tmp_path, space, confirm=21), tmp_path / "out")
+    counts = "SELECT count(*), count(DISTINCT seed) FROM runs WHERE phase = 'ablation'"
+    assert again.sql(counts).to_pandas().values.tolist() == [[first.num_rows + 63, 41]]
+
+
+def test_on_a_data_file_the_ablation_is_judged_on_test_rows_and_offers_no_formula(tmp_path):
+    x = np.linspace(1, 3, 60)
+    space = {"max_length": [15, 30], "max_depth": [6, 7], "baseline": {"max_length": 1}}
+    document = {"budget": 200, "problems": [{"x": x, "y": x**3 + 1 / x, "name": "curve"}]}
+    results = run_here(document | {"confirm": 5, "algorithms": {"random": space}}, tmp_path)
+    runs = results.runs.to_pandas().set_index("run_id")
+    ablated, confirmed = (
+        runs[runs["phase"] == phase].index[0] for phase in ("ablation", "confirm")
+    )
+    assert results.formula(ablated).parts.keys() == results.formula(confirmed).parts.keys()
+    assert runs["phase"][results.best_run("curve")] in ("search", "race")
+    assert "matches its row" in symsweep("replay", tmp_path, ablated).stdout
+
+
+def test_a_problem_that_wants_other_settings_is_named(tmp_path):
+    space = {"x": UNIT, "other_best": 0.1}
+    document = known(tmp_path, space, problems=["nguyen-1", "nguyen-2"], **QUICK)
+    found = own(run_here(document, tmp_path / "out"))
+    best = {
+        problem: each["best_varied"]["x"] for problem, each in found["disagreeing_problems"].items()
+    }
+    assert best == pytest.approx({"nguyen-1": 0.7, "nguyen-2": 0.1}, abs=0.15)
+
+
+def test_other_settings_that_lead_at_a_smaller_budget_are_named(tmp_path):
+    space = {"x": [0.1, 0.3, 0.5, 0.7, 0.9], "early_best": 0.1}
+    found = own(run_here(known(tmp_path, space, budget=400), tmp_path / "out"))
+    best = {
+        each["budget"]: (each["best_varied"]["x"], each["stands_out"])
+        for each in found["by_budget"]
+    }
+    assert best == {12: (0.1, True), 40: (0.1, True), 120: (0.7, False)}
+    assert any(
+        text.startswith("At 12 evaluations, x=0.1 looks better")
+        for text in found["exploratory_remarks"]
+    )
+
+
+def test_the_plateau_and_the_map_keep_out_of_an_impossible_region(tmp_path):
+    space = {"taken": between(1, 60), "size": between(1, 30), "x": UNIT}
+    results = run_here(known(tmp_path, space, **QUICK), tmp_path / "out")
+    landscape = results.searched("own").landscape
+    points = [{"taken": taken, "size": 20, "x": x} for taken in (10, 30) for x in (0.0, 0.9)]
+    assert landscape.is_possible(landscape.coordinates.rows(points)).tolist() == [1, 1, 0, 0]
+
+
+def test_the_figures_show_equal_moves_and_the_colonys_cycles(small):
+    figures = sweep.load(small).figures
+    balance = figures["tabu-map-cut-points-fragments"].axes[0]
+    products = [line.get_xdata() * line.get_ydata() for line in balance.lines]
+    assert len(products) > 2
+    for product, label in zip(products, balance.texts, strict=True):
+        assert product == pytest.approx(float(label.get_text().replace(",", "")))
+    for name in ("abcp-effects", "abcp-settings"):
+        figures[name].draw_without_rendering()
+        colony = figures[name].axes[0]
+        (cycles,) = colony.child_axes
+        assert cycles.get_xlim() == pytest.approx(600 / np.array(colony.get_xlim()))
+
+
+@pytest.mark.parametrize("terrain", ["a bowl", "a ridge, as of k against n"])
+def test_in_simulation_the_plateau_holds_the_optimum_and_false_alarms_are_rare(terrain):
+    mean = Outcome(*np.mean([simulate(terrain, 40, seed) for seed in range(30)], axis=0))
+    assert mean.covered >= 0.9
+    assert mean.false_alarm <= 0.1
+    assert mean.idle_importance < 0.1
