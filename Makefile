@@ -20,6 +20,7 @@ bench: .venv/installed-bench
 
 papers: .venv/installed-dev
 	$(BIN)/python -m benchmarks.papers
+	$(BIN)/python -m benchmarks.questions
 
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

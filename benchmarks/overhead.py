@@ -34,7 +34,7 @@ class Cost(NamedTuple):
         return (_WORKERS * self.wall - self.cpu) / self.runs
 
 
-def _budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> int:
+def budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> int:
     budget = 2000
     for _ in range(4):
         taken = sum(engine.run(algorithm, problem, budget, seed).cpu_seconds for seed in range(20))
@@ -42,7 +42,7 @@ def _budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> in
     return budget
 
 
-def _ours(document: dict[str, Any]) -> Cost:
+def sweep_cost(document: dict[str, Any]) -> Cost:
     """From the moment when both workers are ready until the last row is on disk."""
     advance, close = Pool.advance, Pool.close
     moments: list[float] = []
@@ -95,8 +95,8 @@ def _ray_tune(budget: int) -> Cost:
 
 
 def overhead_table() -> str:
-    short_budget = _budget_for(engine.Abcp(), "abcp-f4", 0.002)
-    short = _ours(
+    short_budget = budget_for(engine.Abcp(), "abcp-f4", 0.002)
+    short = sweep_cost(
         {"budget": short_budget, "problems": ["abcp-f4"], "repetitions": 2000, "confirm": 0}
         | {"algorithms": {"abcp": {"colony_size": _COLONIES}}}
     )
@@ -107,9 +107,10 @@ def overhead_table() -> str:
         "cut_points": {"low": 1, "high": 50, "log": True},
         "fragments": {"low": 3, "high": 100, "log": True},
     }
-    long = _ours(
-        {"budget": _budget_for(tabu, "keijzer-13", 0.05), "algorithms": {"tabu": space}}
+    long = sweep_cost(
+        {"budget": budget_for(tabu, "keijzer-13", 0.05), "algorithms": {"tabu": space}}
         | {"problems": ["keijzer-12", "keijzer-13"], "objective": "train_error"}
+        | {"sampler": "tpe", "ablation": False}
     )
 
     def row(work: str, cost: Cost, result: str, target: str, met: bool) -> list[object]:

@@ -1,0 +1,47 @@
+"""How much of a sweep of 20 ms runs the model's fitting takes from two workers."""
+
+import time
+from typing import Any
+from unittest.mock import patch
+
+import engine
+from benchmarks.overhead import budget_for, sweep_cost
+from benchmarks.printing import markdown, put_in_docs
+from sweep.tuning.study.model import ModelSampler
+
+_SPACE = {
+    "colony_size": {"low": 20, "high": 500, "log": True},
+    "scout_limit": {"low": 3, "high": 1000, "log": True},
+    "inner_node_probability": {"low": 0.0, "high": 1.0},
+}
+_PROBLEMS = ["keijzer-12", "keijzer-13", "keijzer-15", "nguyen-4"]
+
+
+def main() -> None:
+    seconds = []
+
+    def timed(method: Any) -> Any:
+        def wrapper(*arguments: Any) -> Any:
+            start = time.monotonic()
+            result = method(*arguments)
+            seconds.append(time.monotonic() - start)
+            return result
+
+        return wrapper
+
+    budget = budget_for(engine.Abcp(), _PROBLEMS[0], 0.02)
+    document = {"budget": budget, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
+    # The same number of trials, all of them in the opening wave, so that none needs a fit.
+    unfitted = sweep_cost(document | {"parallel_trials": 1000})
+    methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "expected_costs")}
+    with patch.multiple(ModelSampler, **methods):
+        fitted = sweep_cost(document)
+    row = [f"{fitted.runs:,}", f"{1000 * fitted.cpu / fitted.runs:.0f}"]
+    row += [f"{share:.1%}" for share in (sum(seconds) / fitted.wall, 1 - fitted.efficiency)]
+    row.append(f"{1 - unfitted.efficiency:.1%}")
+    header = ["runs", "ms a run", "time in the sampler", "workers' time not in runs"]
+    put_in_docs("search.md", "fitting", markdown([*header, "the same without waves"], [row]))
+
+
+if __name__ == "__main__":
+    main()
