@@ -33,7 +33,7 @@ def main() -> None:
     document = {"budget": budget, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
     # The same number of trials, all of them in the opening wave, so that none needs a fit.
     unfitted = sweep_cost(document | {"parallel_trials": 1000})
-    methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "expected_costs")}
+    methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "ranked")}
     with patch.multiple(ModelSampler, **methods):
         fitted = sweep_cost(document)
     row = [f"{fitted.runs:,}", f"{1000 * fitted.cpu / fitted.runs:.0f}"]

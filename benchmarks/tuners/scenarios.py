@@ -66,6 +66,16 @@ _GUIDED = {
     "fragment_length": _linear(2, 12),
     "refit_constants": [True, False],
 }
+_ADDITIONS = {
+    "mode": ["semantic", "random", "guided"],
+    "cut_points": _log(1, 60),
+    "fragments": _log(1, 30),
+    "pool_size": _log(30, 300),
+    "tenure": _log(1, 50),
+    "max_length": _log(15, 120),
+    "growth_rate": _linear(0.0, 0.8),
+    "merge_scaling": [False, True],
+}
 _COLONY = {
     "colony_size": _log(6, 1000),
     "scout_limit": _log(3, 1000),
@@ -90,6 +100,16 @@ DEVELOPMENT = {
     "guided, 8 settings": Scenario(
         "guided", "test_error", 1000, ["keijzer-1", "nguyen-3", "nguyen-5", "nguyen-6"], _GUIDED
     ),
+    "guided on other problems, 8 settings": Scenario(
+        "guided", "test_error", 1000, ["keijzer-9", "keijzer-12", "nguyen-1", "nguyen-2"], _GUIDED
+    ),
+    "tabu with additions, 8 settings": Scenario(
+        "tabu",
+        "train_error",
+        1000,
+        ["keijzer-1", "keijzer-12", "keijzer-14", "nguyen-3"],
+        _ADDITIONS,
+    ),
     "abcp, 5 settings": Scenario(
         "abcp",
         "success",
@@ -109,16 +129,7 @@ HELD_OUT = {
         "train_error",
         1000,
         ["keijzer-11", "keijzer-13", "keijzer-15", "koza-3"],
-        {
-            "mode": ["semantic", "random", "guided"],
-            "cut_points": _log(1, 60),
-            "fragments": _log(1, 30),
-            "pool_size": _log(30, 300),
-            "tenure": _log(1, 50),
-            "max_length": _log(15, 120),
-            "growth_rate": _linear(0.0, 0.8),
-            "merge_scaling": [False, True],
-        },
+        _ADDITIONS,
     ),
     "tabu, 3 settings": Scenario(
         "tabu",

@@ -74,13 +74,14 @@ class Search:
     """How an entry's tuning went."""
 
     trials: int
+    repetitions: int
     winner_trial: int | None
     winner_score: float | None
     raced: bool  # Whether a race has named the winner.
     tied_with: list[Settings]
     failed_runs: int
     trials_with_failures: list[Settings]
-    only_former_space: bool  # Whether all trials are from before the space was changed.
+    only_former_space: bool  # Whether all trials are from before the space or the sampler changed.
 
 
 @dataclass(frozen=True)

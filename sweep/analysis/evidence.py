@@ -192,6 +192,7 @@ class _Evidence:
             with_failures.append(self._manifest.sweep["algorithms"][name]["baseline"])
         return Search(
             trials=len(trials),
+            repetitions=self._manifest.sweep["algorithms"][name]["repetitions"],
             winner_trial=leader["trial"] if leader else None,
             winner_score=leader["score"] if leader else None,
             raced=self._is_raced(name),

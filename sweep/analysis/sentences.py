@@ -4,6 +4,7 @@ from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Si
 from sweep.analysis.conditions import OTHER_CONSTANTS
 from sweep.analysis.verdicts import LOST_TO_HOLM
 from sweep.methods.method import Settings
+from sweep.spec.effort import how_to_add_trials
 from sweep.spec.objectives import WORST_SCORE
 from sweep.text.phrases import count, figure, listed, settings_text
 
@@ -51,7 +52,8 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if ties := entry.search.tied_with:
         parts.append(f"It tied with {_first_of(ties)}; the earliest trial is named.")
     if entry.search.only_former_space:
-        parts.append("All trials are from before the space changed; raise trials to search it.")
+        advice = how_to_add_trials(entry.search.repetitions)
+        parts.append(f"All trials are from before the space or the sampler changed. {advice}")
     sides = {f"the {side.role}": side.spending for side in entry.sides}
     if len(sides) == 1:
         sides = {_ALONE: entry.sides[0].spending}

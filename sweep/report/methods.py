@@ -87,7 +87,7 @@ def _origins(findings: Findings, name: str) -> str:
     proposed = min(max(trials - opening, 0), rest)
     origins = [f"{kept:,} tried before the sweep was changed"] if kept else []
     if kept and manifest.entries[name]["only_former_space"]:
-        origins[0] += ", so that nothing which is new in this space was tried"
+        origins[0] += ", so that nothing which is new in this space or sampler was tried"
     origins += ["the baseline"] if baselines else []
     if rest > proposed or not (origins or proposed):
         origins.append(f"{rest - proposed:,} drawn at random")

@@ -1,6 +1,7 @@
 """How an entry's search spends its runs: its sampler, its trials and their repetitions."""
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 SamplerName = Literal["grid", "model", "tpe"]
@@ -31,14 +32,16 @@ def race_runs(finalists: int, repetitions: int) -> int:
     return sum(runners * len(each) for runners, each in race_rounds(finalists, repetitions))
 
 
-def trials_for_the_model(points: float, finalists: int) -> tuple[int, int]:
+def trials_for_the_model(count_up_to: Callable[[int], int], finalists: int) -> tuple[int, int]:
     """Trials and repetitions that spend what the defaults do, in as many trials as make sense.
 
     The surface averages over neighbours, so a new point teaches it more than a repetition does.
     But no point runs twice, and a small space has few good ones.
+    `count_up_to` counts its possible points.
     """
     runs = DEFAULT_TRIALS * DEFAULT_REPETITIONS
     runs += race_runs(min(finalists, DEFAULT_TRIALS), DEFAULT_REPETITIONS)
+    points = count_up_to(math.ceil(runs / _TRIED_SHARE))
     for repetitions in range(1, DEFAULT_REPETITIONS):
         trials = runs // repetitions
         while trials + race_runs(min(finalists, trials), 1) > runs // repetitions:
@@ -46,6 +49,12 @@ def trials_for_the_model(points: float, finalists: int) -> tuple[int, int]:
         if trials <= _TRIED_SHARE * points:
             return trials, repetitions
     return DEFAULT_TRIALS, DEFAULT_REPETITIONS
+
+
+def how_to_add_trials(repetitions: int) -> str:
+    """Advice. Naming `trials` alone would set the repetitions to their own default."""
+    keep = f", with repetitions = {repetitions}," * (repetitions != DEFAULT_REPETITIONS)
+    return f"Raise trials{keep} to try new ones."
 
 
 def wave_ends(trials: int, parallel_trials: int) -> list[int]:

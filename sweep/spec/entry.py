@@ -51,7 +51,9 @@ class Entry:
             self.sampler = keys.sampler
         if self.sampler == "model" and not (keys.trials or keys.repetitions):
             finalists = keys.finalists if keys.confirm else 0
-            self.trials, self.repetitions = effort.trials_for_the_model(self.space.size, finalists)
+            self.trials, self.repetitions = effort.trials_for_the_model(
+                self._count_up_to, finalists
+            )
         if not self.extremes:
             with at("no configuration is possible"):
                 self.configure(self.space.draw(random.Random(0)))  # Raises the cause.
@@ -213,6 +215,12 @@ class Entry:
         if self.space.can_be_listed and len(grid) <= trials:
             return grid, len(grid)
         return None, trials
+
+    def _count_up_to(self, most: int) -> int:
+        """How many configurations are possible. Those that are too many to list count as `most`."""
+        if not self.space.can_be_listed:
+            return most
+        return sum(1 for _ in itertools.islice(self.possible(self.space.points()), most))
 
     def _baseline(self, overrides: Any, needed: bool) -> Configuration | None:
         if not isinstance(overrides, dict):

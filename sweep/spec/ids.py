@@ -51,9 +51,12 @@ def run_seed(
     attempt: int,
     problem: str,
     repetition: int,
-    trial: int | None = None,
+    trial: Settings | None = None,
 ) -> int:
-    """The seed that all configurations share on one repetition of a problem, or a trial's own."""
+    """The seed that all configurations share on one repetition of a problem, or a trial's own.
+
+    A trial goes by its varied settings, since its number can change with the sweep.
+    """
     own = [] if trial is None else [trial]
     return derive_seed(sweep_seed, phase, attempt, problem, repetition, *own)
 

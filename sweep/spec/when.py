@@ -1,5 +1,6 @@
 """Reading `when`: the conditions under which an entry's settings are on."""
 
+import math
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -27,6 +28,8 @@ def switching_values(setting: Setting, written: Any, varies: Dimension | Any) ->
             )
         return None
     if isinstance(values, Choices):
+        if math.isinf(varies.size):
+            raise InputError("it would hardly ever have just that value. Give low and high.")
         for value in values.values:
             if varies.member(value) is None:
                 raise InputError(f"it is never {value_text(value)}. {_hint(value, varies)}")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
+from sweep.spec.effort import how_to_add_trials
 from sweep.store.attempts import continue_attempt, count_attempt
 from sweep.store.change_over import finish_change_over, replacing
 from sweep.store.changes import describe_changes, is_unchanged
@@ -131,7 +132,8 @@ def _change_over(
     for name, entry in new.entries.items():
         if entry["only_former_space"]:
             trials = entry["kept_trials"]
-            say(f"Earlier trials fill all {trials:,} of {name}. Raise trials to try new ones.")
+            advice = how_to_add_trials(sweep.entries[name].repetitions)
+            say(f"Earlier trials fill all {trials:,} of {name}. {advice}")
 
 
 def _older_sweeps(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Iterator[Former]:

@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import locate_reversion
@@ -75,9 +76,12 @@ class Former:
         was = self.manifest.entries[row["algorithm"]]
         varied = json.loads(row["varied"])
         settings = {key: row[key] for key in was["settings"]}
-        settings |= {key: value for key, value in was["off_values"].items() if key not in varied}
-        fixed = self.manifest.sweep["algorithms"][row["algorithm"]]["fixed"]
-        configuration = entry.locate(settings, fixed | varied)
+        defined = self.manifest.sweep["algorithms"][row["algorithm"]]
+        given = {key: as_setting(value) for key, value in (defined["fixed"] | varied).items()}
+        if off := defined["when"].keys() - varied.keys():  # The row does not say how they ran.
+            as_run = entry.method.complete(given)
+            settings |= {key: as_run[key] for key in off}
+        configuration = entry.locate(settings, given)
         if not configuration and entry.baseline and entry.baseline.id == entry.id_of(settings):
             configuration = entry.baseline
         if not configuration and row["phase"] == "ablation":

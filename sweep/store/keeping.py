@@ -23,7 +23,7 @@ class Keeper:
         self._formers = formers
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
         self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
-        self.from_other_space: set[str] = set()  # Entries with a kept trial from another space.
+        self.from_other_space: set[str] = set()  # Entries with a kept trial from another search.
         self._trials = self._number_trials()
         self._rounds = {
             name: [repetitions for _, repetitions in sweep.rounds(entry, entry.trials)]
@@ -79,7 +79,7 @@ class Keeper:
     def _searched_same_space(self, old: Manifest, name: str, entry: Entry) -> bool:
         was = old.sweep["algorithms"][name]
         now = self._new.sweep["algorithms"][entry.name]
-        is_same = (was["space"], was["when"]) == (now["space"], now["when"])
+        is_same = all(was.get(key) == now.get(key) for key in ("space", "when", "sampler"))
         return is_same and not old.entries[name]["only_former_space"]
 
     def _place(self, row: Row, configuration: Configuration, old: Manifest) -> Row | None:

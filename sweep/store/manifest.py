@@ -39,14 +39,14 @@ class EntryRecord(TypedDict):
     """What follows from an entry's definition, and takes its code to work out."""
 
     settings: list[str]
-    off_values: Settings  # What each setting with a `when` runs with while it is off.
+    off_values: Settings  # The default of each setting with a `when`.
     limits: dict[str, list[float]]  # The least and the most that each varied setting can ever be.
     possible: PossibleRecord | None  # None where no impossible point is known.
     baseline: Settings | None
     baseline_id: str | None
     runs: int | None  # The most that one attempt takes. Format 1 does not say.
     kept_trials: int  # The first trials of a sampled space that come from before a change.
-    only_former_space: bool  # Whether they are all the trials, and the space was another then.
+    only_former_space: bool  # Whether they are all the trials, from another space or sampler.
     # The trials of each round, once the race has ended. After a change, others have runs there too.
     race: list[list[int]] | None
     ablation: AblationRecord | None  # Once it has begun.

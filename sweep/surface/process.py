@@ -4,11 +4,12 @@ It is the projected process of Rasmussen and Williams (2006), section 8.3.4: eve
 through a limited number of them that span the surface. With no more trials than that, it is exact.
 """
 
+import copy
 import functools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -100,16 +101,17 @@ class Surface:
         self._solve()
         self.shows_an_effect = self._evidence(standardised, noise) > _CLEAR_EVIDENCE
         for stage in stages:
-            self.observe(stage)
+            self._add_stage(stage)
+        if stages:
+            self._solve()
 
     @one_thread()
-    def observe(self, stage: Stage) -> None:
-        """Take in a stage's differences. Its level is that of its seeds, or of the test rows."""
-        rows, costs, worth = stage
-        features = self._features(rows)
-        features -= features.mean(axis=1, keepdims=True)
-        self._add(features, (costs - costs.mean()) / self._scale, worth)
-        self._solve()
+    def with_stage(self, stage: Stage) -> Self:
+        """The surface that also knows of this stage, whose rows are among the trials."""
+        later = copy.copy(self)
+        later._add_stage(stage)
+        later._solve()
+        return later
 
     @functools.cached_property
     def ranking(self) -> NDArray[np.intp]:
@@ -145,9 +147,15 @@ class Surface:
         means = self.mean(both)
         return Estimate(means[1:] - means[0], self._scale * np.sqrt(np.maximum(variance, 0)))
 
+    def _add_stage(self, stage: Stage) -> None:
+        """Only its differences count. Its level is that of its seeds, or of the test rows."""
+        features = self._features(stage.rows)
+        features -= features.mean(axis=1, keepdims=True)
+        self._add(features, (stage.costs - stage.costs.mean()) / self._scale, stage.worth)
+
     def _add(self, features: Floats, standardised: Floats, worth: float) -> None:
-        self._precision += features @ features.T * (worth / self.kernel.noise)
-        self._pull += features @ standardised * (worth / self.kernel.noise)
+        self._precision = self._precision + features @ features.T * (worth / self.kernel.noise)
+        self._pull = self._pull + features @ standardised * (worth / self.kernel.noise)
 
     def _solve(self) -> None:
         self._factor = linalg.cholesky(self._precision, lower=True)

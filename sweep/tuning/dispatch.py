@@ -89,7 +89,7 @@ class Dispatcher:
         problem = self._problems[slot.problem]
         attempt = self._manifest.seed_attempt(block.phase)
         repetition = block.repetitions[slot.repetition]
-        owner = block.trial if block.has_own_seeds else None
+        owner = configuration.varied if block.has_own_seeds else None
         seed = ids.run_seed(self._sweep.keys.seed, block.phase, attempt, problem, repetition, owner)
         run_id = ids.run_id(configuration.id, seed, self._sweep.keys.budget)
         self._slots[run_id] = slot

@@ -5,7 +5,7 @@ alone, so resuming is no special case: they start over, and find the stored runs
 """
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterator
 from typing import Protocol
 
 from sweep.spec import Configuration, Entry, Sweep
@@ -79,20 +79,8 @@ def _race(
 ) -> Generator[Block, None, Block]:
     """Halve the finalists, round by round, by what the sampler expects of each from all runs."""
     records = [[trial] for trial in trials]
-
-    def ranked(field: Iterable[int]) -> list[int]:
-        costs = sampler.expected_costs(records)
-        return sorted(field, key=lambda trial: (costs[trial], trial))
-
-    # Two trials are sure of a place, so that neither unlucky runs nor a smooth surface hides them:
-    # the baseline, and the trial with the best score of its own.
-    sure = [n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration)]
-    if scheduler.has_format_1_rules:
-        sure = []
-    sure.append(min(range(len(trials)), key=lambda n: sweep.objective.rank(mean_score(records[n]))))
-    leader, *others = ranked(range(len(trials)))
-    field = list(dict.fromkeys([leader, *sure, *others]))
-
+    leader, *others = sampler.ranked(records, list(range(len(trials))))
+    field = list(dict.fromkeys([leader, *_sure_places(sweep, entry, trials, scheduler), *others]))
     rounds = []
     for number, (runners, repetitions) in enumerate(sweep.rounds(entry, len(trials)), start=1):
         field = field[:runners]
@@ -101,9 +89,18 @@ def _race(
             block = Block(trials[trial].configuration, "race", repetitions, trial, number)
             records[trial].append(scheduler.request(block))
         yield from (records[trial][-1] for trial in field)
-        field = ranked(field)
+        field = sampler.ranked(records, field)
     scheduler.race_ended(entry.name, rounds)
     return trials[field[0]]
+
+
+def _sure_places(
+    sweep: Sweep, entry: Entry, trials: list[Block], scheduler: Scheduler
+) -> Iterator[int]:
+    """The trials that race in any case, so that neither luck nor a smooth surface hides them."""
+    if not scheduler.has_format_1_rules:
+        yield from (n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration))
+    yield min(range(len(trials)), key=lambda n: sweep.objective.rank(mean_score([trials[n]])))
 
 
 def _validate_baseline(

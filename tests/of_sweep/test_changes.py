@@ -373,7 +373,9 @@ def test_earlier_trials_count_as_trials(home, capsys):
     go_on(home, quiet=False)
     assert trials() == before
     assert "Earlier trials fill all 6 of tabu. Raise trials" in capsys.readouterr().err
-    assert "All trials are from before the space changed" in repr(sweep.load(home / "out"))
+    assert "All trials are from before the space or the sampler changed" in repr(
+        sweep.load(home / "out")
+    )
     edit(home / "study.toml", "high = 40", "high = 10")
     results = go_on(home, report=True)
     inside = [k for k in before if k <= 10]

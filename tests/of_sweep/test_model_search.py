@@ -95,6 +95,25 @@ def test_one_good_value_among_equal_ones_is_not_smoothed_away():
     assert found["max_length"] == needle
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_finalist_that_clearly_wins_the_race_beats_the_surfaces_choice(seed):
+    def score(mutation_rate, max_length):
+        return (mutation_rate - 0.5) ** 2 - 0.5 * (max_length % 16 == 0)
+
+    space = {"mutation_rate": UNIT, "max_length": between(1, 2000)}
+    assert winner(space, score, 0.02, trials=150, seed=seed)["max_length"] % 16 == 0
+
+
+def test_no_trial_whose_runs_all_failed_wins_where_the_others_tie():
+    found = winner(
+        {"mutation_rate": UNIT},
+        lambda mutation_rate: None if mutation_rate < 0.5 else 0,
+        0,
+        finalists=1,
+    )
+    assert found["mutation_rate"] >= 0.5
+
+
 def test_scores_that_are_all_equal_end_in_distinct_trials():
     simulation = tuned({"mutation_rate": UNIT}, lambda **_: 0, 0, trials=40)
     assert len({block.configuration.id for block in simulation.of_phase("search")}) == 40
@@ -141,6 +160,20 @@ def test_a_sweep_that_names_no_effort_spends_what_50_trials_of_10_would(keys, mo
     if not keys.keys() & {"trials", "repetitions"}:
         spent = plan.runs(entry)["search"] + plan.runs(entry)["race"]
         assert spent == 2 * (500 if "confirm" in keys else 740)
+
+
+def test_only_possible_points_count_for_the_effort():
+    space = {"fragments": between(1, 400), "pool_size": between(1, 12)}  # 78 are possible.
+    entry = read_sweep(
+        HEAD | {"algorithms": {"tabu": space | {"baseline": {"fragments": 1}}}}
+    ).entries["tabu"]
+    assert (entry.trials, entry.repetitions) == (50, 10)
+
+
+def test_a_sampler_that_gets_no_trial_says_how_to_give_it_some(small_by_tpe, tmp_path):
+    out = shutil.copytree(small_by_tpe, tmp_path / "out")
+    sentence = run_here(write(tmp_path, SMALL), out).answer["algorithms"]["tabu"]["sentence"]
+    assert "sampler changed. Raise trials, with repetitions = 2, to try new ones." in sentence
 
 
 def test_each_entry_has_its_own_repetitions_and_the_surface_names_an_unraced_winner(tmp_path):

@@ -70,6 +70,16 @@ def test_adding_or_removing_a_condition_keeps_the_runs_that_are_the_same(tmp_pat
         assert rows(changed.folder) == rows(fresh.folder)
 
 
+def test_a_change_keeps_the_runs_in_which_a_setting_that_was_off_was_derived(tmp_path, runs_made):
+    space = {"mode": ["semantic", "random"], "moves": 60}
+    space["fragments"] = {"choices": [3, 5], "when": {"mode": "semantic"}}
+    space["cut_points"] = {"choices": [2, 4], "when": {"mode": "random"}}
+    document = {"budget": 20, "problems": ["nguyen-1"], "confirm": 0, "algorithms": {"tabu": space}}
+    run_here(document, tmp_path)
+    run_here(document | {"objective": "train_error"}, tmp_path)
+    assert runs_made.count == 40
+
+
 def test_a_shared_setting_that_is_off_is_reported_as_it_ran(tmp_path):
     when = {"weighted_variables": False}
     space = {
@@ -141,6 +151,10 @@ def tenure(when):
             "tenure is off there",
         ),
         ("tenure = { choices = [1, 2], low = 1 }", "unknown key 'low'"),
+        (
+            "growth_rate = { low = 0, high = 1 }\n" + tenure("{ growth_rate = 0.5 }"),
+            "hardly ever have just that value",
+        ),
         ("tenure = { choices = 3 }", "choices should be a valid list"),
         (MODES + 'tenure = { when = { mode = "random" } }', "give choices, or low and high"),
     ],

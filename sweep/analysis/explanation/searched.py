@@ -16,13 +16,16 @@ from sweep.spec.objectives import FLOOR, OBJECTIVES, Objective
 from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
 from sweep.surface.coordinates import Coordinates
+from sweep.surface.failures import is_broken, without_cliffs
 from sweep.surface.landscape import Landscape
 from sweep.surface.process import FINE, ROUGH, Detail, Stage, Surface, evenly
 
 _MOST_ROUGH_TRIALS = 1000
 _MOST_TRACED_REPETITIONS = 100  # Traces are slow to read.
 
-_TRIALS = "SELECT trial, varied FROM trials WHERE algorithm = ? AND complete ORDER BY trial"
+_TRIALS = (
+    "SELECT trial, varied, runs, failed FROM trials WHERE algorithm = ? AND complete ORDER BY trial"
+)
 _LATER_STAGES = """
 SELECT phase, round, varied, favg(score) AS score, count(*) AS runs,
        count(DISTINCT problem) AS problems
@@ -69,6 +72,7 @@ class Searched:
         self.numbers: list[int] = [trial["trial"] for trial in trials]
         self.varied: list[Settings] = [json.loads(trial["varied"]) for trial in trials]
         self._rows = self.coordinates.rows(self.varied)
+        self._broken = np.array([is_broken(each["runs"], each["failed"]) for each in trials], bool)
         self._some = evenly(len(trials), _MOST_ROUGH_TRIALS)
 
     @property
@@ -86,8 +90,10 @@ class Searched:
 
     @property
     def best_trial(self) -> int:
-        """The number of the trial that the surface expects most of."""
-        return self.numbers[int(self.landscape.surface.ranking[0])]
+        """The number of the trial that the search's own surface expects most of."""
+        costs = without_cliffs(self.objective.sign * self._scores.means.mean(axis=1), self._broken)
+        expected = Surface(self._rows, costs, self.coordinates.is_ordered).mean(self._rows)
+        return self.numbers[int(np.where(self._broken, np.inf, expected).argmin())]
 
     def surface_of_problem(self, problem: str) -> Surface:
         column = [self.problems.index(problem)]

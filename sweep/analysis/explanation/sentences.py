@@ -84,7 +84,9 @@ def remarks(exploration: Exploration) -> list[str]:
     if not exploration.shows_an_effect:
         found.append("The trials differ by no more than chance, so the search shows no effect.")
     for key, end in exploration.at_edge.items():
-        found.append(f"The winner's {key} is at the {end} end of its range. Try a wider one.")
+        found.append(
+            f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
+        )
     budgets = {budget: each for budget, each in exploration.by_budget.items() if each.is_clear}
     for budget, each in budgets.items():
         found.append(f"At {count(budget, 'evaluation')}, {_looks_better(each)}.")

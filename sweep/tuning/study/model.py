@@ -2,16 +2,19 @@
 
 import bisect
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from optuna.trial import FrozenTrial
 
 from engine import Floats
+from sweep.analysis.verdicts import is_better
 from sweep.methods.method import Settings
 from sweep.spec import Entry, Sweep
 from sweep.spec.effort import trials_to_go_on, wave_ends
 from sweep.spec.ids import derive_seed
 from sweep.surface.coordinates import Coordinates
+from sweep.surface.failures import is_broken, without_cliffs
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
 from sweep.tuning.blocks import Block, mean_score
@@ -30,19 +33,39 @@ class ModelSampler(StudySampler):
         self._coordinates = Coordinates(entry.space)
         self._ends = wave_ends(entry.trials, sweep.keys.parallel_trials)
         self._waves: dict[int, Iterator[Settings]] = {}
-        self._final: Surface | None = None  # Over all trials, and then the race's runs too.
 
-    def expected_costs(self, records: list[list[Block]]) -> list[float]:
-        """By the surface, so that a trial's neighbours count as well as its own few runs."""
-        if self._final is None:
-            self._final = self._surface(len(records))
-        longest = max(map(len, records))
-        if longest > 1:
-            last_round = [record[-1] for record in records if len(record) == longest]
-            rows = self._coordinates.rows(block.configuration.varied for block in last_round)
-            worth = len(last_round[0].repetitions) / self._entry.repetitions
-            self._final.observe(Stage(rows, self._costs(last_round), worth))
-        return list(self._final.mean(self._final.rows))
+    def ranked(self, records: list[list[Block]], field: list[int]) -> list[int]:
+        """By the surface, so that a trial's neighbours count as well as its own few runs.
+
+        But a surface is smooth, and the truth need not be. So the finalist that leads on the race's
+        own runs is at least second, and first if they show it to be better.
+        """
+        costs = self._expected_costs(records)
+        order = sorted(field, key=lambda n: (_is_broken(records[n][0]), costs[n], n))
+        raced = {trial: records[trial][1:] for trial in order}
+        if not raced[order[0]]:
+            return order
+        objective = self._sweep.objective
+        leader = min(order, key=lambda trial: objective.rank(mean_score(raced[trial])))
+        own, firsts = (np.hstack([block.scores for block in raced[n]]) for n in (leader, order[0]))
+        is_first = leader == order[0] or is_better(own, firsts, objective)
+        order.remove(leader)
+        order.insert(0 if is_first else 1, leader)
+        return order
+
+    def _expected_costs(self, records: list[list[Block]]) -> Floats:
+        """Of each trial, given the whole search and the rounds of the race so far."""
+        surface = self._final_surface
+        for number in range(1, max(map(len, records))):
+            blocks = [record[number] for record in records if len(record) > number]
+            rows = self._coordinates.rows(block.configuration.varied for block in blocks)
+            worth = len(blocks[0].repetitions) / self._entry.repetitions
+            surface = surface.with_stage(Stage(rows, self._costs(blocks), worth))
+        return surface.mean(surface.rows)
+
+    @cached_property
+    def _final_surface(self) -> Surface:
+        return self._surface(len(self._ended))
 
     def _ended_before(self, number: int) -> int:
         return trials_to_go_on(self._ends, bisect.bisect_right(self._ends, number))
@@ -79,10 +102,9 @@ class ModelSampler(StudySampler):
         """Over so many of the first trials."""
         ended = self._ended[:trials]
         rows = self._coordinates.rows(trial.configuration.varied for trial in ended)
-        costs = self._costs(ended)
-        # Where nothing runs, the worst score is a cliff that would drown every other slope. It is
-        # enough that such a trial is as bad as any other. One failure alone may be chance.
-        is_broken = np.array([trial.failed == trial.scores.size > 1 for trial in ended])
-        if not is_broken.all():
-            costs[is_broken] = costs[~is_broken].max()
+        costs = without_cliffs(self._costs(ended), np.array(list(map(_is_broken, ended))))
         return Surface(rows, costs, self._coordinates.is_ordered)
+
+
+def _is_broken(trial: Block) -> bool:
+    return is_broken(trial.scores.size, trial.failed)

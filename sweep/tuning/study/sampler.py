@@ -50,12 +50,9 @@ class Sampler:
         """Note the end of the earliest trial that is in flight."""
         self._ended.append(trial)
 
-    def expected_costs(self, records: list[list[Block]]) -> list[float]:
-        """What each trial is worth, the lower the better, given its blocks of search and race.
-
-        The race asks once before it begins, and once after each round.
-        """
-        return [self._sweep.objective.rank(mean_score(record)) for record in records]
+    def ranked(self, records: list[list[Block]], field: list[int]) -> list[int]:
+        """Some trials' numbers, best first. A trial's record has its blocks of search and race."""
+        return sorted(field, key=lambda n: (self._sweep.objective.rank(mean_score(records[n])), n))
 
     def _ended_before(self, number: int) -> int:
         """How many trials must have ended before this one is chosen."""
