@@ -55,6 +55,12 @@ TERRAINS = {
     "a narrow valley": Terrain(lambda x, y: 1.5 - 1.5 * np.exp(-abs(x) / 0.12) + y**2),
     "an optimum at an edge": Terrain(lambda x, y: abs(x) + 2 * y**2, at_edge=True),
     "runs fail near the optimum": Terrain(_bowl, fails_beyond=0.15),
+    "flat, and then steep": Terrain(
+        lambda x, y: 0.2 * (np.exp(6 * x) - 1) ** 2 / (1 + 0.05 * np.exp(12 * x)) + y**2
+    ),
+    "runs fail just beyond the optimum": Terrain(
+        lambda x, y: 2 * abs(x) + 2 * y**2, fails_beyond=0
+    ),
     "success rates": Terrain(_bowl, "success"),
     "no setting has an effect": Terrain(lambda x, y: 0.0),
 }
@@ -64,6 +70,7 @@ class Outcome(NamedTuple):
     false_alarm: bool  # Whether any setting without an effect was confirmed to matter.
     covered: float  # The share of the settings with an effect whose plateau holds the optimum.
     width: float  # Of those plateaus, as a share of the range.
+    idle_width: float  # Of the plateau of a setting without an effect.
     idle_importance: float  # Of the settings without an effect, together.
     loss: float  # The winner's.
 
@@ -108,15 +115,22 @@ def simulate(name: str, trials: int, seed: int) -> Outcome:
     groups = [list(blocks) for _, blocks in later]
     stages = [Stage(*observed(blocks), len(blocks[0].repetitions)) for blocks in groups]
     surface = Surface(*observed(search), coordinates.is_ordered, stages=stages)
-    landscape = Landscape(coordinates, surface, probe_possible(entry))
+    confirmed = _confirmed_to_matter(tuned, sweep)
+    landscape = Landscape(coordinates, surface, probe_possible(entry), bool(confirmed))
     winner = landscape.row(tuned.winner.configuration.varied)
     levels = plateaus(landscape, winner, objective.margin)
-    low, high = np.array([plateau_values(landscape, key, winner, levels[key]) for key in ACTIVE]).T
+    low, high = np.array(
+        [
+            plateau_values(landscape, key, winner, levels[key].alone | levels[key].followed)
+            for key in ACTIVE
+        ]
+    ).T
     importance = landscape.importance()
     return Outcome(
-        any(key in idle for key in _confirmed_to_matter(tuned, sweep)),
+        any(key in idle for key in confirmed),
         float(np.mean((low <= optimum) & (optimum <= high))),
         float(np.mean(high - low)),
+        float((levels[IDLE[1]].alone | levels[IDLE[1]].followed).mean()),
         sum(importance[key] for key in idle),
         terrain.loss(*distances(tuned.winner)),
     )
@@ -137,9 +151,11 @@ def main() -> None:
         for name in TERRAINS:
             outcomes = pool.starmap(simulate, [(name, 150, seed) for seed in range(_SWEEPS)])
             mean = Outcome(*np.mean(outcomes, axis=0))
-            rows.append([name, *(f"{share:.1%}" for share in mean[:2]), f"{mean.width:.0%}"])
-            rows[-1].append(f"{mean.idle_importance:.1%}")
-    header = ["landscape", "false alarms", "optimum on the plateau", "its width", "idle importance"]
+            rates = (f"{share:.1%}" for share in (mean.false_alarm, mean.covered))
+            widths = (f"{share:.0%}" for share in (mean.width, mean.idle_width))
+            rows.append([name, *rates, *widths, f"{mean.idle_importance:.1%}"])
+    header = ["landscape", "false alarms", "optimum on the plateau", "its width"]
+    header += ["idle width", "idle importance"]
     put_in_docs("explanations.md", "simulation", markdown(header, rows))
 
 

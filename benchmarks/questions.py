@@ -74,7 +74,7 @@ def _statement(judgement: Judgement) -> str:
 
 def _plateau(results: Results, entry: str, key: str) -> str:
     space = results.manifest.sweep["algorithms"][entry]["space"]
-    return plateau_text(results.explorations[entry].plateau[key], space[key])
+    return plateau_text(results.explorations[entry], key, space[key])
 
 
 def _save(figure: Figure, name: str) -> None:

@@ -4,7 +4,7 @@ from harness import write
 
 # On nguyen-1 its score is about loss - 6, and on nguyen-2 the same with `other_best` for `best`.
 KNOWN = """
-import math
+import math, random
 from dataclasses import dataclass
 import engine
 
@@ -40,7 +40,7 @@ class Known:
             loss += 2 * (self.alpha - 0.3) ** 2 - 1
         else:
             loss -= 0.1 * self.restarts
-        loss += self.noise * rng.normal()
+        loss += self.noise * random.Random(f"{rng.random()} {self}").gauss()
         if self.early_best >= 0:
             for _ in range(50):
                 evaluator.evaluate(off_by(target, 3 + (self.x - self.early_best) ** 2))

@@ -1,7 +1,7 @@
 """What a sweep has found, as typed records."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import engine
 from sweep.methods.method import Settings
@@ -89,8 +89,8 @@ class Ablated:
     """The winner against itself with one setting put back to the baseline's."""
 
     judgement: Judgement
-    value: Any  # The winner's. None where the setting is off.
-    put_back: Any
+    own: Settings  # The winner's values of this setting and its companions, where they are on.
+    back: Settings  # What they were put back to.
     together_with: list[str]  # The settings that had to change with it.
     failed: int  # Runs, on both sides.
 
@@ -106,6 +106,7 @@ class EntryAnswer:
     judgement: Judgement  # The winner against the baseline.
     contender: Side | None  # Which of the two is compared with other entries.
     ablation: dict[str, Ablated]  # By varied setting. Empty unless it is complete.
+    awaits_ablation: bool
 
     @property
     def is_confirmed(self) -> bool:

@@ -79,6 +79,7 @@ class _Evidence:
         self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], int]
     ) -> None:
         self._database = database
+        self._ablates = manifest.sweep["ablation"] and not manifest.has_format_1_rules
         self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = OBJECTIVES[manifest.sweep["objective"]]
@@ -131,6 +132,7 @@ class _Evidence:
             judgement=judgement,
             contender=contender,
             ablation=ablation,
+            awaits_ablation=bool(scores and defined["space"] and not ablation and self._ablates),
         )
 
     def comparisons(self, entries: dict[str, EntryAnswer]) -> list[Comparison]:

@@ -12,8 +12,8 @@ from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import exploratory
 from sweep.report.setting_axes import BASELINE, WINNER, SettingAxes, new_panels
+from sweep.surface.landscape import BAND
 
-_Z = 1.96
 _MOST_PANELS = 12
 _PLATEAU: dict[str, Any] = {"color": drawing.COLOURS[2], "alpha": 0.13, "linewidth": 0}
 
@@ -22,10 +22,9 @@ def effect_charts(findings: Findings, name: str) -> Iterator[Chart]:
     effects = _Effects(findings, name)
     if not effects.keys:
         return
-    left_out = len(effects.axes.space) - len(effects.keys)
-    more = " Settings that are off in the winner, or least important, are left out." * bool(
-        left_out
-    )
+    more = ""
+    if len(effects.keys) < len(effects.axes.space):
+        more = " Settings that are off in the winner, or least important, are left out."
     yield Chart(
         f"{name}-effects",
         f"{name}: how {findings.objective.label} changes when one setting leaves the winner's "
@@ -43,7 +42,7 @@ class _Effects:
         self._name = name
         self._varied = winner.varied
         self._exploration = findings.explorations[name]
-        self._landscape = findings.searched(name).landscape
+        self._landscape = self._exploration.landscape
         self.axes = SettingAxes(findings, name)
         dimensions = self._landscape.coordinates.space.dimensions
         shown = [key for key in self._exploration.by_importance if key in winner.varied]
@@ -58,7 +57,10 @@ class _Effects:
             handles |= self._draw_panel(axes, key)
         for axes in panels:
             drawing.score_axis(axes, objective)
-            change = "less the winner's" if objective.is_rate else "÷ the winner's"
+            change = "÷ the winner's"
+            if objective.is_rate:
+                change = "less the winner's, in points"
+                axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}")
             axes.set_ylabel(f"{objective.label} {change}" if axes in firsts else "")
         drawing.legend_below(figure, handles, 4 if len(self.keys) > 1 else 2)
         return figure
@@ -69,7 +71,7 @@ class _Effects:
         axis = self._landscape.coordinates.axes[key]
         x = np.array([self.axes.place(key, axis.value(level)) for level in levels])
         change = np.where(is_possible, objective.sign * excess.mean, np.nan)
-        value, low, high = (objective.in_units(change + z * excess.error) for z in (0, -_Z, _Z))
+        value, low, high = (objective.in_units(change + z * excess.error) for z in (0, -BAND, BAND))
         plateau = [self.axes.place(key, each) for each in self._exploration.plateau[key] or []]
 
         handles: dict[str, Any] = {}
@@ -77,7 +79,7 @@ class _Effects:
             marker = "" if isinstance(self.axes.space[key], dict) else "."
             (curve,) = axes.plot(x, value, color=colour, marker=marker)
             axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
-            spans = [(min(plateau), max(plateau))]
+            spans = self._spans(key, x, plateau)
         else:
             (curve,) = axes.plot(x, value, "o", color=colour)
             axes.vlines(x, low, high, colour, alpha=0.4, linewidth=3)
@@ -90,6 +92,14 @@ class _Effects:
         if not np.isnan(baseline := self.axes.baseline(key)):
             handles["baseline"] = axes.axvline(baseline, **BASELINE)
         self.axes.label(axes, "x", key)
-        if len(self.axes.space) > 1:
+        if len(self.axes.space) > 1 and self._landscape.shows_an_effect:
             axes.set_xlabel(f"{key}\nimportance {self._exploration.importance[key]:.0%}")
         return handles
+
+    def _spans(self, key: str, x: Any, plateau: list[float]) -> list[tuple[float, float]]:
+        """A range's plateau, or a stretch around each listed number on the plateau."""
+        if isinstance(self.axes.space[key], dict) and plateau[0] < plateau[1]:
+            return [(plateau[0], plateau[1])]
+        halfway = np.sqrt(x[1:] * x[:-1]) if self.axes.is_logarithmic(key) else (x[1:] + x[:-1]) / 2
+        bounds = [x[0], *halfway, x[-1]]
+        return [(bounds[n], bounds[n + 1]) for n in np.flatnonzero(np.isin(x, plateau))]

@@ -16,7 +16,7 @@ def ablation_table(findings: Findings) -> Table:
         for key, ablated in entry.ablation.items():
             judgement = ablated.judgement
             if judgement.difference:
-                values = value_text(ablated.value), value_text(ablated.put_back)
+                values = value_text(ablated.own[key]), value_text(ablated.back.get(key))
                 companions = ", ".join(ablated.together_with) or None
                 verdict = judgement.effect, judgement.difference.p, judgement.verdict
                 rows.append([name, key, *values, companions, *verdict])
@@ -35,12 +35,13 @@ def importance_table(findings: Findings) -> Table:
     for name, exploration in findings.explorations.items():
         space = findings.manifest.sweep["algorithms"][name]["space"]
         for key in exploration.by_importance:
-            plateau = plateau_text(exploration.plateau[key], space[key])
-            rows.append([name, key, exploration.importance[key], plateau])
+            plateau = plateau_text(exploration, key, space[key])
+            share = exploration.importance[key] if exploration.landscape.shows_an_effect else None
+            rows.append([name, key, share, plateau])
     caption = (
         "Exploratory. Importance is a setting's share of the variation in score over the searched "
-        "ranges. The plateau holds the values for which the search shows no clear loss against the "
-        f"winner; other settings may have to follow. {warning(findings, True)}"
+        "ranges, if any shows a clear effect. The plateau holds the values with no clear loss "
+        f"against the winner: of a range, the stretch around it. {warning(findings, True)}"
     )
     columns = {"entry": "", "setting": "", "importance": ".0%", "plateau": ""}
     return Table("importance", caption.strip(), columns, rows)

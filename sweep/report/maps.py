@@ -37,9 +37,9 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
     keys.sort(key=lambda key: (key not in (*_BALANCE, "colony_size"), key))
     for pair in itertools.combinations(keys, 2):
         others = ", with the other settings at the winner's" if len(dimensions) > 2 else ""
-        moves = " Along a dashed line, k·n is the same: the moves of one iteration." * (
-            pair == _BALANCE
-        )
+        moves = ""
+        if _is_balance(findings, name, pair):
+            moves = " Along a dashed line, k·n is the same: the moves of one iteration."
         yield Chart(
             f"{name}-map-{pair[0]}-{pair[1]}",
             f"{name}: the surface over {pair[0]} and {pair[1]}{others}; darker is better. It is "
@@ -47,6 +47,12 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
             f"{exploratory(findings)}",
             functools.partial(_draw, findings, name, pair),
         )
+
+
+def _is_balance(findings: Findings, name: str, pair: tuple[str, str]) -> bool:
+    """Whether these are a tabu search's k and n, which are at least 1."""
+    space = findings.searched(name).coordinates.space
+    return pair == _BALANCE and all(min(space.dimensions[key].extremes()) >= 1 for key in pair)
 
 
 def _draw(findings: Findings, name: str, pair: tuple[str, str]) -> Figure:
@@ -80,14 +86,14 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
         handles["baseline"] = axes.scatter(*baseline, edgecolors="w", **mark)
     setting_axes.label(axes, "x", pair[0])
     setting_axes.label(axes, "y", pair[1])
-    if pair == _BALANCE:
+    if _is_balance(findings, name, pair):
         _lines_of_equal_moves(axes, x, y)
     return handles
 
 
 def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any]:
     """The values of the two settings, and the score at each pair of them: NaN if impossible."""
-    landscape = findings.searched(name).landscape
+    landscape = findings.explorations[name].landscape
     winner = findings.conclusions.entries[name].winner
     assert winner is not None
     axes = [landscape.coordinates.axes[key] for key in pair]
@@ -120,7 +126,7 @@ def _shade(axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
 
 
 def _tick(is_rate: bool, value: float) -> str:
-    return f"{value:.1%}" if is_rate else f"{value:.3g}"
+    return f"{min(max(value, 0), 1):.1%}" if is_rate else f"{value:.3g}"
 
 
 def _lines_of_equal_moves(axes: Axes, k: Any, n: Any) -> None:

@@ -16,6 +16,7 @@ FAILED_LABEL = "has failed runs"
 BASELINE: dict[str, Any] = {"color": "0.3", "linestyle": ":", "linewidth": 1}
 
 _PANELS_ACROSS = 4
+_MOST_LABELS = 12
 
 
 class SettingAxes:
@@ -43,7 +44,17 @@ class SettingAxes:
         return choices.index(value) if value in choices else np.nan
 
     def baseline(self, key: str) -> float:
-        return self.place(key, self._baseline.get(key))
+        """NaN where it has no place, or lies so far out that it would squash the rest."""
+        place = self.place(key, self._baseline.get(key))
+        if not self.is_numeric(key):
+            return place
+        varies = self.space[key]
+        ends = [varies["low"], varies["high"]] if isinstance(varies, dict) else varies
+        low, high = min(ends), max(ends)
+        if self.is_logarithmic(key):
+            reach = max(high / low, 10)
+            return place if low / reach <= place <= high * reach else np.nan
+        return place if abs(place - (low + high) / 2) <= 2.5 * (high - low) else np.nan
 
     def label(self, axes: Axes, side: Literal["x", "y"], key: str) -> None:
         """Call it after plotting."""
@@ -51,16 +62,17 @@ class SettingAxes:
         if not self.is_numeric(key):
             texts = [drawing.plain(short(choice), 24) for choice in self.space[key]]
             slanted: Any = {"rotation": 30, "ha": "right"} if len("".join(texts)) > 18 else {}
-            axes.set_xticks(range(len(texts)), texts, **slanted)
+            stride = -(-len(texts) // _MOST_LABELS)
+            axes.set_xticks(range(0, len(texts), stride), texts[::stride], **slanted)
             axes.set_xlim(-0.5, len(texts) - 0.5)
-        elif self._is_logarithmic(key):
+        elif self.is_logarithmic(key):
             axes.set(**{f"{side}scale": "log"})
             low, high = axes.get_xlim() if side == "x" else axes.get_ylim()
             drawing.log_ticks(axes.xaxis if side == "x" else axes.yaxis, low, high)
             if self._shows_cycles(key) and side == "x":
                 self._add_cycles(axes, low, high)
 
-    def _is_logarithmic(self, key: str) -> bool:
+    def is_logarithmic(self, key: str) -> bool:
         varies = self.space[key]
         if self._shows_cycles(key):
             return True

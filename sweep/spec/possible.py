@@ -39,8 +39,8 @@ def probe_possible(entry: Entry) -> PossibleRecord | None:
 
 
 def _crossing(entry: Entry, refused: Settings, accepted: Settings) -> set[str]:
-    """The settings that change the answer, as the first point turns into the second one by one."""
-    deciding = set()
+    """The settings that change the answer between two points: alone, or one after another."""
+    deciding = {key for key in refused if not _is_possible(entry, accepted | {key: refused[key]})}
     point = accepted | refused
     was_possible = False
     for key, value in accepted.items():

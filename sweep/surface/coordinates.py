@@ -148,13 +148,13 @@ class Coordinates:
         return rows
 
     def near(self, rows: Floats, widths: Floats, rng: Generator) -> Floats:
-        """A neighbour of each row. A number moves by about its row's width, and stops at an edge.
+        """A neighbour of each row. A number moves by about its width, and stops at an edge.
 
         Any other setting is drawn anew with that probability, as is one that has come on.
         """
         drawn = self.spread(rng.random(rows.shape))
-        moved = rows + widths[:, None] * rng.normal(size=rows.shape)
-        redrawn = np.where(rng.random(rows.shape) < widths[:, None], drawn, rows)
+        moved = rows + widths * rng.normal(size=rows.shape)
+        redrawn = np.where(rng.random(rows.shape) < widths, drawn, rows)
         mixed = np.where(np.isnan(rows), drawn, np.where(self.is_ordered, moved, redrawn))
         pairs = zip(self.axes.values(), mixed.T, strict=True)
         return self.switched(np.column_stack([axis.snapped(column) for axis, column in pairs]))

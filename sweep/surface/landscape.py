@@ -7,12 +7,15 @@ from scipy.spatial import KDTree
 
 from engine import Floats
 from sweep.methods.method import Settings
+from sweep.spec.dimensions import Range
 from sweep.spec.possible import PossibleRecord, probes
 from sweep.surface.coordinates import Coordinates
 from sweep.surface.kernel import Flags
 from sweep.surface.process import Estimate, Surface
 
-_LEVELS = 61
+BAND = 1.96  # Standard deviations in half of a 95% band.
+
+_LEVELS = 61  # Of a range.
 _PAIRS = 1024  # Of random points, over which importance is averaged.
 
 
@@ -25,11 +28,19 @@ class Slice(NamedTuple):
 
 
 class Landscape:
-    """The surface, within the part of the space that is possible."""
+    """The surface, within the part of the space that is possible.
+
+    `has_verdict` says that fresh seeds have confirmed a difference within the space.
+    """
 
     def __init__(
-        self, coordinates: Coordinates, surface: Surface, possible: PossibleRecord | None
+        self,
+        coordinates: Coordinates,
+        surface: Surface,
+        possible: PossibleRecord | None,
+        has_verdict: bool = False,
     ) -> None:
+        self.shows_an_effect = has_verdict or surface.shows_an_effect
         self.coordinates = coordinates
         self.surface = surface
         self._nearest: KDTree | None = None
@@ -64,7 +75,10 @@ class Landscape:
     def levels(self, key: str, row: Floats) -> Floats:
         """Coordinates of a setting from end to end, with the row's own among them."""
         own = row[self.coordinates.columns[key]]
-        levels = self.coordinates.axes[key].levels(_LEVELS)
+        varies = self.coordinates.space.dimensions[key]
+        levels = self.coordinates.axes[key].levels(
+            _LEVELS if isinstance(varies, Range) else len(varies.values)
+        )
         return np.sort(np.append(levels[np.abs(levels - own) > 1e-6], own))
 
     def slice(self, key: str, row: Floats) -> Slice:
@@ -80,7 +94,7 @@ class Landscape:
         square of the change when one setting is drawn anew. Two settings share their interaction.
         """
         totals = dict.fromkeys(self.coordinates.axes, 0.0)
-        if not self.surface.shows_an_effect:
+        if not self.shows_an_effect:
             return totals
         rng = np.random.default_rng(0)
         first, second = (self.coordinates.latin_hypercube(_PAIRS, rng) for _ in range(2))

@@ -96,14 +96,14 @@ class Surface:
         # The surface is a weighted sum of features, whose weights are standard normal beforehand.
         self._precision = np.eye(len(self._spanning))
         self._pull = np.zeros(len(self._spanning))
+        self._squares = 0.0  # Of all that is observed, each by its worth.
+        self._count = 0  # Its degrees of freedom.
         for part in _parts(len(rows)):
             self._add(self._features(rows[part]), standardised[part], 1)
-        self._solve()
-        self.shows_an_effect = self._evidence(standardised, noise) > _CLEAR_EVIDENCE
         for stage in stages:
             self._add_stage(stage)
-        if stages:
-            self._solve()
+        self._solve()
+        self.shows_an_effect = self._evidence(noise is not None) > _CLEAR_EVIDENCE
 
     @one_thread()
     def with_stage(self, stage: Stage) -> Self:
@@ -140,6 +140,9 @@ class Surface:
     @one_thread()
     def excess(self, rows: Floats, reference: Floats) -> Estimate:
         """By how much the cost at each row exceeds that at a reference row."""
+        if len(rows) > _ROWS_AT_ONCE:
+            parts = [self.excess(rows[part], reference) for part in _parts(len(rows))]
+            return Estimate(*np.hstack(parts))
         both = np.vstack([reference, rows])
         known, unsure = (terms[:, 1:] - terms[:, :1] for terms in self._posterior_terms(both))
         prior = 2 * (self.kernel.variance - self.kernel(both[:1], rows)[0])
@@ -152,10 +155,13 @@ class Surface:
         features = self._features(stage.rows)
         features -= features.mean(axis=1, keepdims=True)
         self._add(features, (stage.costs - stage.costs.mean()) / self._scale, stage.worth)
+        self._count -= 1
 
     def _add(self, features: Floats, standardised: Floats, worth: float) -> None:
         self._precision = self._precision + features @ features.T * (worth / self.kernel.noise)
         self._pull = self._pull + features @ standardised * (worth / self.kernel.noise)
+        self._squares += worth * float(standardised @ standardised)
+        self._count += len(standardised)
 
     def _solve(self) -> None:
         self._factor = linalg.cholesky(self._precision, lower=True)
@@ -172,15 +178,18 @@ class Surface:
         features = self._features(rows)
         return features, _solved(self._factor, features)
 
-    def _evidence(self, standardised: Floats, noise: float | None) -> float:
+    def _evidence(self, is_noise_measured: bool) -> float:
         """The logarithm of how much likelier the costs are under this surface than a flat one."""
-        count = len(standardised)
-        squares = float(standardised @ standardised)
-        misfit = squares / self.kernel.noise - float(self._pull @ self._weights)
-        spread = count * math.log(self.kernel.noise) + 2 * np.log(np.diag(self._factor)).sum()
-        flat_noise = 1.0 if noise is None else self.kernel.noise
-        flat_spread = count * math.log(flat_noise) + math.log1p(count * LEVEL / flat_noise)
-        return float(squares / flat_noise + flat_spread - misfit - spread) / 2 if squares else 0.0
+        if self._squares < 1e-12:
+            return 0.0
+        noise = self.kernel.noise
+        misfit = self._squares / noise - float(self._pull @ self._weights)
+        spread = self._count * math.log(noise) + 2 * np.log(np.diag(self._factor)).sum()
+        flat_noise = noise if is_noise_measured else self._squares / self._count
+        flat_misfit = self._squares / flat_noise
+        flat_spread = self._count * math.log(flat_noise)
+        flat_spread += math.log1p(len(self.rows) * LEVEL / flat_noise)
+        return float(flat_misfit + flat_spread - misfit - spread) / 2
 
 
 def _parts(count: int) -> list[slice]:

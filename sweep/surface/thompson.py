@@ -25,7 +25,7 @@ def candidates(surface: Surface, coordinates: Coordinates, rng: Generator) -> Fl
     """Distinct rows among which the best may be: most near the leaders, and some anywhere."""
     leaders = surface.rows[surface.ranking[:_LEADERS]]
     centres = leaders[rng.integers(len(leaders), size=_NEAR)]
-    near = coordinates.near(centres, rng.choice(_WIDTHS, _NEAR), rng)
+    near = coordinates.near(centres, rng.choice(_WIDTHS, (_NEAR, 1)), rng)
     anywhere = coordinates.spread(rng.random((_ANYWHERE, len(coordinates.axes))))
     return distinct(np.vstack([near, coordinates.switched(anywhere)]))
 

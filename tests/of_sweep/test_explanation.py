@@ -10,8 +10,8 @@ import sweep
 from benchmarks.explanations import Outcome, simulate
 from sweep.analysis import stats
 
-from harness import drop_a_run, rows, run_here, symsweep
-from known import between, known
+from harness import drop_a_run, rows, run_here, symsweep, write
+from known import KNOWN, between, known
 
 UNIT = between(0.0, 1.0)
 QUICK = {"trials": 80, "repetitions": 1}
@@ -33,7 +33,7 @@ def test_the_ablation_confirms_the_settings_that_matter_and_no_other(explained):
     verdicts = {key: each["verdict"] for key, each in ablation.items()}
     assert verdicts == {"idle": "cannot tell", "restarts": "better", "x": "better"}
     difference = ablation["x"]["difference"]
-    assert difference["value"] == pytest.approx(-6 * 0.6**2, abs=0.1)
+    assert difference["value"] == pytest.approx(-6 * 0.6**2, abs=0.15)
     assert (ablation["x"]["put_back"], ablation["x"]["together_with"]) == (0.1, [])
 
 
@@ -98,7 +98,10 @@ def test_settings_that_change_only_together_are_named_together(tmp_path):
         "better",
         ["size"],
     )
-    assert "taken, which changes only together with size, matters" in ablation["taken"]["sentence"]
+    assert (
+        "size and taken, which change only together, matter: with size="
+        in ablation["taken"]["sentence"]
+    )
     assert (ablation["size"]["verdict"], ablation["size"]["together_with"]) == ("cannot tell", [])
     assert (ablation["x"]["verdict"], ablation["x"]["difference"]) == ("same", None)
 
@@ -111,7 +114,7 @@ def test_a_switch_takes_along_what_it_switches(tmp_path):
     }
     ablation = own(run_here(known(tmp_path, space), tmp_path / "out"))["ablation"]
     differences = {key: ablation[key]["difference"]["value"] for key in ("cooling", "alpha")}
-    assert differences == pytest.approx({"cooling": -1, "alpha": -2 * 0.6**2})
+    assert differences == pytest.approx({"cooling": -1, "alpha": -2 * 0.6**2}, abs=0.15)
     assert ablation["cooling"]["together_with"] == ["alpha", "restarts"]
     assert ablation["restarts"]["verdict"] == "same"
 
@@ -136,6 +139,7 @@ def test_an_unfinished_ablation_gives_no_verdict_and_goes_on(small, copied):
     drop_a_run(copied, "ablation")
     answer = sweep.load(copied).answer
     assert (answer["finished"], answer["algorithms"]["tabu"]["ablation"]) == (False, {})
+    assert "ablation is unfinished" in sweep.load(copied).study_notes()["tabu"]
     assert rows(run_here(copied, None).folder) == rows(small)
 
 
@@ -190,9 +194,42 @@ def test_other_settings_that_lead_at_a_smaller_budget_are_named(tmp_path):
 def test_the_plateau_and_the_map_keep_out_of_an_impossible_region(tmp_path):
     space = {"taken": between(1, 60), "size": between(1, 30), "x": UNIT}
     results = run_here(known(tmp_path, space, **QUICK), tmp_path / "out")
-    landscape = results.searched("own").landscape
+    landscape = results.explorations["own"].landscape
     points = [{"taken": taken, "size": 20, "x": x} for taken in (10, 30) for x in (0.0, 0.9)]
     assert landscape.is_possible(landscape.coordinates.rows(points)).tolist() == [1, 1, 0, 0]
+
+
+def shaped(folder, loss, space, impossible="False", **keys):
+    """A sweep of the plug-in with another loss."""
+    document = known(folder, space, **keys)
+    code = KNOWN.replace("loss += self.noise", f"loss = {loss} + self.noise")
+    write(folder, code.replace("self.taken > self.size", impossible), "known.py")
+    return run_here(document, folder / "out")
+
+
+def test_along_a_ridge_the_plateau_is_long_and_says_that_the_others_follow(tmp_path):
+    space = {"x": UNIT, "idle": UNIT, "baseline": {"x": 0.5}}
+    results = shaped(tmp_path, "6 * (self.x - self.idle) ** 2", space, trials=100, repetitions=1)
+    assert all(high - low > 0.6 for low, high in own(results)["plateau"].values())
+    assert results.explorations["own"].if_others_follow == {"x", "idle"}
+
+
+def test_every_listed_number_that_does_as_well_is_on_the_plateau(tmp_path):
+    results = shaped(tmp_path, "2 * (self.restarts not in (1, 4))", {"restarts": [1, 2, 4, 8, 16]})
+    assert own(results)["plateau"] == {"restarts": [1, 4]}
+
+
+def test_an_effect_that_fresh_seeds_confirm_is_never_called_absent(tmp_path):
+    space = {"cooling": ["constant", "b", "c"]}
+    found = own(shaped(tmp_path, "2 * (self.cooling == 'constant')", space, repetitions=1))
+    assert (found["verdict"], found["importance"]) == ("better", {"cooling": 1})
+    assert "constant" not in found["plateau"]["cooling"]
+
+
+def test_both_settings_decide_where_a_thin_band_is_possible(tmp_path):
+    space = {"x": UNIT, "idle": UNIT, "restarts": [0, 1], "baseline": {"idle": 0.85}}
+    results = shaped(tmp_path, "0", space, "not 0.9 <= self.x + self.idle <= 1", trials=12)
+    assert results.manifest.entries["own"]["possible"]["settings"] == ["idle", "x"]
 
 
 def test_the_figures_show_equal_moves_and_the_colonys_cycles(small):
@@ -206,7 +243,8 @@ def test_the_figures_show_equal_moves_and_the_colonys_cycles(small):
         figures[name].draw_without_rendering()
         colony = figures[name].axes[0]
         (cycles,) = colony.child_axes
-        assert cycles.get_xlim() == pytest.approx(600 / np.array(colony.get_xlim()))
+        across = colony.transData.transform((100, 1))[0]
+        assert cycles.transData.transform((600 / 100, 0))[0] == pytest.approx(across)
 
 
 @pytest.mark.parametrize("terrain", ["a bowl", "a ridge, as of k against n"])

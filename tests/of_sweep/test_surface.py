@@ -126,7 +126,7 @@ def test_a_point_comes_back_from_its_row(seed):
 def test_neighbours_are_points_of_the_space_with_the_right_settings_on(seed):
     coordinates, rng = Coordinates(SPACE), np.random.default_rng(seed)
     rows = coordinates.switched(coordinates.latin_hypercube(8, rng))
-    for row in coordinates.near(rows, rng.random(8), rng):
+    for row in coordinates.near(rows, rng.random((8, 1)), rng):
         point = coordinates.point(row)
         assert SPACE.holds(point)
         assert ("d" in point) == (point["c"] != "y")

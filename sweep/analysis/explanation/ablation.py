@@ -43,14 +43,15 @@ def find_ablation(
 
     found = {}
     for key in manifest.sweep["algorithms"][name]["space"]:
-        value = winner.varied.get(key)
         if (reverted := plan["reverted"].get(key)) is None:
-            found[key] = Ablated(Judgement("same"), value, value, [], 0)
+            own = _only(winner.varied, [key])
+            found[key] = Ablated(Judgement("same"), own, own, [], 0)
             continue
         other, varied = reverted["config_id"], reverted["varied"]
         companions = [each for each in _differing(winner.varied, varied) if each != key]
         failures = failed[winner.config_id] + failed[other]
-        found[key] = Ablated(judged[other], value, varied.get(key), companions, failures)
+        own, back = (_only(each, [key, *companions]) for each in (winner.varied, varied))
+        found[key] = Ablated(judged[other], own, back, companions, failures)
     return found
 
 
@@ -74,6 +75,10 @@ def _judge(
     differences = {other: table(winner_id) - table(other) for other in others}
     objective = OBJECTIVES[manifest.sweep["objective"]]
     return verdicts.judge_together(differences, problems, objective), failed
+
+
+def _only(varied: Settings, keys: list[str]) -> Settings:
+    return {key: value for key, value in varied.items() if key in keys}
 
 
 def _differing(first: Settings, second: Settings) -> list[str]:

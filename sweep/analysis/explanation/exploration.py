@@ -9,10 +9,11 @@ from engine import Floats
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.searched import Searched
 from sweep.methods.method import Settings
-from sweep.methods.settings import as_setting
 from sweep.spec.dimensions import Choices
 from sweep.spec.objectives import Objective
+from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
+from sweep.surface.kernel import Flags
 from sweep.surface.landscape import Landscape
 from sweep.surface.plateau import plateau_values, plateaus
 from sweep.surface.process import Surface
@@ -22,6 +23,7 @@ End = Literal["low", "high"]
 _BUDGET_SHARES = 0.03, 0.1, 0.3
 _LEAST_BUDGET = 10
 _EDGE = 0.03  # A winner within this share of a range from its end stands at the edge.
+_NOTABLE_SHARE = 0.2
 _CLEAR = 2.5  # Standard deviations. The best of many trials needs more than the usual two.
 
 
@@ -38,9 +40,12 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Exploration:
-    shows_an_effect: bool  # Whether the trials differ by more than chance.
+    landscape: Landscape
     importance: dict[str, float]
     plateau: dict[str, list[Any] | None]  # None for a setting that is off in the winner.
+    if_others_follow: set[
+        str
+    ]  # The settings of whose plateau much needs other values for the rest.
     at_edge: dict[str, End]
     by_budget: dict[int, Alternative]
     disagreeing: dict[str, Alternative]  # By problem, where the alternative is clear.
@@ -54,17 +59,26 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
     """None for an entry with fewer than two trials."""
     if entry.winner is None or not searched.has_surface:
         return None
-    landscape, objective = searched.landscape, searched.objective
+    objective = searched.objective
+    landscape = searched.landscape(_has_verdict(entry, searched.coordinates.space))
     winner = landscape.row(entry.winner.varied)
 
     plateau: dict[str, list[Any] | None] = dict.fromkeys(landscape.coordinates.axes)
     at_edge = {}
-    for key, is_on in plateaus(landscape, winner, objective.margin).items():
-        if key in entry.ablation:
-            is_on &= ~_ruled_out(landscape, key, winner, entry.ablation[key], objective)
+    if_others_follow = set()
+    for key, (alone, followed) in plateaus(landscape, winner, objective.margin).items():
+        if _is_confirmed_worse(entry.ablation.get(key), objective):
+            alone &= ~_levels_at(landscape, key, winner, entry.ablation[key].back[key])
+        is_on = alone | followed
+        if (followed & ~alone).sum() > _NOTABLE_SHARE * is_on.sum():
+            if_others_follow.add(key)
         plateau[key] = plateau_values(landscape, key, winner, is_on)
         limits = manifest.entries[entry.name]["limits"].get(key, [])
-        if not is_on.all() and (end := _edge(landscape, key, winner, limits)):
+        if (
+            landscape.shows_an_effect
+            and not is_on.all()
+            and (end := _edge(landscape, key, winner, limits))
+        ):
             at_edge[key] = end
 
     budgets = [round(share * manifest.sweep["budget"]) for share in _BUDGET_SHARES]
@@ -79,31 +93,43 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         for problem in (searched.problems if len(searched.problems) > 1 else [])
     }
     return Exploration(
-        shows_an_effect=landscape.surface.shows_an_effect,
+        landscape=landscape,
         importance=landscape.importance(),
         plateau=plateau,
+        if_others_follow=if_others_follow,
         at_edge=at_edge,
         by_budget=by_budget,
         disagreeing={problem: each for problem, each in by_problem.items() if each.is_clear},
     )
 
 
-def _ruled_out(
-    landscape: Landscape, key: str, winner: Floats, ablated: Ablated, objective: Objective
-) -> Any:
-    """The levels that the ablation has shown to be worse: the baseline's, and those beyond it."""
+def _has_verdict(entry: EntryAnswer, space: Space) -> bool:
+    """Whether fresh seeds have confirmed a difference between two points of the space."""
+    pairs = [(each.judgement, each.back) for each in entry.ablation.values()]
+    if entry.baseline:
+        pairs.append((entry.judgement, entry.baseline.varied))
+    return any(
+        judged.verdict in ("better", "worse") and space.holds(other) for judged, other in pairs
+    )
+
+
+def _is_confirmed_worse(ablated: Ablated | None, objective: Objective) -> bool:
+    """Whether putting back this setting alone loses noticeably."""
+    if ablated is None or ablated.together_with or ablated.judgement.difference is None:
+        return False
+    is_noticeable = abs(ablated.judgement.difference.value) > objective.margin
+    return ablated.judgement.verdict == "better" and is_noticeable
+
+
+def _levels_at(landscape: Landscape, key: str, winner: Floats, value: Any) -> Flags:
+    """Which of a setting's levels is the nearest to a value. None is, if it lies outside."""
     levels = landscape.levels(key, winner)
-    difference = ablated.judgement.difference
-    is_worse = ablated.judgement.verdict == "better" and not ablated.together_with
-    is_worse = is_worse and difference is not None and abs(difference.value) > objective.margin
-    if not is_worse or ablated.put_back is None:
+    if not landscape.coordinates.space.holds({key: value}):
         return np.zeros(len(levels), bool)
-    axis = landscape.coordinates.axes[key]
-    values = [axis.value(level) for level in levels]
-    if not axis.is_ordered:
-        return np.array([value == as_setting(ablated.put_back) for value in values])
-    direction = np.sign(ablated.put_back - ablated.value)
-    return direction * (np.array(values) - ablated.put_back) >= 0
+    distances = np.abs(levels - landscape.coordinates.axes[key].coordinate(value))
+    distances[levels == winner[landscape.coordinates.columns[key]]] = np.inf
+    flags: Flags = distances == distances.min()
+    return flags
 
 
 def _edge(landscape: Landscape, key: str, winner: Floats, limits: list[float]) -> End | None:

@@ -79,14 +79,13 @@ class Searched:
     def has_surface(self) -> bool:
         return len(self.numbers) > 1
 
-    @cached_property
-    def landscape(self) -> Landscape:
+    def landscape(self, has_verdict: bool) -> Landscape:
         """Of the objective, over all problems. The later phases sharpen it around the winner."""
         later = self._database().rows(_LATER_STAGES, [self._name])
         groups = itertools.groupby(later, lambda each: (each["phase"], each["round"]))
         stages = [stage for _, group in groups if (stage := self._stage(list(group)))]
         surface = self._surface(self._rows, self._scores, self.objective, FINE, stages)
-        return Landscape(self.coordinates, surface, self._possible)
+        return Landscape(self.coordinates, surface, self._possible, has_verdict)
 
     @property
     def best_trial(self) -> int:

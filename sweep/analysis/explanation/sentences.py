@@ -6,6 +6,7 @@ from typing import Any
 
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
+from sweep.analysis.stats import ROUNDING
 from sweep.analysis.verdicts import LOST_TO_HOLM
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, settings_text, value_text
@@ -15,10 +16,12 @@ _MOST_CHOICES = 8
 
 
 def ablation_sentences(entry: EntryAnswer) -> list[str]:
-    """The settings that matter first."""
+    """The settings that matter first. Those that change only together share a sentence."""
+    if entry.awaits_ablation:
+        return ["The ablation is unfinished, so no setting has a verdict yet."]
     tested = {key: each for key, each in entry.ablation.items() if each.judgement.difference}
     order = sorted(tested, key=lambda key: tested[key].judgement.verdict == "cannot tell")
-    sentences = [ablation_sentence(key, tested[key]) for key in order]
+    sentences = list(dict.fromkeys(ablation_sentence(key, tested[key]) for key in order))
     if tested and (untested := [key for key in entry.ablation if key not in tested]):
         sentences.append(f"Not tested, as there is nothing to put back: {listed(untested)}.")
     return sentences
@@ -27,21 +30,28 @@ def ablation_sentences(entry: EntryAnswer) -> list[str]:
 def ablation_sentence(key: str, ablated: Ablated) -> str:
     judgement = ablated.judgement
     if judgement.difference is None:
-        why = "is off in the winner" if ablated.value is None else "has the baseline's value"
+        why = "is off in the winner" if not ablated.own else "has the baseline's value"
         return f"{key} {why}, so there is nothing to put back."
-    subject = key
     if ablated.together_with:
-        subject = f"{key}, which changes only together with {listed(ablated.together_with)},"
-    values = f"with {value_text(ablated.value)} in place of {value_text(ablated.put_back)}"
-    text = f"{values}, {judgement.effect}"
-    if judgement.verdict == "better":
-        text = f"{subject} matters: {text}."
-    elif judgement.verdict == "worse":
-        text = f"{subject} matters, and the winner has it wrong: {text}."
+        subject = f"{listed(sorted([key, *ablated.together_with]))}, which change only together,"
+        matters = "matter"
+        own, back = settings_text(ablated.own), settings_text(ablated.back)
     else:
-        ends = judgement.difference.low or 0, judgement.difference.high or 0
-        lost = LOST_TO_HOLM if judgement.difference.p and ends[0] * ends[1] > 0 else ""
-        text = f"We cannot tell whether {subject} matters: {text}{lost}."
+        subject = key
+        matters = "matters"
+        own, back = value_text(ablated.own[key]), value_text(ablated.back[key])
+    evidence = f"with {own} in place of {back}, {judgement.effect}"
+    difference = judgement.difference
+    if judgement.verdict == "better":
+        text = f"{subject} {matters}: {evidence}."
+    elif judgement.verdict == "worse":
+        text = f"{subject} {matters}, and the winner has it wrong: {evidence}."
+    elif difference.p is None and abs(difference.value) < ROUNDING:
+        text = f"{subject} made no difference on any seed, with {own} in place of {back}."
+    else:
+        leaves_out_0 = difference.p and (difference.low or 0) * (difference.high or 0) > 0
+        lost = LOST_TO_HOLM if leaves_out_0 else ""
+        text = f"We cannot tell whether {subject} {matters}: {evidence}{lost}."
     if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
         text += f" That rests on {carrier}."
     if ablated.failed:
@@ -51,11 +61,11 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
 
 def setting_sentences(exploration: Exploration, space: dict[str, DimensionDefinition]) -> list[str]:
     """Importance and plateau, the most important setting first."""
-    if not exploration.shows_an_effect:
+    if not exploration.landscape.shows_an_effect:
         return []
     sentences = []
     for key in exploration.by_importance:
-        plateau = plateau_text(exploration.plateau[key], space[key])
+        plateau = plateau_text(exploration, key, space[key])
         parts = [f"no clear loss with {plateau}" if exploration.plateau[key] else plateau]
         if len(space) > 1:
             parts.insert(0, f"importance {exploration.importance[key]:.0%}")
@@ -63,9 +73,14 @@ def setting_sentences(exploration: Exploration, space: dict[str, DimensionDefini
     return sentences
 
 
-def plateau_text(plateau: list[Any] | None, varies: DimensionDefinition) -> str:
-    if plateau is None:
+def plateau_text(exploration: Exploration, key: str, varies: DimensionDefinition) -> str:
+    if (plateau := exploration.plateau[key]) is None:
         return "off in the winner"
+    follow = ", if other settings follow" if key in exploration.if_others_follow else ""
+    return _values_text(plateau, varies) + follow
+
+
+def _values_text(plateau: list[Any], varies: DimensionDefinition) -> str:
     if isinstance(varies, dict):
         low, high = plateau
         text = value_text(low) if low == high else _range_text(low, high)
@@ -81,8 +96,8 @@ def plateau_text(plateau: list[Any] | None, varies: DimensionDefinition) -> str:
 def remarks(exploration: Exploration) -> list[str]:
     """Whatever the surface suggests beyond importance and plateau."""
     found = []
-    if not exploration.shows_an_effect:
-        found.append("The trials differ by no more than chance, so the search shows no effect.")
+    if not exploration.landscape.shows_an_effect:
+        found.append("No setting shows a clear effect: there may be none, or too few runs.")
     for key, end in exploration.at_edge.items():
         found.append(
             f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
@@ -90,7 +105,7 @@ def remarks(exploration: Exploration) -> list[str]:
     budgets = {budget: each for budget, each in exploration.by_budget.items() if each.is_clear}
     for budget, each in budgets.items():
         found.append(f"At {count(budget, 'evaluation')}, {_looks_better(each)}.")
-    if exploration.by_budget and exploration.shows_an_effect and not budgets:
+    if exploration.by_budget and exploration.landscape.shows_an_effect and not budgets:
         least = count(min(exploration.by_budget), "evaluation")
         found.append(
             f"At smaller budgets, down to {least}, no trial stands out against the winner."
@@ -108,27 +123,28 @@ def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dic
     ablation = {
         key: {
             **asdict(each.judgement),
-            "value": each.value,
-            "put_back": each.put_back,
+            "value": each.own.get(key),
+            "put_back": each.back.get(key),
             "together_with": each.together_with,
             "failed_runs": each.failed,
             "sentence": ablation_sentence(key, each),
         }
         for key, each in entry.ablation.items()
     }
-    found = exploration or Exploration(False, {}, {}, {}, {}, {})
+    if exploration is None:
+        by_name: dict[str, Any] = {
+            key: {} for key in ("importance", "plateau", "at_edge", "disagreeing_problems")
+        }
+        return {"ablation": ablation, **by_name, "by_budget": [], "exploratory_remarks": []}
+    budgets, problems = exploration.by_budget.items(), exploration.disagreeing.items()
     return {
         "ablation": ablation,
-        "importance": found.importance,
-        "plateau": {key: _plain(values) for key, values in found.plateau.items()},
-        "at_edge": found.at_edge,
-        "by_budget": [
-            {"budget": key} | _alternative_json(each) for key, each in found.by_budget.items()
-        ],
-        "disagreeing_problems": {
-            key: _alternative_json(each) for key, each in found.disagreeing.items()
-        },
-        "exploratory_remarks": remarks(exploration) if exploration else [],
+        "importance": exploration.importance,
+        "plateau": {key: _plain(values) for key, values in exploration.plateau.items()},
+        "at_edge": exploration.at_edge,
+        "disagreeing_problems": {key: _alternative_json(each) for key, each in problems},
+        "by_budget": [{"budget": key} | _alternative_json(each) for key, each in budgets],
+        "exploratory_remarks": remarks(exploration),
     }
 
 
