@@ -119,7 +119,7 @@ DEVELOPMENT = {
     ),
 }
 
-# No problem of the development scenarios is among these.
+# No algorithm meets a problem here that it met in development.
 HELD_OUT = {
     "guided, 8 settings": Scenario(
         "guided", "test_error", 1000, ["koza-2", "nguyen-4", "nguyen-7", "nguyen-8"], _GUIDED
