@@ -19,6 +19,7 @@ from sweep.analysis import verdicts
 from sweep.spec import Sweep, read_sweep
 from sweep.spec.possible import probe_possible
 from sweep.surface.coordinates import Coordinates
+from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.landscape import Landscape
 from sweep.surface.plateau import plateau_values, plateaus
 from sweep.surface.process import Stage, Surface
@@ -111,10 +112,13 @@ def simulate(name: str, trials: int, seed: int) -> Outcome:
         rows = coordinates.rows(block.configuration.varied for block in blocks)
         return rows, objective.sign * np.array([mean_score([block]) for block in blocks])
 
-    later = itertools.groupby(tuned.blocks[len(search) :], lambda block: (block.phase, block.round))
+    rows, costs = observed(search)
+    broken = broken_trials(rows, np.array([block.failed > 0 for block in search]), len(_PROBLEMS))
+    working = [block for block in tuned.blocks[len(search) :] if not block.failed]
+    later = itertools.groupby(working, lambda block: (block.phase, block.round))
     groups = [list(blocks) for _, blocks in later]
     stages = [Stage(*observed(blocks), len(blocks[0].repetitions)) for blocks in groups]
-    surface = Surface(*observed(search), coordinates.is_ordered, stages=stages)
+    surface = Surface(rows, without_cliffs(costs, broken), coordinates.is_ordered, stages=stages)
     confirmed = _confirmed_to_matter(tuned, sweep)
     landscape = Landscape(coordinates, surface, probe_possible(entry), bool(confirmed))
     winner = landscape.row(tuned.winner.configuration.varied)

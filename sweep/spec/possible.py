@@ -35,12 +35,18 @@ def probe_possible(entry: Entry) -> PossibleRecord | None:
     deciding = set()
     for one, other in zip(refused[:_CROSSINGS], accepted * _CROSSINGS, strict=False):
         deciding |= _crossing(entry, one, other)
+    for key in reversed(entry.space.switches_first):
+        if key in deciding:
+            deciding |= entry.space.conditions.get(key, {}).keys()
     return {"settings": sorted(deciding), "probes": "".join(str(int(flag)) for flag in flags)}
 
 
 def _crossing(entry: Entry, refused: Settings, accepted: Settings) -> set[str]:
     """The settings that change the answer between two points: alone, or one after another."""
     deciding = {key for key in refused if not _is_possible(entry, accepted | {key: refused[key]})}
+    deciding |= {
+        key for key in accepted if _is_possible(entry, accepted | refused | {key: accepted[key]})
+    }
     point = accepted | refused
     was_possible = False
     for key, value in accepted.items():

@@ -1,14 +1,23 @@
-"""Trials that do not run at all, as a surface that chooses trials should see them."""
+"""Trials that do not run at all, as a surface should see them."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from engine import Floats
 from sweep.surface.kernel import Flags
 
 
-def is_broken(runs: int, failed: int) -> bool:
-    """Whether a trial's runs have all failed. One failure alone may be chance."""
-    return runs > 1 and failed == runs
+def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
+    """The trials whose settings do not run, given those whose `runs` have all failed.
+
+    One failure alone may be chance, and then counts in full. It is none where the failures lie
+    together: where most of them have another as their nearest trial.
+    """
+    if runs > 1 or not all_failed.any() or len(rows) < 2:
+        return all_failed
+    places = np.round(np.nan_to_num(rows, nan=-1), 6)
+    nearest = KDTree(places).query(places[all_failed], k=2)[1][:, 1]
+    return all_failed if all_failed[nearest].mean() > 0.5 else np.zeros(len(rows), bool)
 
 
 def without_cliffs(costs: Floats, broken: Flags) -> Floats:

@@ -52,12 +52,27 @@ def plateaus(landscape: Landscape, winner: Floats, margin: float) -> dict[str, P
             others = [landscape.moved(rival, {key: levels}) for rival in rivals]
             others.append(_following(landscape, [own, *others], column, rng))
             for rows in others:
-                is_other = ~np.isclose(rows, own, equal_nan=True).all(axis=1)
-                followed = np.minimum(followed, np.where(is_other, sureness(rows, column), np.inf))
+                helps = _gain_over_winners_value(landscape, rows, winner, column) > margin
+                followed = np.minimum(followed, np.where(helps, sureness(rows, column), np.inf))
         is_range = isinstance(landscape.coordinates.space.dimensions[key], Range)
         flags = (_bridged(each, sure) if is_range else each <= sure for each in (alone, followed))
         found[key] = Plateau(*flags)
     return found
+
+
+def _gain_over_winners_value(
+    landscape: Landscape, rows: Floats, winner: Floats, column: int
+) -> Floats:
+    """How much better each row is than it would be with the winner's value of one setting.
+
+    Only such a gain shows that the other settings make up for the change. Without it, a row could
+    pass for being less known, or for being better in a way that would help the winner too.
+    """
+    put_back = rows.copy()
+    put_back[:, column] = winner[column]
+    put_back = landscape.coordinates.switched(np.where(np.isnan(put_back), winner, put_back))
+    gain = landscape.surface.mean(put_back) - landscape.surface.mean(rows)
+    return np.where(landscape.is_possible(put_back), gain, np.inf)
 
 
 def _bridged(sureness: Floats, sure: float) -> Flags:

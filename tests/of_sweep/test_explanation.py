@@ -9,6 +9,8 @@ from optuna_dashboard import get_note
 import sweep
 from benchmarks.explanations import Outcome, simulate
 from sweep.analysis import stats
+from sweep.spec import read_sweep
+from sweep.spec.possible import probe_possible
 
 from harness import drop_a_run, rows, run_here, symsweep, write
 from known import KNOWN, between, known
@@ -98,10 +100,7 @@ def test_settings_that_change_only_together_are_named_together(tmp_path):
         "better",
         ["size"],
     )
-    assert (
-        "size and taken, which change only together, matter: with size="
-        in ablation["taken"]["sentence"]
-    )
+    assert "size and taken, changed together, matter: with size=" in ablation["taken"]["sentence"]
     assert (ablation["size"]["verdict"], ablation["size"]["together_with"]) == ("cannot tell", [])
     assert (ablation["x"]["verdict"], ablation["x"]["difference"]) == ("same", None)
 
@@ -212,6 +211,28 @@ def test_along_a_ridge_the_plateau_is_long_and_says_that_the_others_follow(tmp_p
     results = shaped(tmp_path, "6 * (self.x - self.idle) ** 2", space, trials=100, repetitions=1)
     assert all(high - low > 0.6 for low, high in own(results)["plateau"].values())
     assert results.explorations["own"].if_others_follow == {"x", "idle"}
+
+
+def test_no_setting_follows_another_where_their_effects_add_up(explained):
+    assert own(explained)["if_others_follow"] == []
+
+
+@pytest.mark.parametrize("repetitions", [1, 2])
+def test_a_region_of_failed_runs_leaves_the_plateau_of_another_setting_sharp(tmp_path, repetitions):
+    space = {"x": UNIT, "best": 0.0, "fails_above": 0.8, "idle": UNIT}
+    results = shaped(
+        tmp_path, "3 * (self.idle - 0.7) ** 2", space, trials=120, repetitions=repetitions
+    )
+    plateau = own(results)["plateau"]
+    assert 0.4 < plateau["idle"][0] < 0.7 < plateau["idle"][1]
+    assert plateau["x"][1] < 0.85
+
+
+def test_a_switch_decides_what_is_possible_with_the_setting_that_it_switches():
+    space = {"mode": ["semantic", "random"], "fragments": between(1, 200, log=True)}
+    space["pool_size"] = between(100, 1000, log=True, when={"mode": "semantic"})
+    plan = read_sweep({"budget": 9, "problems": ["koza-1"], "algorithms": {"tabu": space}})
+    assert probe_possible(plan.entries["tabu"])["settings"] == ["fragments", "mode", "pool_size"]
 
 
 def test_every_listed_number_that_does_as_well_is_on_the_plateau(tmp_path):

@@ -43,9 +43,8 @@ class Exploration:
     landscape: Landscape
     importance: dict[str, float]
     plateau: dict[str, list[Any] | None]  # None for a setting that is off in the winner.
-    if_others_follow: set[
-        str
-    ]  # The settings of whose plateau much needs other values for the rest.
+    if_others_follow: set[str]  # Settings whose plateau rests much on the others following.
+    has_broken_trials: bool
     at_edge: dict[str, End]
     by_budget: dict[int, Alternative]
     disagreeing: dict[str, Alternative]  # By problem, where the alternative is clear.
@@ -67,10 +66,12 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
     at_edge = {}
     if_others_follow = set()
     for key, (alone, followed) in plateaus(landscape, winner, objective.margin).items():
+        is_worse = np.zeros(len(alone), bool)
         if _is_confirmed_worse(entry.ablation.get(key), objective):
-            alone &= ~_levels_at(landscape, key, winner, entry.ablation[key].back[key])
+            is_worse = _levels_at(landscape, key, winner, entry.ablation[key].back[key])
+        alone &= ~is_worse
         is_on = alone | followed
-        if (followed & ~alone).sum() > _NOTABLE_SHARE * is_on.sum():
+        if (is_on & is_worse).any() or (is_on & ~alone).sum() > _NOTABLE_SHARE * is_on.sum():
             if_others_follow.add(key)
         plateau[key] = plateau_values(landscape, key, winner, is_on)
         limits = manifest.entries[entry.name]["limits"].get(key, [])
@@ -97,6 +98,7 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         importance=landscape.importance(),
         plateau=plateau,
         if_others_follow=if_others_follow,
+        has_broken_trials=searched.has_broken_trials,
         at_edge=at_edge,
         by_budget=by_budget,
         disagreeing={problem: each for problem, each in by_problem.items() if each.is_clear},

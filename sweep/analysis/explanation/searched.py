@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.analysis.database import Database
@@ -16,7 +17,7 @@ from sweep.spec.objectives import FLOOR, OBJECTIVES, Objective
 from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.failures import is_broken, without_cliffs
+from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.landscape import Landscape
 from sweep.surface.process import FINE, ROUGH, Detail, Stage, Surface, evenly
 
@@ -28,7 +29,7 @@ _TRIALS = (
 )
 _LATER_STAGES = """
 SELECT phase, round, varied, favg(score) AS score, count(*) AS runs,
-       count(DISTINCT problem) AS problems
+       count(failure) AS failed, count(DISTINCT problem) AS problems
 FROM counted WHERE algorithm = ? AND phase <> 'search' GROUP BY ALL ORDER BY ALL
 """
 # A row for each trial on each problem, and then one for each repetition of each problem.
@@ -72,8 +73,14 @@ class Searched:
         self.numbers: list[int] = [trial["trial"] for trial in trials]
         self.varied: list[Settings] = [json.loads(trial["varied"]) for trial in trials]
         self._rows = self.coordinates.rows(self.varied)
-        self._broken = np.array([is_broken(each["runs"], each["failed"]) for each in trials], bool)
+        all_failed = np.array([trial["failed"] == trial["runs"] for trial in trials], bool)
+        runs = self._repetitions * len(self.problems)
+        self._broken = broken_trials(self._rows, all_failed, runs)
         self._some = evenly(len(trials), _MOST_ROUGH_TRIALS)
+
+    @property
+    def has_broken_trials(self) -> bool:
+        return bool(self._broken.any())
 
     @property
     def has_surface(self) -> bool:
@@ -84,7 +91,7 @@ class Searched:
         later = self._database().rows(_LATER_STAGES, [self._name])
         groups = itertools.groupby(later, lambda each: (each["phase"], each["round"]))
         stages = [stage for _, group in groups if (stage := self._stage(list(group)))]
-        surface = self._surface(self._rows, self._scores, self.objective, FINE, stages)
+        surface = self._surface(slice(None), self._scores, self.objective, FINE, stages)
         return Landscape(self.coordinates, surface, self._possible, has_verdict)
 
     @property
@@ -98,7 +105,7 @@ class Searched:
         column = [self.problems.index(problem)]
         means, noise = self._scores
         alone = Measured(means[self._some][:, column], None if noise is None else noise[column])
-        return self._surface(self._rows[self._some], alone, self.objective, ROUGH)
+        return self._surface(self._some, alone, self.objective, ROUGH)
 
     @property
     def traced_objective(self) -> Objective:
@@ -112,7 +119,7 @@ class Searched:
         numbers = [self.numbers[position] for position in self._some]
         repetitions = min(self._repetitions, _MOST_TRACED_REPETITIONS)
         return [
-            self._surface(self._rows[self._some], measured, self.traced_objective, ROUGH)
+            self._surface(self._some, measured, self.traced_objective, ROUGH)
             for measured in self._measure(measures, numbers, repetitions)
         ]
 
@@ -122,7 +129,8 @@ class Searched:
         return self.varied[position], self._rows[position]
 
     def _stage(self, stage: list[Row]) -> Stage | None:
-        """The configurations of one stage that lie in the space, if they have all run alike."""
+        """The configurations of one stage that lie in the space and run, if all ran alike."""
+        stage = [each for each in stage if each["failed"] < each["runs"]]
         points = {each["varied"]: json.loads(each["varied"]) for each in stage}
         inside = [each for each in stage if self.coordinates.space.holds(points[each["varied"]])]
         sizes = {(each["runs"], each["problems"]) for each in inside}
@@ -161,12 +169,13 @@ class Searched:
 
     def _surface(
         self,
-        rows: Floats,
+        trials: slice | NDArray[np.intp],
         measured: Measured,
         objective: Objective,
         detail: Detail,
         stages: Sequence[Stage] = (),
     ) -> Surface:
-        costs = objective.sign * measured.means.mean(axis=1)
+        rows = self._rows[trials]
+        costs = without_cliffs(objective.sign * measured.means.mean(axis=1), self._broken[trials])
         noise = None if measured.noise is None else measured.noise.sum() / len(measured.noise) ** 2
         return Surface(rows, costs, self.coordinates.is_ordered, noise, detail, stages)

@@ -22,7 +22,8 @@ def ablation_sentences(entry: EntryAnswer) -> list[str]:
     tested = {key: each for key, each in entry.ablation.items() if each.judgement.difference}
     order = sorted(tested, key=lambda key: tested[key].judgement.verdict == "cannot tell")
     sentences = list(dict.fromkeys(ablation_sentence(key, tested[key]) for key in order))
-    if tested and (untested := [key for key in entry.ablation if key not in tested]):
+    named = {*tested, *(key for each in tested.values() for key in each.together_with)}
+    if tested and (untested := [key for key in entry.ablation if key not in named]):
         sentences.append(f"Not tested, as there is nothing to put back: {listed(untested)}.")
     return sentences
 
@@ -33,7 +34,7 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
         why = "is off in the winner" if not ablated.own else "has the baseline's value"
         return f"{key} {why}, so there is nothing to put back."
     if ablated.together_with:
-        subject = f"{listed(sorted([key, *ablated.together_with]))}, which change only together,"
+        subject = f"{listed(sorted([key, *ablated.together_with]))}, changed together,"
         matters = "matter"
         own, back = settings_text(ablated.own), settings_text(ablated.back)
     else:
@@ -97,7 +98,11 @@ def remarks(exploration: Exploration) -> list[str]:
     """Whatever the surface suggests beyond importance and plateau."""
     found = []
     if not exploration.landscape.shows_an_effect:
-        found.append("No setting shows a clear effect: there may be none, or too few runs.")
+        found.append(
+            "Within the searched ranges no effect is clear: there is none, or too few runs."
+        )
+    if exploration.has_broken_trials:
+        found.append("Trials whose runs all failed count here only as much as the worst other one.")
     for key, end in exploration.at_edge.items():
         found.append(
             f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
@@ -135,12 +140,19 @@ def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dic
         by_name: dict[str, Any] = {
             key: {} for key in ("importance", "plateau", "at_edge", "disagreeing_problems")
         }
-        return {"ablation": ablation, **by_name, "by_budget": [], "exploratory_remarks": []}
+        return {
+            "ablation": ablation,
+            **by_name,
+            "if_others_follow": [],
+            "by_budget": [],
+            "exploratory_remarks": [],
+        }
     budgets, problems = exploration.by_budget.items(), exploration.disagreeing.items()
     return {
         "ablation": ablation,
         "importance": exploration.importance,
         "plateau": {key: _plain(values) for key, values in exploration.plateau.items()},
+        "if_others_follow": sorted(exploration.if_others_follow),
         "at_edge": exploration.at_edge,
         "disagreeing_problems": {key: _alternative_json(each) for key, each in problems},
         "by_budget": [{"budget": key} | _alternative_json(each) for key, each in budgets],

@@ -14,7 +14,8 @@ from sweep.spec import Entry, Sweep
 from sweep.spec.effort import trials_to_go_on, wave_ends
 from sweep.spec.ids import derive_seed
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.failures import is_broken, without_cliffs
+from sweep.surface.failures import broken_trials, without_cliffs
+from sweep.surface.kernel import Flags
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
 from sweep.tuning.blocks import Block, mean_score
@@ -41,16 +42,22 @@ class ModelSampler(StudySampler):
         own runs is at least second, and first if they show it to be better.
         """
         costs = self._expected_costs(records)
-        order = sorted(field, key=lambda n: (_is_broken(records[n][0]), costs[n], n))
+        is_broken = self._broken(self._ended)
+        order = sorted(field, key=lambda trial: (is_broken[trial], costs[trial], trial))
         raced = {trial: records[trial][1:] for trial in order}
-        if not raced[order[0]]:
+        favourite = order[0]
+        if not raced[favourite]:
             return order
+
+        def race_scores(trial: int) -> Floats:
+            return np.hstack([block.scores for block in raced[trial]])
+
         objective = self._sweep.objective
         leader = min(order, key=lambda trial: objective.rank(mean_score(raced[trial])))
-        own, firsts = (np.hstack([block.scores for block in raced[n]]) for n in (leader, order[0]))
-        is_first = leader == order[0] or is_better(own, firsts, objective)
-        order.remove(leader)
-        order.insert(0 if is_first else 1, leader)
+        if leader != favourite:
+            overtakes = is_better(race_scores(leader), race_scores(favourite), objective)
+            order.remove(leader)
+            order.insert(0 if overtakes else 1, leader)
         return order
 
     def _expected_costs(self, records: list[list[Block]]) -> Floats:
@@ -58,9 +65,8 @@ class ModelSampler(StudySampler):
         surface = self._final_surface
         for number in range(1, max(map(len, records))):
             blocks = [record[number] for record in records if len(record) > number]
-            rows = self._coordinates.rows(block.configuration.varied for block in blocks)
             worth = len(blocks[0].repetitions) / self._entry.repetitions
-            surface = surface.with_stage(Stage(rows, self._costs(blocks), worth))
+            surface = surface.with_stage(Stage(self._rows(blocks), self._costs(blocks), worth))
         return surface.mean(surface.rows)
 
     @cached_property
@@ -101,10 +107,13 @@ class ModelSampler(StudySampler):
     def _surface(self, trials: int) -> Surface:
         """Over so many of the first trials."""
         ended = self._ended[:trials]
-        rows = self._coordinates.rows(trial.configuration.varied for trial in ended)
-        costs = without_cliffs(self._costs(ended), np.array(list(map(_is_broken, ended))))
-        return Surface(rows, costs, self._coordinates.is_ordered)
+        costs = without_cliffs(self._costs(ended), self._broken(ended))
+        return Surface(self._rows(ended), costs, self._coordinates.is_ordered)
 
+    def _rows(self, blocks: list[Block]) -> Floats:
+        return self._coordinates.rows(block.configuration.varied for block in blocks)
 
-def _is_broken(trial: Block) -> bool:
-    return is_broken(trial.scores.size, trial.failed)
+    def _broken(self, trials: list[Block]) -> Flags:
+        runs = trials[0].scores.size
+        all_failed = np.array([trial.failed == runs for trial in trials])
+        return broken_trials(self._rows(trials), all_failed, runs)
