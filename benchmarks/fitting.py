@@ -4,8 +4,7 @@ import time
 from typing import Any
 from unittest.mock import patch
 
-import engine
-from benchmarks.overhead import budget_for, sweep_cost
+from benchmarks.overhead import sweep_cost
 from benchmarks.printing import markdown, put_in_docs
 from sweep.tuning.study.model import ModelSampler
 
@@ -14,6 +13,8 @@ _SPACE = {
     "scout_limit": {"low": 3, "high": 1000, "log": True},
     "inner_node_probability": {"low": 0.0, "high": 1.0},
 }
+_RUN_SECONDS = 0.02
+_PILOT_BUDGET = 20_000
 _PROBLEMS = ["keijzer-12", "keijzer-13", "keijzer-15", "nguyen-4"]
 
 
@@ -29,8 +30,9 @@ def main() -> None:
 
         return wrapper
 
-    budget = budget_for(engine.Abcp(), _PROBLEMS[0], 0.02)
-    document = {"budget": budget, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
+    document = {"budget": _PILOT_BUDGET, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
+    pilot = sweep_cost(document | {"trials": 100, "repetitions": 1, "confirm": 0})
+    document["budget"] = round(_PILOT_BUDGET * _RUN_SECONDS * pilot.runs / pilot.cpu)
     # The same number of trials, all of them in the opening wave, so that none needs a fit.
     unfitted = sweep_cost(document | {"parallel_trials": 1000})
     methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "ranked")}

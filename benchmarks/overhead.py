@@ -34,7 +34,7 @@ class Cost(NamedTuple):
         return (_WORKERS * self.wall - self.cpu) / self.runs
 
 
-def budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> int:
+def _budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> int:
     budget = 2000
     for _ in range(4):
         taken = sum(engine.run(algorithm, problem, budget, seed).cpu_seconds for seed in range(20))
@@ -95,7 +95,7 @@ def _ray_tune(budget: int) -> Cost:
 
 
 def overhead_table() -> str:
-    short_budget = budget_for(engine.Abcp(), "abcp-f4", 0.002)
+    short_budget = _budget_for(engine.Abcp(), "abcp-f4", 0.002)
     short = sweep_cost(
         {"budget": short_budget, "problems": ["abcp-f4"], "repetitions": 2000, "confirm": 0}
         | {"algorithms": {"abcp": {"colony_size": _COLONIES}}}
@@ -108,7 +108,7 @@ def overhead_table() -> str:
         "fragments": {"low": 3, "high": 100, "log": True},
     }
     long = sweep_cost(
-        {"budget": budget_for(tabu, "keijzer-13", 0.05), "algorithms": {"tabu": space}}
+        {"budget": _budget_for(tabu, "keijzer-13", 0.05), "algorithms": {"tabu": space}}
         | {"problems": ["keijzer-12", "keijzer-13"], "objective": "train_error"}
         | {"sampler": "tpe", "ablation": False}
     )

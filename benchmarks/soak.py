@@ -28,10 +28,12 @@ _SWEEP = """
 budget = 30_000
 problems = ["keijzer-13", "nguyen-4"]
 objective = "train_error"
+sampler = "tpe"
 trials = 30
 repetitions = 6
 finalists = 16
 confirm = 150
+ablation = false
 
 [algorithms.tabu]
 mode = "random"

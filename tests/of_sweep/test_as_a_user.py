@@ -43,12 +43,14 @@ def home(tmp_path_factory):
 def test_the_readme_shows_what_the_quickstart_prints(home):
     printed = " ".join((home / "run.txt").read_text().split())
     (shown,) = blocks(PAGES[0], "text")
-    # Tabu's figures are left out: they follow TPE's proposals, and so Optuna's version.
+    # Tabu's figures are left out: they follow the model's proposals, and so NumPy's version.
     for line in (line for line in shown.splitlines() if line.startswith(("entry", "abcp"))):
         assert " ".join(line.split()) in printed
     assert re.search(r"tabu: cut_points=.* is better than the baseline", printed)
     runs = sweep.load(home / "results" / "quickstart").answer["runs"]
-    assert f"At most {runs:,} runs" in (home / "check.txt").read_text()
+    planned = re.search(r"At most ([\d,]+) runs", (home / "check.txt").read_text())[1]
+    # A setting that the winner shares with its baseline saves 90 runs of the ablation.
+    assert int(planned.replace(",", "")) - runs in (0, 90, 360)
 
 
 def test_the_docs_queries_give_rows(home):
