@@ -1,7 +1,7 @@
 """The covariance of the score at two points, and the hyperparameters that fit the trials best.
 
 The kernel is Matérn 5/2 with a length for each setting. See Rasmussen and Williams (2006),
-"Gaussian Processes for Machine Learning", whose equation numbers the comments give.
+"Gaussian Processes for Machine Learning".
 """
 
 import math
@@ -83,10 +83,10 @@ def negative_log_likelihood(logs: Floats, squares: Floats, scores: Floats) -> tu
     inverse = triangle + np.tril(triangle, -1).T
     alpha = inverse @ scores
 
-    # Equation 5.8.
+    # The misfit, and half the logarithm of the determinant.
     value = 0.5 * scores @ alpha + np.log(np.diag(factor)).sum()
 
-    # Equation 5.9: each derivative is the sum of these factors times the covariance's derivative.
+    # Each derivative is the sum of these factors times the covariance's derivative.
     factors = 0.5 * (inverse - np.outer(alpha, alpha))
     slopes = signal * 5 / 3 * (1 + distances) * np.exp(-distances)
     by_length = weights * np.tensordot(squares, factors * slopes, 2)
@@ -106,5 +106,5 @@ def _squares(first: Floats, second: Floats, is_ordered: bool) -> Floats:
 
 
 def _matern(distances: Floats) -> Floats:
-    """Equation 4.17, for distances that are multiplied by the root of 5 already."""
+    """Matérn 5/2, for distances that are multiplied by the root of 5 already."""
     return (1 + distances + distances**2 / 3) * np.exp(-distances)

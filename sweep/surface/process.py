@@ -1,6 +1,6 @@
 """The surface: a Gaussian process over the trials' costs, which are the lower the better.
 
-It is the projected process of Rasmussen and Williams (2006), section 8.3.4: every trial counts,
+It is the projected process of Rasmussen and Williams (2006): every trial counts,
 through a limited number of them that span the surface. With no more trials than that, it is exact.
 """
 
@@ -174,7 +174,7 @@ class Surface:
         return _solved(self._prior_factor, self.kernel(self._spanning, rows))
 
     def _posterior_terms(self, rows: Floats) -> tuple[Floats, Floats]:
-        """Equation 8.27: the covariance is the prior's, less the first squared, plus the second."""
+        """The covariance is the prior's, less the first squared, plus the second."""
         features = self._features(rows)
         return features, _solved(self._factor, features)
 

@@ -23,7 +23,7 @@ End = Literal["low", "high"]
 _BUDGET_SHARES = 0.03, 0.1, 0.3
 _LEAST_BUDGET = 10
 _EDGE = 0.03  # A winner within this share of a range from its end stands at the edge.
-_NOTABLE_SHARE = 0.2
+_NOTABLE_SHARE = 0.2  # If more of a plateau needs other settings to follow, the text says so.
 _CLEAR = 2.5  # Standard deviations. The best of many trials needs more than the usual two.
 
 
@@ -82,13 +82,6 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         ):
             at_edge[key] = end
 
-    budgets = [round(share * manifest.sweep["budget"]) for share in _BUDGET_SHARES]
-    budgets = [budget for budget in budgets if budget >= _LEAST_BUDGET]
-    surfaces = searched.surfaces_at(budgets) if budgets else []
-    by_budget = {
-        budget: _alternative(searched, surface, searched.traced_objective, winner)
-        for budget, surface in zip(budgets, surfaces, strict=True)
-    }
     by_problem = {
         problem: _alternative(searched, searched.surface_of_problem(problem), objective, winner)
         for problem in (searched.problems if len(searched.problems) > 1 else [])
@@ -100,9 +93,19 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         if_others_follow=if_others_follow,
         has_broken_trials=searched.has_broken_trials,
         at_edge=at_edge,
-        by_budget=by_budget,
+        by_budget=_by_budget(searched, manifest.sweep["budget"], winner),
         disagreeing={problem: each for problem, each in by_problem.items() if each.is_clear},
     )
+
+
+def _by_budget(searched: Searched, whole: int, winner: Floats) -> dict[int, Alternative]:
+    budgets = [round(share * whole) for share in _BUDGET_SHARES]
+    budgets = [budget for budget in budgets if budget >= _LEAST_BUDGET]
+    surfaces = searched.surfaces_at(budgets) if budgets else []
+    return {
+        budget: _alternative(searched, surface, searched.traced_objective, winner)
+        for budget, surface in zip(budgets, surfaces, strict=True)
+    }
 
 
 def _has_verdict(entry: EntryAnswer, space: Space) -> bool:
