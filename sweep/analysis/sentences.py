@@ -2,7 +2,7 @@
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side, Spending
 from sweep.analysis.conditions import OTHER_CONSTANTS
-from sweep.analysis.verdicts import LOST_TO_HOLM
+from sweep.analysis.verdicts import lost_to_holm
 from sweep.methods.method import Settings
 from sweep.spec.effort import how_to_add_trials
 from sweep.spec.objectives import WORST_SCORE
@@ -70,9 +70,7 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
         return f"{first} and {second} are not compared until every entry is confirmed."
     if judgement.verdict == "cannot tell":
         text = f"Cannot tell {first} from {second}: {judgement.effect}"
-        ends = judgement.difference.low or 0, judgement.difference.high or 0
-        if judgement.difference.p and ends[0] * ends[1] > 0:
-            text += LOST_TO_HOLM
+        text += lost_to_holm(judgement.difference)
     else:
         text = f"{first} is {judgement.verdict} than {second}: {judgement.effect}"
     sides = _spendings(pair)

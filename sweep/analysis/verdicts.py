@@ -15,7 +15,7 @@ from sweep.spec.objectives import Objective
 Scores = engine.Floats  # A row for each problem, and a column for each repetition.
 Key = TypeVar("Key")
 
-LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
+_LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
 
 
 def judge(
@@ -37,7 +37,7 @@ def judge(
             carrier = problems[index]
             effect_without = objective.effect(*left[:3])
             if verdict_left == "cannot tell" and left.p < stats.ALPHA:
-                effect_without += LOST_TO_HOLM
+                effect_without += _LOST_TO_HOLM
     is_random = bool(np.ptp(differences, axis=1).max() > stats.ROUNDING)
     ends = finite_ends(estimate.low, estimate.high)
     return Judgement(
@@ -84,6 +84,12 @@ def contender(winner: Scores, baseline: Scores, objective: Objective) -> Role:
     """
     behind = objective.rank(winner.mean()) > objective.rank(baseline.mean())
     return "baseline" if behind else "winner"
+
+
+def lost_to_holm(difference: Difference) -> str:
+    """The clause for a `cannot tell` whose own interval leaves out 0. It is empty for any other."""
+    leaves_out_0 = (difference.low or 0) * (difference.high or 0) > 0
+    return _LOST_TO_HOLM if difference.p and leaves_out_0 else ""
 
 
 def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:

@@ -36,16 +36,14 @@ def effect_charts(findings: Findings, name: str) -> Iterator[Chart]:
 
 class _Effects:
     def __init__(self, findings: Findings, name: str) -> None:
-        winner = findings.conclusions.entries[name].winner
-        assert winner is not None
         self._findings = findings
         self._name = name
-        self._varied = winner.varied
         self._exploration = findings.explorations[name]
+        self._varied = self._exploration.winner
         self._landscape = self._exploration.landscape
         self.axes = SettingAxes(findings, name)
         dimensions = self._landscape.coordinates.space.dimensions
-        shown = [key for key in self._exploration.by_importance if key in winner.varied]
+        shown = [key for key in self._exploration.by_importance if key in self._varied]
         self.keys = [key for key in shown if dimensions[key].size > 1][:_MOST_PANELS]
 
     def draw(self) -> Figure:

@@ -5,8 +5,9 @@ from typing import Any
 from sweep.analysis.explanation.exploration import Alternative
 from sweep.analysis.explanation.sentences import plateau_text
 from sweep.analysis.findings import Findings
-from sweep.report.items import COUNT, RATE, SIZE, Table
+from sweep.report.items import COUNT, Table
 from sweep.report.series import warning
+from sweep.report.tables import score_form
 from sweep.text.phrases import settings_text, value_text
 
 
@@ -82,7 +83,7 @@ def disagreement_table(findings: Findings) -> Table:
 
 
 def _columns(findings: Findings) -> dict[str, str]:
-    form = RATE if findings.objective.is_rate else SIZE
+    form = score_form(findings)
     return {"best trial": "", "its estimate": form, "the winner's": form}
 
 

@@ -27,11 +27,10 @@ _MOST_DOTS = 1000
 
 def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
     """For each pair among k, n, and the most important of the other numbers."""
-    winner = findings.conclusions.entries[name].winner
-    assert winner is not None
+    winner = findings.explorations[name].winner
     axes = SettingAxes(findings, name)
     dimensions = findings.searched(name).coordinates.space.dimensions
-    keys = [key for key in findings.explorations[name].by_importance if key in winner.varied]
+    keys = [key for key in findings.explorations[name].by_importance if key in winner]
     keys = [key for key in keys if axes.is_numeric(key) and dimensions[key].size > 1]
     keys = sorted(keys, key=lambda key: key not in _BALANCE)[:_MOST_SETTINGS]
     keys.sort(key=lambda key: (key not in (*_BALANCE, "colony_size"), key))
@@ -77,9 +76,8 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
     dots = np.array([places(trials[position]) for position in evenly(len(trials), _MOST_DOTS)])
     dot: dict[str, Any] = {"s": 9 if len(dots) <= 150 else 3, "c": "w", "linewidths": 0.3}
     handles = {"trial": axes.scatter(*dots.T, edgecolors="k", **dot)}
-    winner = findings.conclusions.entries[name].winner
-    assert winner is not None
-    handles[setting_axes.winner_label] = axes.scatter(*places(winner.varied), **WINNER)
+    winner = findings.explorations[name].winner
+    handles[setting_axes.winner_label] = axes.scatter(*places(winner), **WINNER)
     baseline = [setting_axes.baseline(key) for key in pair]
     if not np.isnan(baseline).any():
         mark: dict[str, Any] = {"marker": "D", "s": 45, "c": drawing.COLOURS[1], "zorder": 4}
@@ -94,12 +92,11 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
 def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any]:
     """The values of the two settings, and the score at each pair of them: NaN if impossible."""
     landscape = findings.explorations[name].landscape
-    winner = findings.conclusions.entries[name].winner
-    assert winner is not None
+    winner = findings.explorations[name].winner
     axes = [landscape.coordinates.axes[key] for key in pair]
     levels = [axis.levels(_LEVELS) for axis in axes]
     grids = [grid.ravel() for grid in np.meshgrid(*levels)]
-    rows = landscape.moved(landscape.row(winner.varied), dict(zip(pair, grids, strict=True)))
+    rows = landscape.moved(landscape.row(winner), dict(zip(pair, grids, strict=True)))
     scores = findings.objective.sign * landscape.surface.mean(rows)
     scores[~landscape.is_possible(rows)] = np.nan
     x, y = (

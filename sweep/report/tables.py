@@ -38,7 +38,7 @@ ORDER BY algorithm, score {direction} NULLS FIRST, trial
 """
 
 
-def _score_form(findings: Findings) -> str:
+def score_form(findings: Findings) -> str:
     return RATE if findings.objective.is_rate else SIZE
 
 
@@ -54,7 +54,7 @@ def answer_table(findings: Findings) -> Table:
         shown = [_units(findings, score) for score in scores]
         rows.append([line.entry, line.winner, *shown, line.failed, line.verdict, line.recommended])
     numbers = ("in search", "confirmed", "95% from", "to", "baseline")
-    columns = {"entry": "", "winner": "", **dict.fromkeys(numbers, _score_form(findings))}
+    columns = {"entry": "", "winner": "", **dict.fromkeys(numbers, score_form(findings))}
     columns |= {"failed": COUNT, "verdict": "", "recommended": ""}
     caption = (
         f"{scope(answer)}: {answer.objective.label} ({answer.objective.unit}). The search's score "
@@ -157,7 +157,7 @@ def audit_tables(findings: Findings) -> list[Table]:
             "Every configuration, best first, with its cost per run. Those that were no trial, of "
             "baseline and ablation, head their entry. A large pool costs time, but no evaluations. "
             f"{unfinished}".strip(),
-            {"entry": "", "trial": "d", "settings": "", "in search": _score_form(findings)}
+            {"entry": "", "trial": "d", "settings": "", "in search": score_form(findings)}
             | {"runs": COUNT, "failed": COUNT, "iterations": ",.0f", "CPU seconds": SIZE},
             costs,
         ),

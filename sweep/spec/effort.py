@@ -53,8 +53,9 @@ def trials_for_the_model(count_up_to: Callable[[int], int], finalists: int) -> t
 
 def how_to_add_trials(repetitions: int) -> str:
     """Advice. Naming `trials` alone would set the repetitions to their own default."""
-    keep = f", with repetitions = {repetitions}," * (repetitions != DEFAULT_REPETITIONS)
-    return f"Raise trials{keep} to try new ones."
+    if repetitions == DEFAULT_REPETITIONS:
+        return "Raise trials to try new ones."
+    return f"Raise trials, with repetitions = {repetitions}, to try new ones."
 
 
 def wave_ends(trials: int, parallel_trials: int) -> list[int]:

@@ -99,6 +99,10 @@ class Entry:
         found = self.possible(point for point in points if point is not None)
         return next((each for each in found if each.id == wanted), None)
 
+    def as_trial(self, configuration: Configuration) -> Configuration | None:
+        """The configuration as a point of the space, if it lies there."""
+        return self.locate(self.method.complete(configuration.given), configuration.given)
+
     def id_of(self, settings: Settings) -> str:
         """The id that a row's settings have in this entry. Those that it lacks are at default."""
         return ids.config_id(self.name, self.method, self._with_defaults(settings))
@@ -117,9 +121,7 @@ class Entry:
     @cached_property
     def baseline_as_trial(self) -> Configuration | None:
         """The baseline, if it lies in the space."""
-        if self.baseline is None:
-            return None
-        return self.locate(self.method.complete(self.baseline.given), self.baseline.given)
+        return self.baseline and self.as_trial(self.baseline)
 
     @property
     def first_proposal(self) -> Configuration | None:

@@ -151,4 +151,4 @@ def _can_be_trial(configuration: Configuration, entry: Entry, was: EntryDefiniti
         return False  # The first points of such a grid are one corner of it, and no sample.
     if was["sampler"] == "model" and entry.sampler == "tpe":
         return False  # Its runs have seeds of their own.
-    return entry.locate(entry.method.complete(configuration.given), configuration.given) is not None
+    return entry.as_trial(configuration) is not None

@@ -41,6 +41,7 @@ class Alternative:
 @dataclass(frozen=True)
 class Exploration:
     landscape: Landscape
+    winner: Settings  # Its varied settings.
     importance: dict[str, float]
     plateau: dict[str, list[Any] | None]  # None for a setting that is off in the winner.
     if_others_follow: set[str]  # Settings whose plateau rests much on the others following.
@@ -88,6 +89,7 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
     }
     return Exploration(
         landscape=landscape,
+        winner=entry.winner.varied,
         importance=landscape.importance(),
         plateau=plateau,
         if_others_follow=if_others_follow,

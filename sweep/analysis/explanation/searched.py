@@ -97,8 +97,8 @@ class Searched:
     @property
     def best_trial(self) -> int:
         """The number of the trial that the search's own surface expects most of."""
-        costs = without_cliffs(self.objective.sign * self._scores.means.mean(axis=1), self._broken)
-        expected = Surface(self._rows, costs, self.coordinates.is_ordered).mean(self._rows)
+        as_searched = Measured(self._scores.means, noise=None)  # The search fits its noise.
+        expected = self._surface(slice(None), as_searched, self.objective, FINE).mean(self._rows)
         return self.numbers[int(np.where(self._broken, np.inf, expected).argmin())]
 
     def surface_of_problem(self, problem: str) -> Surface:

@@ -7,7 +7,7 @@ from typing import Any
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
 from sweep.analysis.stats import ROUNDING
-from sweep.analysis.verdicts import LOST_TO_HOLM
+from sweep.analysis.verdicts import lost_to_holm
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, settings_text, value_text
 
@@ -50,9 +50,7 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
     elif difference.p is None and abs(difference.value) < ROUNDING:
         text = f"{subject} made no difference on any seed, with {own} in place of {back}."
     else:
-        leaves_out_0 = difference.p and (difference.low or 0) * (difference.high or 0) > 0
-        lost = LOST_TO_HOLM if leaves_out_0 else ""
-        text = f"We cannot tell whether {subject} {matters}: {evidence}{lost}."
+        text = f"We cannot tell whether {subject} {matters}: {evidence}{lost_to_holm(difference)}."
     if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
         text += f" That rests on {carrier}."
     if ablated.failed:
