@@ -24,8 +24,10 @@ from engine.evaluation.evaluator import (
     TRACE,
     Evaluator,
     begin_iteration,
+    charge,
     evaluate,
     evaluate_replacement,
+    evaluate_rows,
 )
 from engine.evaluation.workspace import predict
 from engine.problem import Problem
@@ -33,6 +35,7 @@ from engine.result import Fit, Result, prediction_errors
 from engine.revisions import REVISIONS, revisions_of
 from engine.rng import below, normal
 from engine.running import BUDGET_LIMIT, fit, interrupt, memory_needed, run
+from engine.stopwatch import Stopwatch
 from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.trees.notation import from_text, to_text
 from engine.trees.symbols import FUNCTIONS, Symbol
@@ -63,15 +66,18 @@ __all__ = [
     "RandomSearch",
     "Result",
     "SettingError",
+    "Stopwatch",
     "Symbol",
     "Tabu",
     "Tree",
     "begin_iteration",
     "below",
+    "charge",
     "check_setting",
     "copy_branch",
     "evaluate",
     "evaluate_replacement",
+    "evaluate_rows",
     "fit",
     "from_text",
     "full",

@@ -28,6 +28,7 @@ class Fit:
     iterations: int
     stop_reason: str
     trace: Records
+    trace_seconds: Floats | None  # In a timed run, the CPU time at each step of the trace.
     cpu_seconds: float
     predict: Callable[[Floats], Floats] = field(repr=False)
 

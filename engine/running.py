@@ -12,7 +12,8 @@ import numpy as np
 from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats
-from engine.evaluation.evaluator import BudgetSpent, Evaluator, SearchOver, new_evaluator
+from engine.evaluation.budget import BudgetSpent, set_time_limit
+from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
@@ -44,8 +45,16 @@ def run(
     return Result(**vars(fitted), test_nmse=test_nmse, test_success=largest_error <= tolerance)
 
 
-def fit(algorithm: Any, x: Floats, y: Floats, budget: int, seed: int, tolerance: float) -> Fit:
-    """The search of `run`, on the training rows of a `Problem`."""
+def fit(
+    algorithm: Any,
+    x: Floats,
+    y: Floats,
+    budget: int,
+    seed: int,
+    tolerance: float,
+    seconds: float | None = None,
+) -> Fit:
+    """The search of `run`, on the training rows of a `Problem`. CPU `seconds` may end it sooner."""
     if not 1 <= budget <= BUDGET_LIMIT:
         raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
     shared = shared_settings(algorithm)
@@ -55,6 +64,8 @@ def fit(algorithm: Any, x: Floats, y: Floats, budget: int, seed: int, tolerance:
         with _borrowed(layout.floats) as buffer:
             grammar = shared.grammar(layout.inputs)
             evaluator = new_evaluator(x, y, grammar, shared.fitness, budget, layout, buffer)
+            if seconds is not None:
+                _limit_time(evaluator, seconds, stopwatch)
             try:
                 with _interruptible(evaluator):
                     reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
@@ -62,9 +73,19 @@ def fit(algorithm: Any, x: Floats, y: Floats, budget: int, seed: int, tolerance:
                 reason = None
         if evaluator.tally.evaluations == budget:
             reason = "budget"
+        elif evaluator.tally.evaluations == evaluator.tally.budget:
+            reason = "seconds"
         elif not isinstance(reason, str):
             reason = "ended"
         return _best_fit(evaluator, tolerance, reason, stopwatch)
+
+
+def _limit_time(evaluator: Evaluator, seconds: float, stopwatch: Stopwatch) -> None:
+    def leave_out_compilation(origin: float) -> None:
+        evaluator.tally.clock_origin = origin
+
+    set_time_limit(evaluator.tally, seconds, stopwatch.clock, stopwatch.origin)
+    stopwatch.after_compiling = leave_out_compilation
 
 
 _searching: dict[int, Evaluator] = {}  # By thread.
@@ -131,10 +152,11 @@ def _reported_formula(evaluator: Evaluator) -> Tree:
 
 def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: Stopwatch) -> Fit:
     tally = evaluator.tally
-    if tally.evaluations == 0:
+    if not tally.has_best:
         raise ValueError("the search ended without evaluating any candidate")
     formula = _reported_formula(evaluator)
-    trace = evaluator.trace[: tally.improvements].copy()
+    steps = evaluator.trace[: tally.improvements]
+    trace = steps[list(TRACE.names or ())].astype(TRACE)
     train_nmse = float(trace["train_nmse"][-1]) if len(trace) else math.inf
     hits = trace["evaluations"][trace["max_error"] <= tolerance]
     return Fit(
@@ -148,6 +170,7 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
         iterations=int(tally.iterations),
         stop_reason=reason,
         trace=trace,
+        trace_seconds=steps["seconds"].copy() if math.isfinite(tally.seconds) else None,
         cpu_seconds=stopwatch.seconds,
         predict=partial(predict, formula),
     )

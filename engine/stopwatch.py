@@ -3,10 +3,12 @@
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
 
+from engine.compiler.clock import PROCESS_CLOCK, THREAD_CLOCK, read_clock
 from engine.compiler.watch import CompilerWatch
 
 # Finding child processes means reading the machine's whole process table, which takes longer than
@@ -74,12 +76,13 @@ class Stopwatch:
     def __init__(self, alone: bool) -> None:
         self._alone = alone
         self._thread = threading.get_ident()
-        self._clock = time.thread_time if alone else time.process_time
+        self.clock = THREAD_CLOCK if alone else PROCESS_CLOCK
+        self.after_compiling: Callable[[float], None] = lambda origin: None
         self._compiling_since: dict[int, float] = {}  # By thread.
         self._compilations: list[float] = []
         self.watch = CompilerWatch(self._note_compilation, each_thread=True)
         self._descendants_origin = 0.0 if alone else _descendants.seconds()
-        self._origin = self._clock()
+        self._began = read_clock(self.clock)
 
     def _note_compilation(self, compiling: bool) -> None:
         thread = threading.get_ident()
@@ -89,10 +92,16 @@ class Stopwatch:
             self._compiling_since[thread] = time.thread_time()
         else:
             self._compilations.append(time.thread_time() - self._compiling_since.pop(thread))
+            self.after_compiling(self.origin)
+
+    @property
+    def origin(self) -> float:
+        """The reading of `clock` at which this process's share of `seconds` is 0."""
+        return self._began + sum(self._compilations)
 
     @property
     def seconds(self) -> float:
-        own = self._clock() - self._origin - sum(self._compilations)
+        own = read_clock(self.clock) - self.origin
         if self._alone:
             return own
         # The sum falls when a process loses its parent, and so is no longer under this one.

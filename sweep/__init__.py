@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError, SweepError
+from sweep.methods.adapting import Budget, Fitted, Step
 
 if TYPE_CHECKING:
     from sweep.results import Results
 
-__all__ = ["InputError", "SweepError", "check_algorithm", "load", "run"]
+__all__ = ["Budget", "Fitted", "InputError", "Step", "SweepError", "check_algorithm", "load", "run"]
 
 
 def run(

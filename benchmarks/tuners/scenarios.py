@@ -9,6 +9,7 @@ import engine
 from sweep.methods.method import Settings
 from sweep.spec import Entry, read_sweep
 from sweep.spec.ids import derive_seed
+from sweep import Budget
 from sweep.spec.objectives import OBJECTIVES, Figures
 
 
@@ -35,7 +36,8 @@ class Scenario:
 
     def score(self, settings: Settings, problem: str, seed: int) -> float:
         run = engine.run(engine.ALGORITHMS[self.algorithm](**settings), problem, self.budget, seed)
-        figures = Figures(run.train_nmse, run.test_nmse, run.success, run.trace, self.budget)
+        budget = Budget(self.budget, None)
+        figures = Figures(run.train_nmse, run.test_nmse, run.success, run.trace, budget)
         return OBJECTIVES[self.objective].score(figures)
 
     def mean_score(self, settings: Settings, purpose: object, repetitions: int) -> float:

@@ -1,6 +1,7 @@
 """The one place where candidates are scored and counted, and the best is kept."""
 
 import math
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,14 @@ import numpy as np
 from engine.compiler.arrays import Floats, Records, new_record, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import aligned, padded
+from engine.evaluation.budget import (
+    BUDGET_FIELDS,
+    BudgetSpent,
+    elapsed,
+    end_if_spent,
+    spend,
+    untimed,
+)
 from engine.evaluation.metrics import absolute_error, misfit, moments, r2_error, standardise
 from engine.evaluation.workspace import (
     Layout,
@@ -24,11 +33,12 @@ from engine.trees.notation import checked_copy
 from engine.trees.tree import Tree, check_position, copy_branch, splice
 
 TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8")
+_TIMED_TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8", seconds="f8")
 _TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
 _TALLY = record(
-    budget="i8",
-    evaluations="i8",
+    **BUDGET_FIELDS,
     iterations="i8",
+    has_best="?",
     improvements="i8",
     best_error="f8",
     slope="f8",
@@ -38,10 +48,6 @@ _TALLY = record(
     target_mean="f8",
     target_norm="f8",
 )
-
-
-class BudgetSpent(Exception):
-    """Ends a compiled search."""
 
 
 class SearchOver(BaseException):
@@ -61,10 +67,34 @@ class Evaluator(NamedTuple):
     trace: Records
     tally: Any
 
+    @property
+    def x(self) -> Floats:
+        """The training inputs, with a row for each observation. They cannot be written."""
+        return _read_only(self.work.outputs[1 : 1 + self.grammar.inputs, : self.tally.rows].T)
+
+    @property
+    def y(self) -> Floats:
+        """The training target. It cannot be written."""
+        return _read_only(self.target[0, : self.tally.rows])
+
     def evaluate(self, tree: Tree) -> float:
         """Score a tree, at the cost of one evaluation. It may have been edited by hand."""
         self._end_if_spent()
         return evaluate(self, checked_copy(tree, self.grammar.inputs))
+
+    def row_errors(self, tree: Tree) -> Floats:
+        """Score a tree as `evaluate` does, and return its absolute error on each training row."""
+        self._end_if_spent()
+        errors = np.empty(self.tally.rows)
+        evaluate_rows(self, checked_copy(tree, self.grammar.inputs), errors)
+        return errors
+
+    def charge(self, evaluations: int) -> None:
+        """Pay for work that the search is about to do itself."""
+        try:
+            charge(self, operator.index(evaluations))
+        except BudgetSpent:
+            raise SearchOver from None
 
     def begin_iteration(self) -> None:
         self._end_if_spent()
@@ -73,6 +103,11 @@ class Evaluator(NamedTuple):
     def _end_if_spent(self) -> None:
         if self.tally.evaluations >= self.tally.budget:
             raise SearchOver
+
+
+def _read_only(view: Floats) -> Floats:
+    view.flags.writeable = False
+    return view
 
 
 def new_evaluator(
@@ -94,7 +129,7 @@ def new_evaluator(
         raise ValueError("the training target is constant")
     tally = new_record(
         _TALLY,
-        budget=budget,
+        **untimed(budget),
         best_error=math.inf,
         slope=1.0,
         rows=rows,
@@ -107,7 +142,7 @@ def new_evaluator(
         work=new_workspace(x, layout, buffer),
         target=target,
         best=grammar.blank(),
-        trace=np.empty(min(budget, _TRACE_LIMIT), TRACE),
+        trace=np.empty(min(budget, _TRACE_LIMIT), _TIMED_TRACE),
         tally=tally,
     )
 
@@ -115,19 +150,30 @@ def new_evaluator(
 @inline
 def begin_iteration(evaluator: Evaluator) -> None:
     """Count an iteration of the search, if there is any budget left for it."""
-    if evaluator.tally.evaluations >= evaluator.tally.budget:
-        raise BudgetSpent()
+    end_if_spent(evaluator.tally)
     evaluator.tally.iterations += 1
+
+
+@kernel
+def charge(evaluator: Evaluator, evaluations: int) -> None:
+    """Pay for work that a search is about to do itself. A price that is too high ends it."""
+    tally = evaluator.tally
+    if evaluations < 0:
+        raise ValueError("a charge cannot be negative")
+    end_if_spent(tally)
+    if evaluations > tally.budget - tally.evaluations:
+        tally.evaluations = tally.budget
+        raise BudgetSpent()
+    spend(tally, evaluations)
 
 
 @inline
 def _admit(evaluator: Evaluator, length: int, depth: int) -> None:
     """Charge one evaluation for a candidate of this size, or raise."""
-    if evaluator.tally.evaluations >= evaluator.tally.budget:
-        raise BudgetSpent()
+    end_if_spent(evaluator.tally)
     if length > evaluator.grammar.max_length or depth > evaluator.grammar.max_depth:
         raise ValueError("the candidate is larger than max_length or max_depth allows")
-    evaluator.tally.evaluations += 1
+    spend(evaluator.tally, 1)
 
 
 @inline
@@ -144,7 +190,7 @@ def _error(evaluator: Evaluator, output: Operand) -> float:
 
 @inline
 def _is_best(evaluator: Evaluator, error: float) -> bool:
-    return bool(error < evaluator.tally.best_error or evaluator.tally.evaluations == 1)
+    return bool(error < evaluator.tally.best_error or not evaluator.tally.has_best)
 
 
 @inline
@@ -168,6 +214,7 @@ def _record_best(evaluator: Evaluator, output: Operand, error: float) -> None:
     tally = evaluator.tally
     slot, weight = output
     row = evaluator.work.outputs[slot]
+    tally.has_best = True
     tally.best_error = error
     tally.slope, tally.offset = scaling(evaluator, output, error)
     if error < math.inf:
@@ -176,19 +223,43 @@ def _record_best(evaluator: Evaluator, output: Operand, error: float) -> None:
         tally.improvements = min(tally.improvements + 1, len(evaluator.trace))
         entry = evaluator.trace[tally.improvements - 1]
         entry.evaluations = tally.evaluations
+        entry.seconds = elapsed(tally)
         entry.max_error = largest
         entry.train_nmse = squares / tally.target_norm / tally.target_norm
 
 
-@kernel
-def evaluate(evaluator: Evaluator, tree: Tree) -> float:
-    """Score a tree, at the cost of one evaluation. Raises `BudgetSpent` when there is none."""
+@inline
+def _score(evaluator: Evaluator, tree: Tree) -> tuple[Operand, float]:
+    """A tree's output and its error, at the cost of one evaluation."""
     _admit(evaluator, tree[0].length, tree[0].depth)
     output = compute(evaluator.work, tree, 0, False)
     error = _error(evaluator, output)
     if _is_best(evaluator, error):
         _record_best(evaluator, output, error)
         copy_branch(evaluator.best, tree, 0)
+    return output, error
+
+
+@kernel
+def evaluate(evaluator: Evaluator, tree: Tree) -> float:
+    """Score a tree, at the cost of one evaluation. Raises `BudgetSpent` when there is none."""
+    return _score(evaluator, tree)[1]
+
+
+@kernel
+def evaluate_rows(evaluator: Evaluator, tree: Tree, errors: Floats) -> float:
+    """`evaluate`, which also writes the absolute error on each training row, after any scaling.
+
+    A tree that ranks last has an infinite error on every row.
+    """
+    if len(errors) != evaluator.tally.rows:
+        raise ValueError("errors needs one place for each training row")
+    output, error = _score(evaluator, tree)
+    slope, offset = scaling(evaluator, output, error)
+    slot, weight = output
+    for i in range(len(errors)):
+        predicted = slope * (weight * evaluator.work.outputs[slot, i]) + offset
+        errors[i] = abs(predicted - evaluator.target[0, i]) if error < math.inf else math.inf
     return error
 
 

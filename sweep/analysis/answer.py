@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import engine
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.objectives import Objective
 
@@ -51,8 +52,18 @@ class Spending:
 
     runs: int
     failed: int
-    evaluations: float | None
+    evaluations: float | None  # None also for a method that counts none.
     cpu_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """How an entry's runs kept to the rules, in all phases."""
+
+    runs: int = 0
+    overruns: int = 0  # Runs that took over 10% more than their seconds.
+    longest_seconds: float | None = None
+    unfaithful_formulas: int = 0  # Runs whose formula did not give their predictions.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +74,7 @@ class Side:
     config_id: str
     settings: Settings
     varied: Settings
-    task: Settings  # Function set, terminals, fitness and size limits, as they held.
+    task: Settings  # Function set, terminals, fitness and size limits, as far as they are known.
     spending: Spending
     score: Interval | None  # In confirmation, once that is complete.
     run_scores: dict[str, engine.Floats]  # Those of its runs there, by problem.
@@ -100,6 +111,11 @@ class EntryAnswer:
     name: str
     use: str
     fixed: Settings
+    is_tuned: bool
+    is_outside: bool
+    version: str | None  # Of an outside method's packages.
+    repeats: bool | None  # Whether such a method repeats under a seed, if that is known.
+    conduct: Conduct
     search: Search
     winner: Side | None  # Before the race has ended, the best trial.
     baseline: Side | None
@@ -135,6 +151,50 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """The figures of an entry's contender in confirmation. None is one that it does not have."""
+
+    recovered: float | None  # A share of the runs on problems whose true formula is known.
+    accurate: float
+    test_r2: float | None
+    test_error: float  # The geometric mean.
+    size: float | None
+    cpu_seconds: float | None
+    evaluations: float | None
+
+
+@dataclass(frozen=True)
+class Friedman:
+    statistic: float
+    p: float
+
+
+@dataclass(frozen=True)
+class RankedPair:
+    """Two entries across problems, the one with the better mean rank first."""
+
+    first: str
+    second: str
+    wins: int
+    ties: int
+    losses: int
+    p: float  # Wilcoxon's.
+    p_holm: float
+    verdict: Verdict  # On problems like these.
+
+
+@dataclass(frozen=True)
+class Ranking:
+    mean_ranks: dict[str, float]  # The best first.
+    problems: int
+    independent_problems: int  # What the tests count: those of one origin are one.
+    seen_in_tuning: list[str]
+    generalises: bool  # Whether the tests can speak of problems like these.
+    friedman: Friedman | None
+    pairs: list[RankedPair]
+
+
+@dataclass(frozen=True)
 class Failure:
     """The runs of an entry that failed in one way."""
 
@@ -147,8 +207,10 @@ class Failure:
 @dataclass(frozen=True)
 class Answer:
     objective: Objective
-    budget: int
-    problems: list[str]
+    budget: Budget
+    problems: list[str]  # Those that confirmation judges on.
+    tuning_problems: list[str]
+    noise: dict[str, float]  # By problem, where there is any.
     confirm: int
     finished: bool
     attempts: int
@@ -158,3 +220,6 @@ class Answer:
     failures: list[Failure]  # The most frequent.
     entries: dict[str, EntryAnswer]
     comparisons: list[Comparison]
+    ranking: Ranking | None  # Once two or more entries are all confirmed.
+    standings: dict[str, Standing]  # By entry, once all are confirmed.
+    cpus: dict[str, int]  # How many timed runs each kind of processor made.

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 import engine
-from sweep.analysis.answer import Spending
+from sweep.analysis.answer import Conduct, Spending
 from sweep.analysis.database import Database
 from sweep.methods.method import Settings
+from sweep.methods.outside import rival_named
+from sweep.store.manifest import Manifest
 
 # Shared settings that change the task itself: a comparison across them is not like for like.
 TASK_SETTINGS = (
@@ -19,6 +21,7 @@ TASK_SETTINGS = (
 )
 
 OTHER_CONSTANTS = "others"
+OVERRUN = 1.1  # A run that spends more than this many times its limit is reported.
 
 _BINARY = {"+": " + ", "-": " - ", "*": "*", "/": "div("}
 _UNARY = [name for name in engine.FUNCTIONS if name not in _BINARY]
@@ -57,27 +60,55 @@ SELECT config_id, count(*) AS runs, count(failure) AS failed,
        avg(evaluations) AS evaluations, avg(cpu_seconds) AS cpu_seconds
 FROM counted WHERE phase = 'confirm' GROUP BY config_id
 """
+_CONDUCT = f"""
+SELECT algorithm, count(*) AS runs, max(cpu_seconds) AS longest_seconds,
+       count(*) FILTER (cpu_seconds > {OVERRUN} * budget_seconds) AS overruns,
+       count(*) FILTER (size IS NOT NULL AND expression IS NULL) AS unfaithful_formulas
+FROM counted GROUP BY algorithm
+"""
+_CPUS = """
+SELECT cpu_model, count(*) AS runs FROM counted WHERE cpu_model IS NOT NULL
+GROUP BY ALL ORDER BY runs DESC, cpu_model
+"""
 
 
 class Conditions:
     """The conditions under which some configurations ran."""
 
-    def __init__(self, database: Database, config_ids: Iterable[str], plug_ins: list[str]) -> None:
-        used = database.rows(
-            _USED, {"ids": sorted(config_ids) or [""], "plug_ins": plug_ins or [""]}
-        )
+    def __init__(self, database: Database, manifest: Manifest, ids: dict[str, list[str]]) -> None:
+        """`ids` has those configurations by entry."""
+        self._manifest = manifest
+        inside = [name for name in ids if not manifest.entries[name]["is_outside"]]
+        plug_ins = [name for name in inside if manifest.sweep["algorithms"][name]["plug-in"]]
+        wanted = {
+            "ids": [i for name in inside for i in ids[name]] or [""],
+            "plug_ins": plug_ins or [""],
+        }
+        used = database.rows(_USED, wanted) if inside else []
         self._used = {row.pop("config_id"): row for row in used}
+        is_watched = manifest.budget.seconds or len(inside) < len(ids)
+        conduct = database.rows(_CONDUCT) if is_watched else []
+        self._conduct = {row.pop("algorithm"): Conduct(**row) for row in conduct}
+        cpus = database.rows(_CPUS) if manifest.budget.seconds else []
+        self.cpus: dict[str, int] = {row["cpu_model"]: row["runs"] for row in cpus}
         self._spent = {row.pop("config_id"): Spending(**row) for row in database.rows(_SPENT)}
 
     def spending(self, config_id: str) -> Spending:
         return self._spent.get(config_id, Spending(0, 0, None, None))
 
-    def task(self, config_id: str, settings: Settings) -> Settings:
+    def conduct(self, entry: str) -> Conduct:
+        return self._conduct.get(entry, Conduct())
+
+    def task(self, entry: str, config_id: str, settings: Settings) -> Settings:
         """The task settings as they held: widened by whatever the final formulas contain.
 
         The engine offers the function set and the terminals, and does not police them. The
         numbers that tabu search fits are part of that method, so only a plug-in's count here.
+        Of an outside method, at most the function set is known.
         """
+        if self._manifest.entries[entry]["is_outside"]:
+            rival = rival_named(self._manifest.sweep["algorithms"][entry]["use"])
+            return {"functions": rival.functions(settings)} if rival else {}
         used = self._used.get(config_id, {})
         task = {key: settings[key] for key in TASK_SETTINGS}
         task["functions"] = [f for f in _WRITTEN if f in task["functions"] or used.get(f)]
@@ -88,6 +119,7 @@ class Conditions:
 
 
 def differing(tasks: Iterable[Settings]) -> list[str]:
-    """The task settings in which these configurations are not all alike."""
-    first, *others = tasks
-    return [key for key in TASK_SETTINGS if any(task[key] != first[key] for task in others)]
+    """The task settings in which these configurations are known not to be all alike."""
+    every = list(tasks)
+    known = {key: [task[key] for task in every if key in task] for key in TASK_SETTINGS}
+    return [key for key, values in known.items() if any(each != values[0] for each in values)]

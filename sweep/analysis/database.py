@@ -15,17 +15,17 @@ from sweep.system.interruption import on_signal, uninterrupted
 _TRACES = """
 CREATE VIEW traces AS
 SELECT run_id, config_id, algorithm, problem, repetition, phase, trial, role, attempt,
-       unnest(trace, recursive := true)
+       unnest(trace, recursive := true), unnest({seconds}) AS cpu_seconds
 FROM runs
 """
 _TRIALS = """
 CREATE VIEW trials AS
-SELECT algorithm, trial, config_id, varied, {settings},
+SELECT algorithm, trial, config_id, varied, {settings}
        avg(score) AS score, sum(runs)::BIGINT AS runs, sum(failed)::BIGINT AS failed,
        sum(runs) = first(runs_of_a_trial) AS complete,
        avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
 FROM (
-    SELECT algorithm, trial, config_id, varied, problem, {first_settings},
+    SELECT algorithm, trial, config_id, varied, problem, {first_settings}
            favg(score) AS score, count(*) AS runs, count(failure) AS failed,
            avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
     FROM runs WHERE phase = 'search' GROUP BY algorithm, trial, config_id, varied, problem
@@ -58,7 +58,7 @@ class Database:
         self._connection.register("runs", runs)
         self._connection.register("counted", runs.filter(counts_in(manifest.attempt)))
         names = [quoted(name) for name in manifest.settings]
-        problems = len(manifest.sweep["problems"])
+        problems = len(manifest.problems_of("search"))
         self.provide_table(
             "trial_sizes",
             {"algorithm": "VARCHAR", "runs_of_a_trial": "BIGINT"},
@@ -67,11 +67,12 @@ class Database:
                 for name, e in manifest.sweep["algorithms"].items()
             ],
         )
-        self._connection.execute(_TRACES)
+        seconds = "NULL::DOUBLE[]" if manifest.is_older else "trace_seconds"
+        self._connection.execute(_TRACES.format(seconds=seconds))
         self._connection.execute(
             _TRIALS.format(
-                settings=", ".join(names),
-                first_settings=", ".join(f"first({name}) AS {name}" for name in names),
+                settings="".join(f"{name}, " for name in names),
+                first_settings="".join(f"first({name}) AS {name}, " for name in names),
             )
         )
 

@@ -15,6 +15,7 @@ from sweep.analysis.answer import (
     Failure,
     Interval,
     Judgement,
+    Ranking,
     Role,
     Search,
     Side,
@@ -22,6 +23,8 @@ from sweep.analysis.answer import (
 from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
+from sweep.analysis.ranks import rank_entries
+from sweep.analysis.standings import find_standings
 from sweep.analysis.verdicts import Scores
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
@@ -56,10 +59,14 @@ def find_answer(
     failures = [Failure(**row) for row in database.rows(_FAILURES)]
     entries = {name: evidence.entry(name) for name in sweep["algorithms"]}
     finished = manifest.finished_runs == runs
+    contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
+    all_confirmed = len(contenders) == len(entries)
     return Answer(
         objective=OBJECTIVES[sweep["objective"]],
-        budget=sweep["budget"],
-        problems=list(sweep["problems"]),
+        budget=manifest.budget,
+        problems=manifest.problems_of("confirm"),
+        tuning_problems=manifest.problems_of("search"),
+        noise=manifest.noise,
         confirm=sweep["confirm"],
         finished=finished,
         attempts=manifest.attempt,
@@ -69,6 +76,9 @@ def find_answer(
         failures=failures[:_MOST_FAILURES],
         entries=entries,
         comparisons=evidence.comparisons(entries),
+        ranking=evidence.ranking(contenders) if all_confirmed and len(entries) > 1 else None,
+        standings=find_standings(database, manifest, contenders) if all_confirmed else {},
+        cpus=evidence.conditions.cpus,
     )
 
 
@@ -83,15 +93,16 @@ class _Evidence:
         self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = OBJECTIVES[manifest.sweep["objective"]]
-        self._problems = sorted(manifest.sweep["problems"])
+        self._problems = sorted(manifest.problems_of("confirm"))
         self._trials = _by_entry(database.rows("FROM trials WHERE complete"))
         self._stages = _by_entry(list(filter(self._was_asked_for, database.rows(_STAGES))))
         self._confirmation = _by_entry(database.rows(_CONFIRMATION))
         self._leaders = {name: self._leader(name) for name in manifest.entries}
-        ids = [leader["config_id"] for leader in self._leaders.values() if leader]
-        ids += [entry["baseline_id"] for entry in manifest.entries.values()]
-        plug_ins = [name for name, e in manifest.sweep["algorithms"].items() if e["plug-in"]]
-        self._conditions = Conditions(database, filter(None, ids), plug_ins)
+        ids = {name: [each["baseline_id"] or ""] for name, each in manifest.entries.items()}
+        for name, leader in self._leaders.items():
+            if leader:
+                ids[name].append(leader["config_id"])
+        self.conditions = Conditions(database, manifest, ids)
 
     def entry(self, name: str) -> EntryAnswer:
         defined = self._manifest.sweep["algorithms"][name]
@@ -102,7 +113,7 @@ class _Evidence:
             settings = {key: leader[key] for key in described["settings"]}
             varied = json.loads(leader["varied"])
             winner = self._side(name, "winner", leader["config_id"], settings, varied, scores)
-        if described["baseline_id"] and described["baseline"]:
+        if described["baseline_id"] and described["baseline"] is not None:
             varied = defined["baseline"] or {}
             settings = described["baseline"]
             baseline = self._side(
@@ -126,6 +137,11 @@ class _Evidence:
             name=name,
             use=defined["use"],
             fixed=defined["fixed"],
+            is_tuned=bool(defined["space"]),
+            is_outside=described["is_outside"],
+            version=described["version"],
+            repeats=described["repeats"],
+            conduct=self.conditions.conduct(name),
             search=self._search(name),
             winner=winner,
             baseline=baseline,
@@ -154,6 +170,11 @@ class _Evidence:
             for a, b, judgement in verdicts.judge_entries(scores, self._problems, self._objective)
         ]
 
+    def ranking(self, contenders: dict[str, Side]) -> Ranking:
+        scores = {name: self._scores(name)[side.role] for name, side in contenders.items()}
+        origins = {problem: self._manifest.origins[problem] for problem in self._problems}
+        return rank_entries(scores, origins, self._manifest.tuned_on, self._objective)
+
     def planned_runs(self, runs: int) -> int | None:
         """The most rows that the folder will hold when this attempt ends."""
         planned = [entry["runs"] for entry in self._manifest.entries.values()]
@@ -175,8 +196,8 @@ class _Evidence:
     ) -> Side:
         off_values = self._manifest.entries[name]["off_values"]
         as_run = settings | {key: value for key, value in off_values.items() if key not in varied}
-        task = self._conditions.task(config_id, as_run)
-        spending = self._conditions.spending(config_id)
+        task = self.conditions.task(name, config_id, as_run)
+        spending = self.conditions.spending(config_id)
         if not scores:
             return Side(role, config_id, settings, varied, task, spending, None, {})
         value, low, high = stats.mean_interval(list(scores[role]), self._objective.is_rate)

@@ -11,8 +11,9 @@ from sweep.analysis.database import Database
 from sweep.analysis.evidence import find_answer
 from sweep.analysis.explanation.exploration import Exploration, explore
 from sweep.analysis.explanation.searched import Searched
-from sweep.analysis.offer import offered_run, offering_configurations
-from sweep.data.problem import Problem
+from sweep.analysis.offer import FRESH_ROWS, offered_run, offering_configurations
+from sweep.data.problem import Problem, Rows
+from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
 from sweep.formula import Formula
 from sweep.spec.columns import JUDGING_PHASES
@@ -113,7 +114,8 @@ class Findings:
         """The formula that a run found."""
         row = self.row(run_id)
         if row["expression"] is None:
-            raise InputError(f"run {run_id} has no formula, because it failed: {row['failure']}")
+            why = f"it failed: {row['failure']}" if row["failure"] else "its method gave none."
+            raise InputError(f"run {run_id} has no formula, because {why}")
         problem = self.problem(row["problem"])
         parts = problem.rows_of_run(row["phase"] in JUDGING_PHASES, row["seed"])
         return Formula(row["expression"], problem.inputs, problem.target, parts)
@@ -121,11 +123,24 @@ class Findings:
     def best_run(self, problem: str, algorithm: str | None = None) -> str | None:
         """The id of the run whose formula `best_formula` and the report offer, if there is one."""
         answer = self.conclusions
-        for name, known in ((problem, answer.problems), (algorithm, list(answer.entries))):
+        for name, known in (
+            (problem, list(self.manifest.sweep["problems"])),
+            (algorithm, list(answer.entries)),
+        ):
             if name is not None and name not in known:
                 raise InputError(f"this sweep has no {name!r}. {engine.suggestion(name, known)}")
-        configurations = offering_configurations(answer, problem, algorithm)
-        return offered_run(self.database, self.manifest, problem, configurations)
+        configurations = offering_configurations(self.database, answer, problem, algorithm)
+        return offered_run(
+            self.database, self.manifest, problem, self._fresh_rows(problem), configurations
+        )
+
+    def _fresh_rows(self, name: str) -> Rows | None:
+        """On which a known law's formulas are compared. A data file has none."""
+        if name in self.manifest.data:
+            return None
+        problem = self.problem(name)
+        assert isinstance(problem, Synthetic)
+        return problem.law.fresh_rows(FRESH_ROWS)
 
     def best_formula(self, problem: str, algorithm: str | None = None) -> Formula:
         """The formula to use: from recommended settings, and chosen on held-out rows."""

@@ -8,22 +8,28 @@ import numpy as np
 import engine
 from sweep.analysis.answer import Answer, Side
 from sweep.analysis.database import Database
+from sweep.analysis.standings import measure_columns
 from sweep.analysis.verdicts import is_better
 from sweep.data.dataset import VALIDATION_SHARE
+from sweep.data.problem import Rows
+from sweep.formula import portable
+from sweep.formula.reading import read_expression
 from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.objectives import FLOOR, Objective
 from sweep.store.manifest import Manifest
 
-_FRESH_ROWS = 5000  # On which a built-in problem's formulas are compared.
+FRESH_ROWS = 5000  # On which a known law's formulas are compared.
 _SHORTLIST = 50  # How many of those formulas, by training error.
 _NEAR = 0.05  # Errors within this share of the lowest are near-equal, however many rows there are.
 
 _CANDIDATES = """
-SELECT run_id, phase, formula_length, train_nmse, test_nmse, {expression}
+SELECT run_id, phase, {length} AS length, train_nmse, test_nmse, {expression}
 FROM runs
 WHERE problem = $problem AND list_contains($ids, config_id) AND train_nmse IS NOT NULL
-ORDER BY greatest(train_nmse, {floor}), formula_length, run_id {limit}
+  AND expression IS NOT NULL
+ORDER BY greatest(train_nmse, {floor}), length, run_id {limit}
 """
+_WITH_FORMULAS = "SELECT DISTINCT config_id FROM runs WHERE problem = ? AND expression IS NOT NULL"
 
 
 class Candidate(NamedTuple):
@@ -33,26 +39,30 @@ class Candidate(NamedTuple):
 
 
 def offered_run(
-    database: Database, manifest: Manifest, problem: str, config_ids: list[str]
+    database: Database, manifest: Manifest, problem: str, fresh: Rows | None, config_ids: list[str]
 ) -> str | None:
     """Among these configurations' runs, the smallest formula of nearly the lowest held-out error.
 
     No test row decides between these runs.
     """
     where = {"problem": problem, "ids": config_ids or [""]}
-    if problem in manifest.data:
-        query = _CANDIDATES.format(expression="", floor=FLOOR, limit="")
+    # Only `size` means the same for every method. Rows from format 1 lack it.
+    length = f"coalesce({measure_columns(manifest)['size']}, formula_length)"
+    if all(not entry["is_outside"] for entry in manifest.entries.values()):
+        length = "formula_length"
+    if fresh is None:
+        query = _CANDIDATES.format(length=length, expression="", floor=FLOOR, limit="")
         runs = database.rows(query, where)
         candidates = [_validated(run) for run in runs if run["phase"] not in JUDGING_PHASES]
         # In format 1, a baseline that was no trial has only confirmation's runs.
-        unvalidated = (Candidate(r["formula_length"], r["train_nmse"], r["run_id"]) for r in runs)
+        unvalidated = (Candidate(r["length"], r["train_nmse"], r["run_id"]) for r in runs)
         candidates = candidates or list(unvalidated)
         rows = VALIDATION_SHARE * manifest.data_definition(problem)["rows"]["training"]
     else:
         query = _CANDIDATES.format(
-            expression="expression", floor=FLOOR, limit=f"LIMIT {_SHORTLIST}"
+            length=length, expression="expression", floor=FLOOR, limit=f"LIMIT {_SHORTLIST}"
         )
-        x, y = engine.BENCHMARKS[problem].validation(_FRESH_ROWS)
+        x, y = fresh
         candidates = [_tried_on(x, y, run) for run in database.rows(query, where)]
         rows = len(y)
     return smallest_of_the_best(candidates, rows).run_id if candidates else None
@@ -65,23 +75,29 @@ def smallest_of_the_best(candidates: list[Candidate], rows: float) -> Candidate:
     return min(candidate for candidate in candidates if candidate.error <= bar)
 
 
-def offering_configurations(answer: Answer, problem: str, algorithm: str | None) -> list[str]:
+def offering_configurations(
+    database: Database, answer: Answer, problem: str, algorithm: str | None
+) -> list[str]:
     """The recommended settings of one entry, or all that have not lost to another entry's.
 
-    Before confirmation nothing has won or lost, and an entry offers its leading trial.
+    Before confirmation nothing has won or lost, and an entry offers its leading trial. Settings
+    that give no formula, as a forest's, have no part in this.
     """
+    with_formulas = {row["config_id"] for row in database.rows(_WITH_FORMULAS, [problem])}
     entries = [answer.entries[algorithm]] if algorithm else list(answer.entries.values())
     chosen = (entry.recommended if entry.is_confirmed else entry.winner for entry in entries)
-    sides = [side for side in chosen if side]
-    if all(entry.is_confirmed for entry in entries):
+    sides = [side for side in chosen if side and side.config_id in with_formulas]
+    if sides and all(entry.is_confirmed for entry in entries):
         sides = _unbeaten(sides, problem, answer.objective)
     return [side.config_id for side in sides]
 
 
 def _unbeaten(sides: list[Side], problem: str, objective: Objective) -> list[Side]:
     """Leave out those that lose on this problem, and then those of the rest that lose overall."""
-    here = {side: side.run_scores[problem][None] for side in sides}
     overall = {side: np.array(list(side.run_scores.values())) for side in sides}
+    here = overall  # For a problem that only tuning has seen.
+    if problem in sides[0].run_scores:
+        here = {side: side.run_scores[problem][None] for side in sides}
     best_here = min(sides, key=lambda side: objective.rank(here[side].mean()))
     rivals = [side for side in sides if not is_better(here[best_here], here[side], objective)]
     best = min(rivals, key=lambda side: objective.rank(overall[side].mean()))
@@ -95,11 +111,11 @@ def _validated(run: dict[str, Any]) -> Candidate:
     formula counts as better than it did in training.
     """
     error = math.inf if run["test_nmse"] is None else max(run["test_nmse"], run["train_nmse"])
-    return Candidate(run["formula_length"], error, run["run_id"])
+    return Candidate(run["length"], error, run["run_id"])
 
 
 def _tried_on(x: engine.Floats, y: engine.Floats, run: dict[str, Any]) -> Candidate:
-    predicted = engine.predict(engine.from_text(run["expression"]), x)
+    predicted = portable.values(read_expression(run["expression"], x.shape[1]), x)
     with np.errstate(all="ignore"):
         error = float(np.mean((predicted - y) ** 2) / y.var())
-    return Candidate(run["formula_length"], math.inf if math.isnan(error) else error, run["run_id"])
+    return Candidate(run["length"], math.inf if math.isnan(error) else error, run["run_id"])

@@ -39,7 +39,7 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
         phases = ["confirm"] if confirmed else ["search", "race"]
         groups = findings.database.rows(_DIFFERENCES, {**pair, "phases": phases})
         shared = min((len(group["differences"]) for group in groups), default=0)
-        if len(groups) == len(sweep["problems"]) and shared >= fewest:
+        if len(groups) == len(findings.manifest.problems_of(phases[0])) and shared >= fewest:
             differences = np.array([group["differences"][:shared] for group in groups])
             problems = [group["problem"] for group in groups]
             judgement = judge(differences, problems, findings.objective)

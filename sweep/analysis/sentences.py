@@ -1,30 +1,39 @@
 """Each verdict in sentences, together with whatever could undo it."""
 
-from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side, Spending
+from sweep.analysis import fairness
+from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side
 from sweep.analysis.conditions import OTHER_CONSTANTS
+from sweep.analysis.fairness import Spendings, unequal_spending
+from sweep.analysis.rank_sentences import ranking_sentences
 from sweep.analysis.verdicts import lost_to_holm
 from sweep.methods.method import Settings
 from sweep.spec.effort import how_to_add_trials
 from sweep.spec.objectives import WORST_SCORE
-from sweep.text.phrases import count, figure, listed, settings_text
-
-Spendings = dict[str, Spending]  # By what a sentence calls each side.
+from sweep.text.phrases import count, listed, settings_text
 
 _ALONE = "it"  # What a sentence calls a winner that is its own baseline.
 _NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
-_SHORT_OF_BUDGET = 0.9  # A configuration that spends less of its budget than this is named.
-# So is one that takes this many times the other's CPU time. On short runs, twice can be noise.
-_UNEQUAL_CPU = 3.0
 
 
 def scope(answer: Answer) -> str:
     """What the claims are about."""
-    problems = answer.problems
-    where = ", ".join(problems) if len(problems) <= 4 else count(len(problems), "problem")
-    text = f"At a budget of {count(answer.budget, 'evaluation')} on {where}"
+    where = _problems_text(answer, answer.problems)
+    text = f"At a budget of {fairness.budget_text(answer.budget)} on {where}"
+    if answer.tuning_problems != answer.problems and any(
+        e.is_tuned for e in answer.entries.values()
+    ):
+        text += f", tuned on {_problems_text(answer, answer.tuning_problems)}"
     if answer.confirm and answer.finished:
         text += f", confirmed on {answer.confirm:,} fresh seeds each"
     return text
+
+
+def _problems_text(answer: Answer, problems: list[str]) -> str:
+    text = ", ".join(problems) if len(problems) <= 4 else count(len(problems), "problem")
+    levels = sorted({answer.noise.get(name, 0) for name in problems})
+    if levels == [0]:
+        return text
+    return f"{text} with noise {listed([f'{level:g}' for level in levels])}"
 
 
 def headline(answer: Answer) -> list[str]:
@@ -32,6 +41,7 @@ def headline(answer: Answer) -> list[str]:
     lines = [entry_sentence(answer, entry) for entry in answer.entries.values()]
     pairs = [pair for pair in answer.comparisons if pair.judgement.verdict != "unconfirmed"]
     lines += [comparison_sentence(answer, pair) for pair in pairs if pair.first is pairs[0].first]
+    lines += [*ranking_sentences(answer.ranking), *fairness.timing_sentences(answer)]
     if not answer.finished:
         total = f", of at most {answer.planned_runs:,}" if answer.planned_runs else ""
         lines.insert(0, f"Unfinished sweep: {count(answer.runs, 'run')} so far{total}.")
@@ -60,6 +70,7 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if entry.is_confirmed:
         parts += unequal_spending(answer.budget, sides)
     parts += [*_failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
+    parts += fairness.conduct_sentences(entry)
     return f"{entry.name}: {' '.join(parts)}"
 
 
@@ -87,22 +98,20 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
 def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
     """In a word each, what a comparison's sentence says was unequal."""
     sides = _spendings(pair)
+    budget = answer.budget
+    off_budget = fairness.off_budget(budget, sides)
     found = {
-        "evaluations": _short_of_budget(answer.budget, sides),
-        "CPU time": _unequal_cpu(sides),
+        "evaluations": fairness.uncounted(budget, sides) + ([] if budget.seconds else off_budget),
+        "CPU time": fairness.unequal_cpu(budget, sides) + (off_budget if budget.seconds else []),
         "failed runs": _failed_confirmation(sides),
     }
     return [name for name, clauses in found.items() if clauses] + pair.unlike
 
 
-def unequal_spending(budget: int, sides: Spendings) -> list[str]:
-    """Say so where the sides did not get equal effort out of the same budget."""
-    clauses = _short_of_budget(budget, sides) + _unequal_cpu(sides)
-    return [f"On average, {listed(clauses)}."] if clauses else []
-
-
 def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     """Say so where an entry's formulas hold what its settings rule out."""
+    if entry.is_outside:
+        return []
     found = []
     for side in entry.sides:
         allowed = side.settings["functions"] or side.task["functions"]  # It may be off.
@@ -189,24 +198,6 @@ def _judged_by(entry: EntryAnswer) -> list[str]:
 def _spendings(pair: Comparison) -> Spendings:
     entries = pair.first, pair.second
     return {entry.name: entry.contender.spending for entry in entries if entry.contender}
-
-
-def _short_of_budget(budget: int, sides: Spendings) -> list[str]:
-    shares = {name: (side.evaluations or budget) / budget for name, side in sides.items()}
-    return [
-        f"{name} spent only {figure(100 * share, 2)}% of the budget"
-        for name, share in shares.items()
-        if share < _SHORT_OF_BUDGET
-    ]
-
-
-def _unequal_cpu(sides: Spendings) -> list[str]:
-    seconds = {name: side.cpu_seconds for name, side in sides.items() if side.cpu_seconds}
-    if not seconds or max(seconds.values()) < _UNEQUAL_CPU * min(seconds.values()):
-        return []
-    fastest, *_, slowest = sorted(seconds, key=seconds.__getitem__)
-    ratio = figure(seconds[slowest] / seconds[fastest], 2)
-    return [f"{slowest} took {ratio} times the CPU time of {fastest}"]
 
 
 def _failed_confirmation(sides: Spendings) -> list[str]:

@@ -87,8 +87,11 @@ def as_json(answer: Answer, explorations: dict[str, Exploration]) -> Json:
     return {
         "headline": sentences.headline(answer),
         "objective": answer.objective.name,
-        "budget": answer.budget,
+        "budget": answer.budget.evaluations,
+        "seconds": answer.budget.seconds,
+        "cpus": answer.cpus,
         "problems": answer.problems,
+        "tuning_problems": answer.tuning_problems,
         "confirm": answer.confirm,
         "finished": answer.finished,
         "attempts": answer.attempts,
@@ -110,6 +113,7 @@ def as_json(answer: Answer, explorations: dict[str, Exploration]) -> Json:
             }
             for pair in answer.comparisons
         ],
+        "ranking": asdict(answer.ranking) if answer.ranking else None,
     }
 
 
@@ -118,7 +122,8 @@ def as_toml(entry: EntryAnswer) -> str:
     if entry.recommended is None:
         return ""
     table = ({} if entry.use == entry.name else {"use": entry.use}) | entry.fixed
-    text = tomli_w.dumps({"algorithms": {entry.name: table | entry.recommended.varied}})
+    given = {key: value for key, value in entry.recommended.varied.items() if value is not None}
+    text = tomli_w.dumps({"algorithms": {entry.name: table | given}})
     # Each list on one line.
     text = re.sub(r",?\n\]", "]", re.sub(r"(?<=\[)\n    ", "", text).replace(",\n    ", ", "))
     return f"# {_WHY_RECOMMENDED[entry.judgement.verdict]}\n{text}"
@@ -154,7 +159,13 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
         found[f"{name}_task"] = side.task if side else None
         found[f"{name}_spending"] = asdict(side.spending) if side else None
     search = entry.search
+    standing = answer.standings.get(entry.name)
     return found | {
+        "standing": asdict(standing) if standing else None,
+        "version": entry.version,
+        "repeats": entry.repeats,
+        "overruns": entry.conduct.overruns,
+        "unfaithful_formulas": entry.conduct.unfaithful_formulas,
         "contender": entry.contender.role if entry.contender else None,
         "trials": search.trials,
         "winner_trial": search.winner_trial,

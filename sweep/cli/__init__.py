@@ -45,12 +45,15 @@ def init(example: Annotated[str, typer.Argument(metavar="[EXAMPLE]")] = "quickst
 
 
 @app.command("list")
-def list_all() -> None:
-    """Show the problems, the algorithms with their settings, and the examples."""
-    from sweep.cli.catalogue import print_catalogue
+def list_all(pattern: Annotated[str | None, typer.Argument(metavar="[PROBLEMS]")] = None) -> None:
+    """Show the problems, the algorithms and the examples; or only such problems as 'feynman-*'."""
+    from sweep.cli.catalogue import print_catalogue, print_problems
     from sweep.cli.terminal import new_console
 
-    print_catalogue(new_console())
+    if pattern is None:
+        print_catalogue(new_console())
+    else:
+        print_problems(new_console(), pattern)
 
 
 @app.command("check")

@@ -10,6 +10,7 @@ from sweep.analysis.explanation.sentences import ablation_sentences, remarks, se
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import answer_line
 from sweep.cli.terminal import print_table
+from sweep.report.rank_tables import standings_table
 from sweep.store.layout import is_put_away
 from sweep.text.phrases import count, printable, settings_text
 
@@ -22,6 +23,12 @@ def print_answer(console: Console, findings: Findings) -> None:
     _print_answer_table(console, answer)
     for line in sentences.headline(answer):
         console.print(printable(line))
+    if answer.ranking:
+        standings = standings_table(findings)
+        console.print()
+        print_table(
+            console, list(standings.columns), standings.cells(), "The entries side by side:"
+        )
     for name in answer.entries:
         _print_explanation(console, findings, name)
     lines = _recommendations(answer)

@@ -7,10 +7,15 @@ from rich.console import Console
 
 import engine
 from sweep.cli.terminal import print_table
+from sweep.data.laws import built_in_laws
 from sweep.errors import InputError
+from sweep.methods.outside import RIVALS
+from sweep.spec.law_problems import matching
 from sweep.text.phrases import value_text
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
+_PROBLEM_HEADER = "problem", "target", "training rows", "test rows"
+_FAMILIES = {"feynman-*": "laws of physics", "strogatz-*": "rates of change"}
 
 
 def examples() -> dict[str, Path]:
@@ -24,8 +29,9 @@ def write_example(name: str, folder: Path) -> list[str]:
         raise InputError(f"there is no example {name!r}. {engine.suggestion(name, examples())}")
     document = tomllib.loads(examples()[name].read_text("utf-8"))
     uses = [entry.get("use", "") for entry in document["algorithms"].values()]
-    files = [f"{name}.toml", *(use.partition(":")[0] for use in uses if ":" in use)]
-    files += [problem["file"] for problem in document["problems"] if isinstance(problem, dict)]
+    files = [f"{name}.toml", *(use.partition(":")[0] for use in uses if ".py:" in use)]
+    tables = [problem for problem in document["problems"] if isinstance(problem, dict)]
+    files += [problem["file"] for problem in tables if "file" in problem]
     contents = {file: (_EXAMPLES / file).read_bytes() for file in files}
     for file, content in contents.items():
         if (folder / file).exists() and (folder / file).read_bytes() != content:
@@ -35,12 +41,22 @@ def write_example(name: str, folder: Path) -> list[str]:
     return list(contents)
 
 
+def print_problems(console: Console, pattern: str) -> None:
+    print_table(console, _PROBLEM_HEADER, [_problem_line(name) for name in matching(pattern)])
+
+
+def _problem_line(name: str) -> list[str]:
+    law = built_in_laws()[name]
+    return [name, law.formula, f"{law.training_rows:,}", f"{law.test_rows:,}"]
+
+
 def print_catalogue(console: Console) -> None:
-    problems = [
-        [name, problem.formula, f"{problem.train.rows:,}", f"{problem.test.rows:,}"]
-        for name, problem in engine.BENCHMARKS.items()
-    ]
-    print_table(console, ["problem", "target", "training rows", "test rows"], problems, "Problems")
+    problems = [_problem_line(name) for name in engine.BENCHMARKS]
+    for family, about in _FAMILIES.items():
+        names = matching(family)
+        sizes = _problem_line(names[0])[2:]
+        problems.append([family, f"{len(names)} {about}: symsweep list '{family}'", *sizes])
+    print_table(console, _PROBLEM_HEADER, problems, "Problems")
     for name, algorithm in engine.ALGORITHMS.items():
         fields, rows = algorithm.__dataclass_fields__, []
         for key, value in algorithm().settings().items():
@@ -51,6 +67,10 @@ def print_catalogue(console: Console) -> None:
         rows.sort(key=lambda row: row[0] in engine.Algorithm.__dataclass_fields__)
         title = f"Algorithm {name}: {(algorithm.__doc__ or '').splitlines()[0]}"
         print_table(console, ["setting", "default", "meaning"], rows, title)
+    outside = [[name, rival.ABOUT] for name, rival in RIVALS.items()]
+    outside.append(["module:Class", "any scikit-learn regressor"])
+    title = "Outside methods, whose settings are the parameters of their classes"
+    print_table(console, ["use", "method"], outside, title)
     described = [
         [name, path.read_text("utf-8").splitlines()[0].lstrip("# ")]
         for name, path in examples().items()

@@ -1,6 +1,5 @@
 """`symsweep check`: a few seconds of runs, to tell a sweep's time and precision beforehand."""
 
-import dataclasses
 import itertools
 import math
 import random
@@ -15,6 +14,8 @@ from rich.console import Console
 from sweep.analysis import stats
 from sweep.cli.terminal import print_table
 from sweep.errors import InputError
+from sweep.methods.adapting import Budget
+from sweep.methods.source import with_shared_settings
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.contract import NOT_REPEATABLE, check_contract
 from sweep.spec.effort import opening_trials
@@ -29,22 +30,49 @@ from sweep.workers.ray.capacity import MemoryRequirement, cores
 _SECONDS = 6.0  # For all the entries' pilots together.
 _MOST_PAIRS = 200
 _SHORT_BUDGET = 2000
+_SHORT_SECONDS = 0.1
+_MOST_TRIED = 4  # Problems.
 _LONGEST_RUN = 1.0
 
-
-def _start(sweep: Sweep, budget: int, progress: Progress) -> closing[LocalRunner]:
-    context = dataclasses.replace(Context.of(sweep), budget=budget)
-    return closing(LocalRunner(context, progress.say))
+Pairs = list[tuple[Outcome, Outcome]]
 
 
-def _run(runner: LocalRunner, configuration: Configuration, problem: str, turn: int) -> Outcome:
+def _start(sweep: Sweep, progress: Progress) -> closing[LocalRunner]:
+    return closing(LocalRunner(Context.of(sweep), progress.say))
+
+
+def _run(
+    runner: LocalRunner, configuration: Configuration, problem: str, turn: int, budget: Budget
+) -> Outcome:
     seed = derive_seed("pilot", turn)
-    outcome = runner.run(Job(configuration.entry, configuration.given, problem, False, seed))
+    outcome = runner.run(
+        Job(configuration.entry, configuration.given, problem, False, seed, "", budget)
+    )
     if "failure" in outcome:
         raise InputError(
             f"a run of {configuration.entry} on {problem} failed: {outcome['failure']}"
         )
+    if outcome["size"] and not outcome["expression"]:
+        raise InputError(
+            f"the formula of {configuration.entry} on {problem} does not give what its predict "
+            "does. Write it in full precision, with x0 for the first input."
+        )
     return outcome
+
+
+def _at_most(sweep: Sweep, evaluations: int | None, seconds: float) -> Budget:
+    """The sweep's budget, cut down to these limits."""
+    counts = [each for each in (sweep.keys.budget, evaluations) if each]
+    return Budget(min(counts, default=None), min(sweep.keys.seconds or seconds, seconds))
+
+
+def _try_out(sweep: Sweep, entry: Entry, runner: LocalRunner) -> None:
+    """A short run on each problem. An outside method may not keep it short, and tries a few."""
+    problems = list(sweep.problems)
+    stride = 1 + len(problems) // _MOST_TRIED if entry.method.is_outside else 1
+    budget = _at_most(sweep, _SHORT_BUDGET, _SHORT_SECONDS)
+    for problem in problems[::stride]:
+        _run(runner, next(_configurations(entry)), problem, 0, budget)
 
 
 def _configurations(entry: Entry) -> Iterator[Configuration]:
@@ -58,36 +86,42 @@ def _configurations(entry: Entry) -> Iterator[Configuration]:
 
 def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Progress) -> None:
     configuration, problem = next(_configurations(entry)), next(iter(sweep.problems))
-    with _start(sweep, runner.context.budget, progress) as other:
-        outcomes = [_run(each, configuration, problem, 0) for each in (runner, runner, other)]
+    budget = Budget(min(sweep.keys.budget or _SHORT_BUDGET, _SHORT_BUDGET), None)
+    with _start(sweep, progress) as other:
+        outcomes = [
+            _run(each, configuration, problem, 0, budget) for each in (runner, runner, other)
+        ]
     if len({(o["expression"], o["trace"], o["evaluations"]) for o in outcomes}) > 1:
         raise InputError(f"{entry.source.use} {NOT_REPEATABLE}")
     try:
-        check_contract(entry.source.load()(**configuration.given))
+        check_contract(with_shared_settings(entry.source.load())(**configuration.given))
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"a run of {entry.name} failed: {entry.source.describe(error)}") from error
 
 
-def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> list[tuple[Outcome, Outcome]]:
+def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> Pairs:
     """Pairs of runs that differ in their seed alone."""
     deadline = time.monotonic() + _SECONDS / len(sweep.entries)
+    budget = _at_most(sweep, None, _LONGEST_RUN)
     pairs = []
     problems, configurations = list(sweep.problems), _configurations(entry)
     for turn in range(_MOST_PAIRS):
         if turn % len(problems) == 0:
             random.Random(turn).shuffle(problems)
         configuration, problem = next(configurations), problems[turn % len(problems)]
-        first, second = (_run(runner, configuration, problem, 2 * turn + i) for i in (0, 1))
+        first, second = (_run(runner, configuration, problem, 2 * turn + i, budget) for i in (0, 1))
         pairs.append((first, second))
-        if time.monotonic() > deadline and len(pairs) >= max(3, min(len(problems), 12)):
+        is_slow = first["cpu_seconds"] > _SHORT_SECONDS
+        fewest = 3 if is_slow else max(3, min(len(problems), 12))
+        if time.monotonic() > deadline and len(pairs) >= fewest:
             break
     return pairs
 
 
-def _detectable(sweep: Sweep, pairs: list[tuple[Outcome, Outcome]]) -> str:
-    runs = sweep.keys.confirm * len(sweep.problems)
+def _detectable(sweep: Sweep, pairs: Pairs) -> str:
+    runs = sweep.keys.confirm * len(sweep.problems_of("confirm"))
     if not runs:
         return "none: confirm = 0"
     squares = [(first["score"] - second["score"]) ** 2 for first, second in pairs]
@@ -107,36 +141,44 @@ def _sampler(sweep: Sweep, entry: Entry) -> str:
     return "TPE" if entry.sampler == "tpe" else "model"
 
 
+def _whole_seconds(sweep: Sweep, outcome: Outcome) -> float:
+    """What a run of the pilot would have taken with the sweep's own budget."""
+    seconds = outcome["cpu_seconds"]
+    if outcome["stop_reason"] != "seconds":
+        return seconds
+    limits = [sweep.keys.seconds]
+    if sweep.keys.budget and outcome["evaluations"]:
+        limits.append(seconds * sweep.keys.budget / outcome["evaluations"])
+    return max(min(filter(None, limits), default=seconds), seconds)
+
+
 @stopping_for_faults("during the check")
 def print_check(console: Console, sweep: Sweep) -> None:
     MemoryRequirement.of(sweep).check_here(1)
     progress = Progress()
-    budget = sweep.keys.budget
     for data in sweep.datasets.values():
         console.print(printable(data.read))
-    with _start(sweep, min(budget, _SHORT_BUDGET), progress) as short:
-        slowest = 0.0
+    with _start(sweep, progress) as runner:
         for entry in sweep.entries.values():
-            for problem in sweep.problems:
-                outcome = _run(short, next(_configurations(entry)), problem, 0)
-                slowest = max(slowest, outcome["cpu_seconds"] / outcome["evaluations"])
-            if not entry.source.built_in:
-                _check_plug_in(sweep, entry, short, progress)
-    affordable = min(budget, max(short.context.budget, int(_LONGEST_RUN / max(slowest, 1e-12))))
+            _try_out(sweep, entry, runner)
+            if not (entry.source.built_in or entry.method.is_outside):
+                _check_plug_in(sweep, entry, runner, progress)
+        pilots = {name: _pilot(sweep, entry, runner) for name, entry in sweep.entries.items()}
+    _print_estimates(console, sweep, pilots)
+
+
+def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -> None:
     rows = []
     seconds = 0.0
     total = 0
-    with _start(sweep, affordable, progress) as runner:
-        for name, entry in sweep.entries.items():
-            pairs = _pilot(sweep, entry, runner)
-            runs = sweep.runs(entry)
-            each = statistics.fmean(o["cpu_seconds"] for pair in pairs for o in pair)
-            each *= budget / affordable
-            seconds += each * sum(runs.values())
-            total += sum(runs.values())
-            trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
-            counts = [f"{number:,}" for number in runs.values()]
-            rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pairs)])
+    for name, entry in sweep.entries.items():
+        runs = sweep.runs(entry)
+        each = statistics.fmean(_whole_seconds(sweep, o) for pair in pilots[name] for o in pair)
+        seconds += each * sum(runs.values())
+        total += sum(runs.values())
+        trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
+        counts = [f"{number:,}" for number in runs.values()]
+        rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pilots[name])])
     header = ["entry", "trials", "search", "race", "confirm", "ablation", "CPU a run", "can detect"]
     print_table(console, header, rows, "The sweep file is valid. Runs, and a pilot's estimates:")
     console.print(
@@ -148,5 +190,7 @@ def print_check(console: Console, sweep: Sweep) -> None:
             f"'Can detect' is the smallest difference in {sweep.objective.label} that confirmation "
             "would find four times in five. Four times the confirm runs halve it."
         )
-    if affordable < budget:
-        console.print(f"The pilot's runs stopped at {affordable:,} evaluations, so both are rough.")
+    outcomes = (outcome for pairs in pilots.values() for pair in pairs for outcome in pair)
+    is_cut_short = (sweep.keys.seconds or math.inf) > _LONGEST_RUN
+    if is_cut_short and any(outcome["stop_reason"] == "seconds" for outcome in outcomes):
+        console.print(f"The pilot's runs stopped after {_LONGEST_RUN:g} s, so both are rough.")

@@ -6,6 +6,7 @@ import traceback
 from rich.console import Console
 
 from sweep.analysis.findings import Findings
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
@@ -18,7 +19,8 @@ from sweep.text.phrases import listed, printable
 from sweep.workers.jobs import Context, Job
 from sweep.workers.worker import Worker
 
-_COMPARED = [name for name in OUTCOME if name not in ("budget", "cpu_seconds", "node")]
+_NOT_COMPARED = "budget", "budget_seconds", "trace_seconds", "cpu_seconds", "node", "cpu_model"
+_MEASURES = "size", "recovered"  # Rows from format 1 lack them.
 
 
 def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
@@ -33,19 +35,43 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
         say(f"It failed: {row['failure']}. Nothing stops or shields it here, except Ctrl-C.")
     worker = _worker_for(findings, row)
     job = _job_for(findings, worker, row)
-    for caveat in _caveats(findings, worker, job):
+    for caveat in _caveats(findings, worker, job, row):
         say(caveat)
     again = _repeat(worker, job, row)
-    if differing := [name for name in _COMPARED if again[name] != row[name]]:
+    if differing := [name for name in _compared(findings, row) if again[name] != row[name]]:
         say("The run does not match its row:")
         for name in differing:
             say(f"  {name}: was {str(row[name])[:100]}, is now {str(again[name])[:100]}")
         return False
+    if row["status"] == "ok":
+        spent = f" after {row['evaluations']:,} evaluations" if row["evaluations"] else ""
+        say(f"score {row['score']:.6g}{spent}")
     if row["expression"]:
-        say(f"score {row['score']:.6g} after {row['evaluations']:,} evaluations")
         say(row["expression"])
     say("The run matches its row.")
     return True
+
+
+def _compared(findings: Findings, row: Row) -> list[str]:
+    left_out = set(_NOT_COMPARED)
+    if findings.manifest.is_older or row["size"] is None:
+        left_out.update(_MEASURES)
+    elif row["recovered"] is None:
+        left_out.add("recovered")
+    if _stored_budget(findings, row):
+        left_out.add("stop_reason")
+        if findings.objective.name == "anytime":
+            left_out.add("score")
+    return [name for name in OUTCOME if name not in left_out]
+
+
+def _stored_budget(findings: Findings, row: Row) -> Budget | None:
+    """For a timed run, the evaluations that it made: with those it needs no clock."""
+    if findings.manifest.budget.seconds and row["evaluations"]:
+        has_ended_itself = row["stop_reason"] not in ("seconds", "budget")
+        # One more, so that it goes on to where it ended itself.
+        return Budget(row["evaluations"] + has_ended_itself, None)
+    return None
 
 
 def _worker_for(findings: Findings, row: Row) -> Worker:
@@ -55,10 +81,10 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
         source = Source(source.use, read_file(findings.root / copy, FILE_LIMIT))
     return Worker(
         Context(
-            budget=sweep["budget"],
+            budget=findings.manifest.budget,
             tolerance=sweep["tolerance"],
             objective=sweep["objective"],
-            timeout=sweep["timeout"],
+            time_limits={row["algorithm"]: findings.manifest.time_limits(row["algorithm"])},
             sources={row["algorithm"]: source},
             problems={row["problem"]: findings.problem(row["problem"])},
             warm_ups=[],
@@ -78,10 +104,11 @@ def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
         for key, value in values.items()
         if key in known and known[key].field.init
     }
-    return Job(name, settings, row["problem"], row["phase"] in JUDGING_PHASES, row["seed"])
+    place = row["problem"], row["phase"] in JUDGING_PHASES, row["seed"]
+    return Job(name, settings, *place, budget=_stored_budget(findings, row))
 
 
-def _caveats(findings: Findings, worker: Worker, job: Job) -> list[str]:
+def _caveats(findings: Findings, worker: Worker, job: Job, row: Row) -> list[str]:
     """What has changed since the row was made, so that the run need not match it."""
     manifest = findings.manifest
     method = worker.methods[job.entry]
@@ -92,7 +119,12 @@ def _caveats(findings: Findings, worker: Worker, job: Job) -> list[str]:
             "since been revised, so the run need not match it."
         )
     if method.digest != manifest.sweep["algorithms"][job.entry]["plug-in"]:
-        caveats.append("The plug-in has been edited since, so the run need not match its row.")
+        what = "The method has changed" if method.is_outside else "The plug-in has been edited"
+        caveats.append(f"{what} since, so the run need not match its row.")
+    if method.is_outside and row["stop_reason"] == "seconds":
+        caveats.append("The clock ended this outside method, so the run need not match its row.")
+    if manifest.entries[job.entry]["repeats"] is False:
+        caveats.append("This method does not repeat under a seed.")
     return caveats
 
 

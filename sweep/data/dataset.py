@@ -1,7 +1,9 @@
 """A user's table as a problem: test rows set aside once, validation rows drawn for each run."""
 
+import dataclasses
 import hashlib
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +40,8 @@ class Dataset:
     read: str  # What was read, in a sentence.
     grouped: bool  # Whether rows with equal inputs stay together.
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
+    origin: str = ""  # A digest of the target's values as they were read, in order of size.
+    truth = None
 
     @property
     def most_training_rows(self) -> int:
@@ -71,6 +75,18 @@ class Dataset:
             "rows": self.parts(),
             "data": numbers,
         }
+
+    def standardised(self) -> "Dataset":
+        """With each column at mean 0 and standard deviation 1 on the known rows, as in SRBench."""
+        *x, y = (_standardised(column, self.known) for column in (*self.x.T, self.y))
+        return dataclasses.replace(
+            self,
+            inputs=tuple(f"z({name})" for name in self.inputs),
+            target=f"z({self.target})",
+            x=np.column_stack(x),
+            y=y,
+            read=f"{self.read} All are standardised, so formulas are over z(...) of each.",
+        )
 
     def check_validation(self) -> None:
         """Refuse a target that hardly any draw of validation rows could judge a fit on."""
@@ -124,7 +140,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     if len(np.unique(groups[pieces[0][1]])) < 2 * _FEWEST:
         raise InputError(f"too few training rows are left ({known}). Lower the test share.")
     for part, (source, rows) in zip(("training", "test"), pieces, strict=True):
-        _check_target(source.y[rows], f"{table.target!r} on the {rows.sum():,} {part} rows")
+        check_target(source.y[rows], f"{table.target!r} on the {rows.sum():,} {part} rows")
     dataset = Dataset(
         name,
         table.inputs,
@@ -135,6 +151,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
         known,
         read,
         grouped,
+        origin=hashlib.sha256(np.sort(table.y).tobytes()).hexdigest()[:16],
     )
     dataset.check_validation()
     return dataset
@@ -159,11 +176,17 @@ def _hold_out(groups: Integers, share: float, rng: Generator) -> Mask:
     return np.asarray(luck <= np.partition(luck, size - 1)[size - 1])[groups]
 
 
+def _standardised(column: engine.Floats, known: int) -> engine.Floats:
+    centred = column - math.fsum(column[:known]) / known
+    deviation = math.hypot(*centred[:known]) / math.sqrt(known)
+    return centred / (deviation or 1.0)
+
+
 def _is_constant(y: engine.Floats) -> bool:
     return bool(y.std() <= 1e-11 * abs(y.mean()))
 
 
-def _check_target(y: engine.Floats, what: str) -> None:
+def check_target(y: engine.Floats, what: str) -> None:
     size = float(np.abs(y).max())
     if size and not 1e-100 <= size <= 1e100:
         raise InputError(f"{what} is of size {size:.0e}. Rescale it to within 1e-100 to 1e100.")

@@ -1,11 +1,12 @@
-"""What a sweep asks of a problem, and the built-in problems in those terms."""
+"""What a sweep asks of a problem, and how the manifest defines one."""
 
-from dataclasses import dataclass
 from typing import Literal, Protocol, TypedDict
 
 import engine
+from sweep.data.laws.law import Rows
+from sweep.formula.recovery import Truth
 
-Rows = tuple[engine.Floats, engine.Floats]  # x and y.
+__all__ = ["DataDefinition", "LawDefinition", "Problem", "ProblemDefinition", "Rows"]
 
 
 class DataDefinition(TypedDict):
@@ -17,7 +18,16 @@ class DataDefinition(TypedDict):
     data: str  # A digest of the numbers, in the order of the split.
 
 
-ProblemDefinition = DataDefinition | Literal["built in"]
+class LawDefinition(TypedDict):
+    """What decides the rows of a problem given by a formula, or of an altered built-in one."""
+
+    law: str  # A built-in problem's name, or a formula.
+    ranges: list[tuple[str, float, float]]  # Of a formula's inputs, in their order.
+    rows: int | None  # For training. None leaves a built-in problem's as they are.
+    noise: float
+
+
+ProblemDefinition = DataDefinition | LawDefinition | Literal["built in"]
 
 
 class Problem(Protocol):
@@ -33,6 +43,14 @@ class Problem(Protocol):
     @property
     def most_training_rows(self) -> int: ...
 
+    @property
+    def truth(self) -> Truth | None:
+        """None where the true formula is unknown."""
+
+    @property
+    def origin(self) -> str:
+        """Equal for problems that are one at heart, such as a law at two levels of noise."""
+
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
         """The rows on which one run trains, and those on which it is scored."""
 
@@ -41,33 +59,3 @@ class Problem(Protocol):
 
     def definition(self) -> ProblemDefinition:
         """Equal for two problems of one name only if they give the same rows."""
-
-
-@dataclass(frozen=True)
-class BuiltIn:
-    """One of the engine's benchmarks. Each seed draws its own rows, in every phase alike."""
-
-    name: str
-    target = "f"
-
-    @property
-    def benchmark(self) -> engine.Benchmark:
-        return engine.BENCHMARKS[self.name]
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("x", "y", "z")[: self.benchmark.train.inputs]
-
-    @property
-    def most_training_rows(self) -> int:
-        return self.benchmark.train.rows
-
-    def sample(self, confirming: bool, seed: int) -> engine.Problem:
-        return self.benchmark.sample(seed)
-
-    def rows_of_run(self, confirming: bool, seed: int) -> dict[str, Rows]:
-        run = self.sample(confirming, seed)
-        return {"training": (run.train_x, run.train_y), "test": (run.test_x, run.test_y)}
-
-    def definition(self) -> ProblemDefinition:
-        return "built in"

@@ -1,8 +1,8 @@
 """A run's formula, for predicting and for showing. What is shown is what was scored.
 
-The stored tree becomes a `Term` (protection.py), which is rearranged (algebra.py) and rounded
-(shortening.py) only as far as it still gives its figures on its rows (scores.py). Text, LaTeX and
-MathML all write out that one term.
+The stored text becomes a `Term` (reading.py, protection.py), which is rearranged (algebra.py) and
+rounded (shortening.py) only as far as it still gives its figures on its rows (scores.py). Text,
+LaTeX and MathML all write out that one term.
 """
 
 from dataclasses import dataclass, field
@@ -13,12 +13,13 @@ import numpy as np
 
 import engine
 from sweep.errors import InputError
-from sweep.formula import shortening
+from sweep.formula import portable, shortening
 from sweep.formula.frames import as_matrix
 from sweep.formula.notation import Text
-from sweep.formula.protection import as_term
+from sweep.formula.protection import as_shown
+from sweep.formula.reading import read_expression
 from sweep.formula.scores import Part, r2_text
-from sweep.formula.terms import Term, evaluate
+from sweep.formula.terms import Term, evaluate, walk
 from sweep.formula.typesetting import Latex, Mathml
 
 __all__ = ["Formula", "r2_text"]
@@ -51,9 +52,9 @@ class Formula:
         Booleans count as 1 and 0, and dates as days since 1970-01-01. A row with a missing input
         gives NaN.
         """
-        used = sorted(set(self._tree["variable"].tolist()) - {-1})
+        used = sorted({int(each.value) for each in walk(self._read) if each.operation == "input"})
         x = as_matrix(data, self.inputs, used or [0])
-        return np.where(np.isnan(x[:, used]).any(axis=1), np.nan, engine.predict(self._tree, x))
+        return np.where(np.isnan(x[:, used]).any(axis=1), np.nan, portable.values(self._read, x))
 
     def r2_text(self, part: str) -> str:
         """The R² on one of `parts`, as it is printed beside the formula.
@@ -105,12 +106,13 @@ class Formula:
         return shortening.rounded(self._rearranged or self._stored, digits)
 
     @cached_property
-    def _tree(self) -> engine.Tree:
-        return engine.from_text(self.expression)
+    def _read(self) -> Term:
+        return read_expression(self.expression, len(self.inputs))
 
     @cached_property
     def _scored(self) -> dict[str, Part]:
-        return {name: Part(self._tree, x, y) for name, (x, y) in self.parts.items()}
+        predict = partial(portable.values, self._read)
+        return {name: Part(predict, x, y) for name, (x, y) in self.parts.items()}
 
     @property
     def _parts(self) -> list[Part]:
@@ -119,7 +121,7 @@ class Formula:
 
     @cached_property
     def _stored(self) -> Term:
-        return as_term(self._tree, (x for part in self._parts for x in part.blocks()))
+        return as_shown(self._read, (x for part in self._parts for x in part.blocks()))
 
     @cached_property
     def _rearranged(self) -> Term | None:

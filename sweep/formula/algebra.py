@@ -38,6 +38,11 @@ def _polynomial(term: Term) -> Polynomial:
             for factor in arguments[1:]:
                 result = _product(result, factor, 1)
             return result
+        case "power":
+            result = arguments[0]
+            for _ in range(int(term.value) - 1):
+                result = _product(result, arguments[0], 1)
+            return result
         case "quotient" if arguments[1]:
             return _product(arguments[0], arguments[1], -1)
         case "pdiv" if not arguments[1] or arguments[0] == arguments[1]:

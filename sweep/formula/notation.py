@@ -13,12 +13,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sweep.formula.terms import OPERATIONS, Term, unsigned, walk
+from sweep.formula.terms import CHOPPED, OPERATIONS, Term, number, unsigned, walk
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # How tightly a piece of a formula holds together.
 
 _RESERVED = {"e", "pi", "π", "inf", "nan", "NaN", "ln", "tan", "where"}
-_RESERVED |= OPERATIONS.keys() - {"sum", "product", "quotient", "minus"}
+_RESERVED |= OPERATIONS.keys() - {"sum", "product", "quotient", "minus", "power", "pabs"}
 
 
 def is_plain_name(name: str) -> bool:
@@ -67,7 +67,9 @@ class Notation(ABC):
             case "quotient":
                 return self.quotient(*arguments)
             case "power":
-                return self.power(arguments[0], int(term.value))
+                return self.power(arguments[0], number(term.value))
+            case "pow":
+                return self.power(*arguments)
         return self.call(term.operation, arguments)
 
     def operand(self, term: Term, binding: int) -> str:
@@ -76,7 +78,8 @@ class Notation(ABC):
         return written if self.binding(term) >= binding else self.brackets(written)
 
     def binding(self, term: Term) -> int:
-        loose = {"sum": SUM, "minus": SUM, "product": PRODUCT, "quotient": PRODUCT, "power": POWER}
+        loose = {"sum": SUM, "minus": SUM, "product": PRODUCT, "quotient": PRODUCT}
+        loose |= {"power": POWER, "pow": POWER}
         return loose.get(term.operation, ATOM)
 
     def _summand(self, term: Term) -> str:
@@ -100,7 +103,7 @@ class Notation(ABC):
     def quotient(self, above: Term, below: Term) -> str: ...
 
     @abstractmethod
-    def power(self, base: Term, exponent: int) -> str: ...
+    def power(self, base: Term, exponent: Term) -> str: ...
 
     @abstractmethod
     def call(self, function: str, arguments: Sequence[Term]) -> str: ...
@@ -135,8 +138,8 @@ class Text(Notation):
     def quotient(self, above: Term, below: Term) -> str:
         return f"{self.operand(above, PRODUCT)}/{self.operand(below, POWER)}"
 
-    def power(self, base: Term, exponent: int) -> str:
-        return f"{self.operand(base, ATOM)}**{exponent}"
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{self.operand(base, ATOM)}**{self.operand(exponent, ATOM)}"
 
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         if function == "pdiv":
@@ -145,11 +148,14 @@ class Text(Notation):
         if function == "plog":
             tested, argument = self._twice(arguments[0], SUM)
             return f"where({tested} == 0, 0, log({argument}))"
-        return f"{function}({self.write(arguments[0])})"
+        if function == "chop":
+            tested, argument = self._twice(arguments[0], SUM)
+            return f"where(abs({tested}) <= {CHOPPED}, 0, {argument})"
+        return f"{function}({', '.join(map(self.write, arguments))})"
 
     def _twice(self, term: Term, binding: int) -> tuple[str, str]:
         """A term for a test and again for its use. Nested tests would double the text each time."""
-        if not any(inner.operation in ("pdiv", "plog") for inner in walk(term)):
+        if not any(inner.operation in ("pdiv", "plog", "chop") for inner in walk(term)):
             return self.write(term), self.operand(term, binding)
         self._temporaries += 1
         temporary = f"_{self._temporaries}"

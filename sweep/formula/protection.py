@@ -1,4 +1,4 @@
-"""The engine's tree as ordinary mathematics, protected only where its rows need that."""
+"""A run's formula as ordinary mathematics, protected only where its rows need that."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,31 +6,19 @@ from typing import Any
 import numpy as np
 
 import engine
-from engine import Symbol
-from sweep.formula.terms import Term, combine, evaluate, minus, number
+from sweep.formula import portable
+from sweep.formula.terms import CHOPPED, Term, combine, evaluate, number
 
-_OPERATIONS = {
-    Symbol.ADD: "sum",
-    Symbol.MUL: "product",
-    Symbol.DIV: "pdiv",
-    Symbol.SIN: "sin",
-    Symbol.COS: "cos",
-    Symbol.EXP: "exp",
-    Symbol.LOG: "plog",
-    Symbol.SQRT: "sqrt",
-}
 _PLAIN = {"pdiv": "quotient", "plog": "log"}
 
 
-def as_term(tree: engine.Tree, blocks: Iterable[engine.Floats]) -> Term:
-    """The tree in its stored order of operations, to be evaluated on these blocks of rows."""
-    protected = _protected(tree)
+def as_shown(stored: Term, blocks: Iterable[engine.Floats]) -> Term:
+    """The term in its stored order of operations, to be evaluated on these blocks of rows."""
+    protected = _with_constants_worked_out(stored)
     acting: set[int] = set()
 
     def watch(term: Term, argument: Any) -> None:
-        if term.operation in _PLAIN and np.any(argument == 0):
-            acting.add(id(term))
-        if term.operation == "abs" and np.any(argument < 0):
+        if _protection_acts(term.operation, argument):
             acting.add(id(term))
 
     for x in blocks:
@@ -38,27 +26,32 @@ def as_term(tree: engine.Tree, blocks: Iterable[engine.Floats]) -> Term:
     return _without_idle_protection(protected, acting)
 
 
-def _protected(tree: engine.Tree) -> Term:
-    """The branch at the start of `tree`, with every protection spelled out."""
-    root = tree[0]
-    if tree["variable"][: root.length].max() < 0:
-        return number(engine.predict(tree, np.zeros((1, 1)))[0])
-    if root.length == 1:
-        return Term("input", value=int(root.variable))
-    arguments = [_protected(tree[1:])]
-    if (second := 1 + tree[1].length) < root.length:
-        arguments.append(_protected(tree[second:]))
-    if root.symbol == Symbol.SUB:
-        return combine("sum", [arguments[0], minus(arguments[1])])
-    if root.symbol in (Symbol.LOG, Symbol.SQRT):
-        arguments = [combine("abs", arguments)]
-    return combine(_OPERATIONS[Symbol(root.symbol)], arguments)
+def _protection_acts(operation: str, argument: Any) -> bool:
+    if operation in _PLAIN:
+        return bool(np.any(argument == 0))
+    if operation == "chop":
+        return bool(np.any((argument != 0) & (np.abs(argument) <= CHOPPED)))
+    return operation == "pabs" and bool(np.any(argument < 0))
+
+
+def _with_constants_worked_out(term: Term) -> Term:
+    if not term.arguments:
+        return term
+    arguments = [_with_constants_worked_out(argument) for argument in term.arguments]
+    result = combine(term.operation, arguments, term.value)
+    if all(map(_is_number, arguments)):
+        return number(portable.values(result, np.zeros((1, 0)))[0])
+    return result
+
+
+def _is_number(term: Term) -> bool:
+    return term.operation == "number" or (term.operation == "minus" and _is_number(*term.arguments))
 
 
 def _without_idle_protection(term: Term, acting: set[int]) -> Term:
     arguments = [_without_idle_protection(argument, acting) for argument in term.arguments]
     if id(term) in acting:
-        return combine(term.operation, arguments)
-    if term.operation == "abs":
+        return combine("abs" if term.operation == "pabs" else term.operation, arguments)
+    if term.operation in ("pabs", "chop"):
         return arguments[0]
     return combine(_PLAIN.get(term.operation, term.operation), arguments, term.value)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,12 +28,12 @@ def r2_text(nmse: float | None) -> str:
 
 
 class Part:
-    """Rows that score a formula, with what the engine makes of them."""
+    """Rows that score a formula, with what its run made of them."""
 
-    def __init__(self, tree: engine.Tree, x: engine.Floats, y: engine.Floats) -> None:
+    def __init__(self, predict: Predictor, x: engine.Floats, y: engine.Floats) -> None:
         self.x = np.asarray(x, float)
         self.y = np.asarray(y, float)
-        self.scored = self._output(partial(engine.predict, tree))
+        self.scored = self._output(predict)
         self.variation = _variation(self.y)
         self.nmse = self._distance(self.scored, self.y)
 

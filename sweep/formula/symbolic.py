@@ -13,7 +13,7 @@ import sympy
 
 from sweep.formula.scores import Part
 from sweep.formula.shortening import is_safe_rearrangement
-from sweep.formula.terms import OPERATIONS, Term, size
+from sweep.formula.terms import CHOPPED, OPERATIONS, Term, size
 
 _LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
 
@@ -78,6 +78,19 @@ class log_or_0(_Defined):
             return OPERATIONS["plog"](a)[()]
 
 
+class chop(_Defined):
+    """a, and 0 where it is as small as gplearn takes for that."""
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        [a] = arguments
+        return sympy.Piecewise((0, sympy.Abs(a) <= CHOPPED), (a, True))
+
+    @staticmethod
+    def _imp_(a: Any) -> Any:
+        return OPERATIONS["chop"](a)[()]
+
+
 class brackets(_Defined):
     """Its argument, which SymPy may not merge with what surrounds it. `doit` removes it."""
 
@@ -106,11 +119,15 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "minus": lambda a: -a,
     # Evaluating it would split the argument into real and imaginary parts.
     "abs": lambda a: sympy.Abs(a, evaluate=False),
-    "sin": sympy.sin,
-    "cos": sympy.cos,
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "sqrt": sympy.sqrt,
+    **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "floor")},
+    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
+    "pow": sympy.Pow,
+    "cbrt": lambda a: sympy.sign(a) * sympy.cbrt(sympy.Abs(a, evaluate=False)),
+    "ceil": sympy.ceiling,
+    "minimum": sympy.Min,
+    "maximum": sympy.Max,
+    "chop": lambda a: chop(a, evaluate=False),
     "pdiv": lambda a, b: div_or_1(a, b, evaluate=False),
     "plog": lambda a: log_or_0(a, evaluate=False),
 }
@@ -177,6 +194,8 @@ def _in_order(term: Term, symbols: Sequence[Any]) -> Any:
     arguments = [_enclosed(_in_order(argument, symbols)) for argument in term.arguments]
     if term.operation == "quotient" and (arguments[1].is_number or arguments[0] == arguments[1]):
         return _FUNCTIONS["pdiv"](*arguments)  # SymPy would use a rounded reciprocal, or cancel.
+    if term.operation == "power":
+        return arguments[0] ** int(term.value)
     if term.operation not in ("sum", "product"):
         return _FUNCTIONS[term.operation](*arguments)
     result = arguments[0]

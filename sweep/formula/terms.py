@@ -17,26 +17,33 @@ import engine
 class Term(NamedTuple):
     """An operation with its arguments. Sums and products are worked out from left to right."""
 
-    operation: str  # "number", "input", "power", or a key of OPERATIONS.
+    operation: str  # "number", "input", or a key of OPERATIONS.
     arguments: tuple["Term", ...] = ()
-    value: float = 0  # A number's size, an input's column, or a power's exponent.
+    value: float = 0  # A number's size, an input's column, or the whole exponent of a "power".
 
 
 ZERO = Term("number", value=0.0)
 ONE = Term("number", value=1.0)
 
-# What a reader does for each operation. "pdiv" and "plog" are the protected ones.
+CHOPPED = 0.001  # gplearn takes a divisor, or a logarithm's argument, of up to this size for 0.
+
+FUNCTIONS = (  # By NumPy's names.
+    *("abs", "sqrt", "cbrt", "exp", "log", "sin", "cos", "tan", "arcsin", "arccos", "arctan"),
+    *("sinh", "cosh", "tanh", "floor", "ceil", "minimum", "maximum"),
+)
+
+# What a reader does for each operation.
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "sum": operator.add,
     "product": operator.mul,
     "quotient": operator.truediv,
     "minus": operator.neg,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
+    "power": operator.pow,
+    "pow": np.power,
+    **{name: getattr(np, name) for name in FUNCTIONS},
+    # The protections. "pabs" is the one within a logarithm or a root.
+    "pabs": np.abs,
+    "chop": lambda a: np.where(np.abs(a) <= CHOPPED, 0.0, a),
     "pdiv": lambda a, b: np.where(b == 0, 1.0, np.divide(a, b)),
     "plog": lambda a: np.where(a == 0, 0.0, np.log(a)),
 }
@@ -103,7 +110,12 @@ def with_numbers(term: Term, numbers: Mapping[float, float]) -> Term:
     return combine(term.operation, arguments, term.value)
 
 
-def evaluate(term: Term, x: engine.Floats, watch: Callable[[Term, Any], None] | None = None) -> Any:
+def evaluate(
+    term: Term,
+    x: engine.Floats,
+    watch: Callable[[Term, Any], None] | None = None,
+    operations: Mapping[str, Callable[..., Any]] = OPERATIONS,
+) -> Any:
     """The term's value in NumPy's arithmetic. `watch` sees each operation's last argument."""
 
     def value(term: Term) -> Any:
@@ -112,13 +124,13 @@ def evaluate(term: Term, x: engine.Floats, watch: Callable[[Term, Any], None] | 
         if term.operation == "input":
             return x[:, int(term.value)]
         if term.operation in ("sum", "product"):
-            return reduce(OPERATIONS[term.operation], map(value, term.arguments))
+            return reduce(operations[term.operation], map(value, term.arguments))
         arguments = [value(argument) for argument in term.arguments]
         if term.operation == "power":
-            return arguments[0] ** int(term.value)
+            return operations["power"](arguments[0], int(term.value))
         if watch:
             watch(term, arguments[-1])
-        return OPERATIONS[term.operation](*arguments)
+        return operations[term.operation](*arguments)
 
     with np.errstate(all="ignore"):
         return value(term)

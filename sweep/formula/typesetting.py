@@ -9,19 +9,32 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sweep.formula.notation import ATOM, POWER, PRODUCT, Notation, decimal_parts, is_plain_name
-from sweep.formula.terms import ONE, ZERO, Term, walk
+from sweep.formula.terms import CHOPPED, ONE, ZERO, Term, number, walk
 from sweep.text.export import latex_text
 
 _A = Term("input", value=0)
 _B = Term("input", value=1)
 
-# For each protected operator: its arguments, its value where the last is 0, and that elsewhere.
+
+class _Protection(NamedTuple):
+    """What a protected operator gives while `tested` is at most `limit`, and what otherwise."""
+
+    arguments: tuple[Term, ...]
+    tested: Term
+    limit: Term
+    protected: Term
+    otherwise: Term
+
+
 _DEFINITIONS = {
-    "pdiv": ((_A, _B), ONE, Term("quotient", (_A, _B))),
-    "plog": ((_A,), ZERO, Term("log", (_A,))),
+    "pdiv": _Protection((_A, _B), _B, ZERO, ONE, Term("quotient", (_A, _B))),
+    "plog": _Protection((_A,), _A, ZERO, ZERO, Term("log", (_A,))),
+    "chop": _Protection((_A,), Term("abs", (_A,)), number(CHOPPED), ZERO, _A),
 }
+_NOT_IN_LATEX = {*_DEFINITIONS, "cbrt", "floor", "ceil", "minimum", "maximum"}
 
 
 def _is_letter(name: str) -> bool:
@@ -35,20 +48,28 @@ class Typeset(Notation):
     INVISIBLE_TIMES: str
     WHERE: str
     AND: str
+    EQUALS: str
+    AT_MOST: str
 
     def formula(self, term: Term) -> str:
         """The term, and the definitions of the protected operators in it."""
         used = {inner.operation for inner in walk(term)}
         general = type(self)(("a", "b"))
         definitions = [
-            general.definition(
-                general.call(function, arguments),
-                *map(general.write, (at_zero, arguments[-1], elsewhere)),
-            )
-            for function, (arguments, at_zero, elsewhere) in _DEFINITIONS.items()
+            general._define(function, protection)
+            for function, protection in _DEFINITIONS.items()
             if function in used
         ]
         return self.write(term) + (self.WHERE + self.AND.join(definitions) if definitions else "")
+
+    def _define(self, function: str, protection: _Protection) -> str:
+        relation = self.EQUALS if protection.limit == ZERO else self.AT_MOST
+        return self.definition(
+            self.call(function, protection.arguments),
+            self.write(protection.protected),
+            self.write(protection.tested) + relation + self.write(protection.limit),
+            self.write(protection.otherwise),
+        )
 
     def binding(self, term: Term) -> int:
         if term.operation == "quotient":
@@ -70,7 +91,7 @@ class Typeset(Notation):
         return written if term.operation in ("input", "abs") else self.brackets(written)
 
     @abstractmethod
-    def definition(self, call: str, at_zero: str, tested: str, elsewhere: str) -> str: ...
+    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str: ...
 
 
 class Latex(Typeset):
@@ -83,6 +104,8 @@ class Latex(Typeset):
     INVISIBLE_TIMES = r" \, "
     WHERE = r" \quad \text{where} \quad "
     AND = r" \quad \text{and} \quad "
+    EQUALS = " = "
+    AT_MOST = r" \le "
 
     def number(self, value: float) -> str:
         if not math.isfinite(value):
@@ -102,8 +125,8 @@ class Latex(Typeset):
     def quotient(self, above: Term, below: Term) -> str:
         return rf"\frac{{{self.write(above)}}}{{{self.write(below)}}}"
 
-    def power(self, base: Term, exponent: int) -> str:
-        return f"{self.base(base)}^{{{exponent}}}"
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{self.base(base)}^{{{self.write(exponent)}}}"
 
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         inside = ", ".join(map(self.write, arguments))
@@ -111,12 +134,12 @@ class Latex(Typeset):
             return rf"\left|{inside}\right|"
         if function == "sqrt":
             return rf"\sqrt{{{inside}}}"
-        if function in _DEFINITIONS:
+        if function in _NOT_IN_LATEX:
             return rf"\operatorname{{{function}}}{self.brackets(inside)}"
         return rf"\{'ln' if function == 'log' else function}{self.brackets(inside)}"
 
-    def definition(self, call: str, at_zero: str, tested: str, elsewhere: str) -> str:
-        cases = rf"{at_zero} & \text{{if }} {tested} = 0 \\ {elsewhere} & \text{{otherwise}}"
+    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:
+        cases = rf"{protected} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
         return rf"{call} = \begin{{cases}} {cases} \end{{cases}}"
 
 
@@ -130,6 +153,8 @@ class Mathml(Typeset):
     INVISIBLE_TIMES = '<mo rspace="0.17em">&#x2062;</mo>'
     WHERE = '<mspace width="1em"></mspace><mtext>where</mtext><mspace width="1em"></mspace>'
     AND = WHERE.replace("where", "and")
+    EQUALS = "<mo>=</mo>"
+    AT_MOST = "<mo>≤</mo>"
     _BOX = "border: 1px solid; border-radius: 0.2em; padding: 0.15em 0.25em; margin: 0.1em"
 
     def formula(self, term: Term) -> str:
@@ -155,8 +180,8 @@ class Mathml(Typeset):
     def quotient(self, above: Term, below: Term) -> str:
         return f"<mfrac>{_row(self.write(above))}{_row(self.write(below))}</mfrac>"
 
-    def power(self, base: Term, exponent: int) -> str:
-        return f"<msup>{self.base(base)}<mn>{exponent}</mn></msup>"
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"<msup>{self.base(base)}{_row(self.write(exponent))}</msup>"
 
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         inside = "<mo>,</mo>".join(map(self.write, arguments))
@@ -167,11 +192,10 @@ class Mathml(Typeset):
         name = "ln" if function == "log" else function
         return _row(f"<mi>{name}</mi><mo>&#x2061;</mo>{self.brackets(inside)}")
 
-    def definition(self, call: str, at_zero: str, tested: str, elsewhere: str) -> str:
-        condition = f"<mtext>if&#xA0;</mtext>{tested}<mo>=</mo><mn>0</mn>"
+    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:
         cases = (
-            f"<mtr><mtd>{at_zero}</mtd><mtd>{condition}</mtd></mtr>"
-            f"<mtr><mtd>{elsewhere}</mtd><mtd><mtext>otherwise</mtext></mtd></mtr>"
+            f"<mtr><mtd>{protected}</mtd><mtd><mtext>if&#xA0;</mtext>{condition}</mtd></mtr>"
+            f"<mtr><mtd>{otherwise}</mtd><mtd><mtext>otherwise</mtext></mtd></mtr>"
         )
         return _row(f"{call}<mo>=</mo>" + _row(f"<mo>{{</mo><mtable>{cases}</mtable>"))
 

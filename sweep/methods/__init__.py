@@ -1,1 +1,1 @@
-"""What a worker can run: the engine's algorithms, and plug-ins."""
+"""What a worker can run: the engine's algorithms, plug-ins, and outside methods."""

@@ -3,23 +3,21 @@
 from functools import cached_property
 
 import engine
-from sweep.errors import InputError
-from sweep.methods.method import Impossible, Method, Settings
+from sweep.methods.adapting import Budget
+from sweep.methods.method import MethodFit, Settings, refusing_as_impossible
 from sweep.methods.settings import Setting, settings_of
-from sweep.methods.source import Source
-
-
-def load_method(source: Source) -> Method:
-    """The method that an entry's `use` names. This runs a plug-in's module."""
-    return EngineMethod(source)
+from sweep.methods.source import Source, with_shared_settings
 
 
 class EngineMethod:
     """See `Method` for what each member does."""
 
-    def __init__(self, source: Source) -> None:
+    is_outside = False
+    version = None
+
+    def __init__(self, source: Source, algorithm: object) -> None:
         self._source = source
-        self.algorithm = source.load()
+        self.algorithm = with_shared_settings(algorithm)
         self.digest = source.digest()  # Now, since a package can be edited in mid-sweep.
 
     @cached_property
@@ -30,12 +28,8 @@ class EngineMethod:
         return engine.revisions_of(self.algorithm(**given))
 
     def complete(self, given: Settings) -> Settings:
-        try:
+        with refusing_as_impossible(self.describe):
             configured = self.algorithm(**given)
-        except (ValueError, AssertionError) as error:
-            raise Impossible(str(error) or self.describe(error)) from error
-        except Exception as error:
-            raise InputError(self.describe(error)) from error
         return {key: self.settings[key].stored(v) for key, v in configured.settings().items()}
 
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
@@ -52,11 +46,13 @@ class EngineMethod:
         self,
         given: Settings,
         training: tuple[engine.Floats, engine.Floats],
-        budget: int,
+        budget: Budget,
         seed: int,
         tolerance: float,
-    ) -> engine.Fit:
-        return engine.fit(self.algorithm(**given), *training, budget, seed, tolerance)
+    ) -> MethodFit:
+        most = budget.evaluations or engine.BUDGET_LIMIT
+        fit = engine.fit(self.algorithm(**given), *training, most, seed, tolerance, budget.seconds)
+        return MethodFit(**vars(fit))
 
     def describe(self, error: BaseException) -> str:
         return self._source.describe(error)

@@ -1,16 +1,55 @@
 """What a sweep asks of anything that it can run."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.adapting import Budget
 from sweep.methods.settings import Setting
 
 Settings = dict[str, Any]  # Values by the setting's name.
 
+NO_COUNT = -1  # In a trace, the evaluations of a method that counts none.
+
 
 class Impossible(InputError):
     """Settings that the method refuses in this combination."""
+
+
+@contextmanager
+def refusing_as_impossible(describe: Callable[[BaseException], str]) -> Iterator[None]:
+    """Around building a configuration. An error other than a refusal is a mistake in the class."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, AssertionError) as error:
+        raise Impossible(str(error) or describe(error)) from error
+    except Exception as error:
+        raise InputError(describe(error)) from error
+
+
+@dataclass(frozen=True)
+class MethodFit:
+    """A run's model before any test row has met it: an `engine.Fit`, with gaps."""
+
+    predict: Callable[[engine.Floats], engine.Floats]
+    expression: str | None
+    train_nmse: float | None
+    success: bool
+    evaluations_to_success: int | None
+    evaluations: int | None
+    iterations: int | None
+    stop_reason: str
+    trace: Any  # An array of `engine.TRACE`.
+    trace_seconds: engine.Floats | None
+    cpu_seconds: float
+    formula_length: int | None = None
+    formula_depth: int | None = None
+    is_faithful: bool = True  # Whether the expression gives what `predict` does.
 
 
 class Method(Protocol):
@@ -27,11 +66,19 @@ class Method(Protocol):
     def digest(self) -> str | None:
         """Of the method's code, where that is not part of symsweep."""
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it runs on something else than our engine."""
+
+    @property
+    def version(self) -> str | None:
+        """Of the packages that an outside method comes from."""
+
     def revisions(self, given: Settings) -> dict[str, int]:
         """The revisions of symsweep's own code that decide this configuration's rows."""
 
     def complete(self, given: Settings) -> Settings:
-        """Every setting, with defaults and derived values. Raises `Impossible`."""
+        """Each setting with a column, with defaults and derived values. Raises `Impossible`."""
 
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         """About the most bytes that a run takes."""
@@ -46,10 +93,10 @@ class Method(Protocol):
         self,
         given: Settings,
         training: tuple[engine.Floats, engine.Floats],
-        budget: int,
+        budget: Budget,
         seed: int,
         tolerance: float,
-    ) -> engine.Fit:
+    ) -> MethodFit:
         """Make one run on these x and y."""
 
     def describe(self, error: BaseException) -> str:

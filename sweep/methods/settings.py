@@ -1,6 +1,7 @@
 """The settings of an algorithm's class: their types, and the values that a sweep gives them."""
 
 import dataclasses
+import json
 import math
 import types
 import typing
@@ -23,7 +24,10 @@ class Setting:
     item: type
     is_list: bool
     choices: tuple[Any, ...]
-    is_the_engines: bool  # Whether the engine declares it, and not a plug-in.
+    # Whether ids leave it out at its default, as with the engine's settings and a regressor's.
+    default_is_implied: bool
+    has_column: bool = True
+    takes_any: bool = False  # Whether it holds a value of any type, as text.
 
     @property
     def kind(self) -> str:
@@ -59,6 +63,8 @@ class Setting:
             raise InputError(f"the setting {self.field.name}: {error}") from error
 
     def scalar(self, value: Any) -> Any:
+        if self.takes_any and isinstance(value, int | float):
+            value = json.dumps(value)
         value = number(value) if self.item is float else value
         if self.item is int:
             value = whole(value)
@@ -79,7 +85,7 @@ def as_setting(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
+def settings_of(algorithm: Any) -> dict[str, Setting]:
     """Its own settings first, then those that every algorithm has."""
     try:
         hints = typing.get_type_hints(algorithm)
@@ -90,7 +96,7 @@ def settings_of(algorithm: type[engine.Algorithm]) -> dict[str, Setting]:
     the_engines = {name for base in bases for name in getattr(base, "__dataclass_fields__", ())}
     result = {}
     for field in sorted(dataclasses.fields(algorithm), key=lambda field: field.name in shared):
-        if callable(getattr(engine.Algorithm, field.name, None)):
+        if bases and callable(getattr(engine.Algorithm, field.name, None)):
             raise InputError(
                 f"the setting {field.name!r} of {algorithm.__name__} is named like a method that "
                 "every algorithm has. Rename it."

@@ -1,5 +1,6 @@
 """Finding the class that an entry's `use` names."""
 
+import ast
 import dataclasses
 import hashlib
 import importlib
@@ -11,11 +12,15 @@ import traceback
 import types
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import Any
 
 import psutil
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.packages import install_command
+
+_NOT_OUTSIDE = {*sys.stdlib_module_names, "engine", "sweep"}
 
 _imported: dict[str, str | None] = {}  # Each package's digest when this process imported it.
 
@@ -36,7 +41,7 @@ class Source:
         """The plug-in's file or module."""
         return self.use.rpartition(":")[0]
 
-    def load(self) -> type[engine.Algorithm]:
+    def load(self) -> Any:
         if self.built_in:
             return engine.ALGORITHMS[self.use]
         if self.code is None:
@@ -45,10 +50,23 @@ class Source:
         name = self.use.rpartition(":")[2]
         found = getattr(module, name, None)
         if found is None:
-            classes = [key for key, value in vars(module).items() if hasattr(value, "search")]
+            members = vars(module).items()
+            classes = [key for key, v in members if hasattr(v, "search") or hasattr(v, "fit")]
             hint = engine.suggestion(name, classes) if classes else ""
             raise InputError(f"{self.origin} has no class {name!r}. {hint}".strip())
-        return with_shared_settings(found)
+        return found
+
+    def outside_imports(self) -> list[str]:
+        """The packages that the module is part of, or that a plug-in file imports."""
+        if self.code is None:
+            return [self.origin.partition(".")[0]]
+        modules = set()
+        for node in ast.walk(ast.parse(self._text())):
+            if isinstance(node, ast.Import):
+                modules |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                modules.add(node.module)
+        return sorted({module.partition(".")[0] for module in modules} - _NOT_OUTSIDE)
 
     def digest(self) -> str | None:
         """Of a plug-in's text. A built-in algorithm has a revision instead."""
@@ -98,6 +116,9 @@ class Source:
         except Exception as error:
             message = f"{self.origin} cannot be loaded: {self.describe(error)}"
             if isinstance(error, ModuleNotFoundError):
+                if command := install_command(error.name or ""):
+                    message = f"{error.name} is not installed. On every node, run: {command}"
+                    raise InputError(message) from error
                 message += ". Only one file travels to the workers: install all that it imports"
             raise InputError(message + ".") from error
 
@@ -127,11 +148,19 @@ class Source:
         return text + (own[-1] if own else "")
 
 
-def with_shared_settings(found: object) -> type[engine.Algorithm]:
-    name = getattr(found, "__name__", repr(found))
+def check_frozen_dataclass(found: object) -> None:
     parameters = vars(found).get("__dataclass_params__") if isinstance(found, type) else None
-    if not (isinstance(found, type) and parameters and parameters.frozen):
-        raise InputError(f"{name} must be a class under @dataclass(frozen=True).")
+    if not (parameters and parameters.frozen):
+        name = getattr(found, "__name__", repr(found))
+        raise InputError(
+            f"{name} must be a class under @dataclass(frozen=True), or a scikit-learn regressor."
+        )
+
+
+def with_shared_settings(found: object) -> type[engine.Algorithm]:
+    check_frozen_dataclass(found)
+    assert isinstance(found, type)
+    name = found.__name__
     if getattr(found, "search", engine.Algorithm.search) is engine.Algorithm.search:
         raise InputError(f"{name} needs a method search(self, rng, evaluator).")
     if issubclass(found, engine.Algorithm):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from sweep.analysis.findings import Findings
-from sweep.report import drawing, explanation_tables, tables
+from sweep.report import drawing, explanation_tables, rank_tables, tables
 from sweep.report.curves import budget_charts
 from sweep.report.effects import effect_charts
 from sweep.report.fits import offered_fits
 from sweep.report.items import Chart, Table
 from sweep.report.maps import map_charts
+from sweep.report.rank_charts import rank_charts
 from sweep.report.series import featured
 from sweep.report.settings_plots import SettingsPlots
 
@@ -23,6 +24,9 @@ class Contents:
         series = featured(findings)
         self.answer = tables.answer_table(findings)
         self.comparisons = tables.comparison_table(findings)
+        self.standings = rank_tables.standings_table(findings)
+        self.rank_tests = rank_tables.pair_table(findings)
+        self.rank_plots = [self._named(chart) for chart in rank_charts(findings)]
         self.settings_plots = [
             self._named(chart)
             for name in findings.conclusions.entries
@@ -42,15 +46,16 @@ class Contents:
         self.fits = [
             (fit, self._named(fit.chart(f"fit-{fit.problem}"))) for fit in offered_fits(findings)
         ]
-        self.audit = tables.audit_tables(findings)
+        self.audit = [rank_tables.outside_table(findings), *tables.audit_tables(findings)]
 
     def figures(self) -> Iterator[Chart]:
-        yield from (*self.surface_plots, *self.settings_plots, *self.curves)
+        yield from (*self.rank_plots, *self.surface_plots, *self.settings_plots, *self.curves)
         yield from (chart for _, chart in self.fits)
 
     def tables(self) -> Iterator[Table]:
         explaining = self.ablation, self.importance, self.by_budget, self.disagreeing
-        every = self.answer, self.comparisons, *explaining, self.problems, *self.audit
+        comparing = self.comparisons, self.standings, self.rank_tests
+        every = self.answer, *comparing, *explaining, self.problems, *self.audit
         return (table for table in every if table.rows)
 
     def _named(self, chart: Chart) -> Chart:

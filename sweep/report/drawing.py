@@ -56,6 +56,10 @@ def new_figure(width: float, height: float, title: str, warning: str) -> Figure:
     return figure
 
 
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
 def percent() -> FuncFormatter:
     return FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%")
 
@@ -80,7 +84,7 @@ def score_axis(axes: Axes, objective: Objective) -> None:
     """Call it after plotting."""
     if objective.is_rate:
         axes.yaxis.set_major_formatter(percent())
-        axes.set_ylabel("success rate")
+        axes.set_ylabel(f"{objective.label} rate")
     else:
         axes.set_yscale("log")
         log_ticks(axes.yaxis, *axes.get_ylim())

@@ -8,7 +8,7 @@ from sweep.analysis.findings import Findings
 from sweep.report.items import COUNT, Table
 from sweep.report.series import warning
 from sweep.report.tables import score_form
-from sweep.text.phrases import settings_text, value_text
+from sweep.text.phrases import setting_text, settings_text
 
 
 def ablation_table(findings: Findings) -> Table:
@@ -17,7 +17,7 @@ def ablation_table(findings: Findings) -> Table:
         for key, ablated in entry.ablation.items():
             judgement = ablated.judgement
             if judgement.difference:
-                values = value_text(ablated.own[key]), value_text(ablated.back.get(key))
+                values = setting_text(ablated.own[key]), setting_text(ablated.back.get(key))
                 companions = ", ".join(ablated.together_with) or None
                 verdict = judgement.effect, judgement.difference.p, judgement.verdict
                 rows.append([name, key, *values, companions, *verdict])
@@ -55,7 +55,12 @@ def budget_table(findings: Findings) -> Table:
         for budget, alternative in exploration.by_budget.items()
     ]
     rows = [
-        [name, budget, *_cells(each), "yes" if each.is_clear else "no"]
+        [
+            name,
+            budget.seconds or budget.evaluations,
+            *_cells(each),
+            "yes" if each.is_clear else "no",
+        ]
         for name, budget, each in found
     ]
     label = found[0][2].objective.label if found else ""
@@ -64,7 +69,8 @@ def budget_table(findings: Findings) -> Table:
         "and whether it stands out against the winner. The search aimed at the whole budget, so "
         "better settings for these may not have been tried."
     )
-    columns = {"entry": "", "budget": COUNT, **_columns(findings), "stands out": ""}
+    limit = {"CPU seconds": "g"} if findings.manifest.budget.seconds else {"budget": COUNT}
+    columns = {"entry": "", **limit, **_columns(findings), "stands out": ""}
     return Table("by-budget", caption, columns, rows)
 
 

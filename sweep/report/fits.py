@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 import engine
 from sweep.analysis.findings import Findings
 from sweep.data.dataset import Dataset
+from sweep.data.synthetic import Synthetic
 from sweep.formula import Formula, r2_text
 from sweep.report import drawing
 from sweep.report.items import Chart
@@ -60,11 +61,15 @@ class Fit:
         (train_x, train_y), (x, y) = (self.formula.parts[part] for part in ("training", "test"))
         order = np.argsort(x[:, 0])
         x, y = x[order], y[order]
-        axes.set(xlabel="x", ylabel="f", ylim=_range(np.concatenate([y, train_y])))
+        name = drawing.plain(self.formula.inputs[0], 30)
+        shown = slice(_MOST_POINTS)  # Random rows, or a grid of fewer.
+        axes.set(xlabel=name, ylabel="f", ylim=_range(np.concatenate([y, train_y])))
         return {
             "target": axes.plot(x, y, color="0.75", linewidth=3)[0],
             "formula": axes.plot(x, self._predict(x), color=drawing.COLOURS[0], linewidth=1)[0],
-            "training": axes.scatter(train_x, train_y, 7, drawing.COLOURS[1], zorder=3),
+            "training": axes.scatter(
+                train_x[shown], train_y[shown], 7, drawing.COLOURS[1], zorder=3
+            ),
         }
 
     def _draw_agreement(self, axes: Axes) -> dict[str, Any]:
@@ -112,7 +117,9 @@ def _linear_nmse(data: engine.Problem) -> float:
 
 
 def offered_fits(findings: Findings) -> list[Fit]:
-    runs = (findings.best_run(problem) for problem in findings.conclusions.problems)
+    answer = findings.conclusions
+    confirmed = all(entry.is_confirmed for entry in answer.entries.values())
+    runs = map(findings.best_run, answer.problems if confirmed else answer.tuning_problems)
     return [_fit(findings, findings.row(run_id)) for run_id in runs if run_id]
 
 
@@ -132,6 +139,9 @@ def _fit(findings: Findings, run: dict[str, Any]) -> Fit:
     else:
         parts, reference = list(formula.parts), None
         origin += "fresh points of the training range."
-        about = f"Target: {engine.BENCHMARKS[problem].formula}"
+        assert isinstance(dataset, Synthetic)
+        about = f"Target: {dataset.law.formula}"
+        if dataset.noise:
+            about += f", with noise {dataset.noise:g} on the training rows"
     note = warning(findings, confirmed)
     return Fit(problem, run["run_id"], origin, formula, parts, about, reference, note)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from sweep.analysis import sentences
+from sweep.analysis import fairness, sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.conditions import differing
 from sweep.analysis.findings import Findings
@@ -15,10 +15,12 @@ _PROPOSERS = {"tpe": "Optuna's TPE", "model": "Thompson sampling of a Gaussian p
 
 def methods(findings: Findings) -> str:
     sweep, versions = findings.manifest.sweep, dict(findings.manifest.versions)
+    answer = findings.conclusions
     parts = [
         f"We ran symsweep {versions.pop('symsweep')} (engine {versions.pop('engine')}, seed "
-        f"{sweep['seed']}) with a budget of {count(sweep['budget'], 'evaluation')} a run on "
-        f"{', '.join(sweep['problems'])}.",
+        f"{sweep['seed']}) with a budget of {fairness.budget_text(answer.budget)} a run on "
+        f"{_problems(answer, answer.problems)}.",
+        *_protocol(findings),
         f"A run's score was {findings.objective.description.format(**sweep)}; problems weighed "
         "equally, and a failed run took the worst score.",
         *(_search(findings, name) for name in sweep["algorithms"]),
@@ -29,6 +31,7 @@ def methods(findings: Findings) -> str:
         parts += [
             *_confirmation(findings),
             *_ablation(findings),
+            *_ranking(answer),
             *_conditions(findings.conclusions),
         ]
     else:
@@ -42,7 +45,9 @@ def methods(findings: Findings) -> str:
             f"The sweep was changed; the results are from the last of {findings.manifest.attempt} "
             "attempts, each confirmed on seeds of its own."
         )
-    parts.append(f"Software: {'; '.join(f'{name} {v}' for name, v in versions.items())}.")
+    software = [f"{name} {version}" for name, version in versions.items()]
+    software += [entry.version for entry in answer.entries.values() if entry.version]
+    parts.append(f"Software: {'; '.join(dict.fromkeys(software))}.")
     return " ".join(parts)
 
 
@@ -51,6 +56,41 @@ def command(findings: Findings) -> str:
     if findings.manifest.attempt > 1:
         text += "  # as a first attempt, it can try other trials, and confirms on other seeds"
     return text
+
+
+def _problems(answer: Answer, names: list[str]) -> str:
+    return ", ".join(
+        f"{name} (noise {answer.noise[name]:g})" if name in answer.noise else name for name in names
+    )
+
+
+def _protocol(findings: Findings) -> list[str]:
+    """Noise, other problems for tuning, and time."""
+    answer = findings.conclusions
+    parts = []
+    if answer.tuning_problems != answer.problems:
+        parts.append(f"Search and race ran on {_problems(answer, answer.tuning_problems)}.")
+    if answer.noise:
+        parts.append(
+            "Noise was Gaussian and on the training target alone, with a standard deviation of the "
+            "given share of its root mean square."
+        )
+    if len(answer.cpus) == 1:
+        parts.append(f"Each run had one core of {next(iter(answer.cpus))}.")
+    return parts + fairness.timing_sentences(answer)
+
+
+def _ranking(answer: Answer) -> list[str]:
+    if not (answer.ranking and answer.ranking.generalises):
+        return []
+    tests = "Wilcoxon's signed-rank test"
+    if answer.ranking.friedman:
+        tests = f"Friedman's test, and then {tests} for each pair with Holm's correction"
+    return [
+        "Only the ranking speaks of other problems like them. It takes each entry's mean score on "
+        f"each of {answer.ranking.independent_problems:,} different problems that tuning never "
+        f"saw as one observation, and rests on {tests}."
+    ]
 
 
 def _search(findings: Findings, name: str) -> str:
@@ -131,7 +171,7 @@ def _confirmation(findings: Findings) -> list[str]:
     parts.append(f"Only these give the verdicts: paired 95% {interval} intervals{holm}.")
     if pairs and two_sided:
         parts.append("Between entries, each was represented by the better of those two.")
-    return [*parts, "The claims are about these settings on these problems."]
+    return [*parts, "The verdicts are about these settings on these problems."]
 
 
 def _ablation(findings: Findings) -> list[str]:
@@ -154,10 +194,11 @@ def _conditions(answer: Answer) -> list[str]:
             spendings[label] = side.spending
             tasks[label] = side.task
         parts += [f"As for {name}: {text}" for text in sentences.beyond_its_settings(entry)]
+        parts += [f"As for {name}: {text}" for text in fairness.conduct_sentences(entry)]
     for key in differing(tasks.values()):
-        values = [f"{value_text(task[key])} for {label}" for label, task in tasks.items()]
+        values = [f"{value_text(t[key])} for {label}" for label, t in tasks.items() if key in t]
         parts.append(f"The setting {key} differed: {listed(values)}.")
-    return [*sentences.unequal_spending(answer.budget, spendings), *parts]
+    return [*fairness.unequal_spending(answer.budget, spendings), *parts]
 
 
 def _splits(findings: Findings) -> str:

@@ -28,8 +28,8 @@ class SettingAxes:
         self.space = defined["space"]
         self.winner_label = "winner of the race" if entry.search.raced else "best trial"
         self._baseline = entry.baseline.settings if entry.baseline else {}
-        self._is_colony = defined["use"] == "abcp"
-        self._budget = findings.manifest.sweep["budget"]
+        self._is_colony = defined["use"] == "abcp" and not findings.manifest.budget.seconds
+        self._budget = findings.manifest.budget.evaluations or 0
 
     def is_numeric(self, key: str) -> bool:
         varies = self.space[key]

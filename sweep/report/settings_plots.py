@@ -49,7 +49,7 @@ class SettingsPlots:
         self._space = self._axes.space
         winner_id = self._entry.winner.config_id if self._entry.winner else None
         repetitions = sweep["algorithms"][name]["repetitions"]
-        runs = repetitions * len(sweep["problems"])
+        runs = repetitions * len(findings.manifest.problems_of("search"))
         trials = findings.database.rows(_TRIALS, {"entry": name, "runs": runs})
         stride = len(trials) // _MOST_TRIALS + 1
         trials = [

@@ -9,6 +9,7 @@ from sweep.analysis.answer import EntryAnswer
 from sweep.analysis.conditions import TASK_SETTINGS, differing
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope, what_was_unequal
+from sweep.analysis.standings import measure_columns
 from sweep.analysis.summary import answer_line
 from sweep.report.items import COUNT, R2, RATE, SIZE, Table
 from sweep.report.series import RUNS_OF, Series, warning
@@ -21,12 +22,14 @@ _PER_PROBLEM = f"""
 SELECT problem, count(*) AS runs, count(failure) AS failed,
        median(coalesce(train_r2, -1e300)) AS train_r2, median(coalesce(test_r2, -1e300)) AS test_r2,
        count_if(success)::BIGINT AS hits, count_if(test_success)::BIGINT AS test_hits,
-       median(formula_length) AS length
+       median(formula_length) AS length, median({{size}}) AS size,
+       avg({{recovered}}::INT) AS recovered
 FROM {RUNS_OF} GROUP BY problem
 """
 _AUDIT = """
-SELECT algorithm, phase, count(*), sum(budget)::DOUBLE, sum(evaluations)::DOUBLE,
-       count_if(stop_reason <> 'budget')::BIGINT, count(failure), sum(cpu_seconds)
+SELECT algorithm, phase, count(*),
+       CASE WHEN count(evaluations) > 0 THEN sum(budget)::DOUBLE END, sum(evaluations)::DOUBLE,
+       count_if(stop_reason NOT IN ('budget', 'seconds'))::BIGINT, count(failure), sum(cpu_seconds)
 FROM runs GROUP BY ALL ORDER BY algorithm, phase DESC
 """
 _COST = """
@@ -91,26 +94,31 @@ def comparison_table(findings: Findings) -> Table:
 
 
 def problem_table(findings: Findings, series: list[Series]) -> Table:
+    query = _PER_PROBLEM.format(**measure_columns(findings.manifest))
     figures = [
-        {row["problem"]: row for row in findings.database.rows(_PER_PROBLEM, s.parameters)}
-        for s in series
+        {row["problem"]: row for row in findings.database.rows(query, s.parameters)} for s in series
     ]
     judged = findings.manifest.problems_with_success
     rows = []
     for problem in findings.manifest.sweep["problems"]:
         for each, found in zip(series, figures, strict=True):
-            row = found[problem]
+            if (row := found.get(problem)) is None:  # It serves in another phase.
+                continue
             r2 = [row[key] if row[key] > -1e299 else None for key in ("train_r2", "test_r2")]
             cells = [problem, each.name, each.phase, row["runs"], row["failed"], *r2, row["length"]]
+            cells += [row["size"], row["recovered"]]
             if judged:
                 cells += _success(row) if problem in judged else [None] * len(_SUCCESS_COLUMNS)
             rows.append(cells)
     columns = {"problem": "", "configuration": "", "phase": "", "runs": COUNT, "failed": COUNT}
-    columns |= {"training R²": R2, "test R²": R2, "nodes": "g"}
-    caption = "Median R² and formula size."
+    columns |= {"training R²": R2, "test R²": R2, "nodes": "g", "size": "g", "recovered": RATE}
+    caption = (
+        "Median R², nodes of the engine's tree and size of the formula as SRBench counts it, and "
+        "the share of runs that recovered the true formula."
+    )
     if judged:
         columns |= dict.fromkeys(_SUCCESS_COLUMNS, RATE)
-        caption = "Median R² and formula size, and success rates with Wilson intervals."
+        caption += " Success rates have Wilson intervals."
     confirmed = all(each.phase == "confirm" for each in series)
     if findings.manifest.data and not confirmed:
         caption += " In the search, a data file's test figures come from its validation rows."
@@ -181,10 +189,13 @@ def _task_table(findings: Findings) -> Table:
             "not come from the way they search."
         )
     else:
-        caption += "In these respects they are all alike."
-    if any(":" in entry.use for entry in findings.conclusions.entries.values()):
+        caption += "As far as it is known, they are all alike in these respects."
+    entries = findings.conclusions.entries.values()
+    if any(entry.is_outside for entry in entries):
+        caption += " An outside method has terminals and limits of its own, which are not compared."
+    if any(":" in entry.use and not entry.is_outside for entry in entries):
         caption += " A plug-in's search is not held to its settings, and may have tried more."
-    rows = [[name, *task.values()] for name, task in tasks.items()]
+    rows = [[name, *map(task.get, TASK_SETTINGS)] for name, task in tasks.items()]
     return Table(
         "function-sets", caption, dict.fromkeys(("configuration", *TASK_SETTINGS), ""), rows
     )

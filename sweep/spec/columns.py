@@ -25,6 +25,7 @@ OUTCOME = {
     "status": "str",
     "failure": "str",
     "budget": "int",
+    "budget_seconds": "float",
     "evaluations": "int",
     "iterations": "int",
     "stop_reason": "str",
@@ -37,15 +38,21 @@ OUTCOME = {
     "evaluations_to_success": "int",
     "test_success": "bool",
     "expression": "str",
+    "size": "int",
+    "recovered": "bool",
     "formula_length": "int",
     "formula_depth": "int",
     "trace": "trace",
+    "trace_seconds": "list of float",
     "cpu_seconds": "float",
     "node": "str",
+    "cpu_model": "str",
 }
 
 # They depend on `tolerance`, and are null for a problem on which that means nothing.
 SUCCESS = "success", "evaluations_to_success", "test_success"
+
+PHASES = "search", "race", "confirm", "ablation"
 
 # The phases that judge, and choose nothing. On a data file, only they see the test rows.
 JUDGING_PHASES = "confirm", "ablation"

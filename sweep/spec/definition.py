@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from sweep.data.problem import ProblemDefinition
 from sweep.methods.method import Settings
 from sweep.spec.effort import SamplerName
+from sweep.spec.roles import Role
 
 
 class RangeDefinition(TypedDict):
@@ -33,7 +34,8 @@ EntryDefinition = TypedDict(
 
 
 class SweepDefinition(TypedDict):
-    budget: int
+    budget: int | None
+    seconds: float | None
     seed: int
     objective: str
     tolerance: float
@@ -44,4 +46,5 @@ class SweepDefinition(TypedDict):
     ablation: bool
     timeout: float | None
     problems: dict[str, ProblemDefinition]
+    problem_roles: dict[str, Role]
     algorithms: dict[str, EntryDefinition]

@@ -9,6 +9,7 @@ import tomli
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 import engine
+from sweep.data.datafile import MAX_ROWS
 from sweep.errors import InputError
 from sweep.text.decoding import decode
 from sweep.text.numbers import DIGIT_LIMIT, TOO_MANY_DIGITS, TypedFloat, number, whole
@@ -34,8 +35,10 @@ class Keys(BaseModel):
 
 
 class SweepKeys(Keys):
-    budget: Whole = Field(ge=1, le=engine.BUDGET_LIMIT)
+    budget: Whole | None = Field(None, ge=1, le=engine.BUDGET_LIMIT)
+    seconds: Number | None = Field(None, ge=0.001, le=1e6)
     problems: Annotated[list[Any], BeforeValidator(_listed)] = Field(min_length=1)
+    confirm_problems: Annotated[list[Any], BeforeValidator(_listed)] | None = None
     algorithms: dict[str, dict[str, Any]] = Field(min_length=1)
     seed: Whole = Field(0, ge=0, lt=2**63)
     objective: str = "test_error"
@@ -60,6 +63,21 @@ class DataKeys(Keys):
     header: Annotated[Whole, Field(ge=1, le=1_000_000)] | bool | None = None
     sheet: str | None = None
     separator: Literal[",", ";", "\t", "|", " "] | None = None
+    standardise: bool = False
+
+
+class BuiltInKeys(Keys):
+    name: str
+    noise: Number = Field(0, ge=0, le=100)
+    rows: Whole | None = Field(None, ge=2, le=MAX_ROWS)
+
+
+class FormulaKeys(Keys):
+    name: str = Field(min_length=1)
+    formula: str
+    ranges: dict[str, Any] = Field(min_length=1)
+    noise: Number = Field(0, ge=0, le=100)
+    rows: Whole = Field(100, ge=2, le=MAX_ROWS)
 
 
 class RangeKeys(Keys):
@@ -76,11 +94,13 @@ class ChoiceKeys(Keys):
 
 
 _EXAMPLES = {
-    "budget": "budget = 10_000",
     "problems": 'problems = ["nguyen-1"]',
     "algorithms": "[algorithms.tabu]",
     "file": 'file = "data.csv"',
     "target": 'target = "y"',
+    "name": 'name = "monod"',
+    "formula": 'formula = "2*s/(3 + s)"',
+    "ranges": "ranges = { s = [0.1, 20] }",
     "low": "low = 1",
     "high": "high = 100",
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
-from sweep.methods.engine_method import load_method
+from sweep.methods.loading import load_method
 from sweep.methods.method import Impossible, Settings
 from sweep.methods.settings import Setting, as_setting
 from sweep.methods.source import Source
@@ -40,9 +40,10 @@ class Entry:
     def __init__(self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys) -> None:
         self.name = name
         self.source = source
-        self.method = load_method(source)
+        self.method = load_method(source, table)
         self.settings = self.method.settings
-        check_setting_names(self.settings, source.use.rpartition(":")[2])
+        self.columns = {key: each for key, each in self.settings.items() if each.has_column}
+        check_setting_names(self.columns, source.use.rpartition(":")[2])
         self.fixed, self.space = self._read(table)
         self.grid, self.trials = self._enumerate(keys.trials)
         self.repetitions = keys.repetitions or effort.DEFAULT_REPETITIONS
@@ -112,7 +113,7 @@ class Entry:
         default = self.settings[key].default
         if default is None:  # It may be derived from the other defaults.
             required = [s for s in self.settings.values() if s.default is dataclasses.MISSING]
-            return None if required else self.method.complete({})[key]
+            return None if required else self.method.complete({}).get(key)
         return default if default is dataclasses.MISSING else self.settings[key].stored(default)
 
     def is_baseline(self, configuration: Configuration) -> bool:

@@ -1,5 +1,6 @@
 """The files that a sweep file names."""
 
+import glob
 import itertools
 import os
 import stat
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import engine
 from sweep.errors import InputError
+
+_MOST_MATCHES = 2000
 
 
 def expanded(given: str | os.PathLike[str]) -> Path:
@@ -34,11 +37,37 @@ def read_file(path: Path, limit: int) -> bytes:
 
 
 class Files:
-    """Reads files relative to the sweep file, and keeps them for the results folder."""
+    """Reads files relative to the sweep file, and keeps them for the results folder.
 
-    def __init__(self, base: Path, copies: dict[str, str]) -> None:
-        self._base, self._copies = base, copies
+    A results folder gives its `copies` by the paths that they stand for, and what its `patterns`
+    matched.
+    """
+
+    def __init__(self, base: Path, copies: dict[str, str], patterns: dict[str, list[str]]) -> None:
+        self._base = base
+        self._copies = copies
+        self.patterns = dict(patterns)
         self.contents: dict[str, bytes] = {}
+
+    def matching(self, given: str) -> list[str]:
+        """The files that fit a pattern, in order. A file's own name stands for that file alone."""
+        if given in self.patterns:
+            return self.patterns[given]
+        is_file = given in self._copies or os.path.exists(self._base / expanded(given))
+        if is_file or not glob.has_magic(given):
+            return [given]
+        found = glob.iglob(str(expanded(given)), root_dir=self._base, recursive=True)
+        paths = list(itertools.islice(filter(self._is_data, found), _MOST_MATCHES + 1))
+        if not paths:
+            raise InputError(f"no file fits {self._base / expanded(given)}. Check the path.")
+        if len(paths) > _MOST_MATCHES:
+            raise InputError(f"over {_MOST_MATCHES:,} files fit {given}. Narrow the pattern.")
+        self.patterns[given] = sorted(paths)
+        return self.patterns[given]
+
+    def _is_data(self, path: str) -> bool:
+        """Excel keeps a file named ~$... beside each one that it has open."""
+        return not ((self._base / path).is_dir() or Path(path).name.startswith("~$"))
 
     def read(self, given: str, limit: int) -> bytes:
         if given not in self.contents:

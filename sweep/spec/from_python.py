@@ -16,11 +16,12 @@ _TABLE_KEYS = {"data": "file", "test_data": "test_file"}
 def as_files(document: dict[str, Any]) -> tuple[bytes, dict[str, bytes]]:
     """The sweep file, and a Parquet file for each table in memory."""
     files: dict[str, bytes] = {}
-    problems = document.get("problems")
-    if isinstance(problems, dict):
-        problems = [problems]
-    if isinstance(problems, list | tuple):
-        document = document | {"problems": [_with_files(item, files) for item in problems]}
+    for key in ("problems", "confirm_problems"):
+        problems = document.get(key)
+        if isinstance(problems, dict):
+            problems = [problems]
+        if isinstance(problems, list | tuple):
+            document = document | {key: [_with_files(item, files) for item in problems]}
     check_limits(document)
     try:
         # A no-break space is written as its escape, since `parse` takes a bare one for a space.

@@ -5,7 +5,9 @@ import json
 from typing import Any
 
 import engine
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Method, Settings
+from sweep.methods.outside.outside_method import OUTSIDE_REVISION
 
 # Raise it when a run's seed, its rows of data, or the way in which it is scored changes.
 SCORING_REVISION = 1
@@ -23,26 +25,29 @@ _FIRST_SETTINGS = {
 
 def revisions() -> dict[str, int]:
     """This release's revision of each part that decides rows."""
-    return engine.REVISIONS | {"scoring": SCORING_REVISION}
+    return engine.REVISIONS | {"scoring": SCORING_REVISION, "outside": OUTSIDE_REVISION}
 
 
 def config_id(entry: str, method: Method, settings: Settings) -> str:
     """The id of a configuration, given all of its settings.
 
     A setting that the engine gained later counts only away from its default, so that a release can
-    add one without changing any id.
+    add one without changing any id. So does a regressor's, which an entry may name or not.
     """
 
     def counts(name: str) -> bool:
         setting = method.settings[name]
-        is_later = setting.is_the_engines and name not in _FIRST_SETTINGS
+        if method.is_outside and setting.default_is_implied:
+            return settings[name] not in (None, setting.stored(setting.default))
+        is_later = setting.default_is_implied and name not in _FIRST_SETTINGS
         return not is_later or settings[name] != setting.stored(setting.default)
 
     return "c" + digest(entry, {name: settings[name] for name in settings if counts(name)})[:12]
 
 
-def run_id(config_id: str, seed: int, budget: int) -> str:
-    return "r" + digest(config_id, seed, budget)
+def run_id(config_id: str, seed: int, budget: Budget) -> str:
+    timed = [budget.seconds] if budget.seconds else []
+    return "r" + digest(config_id, seed, budget.evaluations, *timed)
 
 
 def run_seed(

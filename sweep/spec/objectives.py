@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
+from sweep.methods.adapting import Budget
 from sweep.text.phrases import figure
 
 FLOOR = 1e-10  # Errors are clipped to FLOOR..1 before their logarithm is taken.
@@ -22,7 +23,9 @@ class Figures(NamedTuple):
     test_nmse: float | None
     success: bool
     trace: Any  # An array of `engine.TRACE`.
-    budget: int
+    budget: Budget
+    trace_seconds: Any = None  # An array, in a timed run.
+    recovered: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,8 +103,13 @@ def _log_error(nmse: float | None) -> float:
 
 def _anytime(run: Figures) -> float:
     """Each error stands until the next. Before the first, the error counts as 1."""
-    spans = np.diff(run.trace["evaluations"], append=run.budget + 1)
-    return math.fsum(spans * _log_errors(run.trace["train_nmse"])) / run.budget
+    whole = run.budget.seconds or run.budget.evaluations
+    assert whole is not None
+    if run.budget.seconds:
+        spans = np.diff(np.minimum(run.trace_seconds, whole), append=whole)
+    else:
+        spans = np.diff(run.trace["evaluations"], append=whole + 1)
+    return math.fsum(spans * _log_errors(run.trace["train_nmse"])) / whole
 
 
 OBJECTIVES = {
@@ -127,10 +135,18 @@ OBJECTIVES = {
             is_rate=True,
         ),
         Objective(
+            "recovery",
+            "recovery",
+            "whether it found the true formula, up to an added constant or a factor, after "
+            "SRBench's rounding of numbers",
+            lambda run: float(run.recovered),
+            is_rate=True,
+        ),
+        Objective(
             "anytime",
             "anytime error",
             "log10 of the best formula's normalised training error (clipped to 1e-10..1), "
-            "averaged over all evaluations",
+            "averaged over the whole budget",
             _anytime,
         ),
     )

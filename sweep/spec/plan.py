@@ -7,11 +7,13 @@ from pathlib import Path
 from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem
 from sweep.errors import InputError
-from sweep.spec import effort
+from sweep.methods.adapting import Budget
+from sweep.spec import effort, roles
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.document import SweepKeys
 from sweep.spec.entry import Entry
 from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.spec.time_limits import TimeLimits, time_limits
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,22 @@ class Sweep:
 
     keys: SweepKeys
     problems: dict[str, Problem]
+    problem_roles: dict[str, roles.Role]
     entries: dict[str, Entry]
     content: bytes  # The sweep file.
     files: dict[str, bytes]  # The files that it names.
+    patterns: dict[str, list[str]]  # The files that each of its patterns has matched.
     default_out: Path
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.keys.budget, self.keys.seconds)
+
+    def time_limits(self, entry: Entry) -> TimeLimits:
+        return time_limits(self.keys.timeout, self.keys.seconds, entry.method.is_outside)
+
+    def problems_of(self, phase: str) -> list[str]:
+        return roles.problems_of(phase, self.problems, self.problem_roles)
 
     @property
     def objective(self) -> Objective:
@@ -36,7 +50,7 @@ class Sweep:
     @property
     def has_success_on_data(self) -> bool:
         """Whether hits count on data files. The default tolerance knows nothing of their units."""
-        asked = "tolerance" in self.keys.model_fields_set or self.objective.is_rate
+        asked = "tolerance" in self.keys.model_fields_set or self.objective.name == "success"
         return asked and bool(self.datasets)
 
     def with_sampler(self, sampler: str) -> "Sweep":
@@ -56,7 +70,7 @@ class Sweep:
     @property
     def validates_baselines(self) -> bool:
         """Whether a baseline that is no trial runs beside the race, for its validation rows."""
-        return bool(self.datasets and self.keys.confirm)
+        return bool(self.keys.confirm and self.datasets.keys() & self.problems_of("race"))
 
     def runs(self, entry: Entry) -> dict[str, int]:
         """The most runs that each phase of an entry makes."""
@@ -71,7 +85,7 @@ class Sweep:
             "confirm": sides * self.keys.confirm,
             "ablation": self._ablated(entry) * self.keys.confirm,
         }
-        return {phase: count * len(self.problems) for phase, count in per_problem.items()}
+        return {phase: n * len(self.problems_of(phase)) for phase, n in per_problem.items()}
 
     def _ablated(self, entry: Entry) -> int:
         """The most configurations that an ablation runs. Of one setting, confirmation tells all."""
@@ -97,21 +111,23 @@ class Sweep:
         """The setting columns, in an order that does not depend on the entries'."""
         kinds: dict[str, tuple[str, str, str]] = {}
         for name in sorted(self.entries):
-            for key, setting in self.entries[name].settings.items():
+            for key, setting in self.entries[name].columns.items():
                 first = kinds.setdefault(key.lower(), (key, setting.kind, name))
                 if first[:2] != (key, setting.kind):
                     raise InputError(
                         f"{first[0]} ({first[1]}) of {first[2]} and {key} ({setting.kind}) of "
-                        f"{name} would share a column. Rename one, or give both one type."
+                        f"{name} would share a column. Rename one, or give both one type. A "
+                        'regressor takes a number as text too, as in "0.5".'
                     )
         return {key: kind for key, kind, _ in kinds.values()}
 
     def definition(self) -> SweepDefinition:
         """The sweep as the manifest keeps it, and so as JSON gives it back."""
         by_entry = {"algorithms", "sampler", "trials", "repetitions"}
-        definition = self.keys.model_dump(exclude={"problems", *by_entry}) | {
+        definition = self.keys.model_dump(exclude={"problems", "confirm_problems", *by_entry}) | {
             "success_on_data": self.has_success_on_data,
             "problems": {name: problem.definition() for name, problem in self.problems.items()},
+            "problem_roles": self.problem_roles,
             "algorithms": {name: entry.definition() for name, entry in self.entries.items()},
         }
         as_read: SweepDefinition = json.loads(json.dumps(definition))

@@ -1,79 +1,72 @@
-"""The `problems` key."""
+"""The keys `problems` and `confirm_problems`."""
 
-import fnmatch
-import re
-from functools import partial
-from pathlib import PurePath
+from collections import defaultdict
 from typing import Any
 
-import engine
-from sweep.data.datafile import MAX_BYTES, Table, read_table, workbook
-from sweep.data.dataset import Dataset, split
-from sweep.data.problem import BuiltIn, Problem
+from sweep.data.dataset import Dataset
+from sweep.data.laws import built_in_laws
+from sweep.data.problem import LawDefinition, Problem
+from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
-from sweep.spec.document import DataKeys, at, validated
+from sweep.spec.data_problems import read_datasets
+from sweep.spec.document import BuiltInKeys, DataKeys, FormulaKeys, SweepKeys, at, validated
 from sweep.spec.files import Files
-from sweep.spec.ids import derive_seed
+from sweep.spec.law_problems import built_in_problems, formula_problem
+from sweep.spec.roles import Role, roles_of
 
-_TEST_SHARE = 0.25
-_MAY_HAVE_SHEETS = (*workbook.SIGNATURES, b"\x1f\x8b")  # The last is gzip's signature.
+_Asked = Dataset | Synthetic | LawDefinition  # A built-in problem gets its name last.
 
 
-def read_problems(items: list[Any], files: Files, seed: int) -> dict[str, Problem]:
+def read_problems(keys: SweepKeys, files: Files) -> tuple[dict[str, Problem], dict[str, Role]]:
+    """All problems by name, and the role of each that does not serve in all phases."""
+    lists = {"problems": keys.problems, "confirm_problems": keys.confirm_problems or []}
+    asked: dict[str, list[_Asked]] = {}
+    for key, items in lists.items():
+        with at(key):
+            asked[key] = [each for item in items for each in _read(item, files, keys.seed)]
+
+    variants = defaultdict(set)
+    for each in (*asked["problems"], *asked["confirm_problems"]):
+        if isinstance(each, dict):
+            variants[each["law"]].add(_variant(each))
+
     problems: dict[str, Problem] = {}
-    for item in items:
-        if isinstance(item, str):
-            problems |= {name: BuiltIn(name) for name in _matching(item)}
-        elif isinstance(item, dict):
-            data = _dataset(validated(DataKeys, item), files, seed)
-            if data.name in problems or data.name in engine.BENCHMARKS:
-                raise InputError(f'the name {data.name!r} is taken. Add name = "..." to this one.')
-            problems[data.name] = data
-        else:
-            raise InputError(f'{item!r} is neither a name nor {{ file = "...", target = "..." }}.')
-    return problems
+    names: dict[str, set[str]] = defaultdict(set)
+    for key, found in asked.items():
+        for each in found:
+            if isinstance(each, dict):
+                suffix = _variant(each) if len(variants[each["law"]]) > 1 else ""
+                problem: Dataset | Synthetic = Synthetic(each["law"] + suffix, each)
+            else:
+                problem = each
+                with at(key):
+                    _check_name(problem, problems, is_listed=problem.name in names[key])
+            problems[problem.name] = problem
+            names[key].add(problem.name)
+    return problems, roles_of(names["problems"], names["confirm_problems"] or names["problems"])
 
 
-def _matching(pattern: str) -> list[str]:
-    names = fnmatch.filter(engine.BENCHMARKS, pattern.strip().lower())
-    if names:
-        return names
-    if "." in pattern:
-        raise InputError(f'write a data file as {{ file = "{pattern}", target = "..." }}.')
-    raise InputError(
-        f"unknown problem {pattern!r}. {engine.suggestion(pattern, engine.BENCHMARKS)}"
-    )
+def _read(item: Any, files: Files, seed: int) -> list[_Asked]:
+    if isinstance(item, str):
+        item = {"name": item}
+    if not isinstance(item, dict):
+        raise InputError(f'{item!r} is neither a name nor {{ file = "...", target = "..." }}.')
+    if item.keys() & {"formula", "ranges"}:
+        keys = validated(FormulaKeys, item)
+        return [Synthetic(keys.name, formula_problem(keys))]
+    if "name" in item and not item.keys() & {"file", "target"}:
+        return [*built_in_problems(validated(BuiltInKeys, item))]
+    return [*read_datasets(validated(DataKeys, item), files, seed)]
 
 
-def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
-    if keys.test is not None and keys.test_file is not None:
-        raise InputError(f"{keys.file} has both test and test_file. Keep one.")
-    read = partial(read_table, header=keys.header, sheet=keys.sheet, separator=keys.separator)
-    table = read(files.read(keys.file, MAX_BYTES), keys.file, keys.target, keys.inputs)
-    test: Table | float = keys.test or _TEST_SHARE
-    if keys.test_file is not None:
-        content = files.read(keys.test_file, MAX_BYTES)
-        if content == files.contents[keys.file]:
-            raise InputError(f"test_file repeats {keys.file}. Give other rows, or use test = 0.25.")
-        test = read(content, keys.test_file, table.target, table.inputs, min_rows=2)
-        _check_alike(table, test, f"{keys.file} and {keys.test_file}")
-    contents = [files.contents[file] for file in (keys.file, keys.test_file) if file]
-    if keys.sheet is not None and not any(data.startswith(_MAY_HAVE_SHEETS) for data in contents):
-        raise InputError(f"{keys.file} is no workbook, so it has no sheets. Remove `sheet`.")
-    name = keys.name or PurePath(re.sub(r"(?i)\.gz$", "", keys.file)).stem
-    with at(keys.file):
-        return split(name, table, test, derive_seed(seed, "split", name))
+def _variant(defined: LawDefinition) -> str:
+    """What tells a built-in problem from the same one with other rows or noise."""
+    rows = f"@rows={defined['rows']}" if defined["rows"] else ""
+    return rows + (f"@noise={defined['noise']!r}" if defined["noise"] else "")
 
 
-def _check_alike(table: Table, test: Table, both: str) -> None:
-    """Refuse a test file whose columns may mean something else than those of the training file."""
-    if unlike := set(table.dates) ^ set(test.dates):
-        raise InputError(
-            f"{min(unlike)!r} holds dates in only one of {both}. Write it alike in both."
-        )
-    if table.preamble and test.preamble and table.preamble.split() != test.preamble.split():
-        raise InputError(
-            f"{both} have different lines above their rows, which may name the columns. "
-            "To match columns by name, give the `target` by name, or header = N. "
-            "To match them by position, say header = false."
-        )
+def _check_name(problem: Dataset | Synthetic, others: dict[str, Problem], is_listed: bool) -> None:
+    """A name may stand in both lists, for one and the same problem."""
+    is_taken = is_listed or others.get(problem.name, problem).definition() != problem.definition()
+    if is_taken or problem.name.partition("@")[0] in built_in_laws():
+        raise InputError(f'the name {problem.name!r} is taken. Add name = "..." to this one.')

@@ -6,6 +6,7 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.outside import RIVALS
 from sweep.methods.source import Source
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
 from sweep.spec.entry import Entry
@@ -19,20 +20,25 @@ RUN_LIMIT = 100_000_000
 SweepSource = str | os.PathLike[str] | dict[str, Any]
 
 
-def read_sweep(source: SweepSource, copies: dict[str, str] | None = None) -> Sweep:
+def read_sweep(
+    source: SweepSource,
+    copies: dict[str, str] | None = None,
+    patterns: dict[str, list[str]] | None = None,
+) -> Sweep:
     """Read a sweep file, or a dictionary that says the same.
 
-    `copies` gives, for paths that the file names, the paths to read in their place.
+    `copies` gives, for paths that the file names, the paths to read in their place, and
+    `patterns` the paths that its patterns stand for.
     """
     if isinstance(source, dict):
         from sweep.spec.from_python import as_files
 
-        files = Files(Path(), {})
+        files = Files(Path(), {}, {})
         with at("the sweep"):
             content, files.contents = as_files(source)
         return _build(content, "the sweep", files, Path("results/sweep"))
     path = expanded(source)
-    files = Files(path.parent, copies or {})
+    files = Files(path.parent, copies or {}, patterns or {})
     return _build(read_file(path, FILE_LIMIT), str(path), files, Path("results") / path.stem)
 
 
@@ -41,18 +47,15 @@ def _build(content: bytes, name: str, files: Files, default_out: Path) -> Sweep:
     with at(name):
         _find_misplaced_keys(document)
         keys = validated(SweepKeys, document)
-        if keys.objective not in OBJECTIVES:
-            hint = engine.suggestion(keys.objective, OBJECTIVES)
-            raise InputError(f"unknown objective {keys.objective!r}. {hint}")
-        if keys.confirm == 1:
-            raise InputError("confirm = 1 gives no interval. Use at least 2, or 0 to skip it.")
+        _check_keys(keys)
         entries = {}
         for entry, table in keys.algorithms.items():
             with at(f"[algorithms.{entry}]"):
                 entries[entry] = Entry(entry, _source(entry, table, files), table, keys)
-        with at("problems"):
-            problems = read_problems(keys.problems, files, keys.seed)
-        sweep = Sweep(keys, problems, entries, content, files.contents, default_out)
+        problems, roles = read_problems(keys, files)
+        read = files.contents, files.patterns
+        sweep = Sweep(keys, problems, roles, entries, content, *read, default_out)
+        _check_objective(sweep)
         sweep.setting_kinds()
         total = sum(sum(sweep.runs(entry).values()) for entry in entries.values())
         if total > RUN_LIMIT:
@@ -63,14 +66,54 @@ def _build(content: bytes, name: str, files: Files, default_out: Path) -> Sweep:
     return sweep
 
 
+def _check_keys(keys: SweepKeys) -> None:
+    if keys.budget is None and keys.seconds is None:
+        raise InputError(
+            "budget is missing. Add it, as in: budget = 10_000. Or give each run CPU time in "
+            "place of evaluations, as in: seconds = 2"
+        )
+    if keys.seconds and keys.timeout and keys.timeout <= keys.seconds:
+        raise InputError("timeout would end every run before its seconds do. Raise or remove it.")
+    if keys.objective not in OBJECTIVES:
+        hint = engine.suggestion(keys.objective, OBJECTIVES)
+        raise InputError(f"unknown objective {keys.objective!r}. {hint}")
+    if keys.confirm == 1:
+        raise InputError("confirm = 1 gives no interval. Use at least 2, or 0 to skip it.")
+    if keys.confirm_problems == []:
+        raise InputError("confirm_problems is empty. Name some, or remove it.")
+    if keys.confirm_problems and not keys.confirm:
+        raise InputError("with confirm = 0, nothing would run on the confirm_problems. Raise it.")
+
+
+def _check_objective(sweep: Sweep) -> None:
+    """Refuse an objective by which some problem or entry could not be scored."""
+    if sweep.objective.name == "recovery":
+        unknown = [name for name, problem in sweep.problems.items() if problem.truth is None]
+        if unknown:
+            raise InputError(
+                f"the objective recovery needs a true formula, and {unknown[0]} has none. "
+                "Leave that problem out, or choose another objective."
+            )
+    if sweep.objective.name == "anytime" and sweep.keys.seconds is None:
+        outside = [name for name, entry in sweep.entries.items() if entry.method.is_outside]
+        if outside:
+            raise InputError(
+                f"the objective anytime would average over evaluations, which {outside[0]} does "
+                "not count as the engine does. Give `seconds`, to average over CPU time."
+            )
+
+
 def _find_misplaced_keys(document: dict[str, Any]) -> None:
     """In TOML, a key below a [table] belongs to it, which is easy to forget."""
     entries = document.get("algorithms")
     if not isinstance(entries, dict):
         return
+    missing = [] if "problems" in document else ["problems"]
+    if not document.keys() & {"budget", "seconds"}:
+        missing = ["budget", "seconds", *missing]
     for name, table in entries.items():
-        for key in ("budget", "problems"):
-            if isinstance(table, dict) and key in table and key not in document:
+        for key in missing:
+            if isinstance(table, dict) and key in table:
                 raise InputError(f"{key} stands under [algorithms.{name}]. Move it to the top.")
 
 
@@ -78,10 +121,12 @@ def _source(entry: str, table: dict[str, Any], files: Files) -> Source:
     use = table.get("use", entry)
     if not entry.strip():
         raise InputError("an entry needs a name.")
-    if not isinstance(use, str) or (":" not in use and use not in engine.ALGORITHMS):
+    known = [*engine.ALGORITHMS, *RIVALS]
+    if not isinstance(use, str) or (":" not in use and use not in known):
         raise InputError(
-            f"unknown algorithm {use!r}. {engine.suggestion(use, engine.ALGORITHMS)} An entry of "
-            'another name says use = "tabu", or use = "file.py:Class" for your own.'
+            f"unknown algorithm {use!r}. {engine.suggestion(use, known)} An entry of "
+            'another name says use = "tabu", use = "file.py:Class" for your own, or '
+            'use = "module:Class" for a scikit-learn regressor.'
         )
     origin = Source(use).origin
     return Source(use, files.read(origin, FILE_LIMIT) if origin.endswith(".py") else None)

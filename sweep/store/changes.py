@@ -21,7 +21,15 @@ def is_unchanged(old: Manifest, new: Manifest) -> bool:
 
 def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:
     """Each change in a clause. `revised` names the parts of symsweep that cost the sweep rows."""
-    clauses = list(_changes(old.sweep, new.sweep, ()))
+    staying = old.sweep["problems"].keys() & new.sweep["problems"].keys()
+    was, now = (
+        {
+            **each,
+            "problem_roles": {name: each["problem_roles"].get(name) for name in sorted(staying)},
+        }
+        for each in (old.sweep, new.sweep)
+    )
+    clauses = list(_changes(was, now, ()))
     clauses += [f"this release has revised {part}" for part in sorted(revised)]
     if (untold := len(clauses) - _MOST_TOLD) > 0:
         clauses[_MOST_TOLD:] = [f"and {count(untold, 'more change')}"]
@@ -38,6 +46,8 @@ def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:
             yield f"the rows of {name} or their split have changed"
         case ("algorithms", name, "plug-in"):
             yield f"the code of {name} has changed"
+        case ("problem_roles", name):
+            yield f"{name} now serves for {new or 'both tuning and confirmation'}"
         case ("success_on_data",):
             yield f"hits on data files are {'now' if new else 'no longer'} counted"
         case _ if isinstance(old, Mapping) and isinstance(new, Mapping):

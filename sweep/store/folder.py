@@ -93,6 +93,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
         continue_attempt(old, new)
         new.finished_runs = old.finished_runs
         new.entries = old.entries
+        new.tuned_on = old.tuned_on
         new.add_versions(old)
     elif held or old.finished_runs or earlier_folders(folder):
         _change_over(folder, sweep, Former(old, rows, sweep, new), held, new, say)
@@ -109,7 +110,12 @@ def _change_over(
     count_attempt(last, held, new)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)
+    # What was learnt from a problem lives on in kept trials, and in the user's own edits.
+    seen = {new.origins.get(n, o) for n, o in old.origins.items() if o in old.tuned_on}
+    new.tuned_on = sorted({*new.tuned_on, *old.tuned_on, *seen})
     for name, entry in new.entries.items():
+        if new.sweep["algorithms"][name] == old.sweep["algorithms"].get(name):
+            entry["repeats"] = old.entries[name]["repeats"]
         entry["kept_trials"] = keeper.trials_kept[name]
         is_full = entry["kept_trials"] == sweep.entries[name].trials
         entry["only_former_space"] = is_full and name in keeper.from_other_space

@@ -1,8 +1,8 @@
 """Which runs of a former sweep still hold for a changed one.
 
 A run holds if making it again would give the same outcome. That depends on the method's code and
-settings, the problem's rows, the seed, the budget, the tolerance and the timeout. It does not
-depend on the entry's name, its space, the trial's number or the objective.
+settings, the problem's rows, the seed, the budget, the seconds, the tolerance and the timeout. It
+does not depend on the entry's name, its space, the trial's number or the objective.
 """
 
 import json
@@ -14,6 +14,7 @@ from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import locate_reversion
 from sweep.spec.columns import TIMEOUT_FAILURE, Row
+from sweep.spec.time_limits import TimeLimits
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 from sweep.system.machine_faults import names_a_fault
@@ -37,7 +38,8 @@ class Former:
         self.manifest = manifest
         self.rows = rows
         self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
-        self._timeout = sweep.keys.timeout
+        self._new = new
+        self._deciding = _DECIDING if manifest.is_older else [*_DECIDING, "recovered"]
         self._problems = _like_problems(manifest, new)
         # By its former id, each configuration as the entries that can ask for it have it.
         self._configurations: dict[str, list[Configuration]] = {}
@@ -48,13 +50,14 @@ class Former:
 
     def holding(self, part: Any) -> Iterator[HoldingRun]:
         """The runs of a part that hold. One that serves several entries comes once for each."""
-        for position, row in enumerate(part.select(_DECIDING).to_pylist()):
-            if row["problem"] in self._problems and self._would_recur(row):
+        for position, row in enumerate(part.select(self._deciding).to_pylist()):
+            if row["problem"] in self._problems:
                 for configuration in self._configurations[row["config_id"]]:
-                    yield HoldingRun(position, row, configuration)
+                    if self._would_recur(row, self._new.time_limits(configuration.entry)):
+                        yield HoldingRun(position, row, configuration)
 
     def count_holding(self) -> int:
-        parts = self.rows.tables(_DECIDING)
+        parts = self.rows.tables(self._deciding)
         return sum(len({run.position for run in self.holding(part)}) for part in parts)
 
     def trials(self) -> list[tuple[str, Configuration]]:
@@ -63,7 +66,7 @@ class Former:
         An entry's own come first, in the order of trial.
         """
         found = {}
-        for part in self.rows.tables(_DECIDING):
+        for part in self.rows.tables(self._deciding):
             for _, row, configuration in self.holding(part):
                 if row["phase"] == "search":
                     name = row["algorithm"]
@@ -80,7 +83,7 @@ class Former:
         given = {key: as_setting(value) for key, value in (defined["fixed"] | varied).items()}
         if off := defined["when"].keys() - varied.keys():  # The row does not say how they ran.
             as_run = entry.method.complete(given)
-            settings |= {key: as_run[key] for key in off}
+            settings |= {key: as_run.get(key) for key in off}
         configuration = entry.locate(settings, given)
         if not configuration and entry.baseline and entry.baseline.id == entry.id_of(settings):
             configuration = entry.baseline
@@ -92,19 +95,21 @@ class Former:
         self.revised.update(revised)
         return None if revised else configuration
 
-    def _would_recur(self, row: Row) -> bool:
+    def _would_recur(self, row: Row, limits: TimeLimits) -> bool:
+        if self._new.sweep["objective"] == "recovery" and row.get("recovered") is None:
+            return False  # It is from format 1, and cannot be scored.
         if row["status"] == "ok":
-            in_time = self._timeout is None or row["cpu_seconds"] <= self._timeout
+            in_time = limits.timeout is None or row["cpu_seconds"] <= limits.timeout
             has_formula = row["train_nmse"] is not None  # In format 1, it was ok without one.
             return in_time and has_formula
         if row["failure"].startswith(TIMEOUT_FAILURE):
-            return self._timeout == self.manifest.sweep["timeout"]
+            return limits == self.manifest.time_limits(row["algorithm"])
         return not names_a_fault(row["failure"])  # Format 1 scored faults of the machine.
 
 
 def _like_problems(old: Manifest, new: Manifest) -> set[str]:
     """The problems on which the former sweep's runs have all that the changed one's would."""
-    if old.sweep["seed"] != new.sweep["seed"] or old.sweep["budget"] != new.sweep["budget"]:
+    if old.sweep["seed"] != new.sweep["seed"] or old.budget != new.budget:
         return set()
     same_hits = (
         old.problems_with_success if old.sweep["tolerance"] == new.sweep["tolerance"] else []

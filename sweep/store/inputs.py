@@ -2,9 +2,11 @@
 
 import dataclasses
 from pathlib import Path, PurePath
+from typing import Literal, cast
 
 from sweep.data.dataset import Dataset
-from sweep.data.problem import BuiltIn, Problem
+from sweep.data.problem import LawDefinition, Problem
+from sweep.data.synthetic import Synthetic
 from sweep.spec import Sweep, read_sweep
 from sweep.spec.files import expanded
 from sweep.spec.reading import SweepSource
@@ -21,7 +23,8 @@ def open_sweep(source: SweepSource) -> Sweep:
     folder = path.parent if path.name == SWEEP_FILE else path
     if not holds_results(folder):
         return read_sweep(path)
-    sweep = read_sweep(present(folder) / SWEEP_FILE, Manifest.read(folder).inputs)
+    manifest = Manifest.read(folder)
+    sweep = read_sweep(present(folder) / SWEEP_FILE, manifest.inputs, manifest.patterns)
     return dataclasses.replace(sweep, default_out=folder)
 
 
@@ -53,7 +56,8 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
     from sweep.store.splits import read_split
 
     if (stored := manifest.data.get(name)) is None:
-        return BuiltIn(name)
+        defined = cast(LawDefinition | Literal["built in"], manifest.sweep["problems"][name])
+        return Synthetic(name, defined)
     definition = manifest.data_definition(name)
     x, y, rows = read_split(folder / stored["split"])
     return Dataset(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sweep.spec import Configuration, Entry, Sweep, ids
-from sweep.spec.columns import SUCCESS, Row
+from sweep.spec.columns import OUTCOME, PHASES, SUCCESS, Row
 from sweep.spec.definition import EntryDefinition
 from sweep.spec.objectives import Figures
 from sweep.store.former import Former
@@ -24,6 +24,7 @@ class Keeper:
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
         self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
         self.from_other_space: set[str] = set()  # Entries with a kept trial from another search.
+        self._problems = {phase: set(sweep.problems_of(phase)) for phase in PHASES}
         self._trials = self._number_trials()
         self._rounds = {
             name: [repetitions for _, repetitions in sweep.rounds(entry, entry.trials)]
@@ -37,6 +38,8 @@ class Keeper:
         seen: set[str] = set()
         with_success = set(new.problems_with_success)
         for former in self._formers:
+            # An older sweep's setting may have the name of one of today's columns.
+            foreign = {name.lower() for name in former.manifest.settings} & OUTCOME.keys()
             for part in former.rows.tables():
                 changes: list[tuple[int, Row]] = []
                 for position, row, configuration in former.holding(part):
@@ -49,7 +52,7 @@ class Keeper:
                         change |= dict.fromkeys(SUCCESS)
                     changes.append((position, change))
                 self.runs_kept[former] += len({position for position, _ in changes})
-                yield copy_rows(part, changes, schema, new.settings)
+                yield copy_rows(part, changes, schema, {*new.settings, *foreign})
 
     def _number_trials(self) -> dict[str, int]:
         """A grid's trials have their places in it. In a sampled space, earlier ones come first."""
@@ -102,10 +105,10 @@ class Keeper:
             # An entry that lives on keeps its past confirmation to itself.
             is_heir = entry.name == row["algorithm"] or row["algorithm"] not in new.entries
             has_place = is_heir and (trial is not None or is_baseline or row["phase"] == "ablation")
-        if not has_place:
+        if not has_place or row["problem"] not in self._problems[row["phase"]]:
             return None
         return configuration.settings | {
-            "run_id": ids.run_id(configuration.id, row["seed"], self._sweep.keys.budget),
+            "run_id": ids.run_id(configuration.id, row["seed"], self._sweep.budget),
             "config_id": configuration.id,
             "algorithm": entry.name,
             "trial": trial,
@@ -133,8 +136,13 @@ class Keeper:
         if old.sweep["objective"] == self._sweep.objective.name or row["status"] != "ok":
             return {}
         trace = trace_at(part, position)
-        budget = self._sweep.keys.budget
-        figures = Figures(row["train_nmse"], row["test_nmse"], row["success"], trace, budget)
+        errors = row["train_nmse"], row["test_nmse"]
+        figures = Figures(*errors, row["success"], trace, self._sweep.budget)
+        if not old.is_older:
+            times, recovered = (
+                part[key][position].as_py() for key in ("trace_seconds", "recovered")
+            )
+            figures = figures._replace(trace_seconds=times, recovered=bool(recovered))
         return {"score": self._sweep.objective.score(figures)}
 
 

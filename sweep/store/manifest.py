@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path, PurePath
-from typing import Any, Self, TypedDict
+from typing import Any, Self, TypedDict, cast
 
 import engine
 from sweep.data.problem import DataDefinition
 from sweep.errors import InputError
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
-from sweep.spec import Sweep, ids
+from sweep.spec import Sweep, ids, roles
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.possible import PossibleRecord, probe_possible
+from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.disk import write_atomically
 from sweep.store.layout import MANIFEST, holds_results, present
 
@@ -38,7 +40,10 @@ class AblationRecord(TypedDict):
 class EntryRecord(TypedDict):
     """What follows from an entry's definition, and takes its code to work out."""
 
-    settings: list[str]
+    settings: list[str]  # Those with a column.
+    is_outside: bool
+    version: str | None  # Of an outside method's packages.
+    repeats: bool | None  # Whether such a method gave one result twice under a seed, if known.
     off_values: Settings  # The default of each setting with a `when`.
     limits: dict[str, list[float]]  # The least and the most that each varied setting can ever be.
     possible: PossibleRecord | None  # None where no impossible point is known.
@@ -66,7 +71,11 @@ class Manifest:
     entries: dict[str, EntryRecord]
     settings: dict[str, str]  # The setting columns and their types.
     inputs: dict[str, str]  # For each path in the sweep file, the copy within the folder.
+    patterns: dict[str, list[str]]  # For each pattern in the sweep file, the paths that it matched.
     data: dict[str, DataRecord]  # By problem.
+    origins: dict[str, str]  # By problem. Those of one origin are not independent.
+    problems_with_truth: list[str]
+    tuned_on: list[str]  # The origins of all problems on which the folder's sweeps have tuned.
     versions: dict[str, str]  # Of packages, and the engine's digest: all that have made rows.
     revisions: dict[str, int]
     attempt: int = 1
@@ -93,7 +102,10 @@ class Manifest:
             data[name] = {"split": split, "read": dataset.read, "grouped": dataset.grouped}
         entries: dict[str, EntryRecord] = {
             name: {
-                "settings": list(entry.settings),
+                "settings": list(entry.columns),
+                "is_outside": entry.method.is_outside,
+                "version": entry.method.version,
+                "repeats": None,
                 "off_values": {key: entry.default(key) for key in entry.space.conditions},
                 "limits": {key: entry.settings[key].limits for key in entry.space.dimensions},
                 "possible": probe_possible(entry),
@@ -109,8 +121,21 @@ class Manifest:
         }
         versions = {"python": platform.python_version(), "engine": engine.SOURCE_DIGEST}
         versions |= {package: metadata.version(package) for package in _PACKAGES}
-        kinds = sweep.setting_kinds()
-        return cls(sweep.definition(), entries, kinds, inputs, data, versions, ids.revisions())
+        origins = {name: problem.origin for name, problem in sweep.problems.items()}
+        tunes = any(entry.space.dimensions for entry in sweep.entries.values())
+        return cls(
+            sweep=sweep.definition(),
+            entries=entries,
+            settings=sweep.setting_kinds(),
+            inputs=inputs,
+            patterns=sweep.patterns,
+            data=data,
+            origins=origins,
+            problems_with_truth=[name for name, each in sweep.problems.items() if each.truth],
+            tuned_on=sorted({origins[name] for name in sweep.problems_of("search") if tunes}),
+            versions=versions,
+            revisions=ids.revisions(),
+        )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -167,8 +192,26 @@ class Manifest:
 
     def data_definition(self, problem: str) -> DataDefinition:
         definition = self.sweep["problems"][problem]
-        assert definition != "built in"
-        return definition
+        assert "data" in definition
+        return cast(DataDefinition, definition)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.sweep["budget"], self.sweep["seconds"])
+
+    @property
+    def noise(self) -> dict[str, float]:
+        """By problem, where there is any."""
+        defined: dict[str, Any] = self.sweep["problems"]
+        laws = {name: each for name, each in defined.items() if "noise" in each}
+        return {name: law["noise"] for name, law in laws.items() if law["noise"]}
+
+    def time_limits(self, entry: str) -> TimeLimits:
+        is_outside = self.entries[entry]["is_outside"]
+        return time_limits(self.sweep["timeout"], self.sweep["seconds"], is_outside)
+
+    def problems_of(self, phase: str) -> list[str]:
+        return roles.problems_of(phase, self.sweep["problems"], self.sweep["problem_roles"])
 
     @property
     def is_older(self) -> bool:
@@ -206,10 +249,15 @@ def _migrate_format_1(content: dict[str, Any]) -> None:
     for data in content["data"].values():
         data["grouped"] = False
     content["began_with_tpe"] = True
-    sweep["ablation"] = True
+    sweep |= {"ablation": True, "seconds": None, "problem_roles": {}}
+    content |= {"patterns": {}, "problems_with_truth": []}
+    content["origins"] = {name: name for name in sweep["problems"]}
+    tunes = any(entry["space"] for entry in sweep["algorithms"].values())
+    content["tuned_on"] = list(sweep["problems"]) if tunes else []
     repetitions = sweep.pop("repetitions")
     for name, entry in content["entries"].items():
         sampler = entry.pop("sampler").lower()
         sweep["algorithms"][name] |= {"when": {}, "sampler": sampler, "repetitions": repetitions}
         entry |= {"kept_trials": 0, "only_former_space": False, "off_values": {}, "limits": {}}
-        entry |= dict.fromkeys(("runs", "possible", "race", "ablation"))
+        entry |= dict.fromkeys(("runs", "possible", "race", "ablation", "version", "repeats"))
+        entry["is_outside"] = False

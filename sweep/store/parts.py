@@ -156,7 +156,8 @@ class Snapshot:
 
     def configurations(self) -> Iterator[dict[str, Any]]:
         """One row of each configuration, without its outcome."""
-        columns = [name for name in self.pending.schema.names if name not in OUTCOME]
+        names = self.pending.schema.names
+        columns = names[: names.index("status")]
         seen = set()
         for table in self.tables(columns):
             ids = table["config_id"].to_numpy(zero_copy_only=False)
@@ -264,7 +265,8 @@ class Writer:
     def _write(self, path: Path, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
         # Dictionaries pay only for columns of few values; trying them on the others is slow.
-        flat = [field.name for field in table.schema if field.name not in ("trace", "expression")]
+        varied = "trace", "trace_seconds", "expression"
+        flat = [field.name for field in table.schema if field.name not in varied]
         pq.write_table(
             table, sink, use_dictionary=flat, write_page_checksum=True, row_group_size=16_384
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 import engine
+from sweep.methods.method import NO_COUNT
 from sweep.spec.columns import OUTCOME, PLACE, Row
 
 _STEP = pa.struct(
@@ -22,7 +23,10 @@ _TYPES = {
 
 
 def schema_for(settings: dict[str, str]) -> pa.Schema:
-    return pa.schema((name, _TYPES[kind]) for name, kind in (PLACE | settings | OUTCOME).items())
+    """In an older folder a setting may have a newer column's name, and then keeps it."""
+    taken = {name.lower() for name in settings}
+    outcome = {name: kind for name, kind in OUTCOME.items() if name not in taken}
+    return pa.schema((name, _TYPES[kind]) for name, kind in (PLACE | settings | outcome).items())
 
 
 def to_table(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
@@ -74,7 +78,8 @@ def trace_at(table: pa.Table, position: int) -> Any:
     trace = np.empty(len(steps), engine.TRACE)
     for field in _STEP:
         values = steps.field(field.name)
-        trace[field.name] = values.fill_null(math.inf) if values.null_count else values
+        missing = NO_COUNT if field.name == "evaluations" else math.inf
+        trace[field.name] = values.fill_null(missing) if values.null_count else values
     return trace
 
 
@@ -82,6 +87,7 @@ def _traces(traces: list[bytes]) -> pa.Array:
     """From the engine's own bytes, since a run can have thousands of steps."""
     steps = np.frombuffer(b"".join(traces), engine.TRACE)
     ends = np.cumsum([0, *(len(trace) // engine.TRACE.itemsize for trace in traces)])
-    fields = [pa.array(steps[f.name].copy(), mask=~np.isfinite(steps[f.name])) for f in _STEP]
+    columns = [steps[field.name].copy() for field in _STEP]
+    fields = [pa.array(each, mask=~np.isfinite(each) | (each == NO_COUNT)) for each in columns]
     values = pa.StructArray.from_arrays(fields, fields=list(_STEP))
     return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, type=_TYPES["trace"])

@@ -24,8 +24,13 @@ def value_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def setting_text(value: Any) -> str:
+    """None leaves a setting to its method."""
+    return "default" if value is None else value_text(value)
+
+
 def settings_text(settings: dict[str, Any]) -> str:
-    pairs = (f"{key}={value_text(value)}" for key, value in settings.items())
+    pairs = (f"{key}={setting_text(value)}" for key, value in settings.items())
     return ", ".join(pairs) or "its fixed settings"
 
 

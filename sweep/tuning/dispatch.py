@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.spec import Sweep, ids
-from sweep.spec.columns import JUDGING_PHASES, SUCCESS, Row
+from sweep.spec.columns import JUDGING_PHASES, PHASES, SUCCESS, Row
 from sweep.store.manifest import Manifest
 from sweep.tuning.blocks import Block
 from sweep.workers.jobs import Job, Outcome
@@ -33,7 +33,8 @@ class Dispatcher:
         self.queue = RunQueue(sweep.entries)
         self._sweep = sweep
         self._manifest = manifest
-        self._problems = list(sweep.problems)
+        self._problems = {phase: sweep.problems_of(phase) for phase in PHASES}
+        self._with_truth = set(manifest.problems_with_truth)
         self._with_success = set(manifest.problems_with_success)
         self._slots: dict[str, _Slot] = {}  # By run id, for the jobs that are under way.
         self._columns: dict[Block, Row] = {}  # What all rows of an unfinished block share.
@@ -49,7 +50,7 @@ class Dispatcher:
         for turn, block in enumerate(blocks):
             for i in range(min(each, block.scores.size)):
                 spot = (turn * each + i) % block.scores.size
-                repetition, problem = divmod(spot, len(self._problems))
+                repetition, problem = divmod(spot, len(block.scores))
                 if np.isnan(block.scores[problem, repetition]):
                     block.scores[problem, repetition] = _QUEUED
                     jobs.append(self._job(_Slot(block, problem, repetition)))
@@ -62,7 +63,7 @@ class Dispatcher:
         block.scores[problem, repetition] = outcome["score"]
         block.missing -= 1
         block.failed += outcome["status"] == "failed"
-        block.iterations += outcome.get("iterations", 0)
+        block.iterations += outcome.get("iterations") or 0
         self.queue.note_end(job.entry, outcome.get("cpu_seconds", 0))
         row = {
             **self._shared_columns(block),
@@ -72,8 +73,12 @@ class Dispatcher:
             "repetition": block.repetitions[repetition],
             "seed": job.seed,
         }
+        if outcome["status"] == "ok" and outcome["evaluations"] is None:
+            row["budget"] = None  # It does not bind a method that counts no evaluations.
         if job.problem not in self._with_success:
             row |= dict.fromkeys(SUCCESS)
+        if job.problem not in self._with_truth:
+            row["recovered"] = None
         if not block.missing:
             del self._columns[block]
         return row
@@ -86,12 +91,12 @@ class Dispatcher:
     def _job(self, slot: _Slot) -> Job:
         block = slot.block
         configuration = block.configuration
-        problem = self._problems[slot.problem]
+        problem = self._problems[block.phase][slot.problem]
         attempt = self._manifest.seed_attempt(block.phase)
         repetition = block.repetitions[slot.repetition]
         owner = configuration.varied if block.has_own_seeds else None
         seed = ids.run_seed(self._sweep.keys.seed, block.phase, attempt, problem, repetition, owner)
-        run_id = ids.run_id(configuration.id, seed, self._sweep.keys.budget)
+        run_id = ids.run_id(configuration.id, seed, self._sweep.budget)
         self._slots[run_id] = slot
         confirming = block.phase in JUDGING_PHASES
         return Job(configuration.entry, configuration.given, problem, confirming, seed, run_id)
@@ -109,5 +114,6 @@ class Dispatcher:
                 "attempt": self._manifest.attempt,
                 "varied": json.dumps(configuration.varied),
                 "budget": self._sweep.keys.budget,
+                "budget_seconds": self._sweep.keys.seconds,
             }
         return self._columns[block]

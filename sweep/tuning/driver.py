@@ -16,6 +16,7 @@ from sweep.tuning.dispatch import Dispatcher
 from sweep.tuning.fail_fast import FailFast
 from sweep.tuning.phases import tune
 from sweep.tuning.progress import Progress
+from sweep.tuning.repeat_check import RepeatCheck
 from sweep.tuning.status import EntryStatus
 from sweep.tuning.stored_runs import StoredRuns, WinnerChanged
 from sweep.tuning.study.journal import Journal
@@ -66,7 +67,7 @@ class Driver:
         self._writer = Writer(folder, manifest.settings)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
-        self._stored = StoredRuns(rows, manifest.attempt, list(sweep.problems))
+        self._stored = StoredRuns(rows, manifest.attempt, sweep)
         self._dispatcher = Dispatcher(sweep, manifest)
         self.journal = Journal(folder, sweep)
         self._untold: list[Block] = []  # Ended trials, until their runs are on disk.
@@ -74,6 +75,7 @@ class Driver:
         self._statuses: dict[str, EntryStatus] = {}
         self._fail_fast: dict[str, FailFast] = {}
         self._plans: dict[str, Iterator[Block]] = {}
+        self._repeat_checks: dict[str, RepeatCheck] = {}
         for name, entry in sweep.entries.items():
             self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()))
             if not self._stored.trials[name]:
@@ -89,16 +91,17 @@ class Driver:
     def run(self, executor: Executor, stops: list[int]) -> None:
         self._advance_plans()
         self._tell_journal()
+        self._queue_repeat_checks()
         for watch in self._fail_fast.values():
             watch.expect(self._dispatcher.promote_opening_runs(watch.trials))
         with ExitStack() as stack:
-            if self._plans and not stops:
+            if self._has_work and not stops:
                 done, total = self._totals()
                 going_on = f"Going on with {done:,} of" if done else "Starting"
                 self._progress.say(f"{going_on} {total:,} runs.")
                 workers = stack.enter_context(executor.start(self._progress.say))
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
-            while self._plans:
+            while self._has_work:
                 if stops:
                     raise KeyboardInterrupt
                 self._step(workers)
@@ -140,9 +143,32 @@ class Driver:
         self._statuses[entry].phase = _NEXT_PHASE.get(phase, "done")
         self._writer.seal()
 
+    @property
+    def _has_work(self) -> bool:
+        return bool(self._plans or self._repeat_checks)
+
+    def _queue_repeat_checks(self) -> None:
+        """For each outside method that has runs to make, unless an earlier check could tell."""
+        for name in self._plans:
+            entry = self._sweep.entries[name]
+            if entry.method.is_outside and self._manifest.entries[name]["repeats"] is None:
+                check = self._repeat_checks[name] = RepeatCheck(self._sweep, entry)
+                self._dispatcher.queue.give_back(check.jobs)
+
+    def _note_repeat(self, entry: str, outcome: Outcome) -> None:
+        check = self._repeat_checks[entry]
+        check.note(outcome)
+        if check.is_over:
+            del self._repeat_checks[entry]
+            self._manifest.entries[entry]["repeats"] = check.repeats
+            self._manifest.write(self._folder)
+
     def _step(self, workers: Workers) -> None:
         for job, outcome in workers.advance(self._dispatcher.queue):
-            self._record(job, outcome)
+            if job.budget:
+                self._note_repeat(job.entry, outcome)
+            else:
+                self._record(job, outcome)
         self._advance_plans()
         self._writer.keep_up()
         self._tell_journal()

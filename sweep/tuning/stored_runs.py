@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from sweep.methods.method import Settings
+from sweep.spec import Sweep
+from sweep.spec.columns import PHASES
 from sweep.store.parts import Snapshot
 from sweep.tuning.blocks import Block
 
 _KEYS = ["algorithm", "config_id", "phase", "round", "trial", "varied", "role"]
-_VALUES = ["problem", "repetition", "score", "iterations"]
+_VALUES = ["problem", "repetition", "score", "iterations", "status"]
 
 
 class WinnerChanged(Exception):
@@ -24,29 +26,31 @@ class WinnerChanged(Exception):
 class StoredRuns:
     """The rows that count in one attempt."""
 
-    def __init__(self, rows: Snapshot, attempt: int, problems: list[str]) -> None:
-        self._problem_count = len(problems)
+    def __init__(self, rows: Snapshot, attempt: int, sweep: Sweep) -> None:
+        self._numbers = {
+            phase: {name: number for number, name in enumerate(sweep.problems_of(phase))}
+            for phase in PHASES
+        }
         self._figures: dict[tuple[str, str, int | None], list[Any]] = defaultdict(list)
         self._roles: dict[str, dict[str, str]] = defaultdict(dict)  # By entry and configuration.
         self.trials: dict[str, dict[int, Settings]] = defaultdict(dict)  # By entry and number.
-        numbers = {name: number for number, name in enumerate(problems)}
         for key, (names, *figures) in rows.counted(attempt, _KEYS, _VALUES):
             if key["phase"] == "search":
                 self.trials[key["algorithm"]][key["trial"]] = json.loads(key["varied"])
             elif key["phase"] == "confirm":
                 self._roles[key["algorithm"]][key["config_id"]] = key["role"]
-            indices = np.array([numbers[name] for name in names], np.int32)
+            indices = np.array([self._numbers[key["phase"]][name] for name in names], np.int32)
             self._figures[key["config_id"], key["phase"], key["round"]].append((indices, *figures))
 
     def fill(self, block: Block) -> None:
         """Give a block the scores that are stored, and NaN for the others."""
         if block.role:
             self._check_role(block)
-        block.scores = np.full((self._problem_count, len(block.repetitions)), np.nan)
+        block.scores = np.full((len(self._numbers[block.phase]), len(block.repetitions)), np.nan)
         key = block.configuration.id, block.phase, block.round
-        for problems, repetitions, scores, iterations in self._figures.pop(key, []):
+        for problems, repetitions, scores, iterations, statuses in self._figures.pop(key, []):
             block.scores[problems, repetitions - block.repetitions.start] = scores
-            block.failed += int(np.isnan(iterations).sum())
+            block.failed += int((statuses == "failed").sum())
             block.iterations += int(np.nansum(iterations))
         block.missing = int(np.isnan(block.scores).sum())
 

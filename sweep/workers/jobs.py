@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Required, Self, TypedDict
 
 from sweep.data.problem import Problem
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.methods.source import Source
 from sweep.spec import Sweep
 from sweep.spec.columns import TIMEOUT_FAILURE
 from sweep.spec.objectives import WORST_SCORE
+from sweep.spec.time_limits import TimeLimits
 
 _MOST_LOOKED_AT = 2000  # Configurations. Code that only others need is compiled as they run.
 
@@ -17,10 +19,10 @@ _MOST_LOOKED_AT = 2000  # Configurations. Code that only others need is compiled
 class Context:
     """What all jobs of a sweep share. It travels to each worker once."""
 
-    budget: int
+    budget: Budget
     tolerance: float
     objective: str
-    timeout: float | None
+    time_limits: dict[str, TimeLimits]  # By entry.
     sources: dict[str, Source]  # By entry.
     problems: dict[str, Problem]
     warm_ups: list[tuple[str, Settings]]  # An entry and settings for each piece of code that runs.
@@ -35,10 +37,10 @@ class Context:
                 code = entry.source.use, *entry.method.revisions(each.given)
                 warm_ups[code] = name, each.given
         return cls(
-            keys.budget,
+            sweep.budget,
             keys.tolerance,
             keys.objective,
-            keys.timeout,
+            {name: sweep.time_limits(entry) for name, entry in sweep.entries.items()},
             sources,
             sweep.problems,
             list(warm_ups.values()),
@@ -54,6 +56,7 @@ class Job(NamedTuple):
     confirming: bool
     seed: int
     run_id: str = ""  # Empty for a run that is not saved.
+    budget: Budget | None = None  # In place of the sweep's.
 
 
 class Outcome(TypedDict, total=False):
@@ -62,8 +65,8 @@ class Outcome(TypedDict, total=False):
     status: Required[str]
     failure: str
     score: Required[float]
-    evaluations: int
-    iterations: int
+    evaluations: int | None
+    iterations: int | None
     stop_reason: str
     train_nmse: float
     test_nmse: float | None
@@ -72,12 +75,16 @@ class Outcome(TypedDict, total=False):
     success: bool
     evaluations_to_success: int | None
     test_success: bool
-    expression: str
-    formula_length: int
-    formula_depth: int
+    expression: str | None
+    size: int | None
+    recovered: bool
+    formula_length: int | None
+    formula_depth: int | None
     trace: Required[bytes]  # An array of `engine.TRACE`.
+    trace_seconds: list[float] | None
     cpu_seconds: float
     node: str
+    cpu_model: str
 
 
 def failed(reason: str) -> Outcome:
@@ -88,11 +95,16 @@ def failed(reason: str) -> Outcome:
         "trace": b"",
         "success": False,
         "test_success": False,
+        "recovered": False,
     }
 
 
 def timed_out(timeout: float | None) -> Outcome:
     return failed(f"{TIMEOUT_FAILURE}more than {timeout:g} CPU seconds")
+
+
+def hung(patience: float | None) -> Outcome:
+    return failed(f"{TIMEOUT_FAILURE}it hung, and used no CPU time for {patience:g} seconds")
 
 
 def storable(text: str) -> str:

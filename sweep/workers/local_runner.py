@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from sweep.errors import SweepError
 from sweep.workers.jobs import Context, Job, Outcome, failed
-from sweep.workers.protocol import Reply, drivers_imports, read_reply
+from sweep.workers.protocol import Reply, drivers_imports, patience_with, read_reply
 from sweep.workers.supervisor import RawReply, Supervisor
 
 
@@ -33,8 +33,8 @@ class LocalRunner:
     def _replies(self, raw: RawReply, jobs: list[Job]) -> Iterator[Reply]:
         """This reply and the later ones, until the runner is idle or dead."""
         while True:
-            reply = read_reply(raw, jobs, self.context.timeout)
+            reply = read_reply(raw, jobs, self.context.time_limits)
             yield reply
             if reply.state != "busy":
                 return
-            raw = self._supervisor.wait()
+            raw = self._supervisor.wait(patience_with(jobs, self.context.time_limits))

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweep.errors import MachineError
+from sweep.spec.time_limits import TimeLimits
 from sweep.system.machine_faults import stop_if_fault_ended_process
-from sweep.workers.jobs import Job, Outcome, place_of, timed_out
+from sweep.workers.jobs import Job, Outcome, hung, place_of, timed_out
 from sweep.workers.supervisor import RawReply, State
 
 
@@ -30,12 +31,12 @@ class Reply:
     greeting: Greeting | None
     outcomes: list[Outcome]  # Of the first jobs of the batch, in order.
     oom_kills: int  # The count of the runner's node when the batch began.
-    crash: str | None  # How the runner died, unless it lives, or was ended for the `timeout`.
+    crash: str | None  # How the runner died, unless it lives, or was ended for a time limit.
     log: str  # The end of a dead runner's standard error.
     by_signal: bool  # Whether a signal ended it, which may have come from outside.
 
 
-def read_reply(raw: RawReply, jobs: Sequence[Job], timeout: float | None) -> Reply:
+def read_reply(raw: RawReply, jobs: Sequence[Job], limits: dict[str, TimeLimits]) -> Reply:
     """Open a reply about these jobs. Raises a fault of the machine."""
     messages = [pickle.loads(message) for message in raw["messages"]]
     if messages and isinstance(messages[-1], MachineError):
@@ -47,13 +48,21 @@ def read_reply(raw: RawReply, jobs: Sequence[Job], timeout: float | None) -> Rep
     code = death["code"]
     in_hand = jobs[len(messages)] if len(messages) < len(jobs) else None
     crash: str | None = f"signal {-code}" if code < 0 else f"exit code {code}"
-    if code == -signal.SIGPROF and timeout and in_hand:
+    if code == -signal.SIGPROF and in_hand and (timeout := limits[in_hand.entry].timeout):
         messages.append(timed_out(timeout))
+        crash = None
+    elif death["hung"] and in_hand:
+        messages.append(hung(limits[in_hand.entry].patience))
         crash = None
     else:
         place = place_of(in_hand, death["host"])
         stop_if_fault_ended_process(code, death["oom_killed"], death["log"], place)
     return Reply("dead", greeting, messages, raw["oom_kills"], crash, death["log"], code < 0)
+
+
+def patience_with(jobs: Sequence[Job], limits: dict[str, TimeLimits]) -> float | None:
+    """How long a runner may be idle in the first of these jobs. One that is starting has none."""
+    return limits[jobs[0].entry].patience if jobs else None
 
 
 def drivers_imports() -> dict[str, str]:

@@ -65,12 +65,12 @@ def serve(link: Connection, outcomes: Connection) -> None:
     outcomes.send(_greeting(worker))
     worker.warm_up()
     link.send_bytes(b"")
-    limit = _CpuLimit(worker.context.timeout)
+    limits = {name: _CpuLimit(each.timeout) for name, each in worker.context.time_limits.items()}
     while True:
         last_start, batch = link.recv()
         for job in pickle.loads(batch):
             _clear(log)
-            with limit:
+            with limits[job.entry]:
                 outcome = worker.perform(job)
             outcomes.send(outcome)
             if time.monotonic() > last_start:

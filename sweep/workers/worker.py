@@ -5,11 +5,13 @@ import sys
 from collections.abc import Callable
 
 import engine
-from sweep.methods.engine_method import load_method
+from sweep.methods.loading import load_method
 from sweep.spec.objectives import OBJECTIVES, Figures
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
+from sweep.system.platforms import cpu_model
 from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import Context, Job, Outcome, failed, place_of, storable, timed_out
+from sweep.workers.measures import measure_formula
 
 NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
 
@@ -49,20 +51,29 @@ class Worker:
                 on_error(error)
             outcome = failed(self.methods[job.entry].describe(error))
         outcome["node"] = self._node
+        if self.context.budget.seconds:
+            outcome["cpu_model"] = cpu_model()
         return outcome
 
     def _fit_and_score(self, job: Job) -> Outcome:
         context = self.context
-        rows = context.problems[job.problem].sample(job.confirming, job.seed)
+        problem = context.problems[job.problem]
+        rows = problem.sample(job.confirming, job.seed)
+        budget = job.budget or context.budget
         fit = self.methods[job.entry].fit(
-            job.settings, (rows.train_x, rows.train_y), context.budget, job.seed, context.tolerance
+            job.settings, (rows.train_x, rows.train_y), budget, job.seed, context.tolerance
         )
-        if context.timeout is not None and fit.cpu_seconds > context.timeout:
-            return timed_out(context.timeout)
+        timeout = context.time_limits[job.entry].timeout
+        if timeout is not None and fit.cpu_seconds > timeout:
+            return timed_out(timeout)
         if fit.train_nmse is None:
             return failed(NO_FORMULA)
         test_nmse, largest_error = engine.prediction_errors(fit.predict(rows.test_x), rows.test_y)
-        figures = Figures(fit.train_nmse, test_nmse, fit.success, fit.trace, context.budget)
+        size, recovered = measure_formula(fit, problem, test_nmse)
+        times = fit.trace_seconds
+        figures = Figures(
+            fit.train_nmse, test_nmse, fit.success, fit.trace, budget, times, recovered
+        )
         return {
             "status": "ok",
             "score": OBJECTIVES[context.objective].score(figures),
@@ -76,9 +87,12 @@ class Worker:
             "success": fit.success,
             "evaluations_to_success": fit.evaluations_to_success,
             "test_success": largest_error <= context.tolerance,
-            "expression": fit.expression,
+            "expression": fit.expression if fit.is_faithful else None,
+            "size": size,
+            "recovered": recovered,
             "formula_length": fit.formula_length,
             "formula_depth": fit.formula_depth,
             "trace": fit.trace.tobytes(),
+            "trace_seconds": None if times is None else times.tolist(),
             "cpu_seconds": fit.cpu_seconds,
         }

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.evaluation.evaluator import BudgetSpent
+from engine.evaluation.budget import BudgetSpent
 from engine.evaluation.workspace import remember
 
 import obvious

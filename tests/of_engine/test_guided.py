@@ -11,7 +11,7 @@ from engine.algorithms.guided.additions import AddedKind
 from engine.algorithms.guided.linearisation import compute_residual, differentiate
 from engine.algorithms.guided.restarts import has_stalled, new_progress
 from engine.algorithms.tabu.neighbourhood import Kind
-from engine.evaluation.evaluator import BudgetSpent
+from engine.evaluation.budget import BudgetSpent
 
 import obvious
 import workbench

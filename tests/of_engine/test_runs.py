@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import engine
 import sweep
-from engine.evaluation.evaluator import BudgetSpent
+from engine.evaluation.budget import BudgetSpent
 from sweep.analysis.stats import stratified_mean
 
 import obvious

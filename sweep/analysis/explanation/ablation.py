@@ -59,7 +59,7 @@ def _judge(
     database: Database, manifest: Manifest, name: str, winner_id: str, others: list[str]
 ) -> tuple[dict[str, Judgement], dict[str, int]]:
     """By configuration: the winner's verdict against it, and its failed runs."""
-    problems = sorted(manifest.sweep["problems"])
+    problems = sorted(manifest.problems_of("ablation"))
     scores: dict[str, dict[str, list[float]]] = defaultdict(dict)
     failed: dict[str, int] = defaultdict(int)
     for group in database.rows(_SCORES, {"entry": name}):

@@ -8,6 +8,8 @@ import numpy as np
 from engine import Floats
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.searched import Searched
+from sweep.analysis.traces import EVALUATIONS, SECONDS
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.dimensions import Choices
 from sweep.spec.objectives import Objective
@@ -47,7 +49,7 @@ class Exploration:
     if_others_follow: set[str]  # Settings whose plateau rests much on the others following.
     has_broken_trials: bool
     at_edge: dict[str, End]
-    by_budget: dict[int, Alternative]
+    by_budget: dict[Budget, Alternative]
     disagreeing: dict[str, Alternative]  # By problem, where the alternative is clear.
 
     @property
@@ -95,15 +97,22 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         if_others_follow=if_others_follow,
         has_broken_trials=searched.has_broken_trials,
         at_edge=at_edge,
-        by_budget=_by_budget(searched, manifest.sweep["budget"], winner),
+        by_budget={} if entry.is_outside else _by_budget(searched, manifest.budget, winner),
         disagreeing={problem: each for problem, each in by_problem.items() if each.is_clear},
     )
 
 
-def _by_budget(searched: Searched, whole: int, winner: Floats) -> dict[int, Alternative]:
-    budgets = [round(share * whole) for share in _BUDGET_SHARES]
-    budgets = [budget for budget in budgets if budget >= _LEAST_BUDGET]
-    surfaces = searched.surfaces_at(budgets) if budgets else []
+def _by_budget(searched: Searched, whole: Budget, winner: Floats) -> dict[Budget, Alternative]:
+    """For the engine's algorithms, whose traces show every improvement."""
+    if whole.seconds:
+        marks = [float(f"{share * whole.seconds:.3g}") for share in _BUDGET_SHARES]
+        budgets = [Budget(None, mark) for mark in marks]
+        surfaces = searched.surfaces_at(marks, SECONDS)
+    else:
+        counts = [round(share * (whole.evaluations or 0)) for share in _BUDGET_SHARES]
+        counts = [count for count in counts if count >= _LEAST_BUDGET]
+        budgets = [Budget(count, None) for count in counts]
+        surfaces = searched.surfaces_at([*counts], EVALUATIONS) if counts else []
     return {
         budget: _alternative(searched, surface, searched.traced_objective, winner)
         for budget, surface in zip(budgets, surfaces, strict=True)

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.analysis.database import Database
+from sweep.analysis.traces import Clock
 from sweep.methods.method import Settings
-from sweep.spec.columns import Row
-from sweep.spec.objectives import FLOOR, OBJECTIVES, Objective
+from sweep.spec.columns import PHASES, Row
+from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
 from sweep.surface.coordinates import Coordinates
@@ -30,7 +31,7 @@ _TRIALS = (
 _LATER_STAGES = """
 SELECT phase, round, varied, favg(score) AS score, count(*) AS runs,
        count(failure) AS failed, count(DISTINCT problem) AS problems
-FROM counted WHERE algorithm = ? AND phase <> 'search' GROUP BY ALL ORDER BY ALL
+FROM counted WHERE algorithm = ? AND list_contains(?, phase) GROUP BY ALL ORDER BY ALL
 """
 # A row for each trial on each problem, and then one for each repetition of each problem.
 _MOMENTS = """
@@ -42,10 +43,6 @@ WITH measured AS (
 SELECT {moments} FROM measured GROUP BY GROUPING SETS ((trial, problem), (repetition, problem))
 ORDER BY trial NULLS LAST, repetition, problem
 """
-_HIT_BY = "coalesce(evaluations_to_success <= {mark}, false)::DOUBLE"
-_ERROR_AT = f"""log10(least(greatest(coalesce(
-    list_filter(trace, lambda step: step.evaluations <= {{mark}})[-1].train_nmse, 1
-), {FLOOR}), 1))"""
 
 
 class Measured(NamedTuple):
@@ -67,7 +64,10 @@ class Searched:
         self._possible = manifest.entries[name]["possible"]
         self._repetitions = manifest.sweep["algorithms"][name]["repetitions"]
         self.objective = OBJECTIVES[manifest.sweep["objective"]]
-        self.problems = sorted(manifest.sweep["problems"])
+        self.problems = sorted(manifest.problems_of("search"))
+        # Scores on other problems than the search's would bend its surface.
+        self._later_phases = ["race"] if manifest.sweep["problem_roles"] else list(PHASES[1:])
+        self._tolerance = manifest.sweep["tolerance"]
         self.coordinates = Coordinates(Space.of(manifest.sweep["algorithms"][name]))
         trials = database().rows(_TRIALS, [name])
         self.numbers: list[int] = [trial["trial"] for trial in trials]
@@ -88,7 +88,7 @@ class Searched:
 
     def landscape(self, has_verdict: bool) -> Landscape:
         """Of the objective, over all problems. The later phases sharpen it around the winner."""
-        later = self._database().rows(_LATER_STAGES, [self._name])
+        later = self._database().rows(_LATER_STAGES, [self._name, self._later_phases])
         groups = itertools.groupby(later, lambda each: (each["phase"], each["round"]))
         stages = [stage for _, group in groups if (stage := self._stage(list(group)))]
         surface = self._surface(slice(None), self._scores, self.objective, FINE, stages)
@@ -109,13 +109,15 @@ class Searched:
 
     @property
     def traced_objective(self) -> Objective:
-        """What a trace can tell of a smaller budget. It holds no test error."""
-        return self.objective if self.objective.is_rate else OBJECTIVES["train_error"]
+        """What a trace can tell of a smaller budget. It holds no test error, and no formula."""
+        return OBJECTIVES["success" if self.objective.name == "success" else "train_error"]
 
-    def surfaces_at(self, budgets: list[int]) -> list[Surface]:
-        """Of `traced_objective`, had each run stopped after so many evaluations."""
-        template = _HIT_BY if self.objective.is_rate else _ERROR_AT
-        measures = [template.format(mark=int(budget)) for budget in budgets]
+    def surfaces_at(self, budgets: list[float], clock: Clock) -> list[Surface]:
+        """Of `traced_objective`, had each run stopped at these readings of the clock."""
+        measures = [clock.log_error_at(budget) for budget in budgets]
+        if self.traced_objective.is_rate:
+            first_hit = clock.first_hit(self._tolerance)
+            measures = [f"coalesce({first_hit} <= {mark}, false)::DOUBLE" for mark in budgets]
         numbers = [self.numbers[position] for position in self._some]
         repetitions = min(self._repetitions, _MOST_TRACED_REPETITIONS)
         return [

@@ -6,10 +6,11 @@ from typing import Any
 
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
+from sweep.analysis.fairness import budget_text
 from sweep.analysis.stats import ROUNDING
 from sweep.analysis.verdicts import lost_to_holm
 from sweep.spec.definition import DimensionDefinition
-from sweep.text.phrases import count, listed, settings_text, value_text
+from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
 _MOST_PROBLEMS = 3
 _MOST_CHOICES = 8
@@ -40,7 +41,7 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
     else:
         subject = key
         matters = "matters"
-        own, back = value_text(ablated.own[key]), value_text(ablated.back[key])
+        own, back = setting_text(ablated.own[key]), setting_text(ablated.back[key])
     evidence = f"with {own} in place of {back}, {judgement.effect}"
     difference = judgement.difference
     if judgement.verdict == "better":
@@ -107,9 +108,9 @@ def remarks(exploration: Exploration) -> list[str]:
         )
     budgets = {budget: each for budget, each in exploration.by_budget.items() if each.is_clear}
     for budget, each in budgets.items():
-        found.append(f"At {count(budget, 'evaluation')}, {_looks_better(each)}.")
+        found.append(f"At {budget_text(budget)}, {_looks_better(each)}.")
     if exploration.by_budget and exploration.landscape.shows_an_effect and not budgets:
-        least = count(min(exploration.by_budget), "evaluation")
+        least = budget_text(next(iter(exploration.by_budget)))
         found.append(
             f"At smaller budgets, down to {least}, no trial stands out against the winner."
         )
@@ -153,7 +154,10 @@ def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dic
         "if_others_follow": sorted(exploration.if_others_follow),
         "at_edge": exploration.at_edge,
         "disagreeing_problems": {key: _alternative_json(each) for key, each in problems},
-        "by_budget": [{"budget": key} | _alternative_json(each) for key, each in budgets],
+        "by_budget": [
+            {"budget": key.evaluations, "seconds": key.seconds} | _alternative_json(each)
+            for key, each in budgets
+        ],
         "exploratory_remarks": remarks(exploration),
     }
 

@@ -45,6 +45,7 @@ class Journal:
         for name, study in self._studies.items():
             study.set_user_attr("objective", sweep.objective.name)
             study.set_user_attr("budget", sweep.keys.budget)
+            study.set_user_attr("seconds", sweep.keys.seconds)
             self.note(name, _UNCONFIRMED)
 
     def add(self, trial: Block) -> None:
@@ -52,7 +53,8 @@ class Journal:
         configuration, runs = trial.configuration, trial.scores.size
         completed = runs - trial.failed
         space = self._distributions[configuration.entry]
-        scores = zip(self._sweep.problems, trial.scores.mean(axis=1).tolist(), strict=True)
+        problems = self._sweep.problems_of("search")
+        scores = zip(problems, trial.scores.mean(axis=1).tolist(), strict=True)
         self._studies[configuration.entry].add_trial(
             optuna.trial.create_trial(
                 params=to_params(configuration.varied),
@@ -61,7 +63,7 @@ class Journal:
                 value=mean_score([trial]) if completed else None,
                 user_attrs={
                     "config_id": configuration.id,
-                    "iterations": trial.iterations / completed if completed else None,
+                    "iterations": trial.iterations / completed if trial.iterations else None,
                     "runs": runs,
                     "failed_runs": trial.failed,
                     **{f"score on {problem}": score for problem, score in scores if completed},

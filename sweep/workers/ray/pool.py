@@ -14,9 +14,9 @@ import engine
 from sweep.errors import InputError, SweepError
 from sweep.spec import Sweep
 from sweep.system.machine_faults import stop_if_fault
-from sweep.workers import cgroups, supervisor
+from sweep.workers import cgroups, idleness, supervisor
 from sweep.workers.jobs import Context, Job, Outcome, failed, place_of
-from sweep.workers.protocol import Greeting, Reply, read_reply
+from sweep.workers.protocol import Greeting, Reply, patience_with, read_reply
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.capacity import MemoryRequirement, largest_node
 from sweep.workers.ray.crash_retries import MOST_DEATHS, CrashRetries, host_of
@@ -54,8 +54,8 @@ def _actor_class() -> Any:
         def node(self) -> str:
             return str(ray.get_runtime_context().get_node_id())
 
-    ray.cloudpickle.register_pickle_by_value(supervisor)
-    ray.cloudpickle.register_pickle_by_value(cgroups)
+    for module in (supervisor, cgroups, idleness):
+        ray.cloudpickle.register_pickle_by_value(module)
     return ray.remote(num_cpus=1)(Actor)
 
 
@@ -79,7 +79,9 @@ class Pool:
         self._memory = memory
         self._say = say
         self._class = _actor_class().options(memory=memory and memory.bytes)
-        self._shared = ray.put(pickle.dumps(Context.of(sweep)))
+        context = Context.of(sweep)
+        self._time_limits = context.time_limits
+        self._shared = ray.put(pickle.dumps(context))
         self._retries = CrashRetries()
         self._actors: list[_Actor] = []
         self._false_starts: list[float] = []
@@ -136,7 +138,7 @@ class Pool:
             actor.node = answer
             actor.call = actor.handle.start.remote(self._shared)
             return
-        reply = read_reply(answer, actor.jobs, self._sweep.keys.timeout)
+        reply = read_reply(answer, actor.jobs, self._time_limits)
         actor.oom_kills = reply.oom_kills
         if reply.greeting:
             self._check_same_code(reply.greeting)
@@ -151,7 +153,7 @@ class Pool:
         elif reply.state == "busy":  # In a slow run: its batch-mates go to other actors.
             queue.give_back(actor.jobs[1:])
             actor.jobs = actor.jobs[:1]
-            actor.call = actor.handle.wait.remote()
+            actor.call = actor.handle.wait.remote(patience_with(actor.jobs, self._time_limits))
         else:
             queue.give_back(actor.jobs)
             if not actor.ready:
@@ -166,9 +168,12 @@ class Pool:
             )
         for name, entry in self._sweep.entries.items():
             if (digest := greeting.plug_ins[name]) != entry.method.digest:
+                code = entry.source.origin or entry.source.use
+                versions = f", with {entry.method.version}" if entry.method.version else ""
                 raise InputError(
-                    f"a worker has another {entry.source.origin} ({digest}) than the sweep began "
-                    f"with ({entry.method.digest}). Undo any edit, and install one on all nodes."
+                    f"a worker has another {code} ({digest}) than the sweep began with "
+                    f"({entry.method.digest}{versions}). Undo any edit, and install one on all "
+                    "nodes."
                 )
         if greeting.compiling:
             self._say("compiling")

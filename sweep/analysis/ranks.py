@@ -1,0 +1,102 @@
+"""Entries ranked across problems, after Demšar (2006) and Benavoli, Corani and Mangili (2016).
+
+Here a problem is one observation: an entry's mean score on it. So these tests ask whether an order
+would hold on other problems, where the verdicts ask whether it would on other seeds.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+import engine
+from sweep.analysis import stats
+from sweep.analysis.answer import Friedman, RankedPair, Ranking, Verdict
+from sweep.analysis.verdicts import Scores
+from sweep.spec.objectives import Objective
+
+FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything of other problems.
+
+
+def rank_entries(
+    scores: dict[str, Scores],
+    origins: dict[str, str],
+    tuned_on: Collection[str],
+    objective: Objective,
+) -> Ranking:
+    """`origins` has each problem's origin, in the order of the scores' rows."""
+    names = sorted(scores)
+    costs = np.column_stack([objective.sign * scores[name].mean(axis=1) for name in names])
+    mean_ranks = dict(zip(names, _ranks(costs).mean(axis=0).tolist(), strict=True))
+    order = sorted(names, key=mean_ranks.__getitem__)
+
+    independent = _one_row_an_origin(costs, list(origins.values()))
+    seen = [problem for problem, origin in origins.items() if origin in tuned_on]
+    generalises = not seen and len(independent) >= FEWEST_PROBLEMS
+    friedman = _friedman(independent)
+    may_differ = friedman is None or friedman.p < stats.ALPHA
+
+    pairs = list(itertools.combinations(order, 2))
+    columns = dict(zip(names, independent.T, strict=True))
+    gains = [_rounded(columns[second] - columns[first]) for first, second in pairs]
+    p_values = list(map(_wilcoxon, gains))
+    judged = []
+    for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
+        verdict = _verdict(gain, corrected) if may_differ and generalises else "cannot tell"
+        tally = int((gain > 0).sum()), int((gain == 0).sum()), int((gain < 0).sum())
+        judged.append(RankedPair(*pair, *tally, p, corrected, verdict))
+    return Ranking(
+        mean_ranks={name: mean_ranks[name] for name in order},
+        problems=len(costs),
+        independent_problems=len(independent),
+        seen_in_tuning=seen,
+        generalises=generalises,
+        friedman=friedman,
+        pairs=judged,
+    )
+
+
+def _rounded(costs: engine.Floats) -> engine.Floats:
+    """So that costs which differ by rounding alone tie."""
+    return np.round(costs, 11)
+
+
+def _ranks(costs: engine.Floats) -> engine.Floats:
+    """Within each row, from 1 for the lowest. Ties share their mean rank."""
+    from scipy.stats import rankdata  # Slow to import, and one entry has no need of it.
+
+    return np.asarray(rankdata(_rounded(costs), axis=1))
+
+
+def _one_row_an_origin(costs: engine.Floats, origins: list[str]) -> engine.Floats:
+    """A law at four levels of noise is one problem, and must not count as four."""
+    rows = defaultdict(list)
+    for origin, row in zip(origins, costs, strict=True):
+        rows[origin].append(row)
+    return np.array([np.mean(each, axis=0) for each in rows.values()])
+
+
+def _friedman(costs: engine.Floats) -> Friedman | None:
+    """None for two entries, whose one pair needs no test of the whole."""
+    from scipy.stats import friedmanchisquare
+
+    if costs.shape[1] < 3:
+        return None
+    if not np.ptp(_rounded(costs), axis=1).any():
+        return Friedman(0.0, 1.0)
+    result = friedmanchisquare(*_rounded(costs).T)
+    return Friedman(float(result.statistic), float(result.pvalue))
+
+
+def _wilcoxon(gains: engine.Floats) -> float:
+    """The two-sided p-value. Problems that tie are left out."""
+    from scipy.stats import wilcoxon
+
+    return float(wilcoxon(gains).pvalue) if np.count_nonzero(gains) > 1 else 1.0
+
+
+def _verdict(gains: engine.Floats, p: float) -> Verdict:
+    untied = gains[gains != 0]
+    signed_ranks = np.sign(untied) * _ranks(np.abs(untied)[None])[0]
+    return stats.verdict(float(signed_ranks.sum()), p, higher_is_better=True)

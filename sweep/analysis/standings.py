@@ -1,0 +1,48 @@
+"""Each entry's figures in confirmation, as the field reports them."""
+
+from typing import Any
+
+from sweep.analysis.answer import Side, Standing
+from sweep.analysis.database import Database
+from sweep.spec.objectives import FLOOR
+from sweep.store.manifest import Manifest
+
+ACCURATE_R2 = 0.999  # SRBench calls a model accurate above this test R².
+
+# A run with no finite figure ranks last, so that it pulls the median down instead of vanishing.
+_STANDINGS = f"""
+WITH by_problem AS (
+    SELECT config_id, median(coalesce(test_r2, -1e300)) AS test_r2,
+           favg(log10(least(greatest(coalesce(test_nmse, 1), {FLOOR}), 1))) AS log_error,
+           avg(coalesce(test_r2 > {ACCURATE_R2}, false)::INT) AS accurate,
+           median({{size}}) AS size, avg({{recovered}}::INT) AS recovered
+    FROM counted WHERE phase = 'confirm' AND list_contains($ids, config_id)
+    GROUP BY config_id, problem
+)
+SELECT config_id, favg(recovered) AS recovered, favg(accurate) AS accurate,
+       CASE WHEN median(test_r2) > -1e299 THEN median(test_r2) END AS test_r2,
+       pow(10, favg(log_error)) AS test_error, median(size) AS size
+FROM by_problem GROUP BY config_id
+"""
+
+
+def find_standings(
+    database: Database, manifest: Manifest, contenders: dict[str, Side]
+) -> dict[str, Standing]:
+    """By entry. Problems weigh equally, and a median is that of the problems' own medians."""
+    query = _STANDINGS.format(**measure_columns(manifest))
+    ids = [side.config_id for side in contenders.values()]
+    found = {row.pop("config_id"): row for row in database.rows(query, {"ids": ids})}
+    return {name: _standing(side, found[side.config_id]) for name, side in contenders.items()}
+
+
+def measure_columns(manifest: Manifest) -> dict[str, str]:
+    """SQL for `size` and `recovered`. An older folder has neither, but may have such a setting."""
+    if manifest.is_older:
+        return {"size": "NULL::BIGINT", "recovered": "NULL::BOOLEAN"}
+    return {"size": "size", "recovered": "recovered"}
+
+
+def _standing(side: Side, row: dict[str, Any]) -> Standing:
+    spent = side.spending
+    return Standing(**row, cpu_seconds=spent.cpu_seconds, evaluations=spent.evaluations)

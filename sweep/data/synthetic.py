@@ -1,0 +1,80 @@
+"""A problem whose rows come from a known law. Each seed draws its own, in every phase alike."""
+
+import dataclasses
+import math
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+import engine
+from sweep.data.laws import Law, UniformLaw, built_in_laws
+from sweep.data.problem import LawDefinition, ProblemDefinition, Rows
+from sweep.formula import portable
+from sweep.formula.recovery import Truth
+
+_RECOVERY_POINTS = 200
+
+
+class Synthetic:
+    """See `Problem` for what each member does."""
+
+    target = "f"
+
+    def __init__(self, name: str, defined: LawDefinition | Literal["built in"]) -> None:
+        self.name = name
+        self._defined = _as_built_in(name) if defined == "built in" else defined
+        self.noise = self._defined["noise"]
+        self.law = _law(self._defined)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.law.inputs
+
+    @property
+    def most_training_rows(self) -> int:
+        return self.law.training_rows
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        if self.law.term is None:
+            return None
+        return Truth(self.law.term, self.law.fresh_rows(_RECOVERY_POINTS)[0])
+
+    @property
+    def origin(self) -> str:
+        return "".join(self.law.formula.split())
+
+    def sample(self, confirming: bool, seed: int) -> engine.Problem:
+        rows = self.law.sample(seed)
+        if not self.noise:
+            return rows
+        # SRBench's noise: on the training target alone, and in proportion to its root mean square.
+        y = rows.train_y
+        deviation = self.noise * math.sqrt(math.fsum(y * y) / len(y))
+        draws = portable.standard_normal(np.random.default_rng((seed, 3)), len(y))
+        return dataclasses.replace(rows, train_y=y + deviation * draws)
+
+    def rows_of_run(self, confirming: bool, seed: int) -> dict[str, Rows]:
+        run = self.sample(confirming, seed)
+        return {"training": (run.train_x, run.train_y), "test": (run.test_x, run.test_y)}
+
+    def definition(self) -> ProblemDefinition:
+        return "built in" if self._defined == _as_built_in(self.name) else self._defined
+
+
+def _as_built_in(name: str) -> LawDefinition:
+    return {"law": name, "ranges": [], "rows": None, "noise": 0.0}
+
+
+def _law(defined: LawDefinition) -> Law:
+    rows = defined["rows"]
+    if defined["ranges"]:
+        assert rows is not None
+        inputs, lows, highs = zip(*defined["ranges"], strict=True)
+        return UniformLaw(defined["law"], inputs, lows, highs, rows)
+    law = built_in_laws()[defined["law"]]
+    if rows is None:
+        return law
+    assert isinstance(law, UniformLaw)
+    return dataclasses.replace(law, training_rows=rows)

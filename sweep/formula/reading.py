@@ -1,0 +1,175 @@
+"""A formula's text as a term. It is parsed, and never executed."""
+
+import ast
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import engine
+from sweep.errors import InputError
+from sweep.formula.terms import FUNCTIONS, ONE, Term, combine, minus, number
+
+_MOST_LEVELS = 150  # Of nesting. Every later step recurses, and Python's stack has an end.
+_LARGEST_POWER = 64  # A whole exponent up to this size is worked out by multiplying.
+_CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "E": math.e}
+_NOT_FINITE = {"inf": math.inf, "oo": math.inf, "nan": math.nan, "zoo": math.nan}
+_AS_TYPED = str.maketrans(
+    {"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "²": "**2", "³": "**3"}
+)
+_OTHER_NAMES = {
+    "ln": "log",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "min": "minimum",
+    "max": "maximum",
+    "ceiling": "ceil",
+}
+
+
+class TooDeep(InputError):
+    """A formula that is nested beyond the limit."""
+
+    def __init__(self) -> None:
+        super().__init__(f"the formula is nested more than {_MOST_LEVELS} deep.")
+
+
+def read_expression(text: str, inputs: int) -> Term:
+    """A run's formula, over x0, x1, ... Its `div`, `log` and `sqrt` are the protected ones."""
+
+    def look_up(name: str) -> Term:
+        if re.fullmatch(r"x\d{1,9}", name) and int(name[1:]) < inputs:
+            return Term("input", (), int(name[1:]))
+        if name in _CONSTANTS or name in _NOT_FINITE:
+            return number((_CONSTANTS | _NOT_FINITE)[name])
+        raise InputError(f"the formula holds {name!r}, but the inputs are x0 to x{inputs - 1}.")
+
+    return _Reader(look_up, is_protected=True).read(text)
+
+
+def read_law(text: str, inputs: Sequence[str]) -> Term:
+    """Plain mathematics over these names, as people type it."""
+    # Python's parser brings names into this form, in which the micro sign is a mu.
+    columns = {unicodedata.normalize("NFKC", name): at for at, name in enumerate(inputs)}
+
+    def look_up(name: str) -> Term:
+        if name in columns:
+            return Term("input", (), columns[name])
+        if name in _CONSTANTS:
+            return number(_CONSTANTS[name])
+        raise InputError(f"{name!r} has no range. Give it one, or write a number in its place.")
+
+    return _Reader(look_up, is_protected=False).read(text.translate(_AS_TYPED))
+
+
+class _Reader:
+    def __init__(self, look_up: Callable[[str], Term], is_protected: bool) -> None:
+        self._look_up = look_up
+        self._is_protected = is_protected
+
+    def read(self, text: str) -> Term:
+        try:
+            return self._term(ast.parse(" ".join(text.split()), mode="eval").body, 0)
+        except (RecursionError, MemoryError):  # The latter is how the parser's stack overflows.
+            raise TooDeep from None
+        except (SyntaxError, OverflowError) as error:
+            if "too many nested" in str(error):
+                raise TooDeep from None
+            raise InputError(
+                f"{text[:80]!r} is not a formula. Write each product with *, as in 2*x/(3 + x), "
+                "and use no word of Python, such as lambda, as a name."
+            ) from None
+
+    def _term(self, node: ast.expr, level: int) -> Term:
+        if level > _MOST_LEVELS:
+            raise TooDeep
+        if isinstance(node, ast.BinOp):
+            return self._chain(node, level + 1)
+        match node:
+            case ast.Name(name):
+                return self._look_up(name)
+            case ast.Constant(int() | float() as value):
+                return number(value)
+            case ast.UnaryOp(ast.USub(), operand):
+                return minus(self._term(operand, level + 1))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self._term(operand, level + 1)
+            case ast.Call(ast.Name(name), arguments, []):
+                return self._call(name, [self._term(each, level + 1) for each in arguments])
+        raise _foreign(node)
+
+    def _chain(self, node: ast.BinOp, level: int) -> Term:
+        """An operator. A long sum counts as one level."""
+        if isinstance(node.op, ast.Add | ast.Sub):
+            summands = []
+            rest: ast.expr = node
+            while isinstance(rest, ast.BinOp) and isinstance(rest.op, ast.Add | ast.Sub):
+                summand = self._term(rest.right, level)
+                summands.append(minus(summand) if isinstance(rest.op, ast.Sub) else summand)
+                rest = rest.left
+            return combine("sum", [self._term(rest, level), *reversed(summands)])
+        left, right = self._term(node.left, level), self._term(node.right, level)
+        match node.op:
+            case ast.Mult():
+                return combine("product", (left, right))
+            case ast.Div():
+                return combine("quotient", (left, right))
+            case ast.Pow():
+                return _power(left, right)
+        raise _foreign(node)
+
+    def _call(self, written: str, arguments: list[Term]) -> Term:
+        name = _OTHER_NAMES.get(written.lower(), written.lower())
+        derived = self._derived()
+        if name not in FUNCTIONS and name not in derived:
+            hint = engine.suggestion(name, sorted({*FUNCTIONS, *derived}))
+            raise InputError(f"the formula calls the unknown function {written!r}. {hint}")
+        wanted = 2 if name in ("div", "pow", "minimum", "maximum") else 1
+        if len(arguments) != wanted:
+            raise InputError(f"{written} takes {wanted} in its brackets, not {len(arguments)}.")
+        return derived[name](*arguments) if name in derived else Term(name, tuple(arguments))
+
+    def _derived(self) -> dict[str, Callable[..., Term]]:
+        return _PROTECTED if self._is_protected else _DERIVED
+
+
+def _foreign(node: ast.expr) -> InputError:
+    return InputError(
+        f"a formula cannot hold {ast.unparse(node)[:80]!r}. "
+        "Use numbers with a decimal point, names, + - * / ** and functions such as sin(x)."
+    )
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if exponent.operation == "minus" and _is_small_whole(exponent.arguments[0]):
+        return combine("quotient", (ONE, _power(base, exponent.arguments[0])))
+    if _is_small_whole(exponent):
+        return Term("power", (base,), int(exponent.value))
+    return Term("pow", (base, exponent))
+
+
+def _is_small_whole(term: Term) -> bool:
+    return term.operation == "number" and term.value in range(1, _LARGEST_POWER + 1)
+
+
+def _logarithm(base: float) -> Callable[[Term], Term]:
+    return lambda a: combine("quotient", (Term("log", (a,)), number(math.log(base))))
+
+
+# Functions that are written in terms of others.
+_DERIVED: dict[str, Callable[..., Term]] = {
+    "pow": _power,
+    "square": lambda a: Term("power", (a,), 2),
+    "cot": lambda a: combine("quotient", (Term("cos", (a,)), Term("sin", (a,)))),
+    "log1p": lambda a: Term("log", (combine("sum", (ONE, a)),)),
+    "log2": _logarithm(2),
+    "log10": _logarithm(10),
+}
+_PROTECTED: dict[str, Callable[..., Term]] = {
+    **_DERIVED,
+    "div": lambda a, b: Term("pdiv", (a, b)),
+    "log": lambda a: Term("plog", (Term("pabs", (a,)),)),
+    "sqrt": lambda a: Term("sqrt", (Term("pabs", (a,)),)),
+    "chop": lambda a: Term("chop", (a,)),
+}

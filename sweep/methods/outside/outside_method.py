@@ -1,0 +1,145 @@
+"""What all outside methods share: one core, our stopwatch, and figures from `predict` alone."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+import engine
+from sweep.errors import InputError
+from sweep.formula.reading import TooDeep, read_expression
+from sweep.formula.terms import evaluate
+from sweep.methods.adapting import Budget, Fitted, Predict, Step
+from sweep.methods.method import NO_COUNT, MethodFit, Settings
+from sweep.methods.source import Source
+
+OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside method's rows.
+
+_SEEDS = 2**31  # Many libraries take no larger one.
+_COPIES = 10  # Of the rows. What a method really takes is unknown.
+_COMPARED_ROWS = 1000
+
+
+class OutsideMethod(ABC):
+    """See `Method` for what each member does."""
+
+    is_outside = True
+
+    def __init__(self, source: Source, versions: list[str | None]) -> None:
+        self._source = source
+        self.version = ", ".join(dict.fromkeys(filter(None, versions))) or None
+        code = f"{source.digest()} {self.version}"
+        self.digest: str | None = hashlib.sha256(code.encode()).hexdigest()[:16]
+
+    @abstractmethod
+    def run(
+        self, given: Settings, x: engine.Floats, y: engine.Floats, budget: Budget, seed: int
+    ) -> Fitted:
+        """Fit the rows. All of this is on the clock."""
+
+    def revisions(self, given: Settings) -> dict[str, int]:
+        return {"shared": engine.REVISIONS["shared"], "outside": OUTSIDE_REVISION}
+
+    def memory(self, given: Settings, rows: int, inputs: int) -> int:
+        return _COPIES * 8 * rows * (inputs + 1)
+
+    def needs_compiling(self, given: Settings) -> bool:
+        return False
+
+    def warm_up(self, given: Settings) -> None:  # noqa: B027
+        """Nothing: a crash here would be no run's, and would stop the sweep."""
+
+    def describe(self, error: BaseException) -> str:
+        return self._source.describe(error)
+
+    def fit(
+        self,
+        given: Settings,
+        training: tuple[engine.Floats, engine.Floats],
+        budget: Budget,
+        seed: int,
+        tolerance: float,
+    ) -> MethodFit:
+        x, y = training
+        # Copies, since a method may change them, and a view would lead to the test rows.
+        own = x.copy(), y.copy()
+        with self._thread_pools.limit(limits=1):
+            stopwatch = engine.Stopwatch(alone=False)
+            with stopwatch.watch:
+                fitted = self.run(given, *own, budget, seed % _SEEDS)
+            seconds = stopwatch.seconds
+        evaluations = None if fitted.evaluations is None else int(fitted.evaluations)
+        steps = [*fitted.progress, Step(evaluations, seconds, fitted.predict)]
+        trace = np.array([_measured(step, x, y) for step in steps], engine.TRACE)
+        nmse = float(trace["train_nmse"][-1])
+        if not np.isfinite(nmse):
+            raise InputError("its predictions on the training rows are not all finite")
+        changed = np.diff(trace["train_nmse"], prepend=np.inf) != 0
+        kept = changed & np.isfinite(trace["train_nmse"])
+        hits = trace["evaluations"][trace["max_error"] <= tolerance].tolist()
+        expression, is_faithful = _expression(fitted, x, y)
+        return MethodFit(
+            predict=lambda rows: _predictions(fitted.predict, rows),
+            expression=expression,
+            is_faithful=is_faithful,
+            train_nmse=nmse,
+            success=bool(hits),
+            evaluations_to_success=hits[0] if hits and hits[0] != NO_COUNT else None,
+            evaluations=evaluations,
+            iterations=None if fitted.iterations is None else int(fitted.iterations),
+            stop_reason=str(fitted.stop_reason or _stop_reason(evaluations, seconds, budget)),
+            trace=trace[kept],
+            trace_seconds=np.array([s.seconds for s in steps], float)[kept]
+            if budget.seconds
+            else None,
+            cpu_seconds=seconds,
+        )
+
+    @cached_property
+    def _thread_pools(self) -> ThreadpoolController:
+        """Those of BLAS and OpenMP, which nothing else limits under `--workers 0`."""
+        return ThreadpoolController()
+
+
+def gives_its_predictions(
+    formula: str, predict: Predict, x: engine.Floats, y: engine.Floats
+) -> bool:
+    """On nine rows in ten, and to a hundredth of the target's spread, since it may be rounded."""
+    term = read_expression(formula, x.shape[1])
+    some = x[:: 1 + len(x) // _COMPARED_ROWS]
+    with np.errstate(all="ignore"):
+        near = np.isclose(evaluate(term, some), _predictions(predict, some), 1e-5, 0.01 * y.std())
+    return bool(near.mean() >= 0.9)
+
+
+def _predictions(predict: Predict, x: engine.Floats) -> engine.Floats:
+    with np.errstate(all="ignore"):
+        predicted = np.array(predict(x.copy()), float).ravel()
+    if len(predicted) != len(x):
+        raise InputError(f"predict gave {len(predicted):,} values for {len(x):,} rows")
+    return predicted
+
+
+def _measured(step: Step, x: engine.Floats, y: engine.Floats) -> tuple[int, float, float]:
+    nmse, largest = engine.prediction_errors(_predictions(step.predict, x), y)
+    count = NO_COUNT if step.evaluations is None else step.evaluations
+    return count, np.inf if nmse is None else nmse, largest
+
+
+def _expression(fitted: Fitted, x: engine.Floats, y: engine.Floats) -> tuple[str | None, bool]:
+    """The formula as it is stored, and whether it is the model that was scored."""
+    if fitted.formula is None:
+        return None, True
+    text = " ".join(str(fitted.formula).replace("^", "**").split())
+    try:
+        return text, gives_its_predictions(text, fitted.predict, x, y)
+    except TooDeep:  # The model is none the worse for that.
+        return None, True
+
+
+def _stop_reason(evaluations: int | None, seconds: float, budget: Budget) -> str:
+    if budget.evaluations and (evaluations or 0) >= budget.evaluations:
+        return "budget"
+    return "seconds" if budget.seconds and seconds >= budget.seconds else "ended"

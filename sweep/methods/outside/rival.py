@@ -1,0 +1,39 @@
+"""What the regressors that we know by name have in common."""
+
+import dataclasses
+from typing import Any, ClassVar, Self
+
+import engine
+from sweep.methods.method import Settings
+from sweep.methods.outside.regressor import Regressor
+from sweep.methods.source import Source
+
+FOLLOWS_FROM_THE_BUDGET = "it follows from the sweep's budget and seconds"
+
+_ENGINE_NAMES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "logabs": "log", "sqrtabs": "sqrt"}
+
+
+class Rival(Regressor):
+    """A symbolic regressor whose budget, evaluations, progress and formula we know how to get."""
+
+    CLASS: ClassVar[str]  # As `use` would name it.
+    ABOUT: ClassVar[str]
+    FUNCTION_SET: ClassVar[str]  # The setting that holds it.
+
+    @classmethod
+    def load(cls, table: dict[str, Any]) -> Self:
+        source = Source(cls.CLASS)
+        rival = cls(source, source.load(), table)
+        function_set = rival.settings[cls.FUNCTION_SET]
+        rival.settings[cls.FUNCTION_SET] = dataclasses.replace(function_set, has_column=True)
+        return rival
+
+    @classmethod
+    def functions(cls, settings: Settings) -> list[str]:
+        """A configuration's function set, under the engine's names where it has them."""
+        given = settings[cls.FUNCTION_SET] or ()
+        names = [name.strip() for name in given.split(",")] if isinstance(given, str) else given
+        found = {_ENGINE_NAMES.get(name, name) for name in names} - {"constant", "variable"}
+        return [name for name in engine.FUNCTIONS if name in found] + sorted(
+            found - engine.FUNCTIONS.keys()
+        )

@@ -1,0 +1,58 @@
+"""The critical-difference diagram: entries on an axis of mean ranks, with bars over the alike."""
+
+import itertools
+
+from matplotlib.figure import Figure
+
+from sweep.analysis.answer import Ranking
+from sweep.report import drawing
+
+_ROW = 0.2  # Inches.
+
+
+def alike_groups(ranking: Ranking) -> list[tuple[str, ...]]:
+    """The largest groups in which no two entries were told apart, each in the order of rank."""
+    apart = {frozenset((p.first, p.second)) for p in ranking.pairs if p.verdict != "cannot tell"}
+    names = list(ranking.mean_ranks)
+    groups: list[tuple[str, ...]] = []
+    # Each pair that was not told apart begins a group, which takes in all others that fit.
+    for pair in itertools.combinations(names, 2):
+        if frozenset(pair) in apart or any(set(pair) <= set(group) for group in groups):
+            continue
+        members = set(pair)
+        for name in names:
+            if not any(frozenset((name, member)) in apart for member in members):
+                members.add(name)
+        groups.append(tuple(name for name in names if name in members))
+    return groups
+
+
+def draw_critical_difference(ranking: Ranking, warning: str) -> Figure:
+    """Without a claim on other problems it has no bars, and says so."""
+    ranks = ranking.mean_ranks
+    groups = alike_groups(ranking) if ranking.generalises else []
+    on_the_left = -(-len(ranks) // 2)
+    first_label = 1 + 0.5 * len(groups)
+    bottom = first_label + on_the_left - 0.4
+    title = "Mean rank" if ranking.generalises else "Mean rank on these problems, without a test"
+    figure = drawing.new_figure(5.1, 0.75 + _ROW * bottom, title, warning)
+    axes = figure.subplots()
+    margin = 0.04 * (len(ranks) - 1)
+    left, right = 1 - margin, len(ranks) + margin
+    axes.set(xlim=(left, right), ylim=(bottom, 0), xticks=range(1, len(ranks) + 1), yticks=[])
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set(visible=True, bounds=(1, len(ranks)))
+
+    for place, (name, rank) in enumerate(ranks.items()):
+        is_left = place < on_the_left
+        level = first_label + (place if is_left else len(ranks) - 1 - place)
+        end = left if is_left else right
+        axes.plot([rank, rank, end], [0, level, level], color="0.3", linewidth=0.8)
+        label = f" {drawing.plain(name, 24)} ({rank:.2f}) "
+        axes.text(end, level, label, ha="right" if is_left else "left", va="center")
+    for number, group in enumerate(groups, start=1):
+        places = [ranks[name] for name in group]
+        style = {"color": drawing.COLOURS[0], "linewidth": 2.5, "markersize": 5, "marker": "o"}
+        axes.plot(places, [0.5 * number] * len(places), **style)  # type: ignore[arg-type]
+    return figure

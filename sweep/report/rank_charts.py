@@ -1,0 +1,113 @@
+"""Figures that set the entries side by side, across problems."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import engine
+from sweep.analysis.answer import Answer
+from sweep.analysis.findings import Findings
+from sweep.analysis.rank_sentences import why_no_claim
+from sweep.report import drawing
+from sweep.report.critical_difference import draw_critical_difference
+from sweep.report.items import Chart
+from sweep.report.series import warning
+from sweep.spec.objectives import OBJECTIVES
+from sweep.text.phrases import listed
+
+_MARKERS = "osD^vP*X"
+_DASHES = "-", "--", "-.", ":"
+_COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
+    "size": ("size", "size (nodes)", "the median size of its formulas"),
+    "cpu_seconds": ("cpu-time", "CPU seconds a run", "its mean CPU time"),
+}
+
+
+def rank_charts(findings: Findings) -> Iterator[Chart]:
+    answer = findings.conclusions
+    ranking = answer.ranking
+    if ranking is None:
+        return
+    note = warning(findings, True)
+    if ranking.problems > 1:
+        bars = "A bar joins the entries at its dots, which the tests cannot tell apart."
+        if not ranking.generalises:
+            bars = f"There are no bars, as nothing is claimed of others: {why_no_claim(ranking)}."
+        yield Chart(
+            "critical-difference",
+            f"Mean ranks by {answer.objective.label} over {ranking.problems:,} problems. {bars}",
+            partial(draw_critical_difference, ranking, note),
+        )
+        near = "this many points" if answer.objective.is_rate else "this factor"
+        yield Chart(
+            "performance-profile",
+            f"Performance profile: the share of problems on which an entry's "
+            f"{answer.objective.label} is within {near} of the best entry's. Higher is better.",
+            partial(_draw_profile, answer, note),
+        )
+    for field, (name, _, words) in _COSTS.items():
+        lacking = [entry for entry, s in answer.standings.items() if getattr(s, field) is None]
+        if len(lacking) < len(answer.standings):
+            left_out = f" Left out, for lack of that: {listed(lacking)}." if lacking else ""
+            yield Chart(
+                f"error-against-{name}",
+                f"Each entry's test error (geometric mean) against {words}.{left_out}",
+                partial(_draw_trade_off, answer, field, note),
+            )
+
+
+def gaps_to_the_best(answer: Answer) -> dict[str, engine.Floats]:
+    """By entry: how far its mean score lies behind the best entry's, on each problem."""
+    costs = {
+        name: answer.objective.sign * np.mean(list(entry.contender.run_scores.values()), axis=1)
+        for name, entry in answer.entries.items()
+        if entry.contender
+    }
+    best = np.min(list(costs.values()), axis=0)
+    return {name: np.round(each - best, 11) for name, each in costs.items()}
+
+
+def _draw_profile(answer: Answer, note: str) -> Figure:
+    gaps = gaps_to_the_best(answer)
+    is_rate = answer.objective.is_rate
+    figure = drawing.new_figure(4.2, 3.2, "Performance profile", note)
+    axes = figure.subplots()
+    end = 1.05 * max(*(each.max() for each in gaps.values()), answer.objective.margin)
+    handles = {}
+    for number, (name, each) in enumerate(gaps.items()):
+        steps = np.unique([0, *each, end])
+        shares = (each <= steps[:, None]).mean(axis=1)
+        (handles[name],) = axes.step(
+            100 * steps if is_rate else 10**steps,
+            shares,
+            _DASHES[number % len(_DASHES)],
+            where="post",
+            color=drawing.colour(number),
+        )
+    label = "points behind the best" if is_rate else f"{answer.objective.label} ÷ the best entry's"
+    axes.set(xlabel=label, ylabel="share of problems", ylim=(-0.02, 1.02))
+    if not is_rate:
+        axes.set_xscale("log")
+        drawing.log_ticks(axes.xaxis, 1, 10**end)
+    axes.yaxis.set_major_formatter(drawing.percent())
+    drawing.legend_below(figure, handles, 3)
+    return figure
+
+
+def _draw_trade_off(answer: Answer, field: str, note: str) -> Figure:
+    label = _COSTS[field][1]
+    figure = drawing.new_figure(3.6, 3.2, f"Test error against {label}", note)
+    axes = figure.subplots()
+    handles = {}
+    for number, (name, standing) in enumerate(answer.standings.items()):
+        if (cost := getattr(standing, field)) is not None:
+            marker = _MARKERS[number % len(_MARKERS)]
+            handles[name] = axes.scatter(
+                cost, standing.test_error, 40, drawing.colour(number), marker=marker
+            )
+    axes.set(xlabel=label, xlim=(0, 1.08 * axes.dataLim.x1))
+    drawing.score_axis(axes, OBJECTIVES["test_error"])
+    drawing.legend_below(figure, handles, 3)
+    return figure
