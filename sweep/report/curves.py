@@ -93,7 +93,7 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
         # The axis goes on to the last result, so that one which came late is seen, and seen late.
         end = max(budget.seconds, *(extent["seconds"] or 0 for extent in extents))
         marks = np.geomspace(budget.seconds / 300, end, _POINTS).tolist()
-        late = " A method that shows no progress has no error until it ends."
+        late = " A method that shows no progress counts as having no model until it ends."
         yield from _charts(findings, series, series, SECONDS, marks, more + late)
     if budget.evaluations:
         counts_none = [extent["seconds"] and not extent["evaluations"] for extent in extents]

@@ -19,6 +19,7 @@ from sweep.text.phrases import listed
 
 _MARKERS = "osD^vP*X"
 _DASHES = "-", "--", "-.", ":"
+_MOST_PLAIN_RATIO = 1e4  # Beyond it, the ticks are powers of ten.
 _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
     "size": ("size", "size (nodes)", "the median size of its formulas"),
     "cpu_seconds": ("cpu-time", "CPU seconds a run", "its mean CPU time"),
@@ -90,7 +91,8 @@ def _draw_profile(answer: Answer, note: str) -> Figure:
     axes.set(xlabel=label, ylabel="share of problems", ylim=(-0.02, 1.02))
     if not is_rate:
         axes.set_xscale("log")
-        drawing.log_ticks(axes.xaxis, 1, 10**end)
+        if 10**end < _MOST_PLAIN_RATIO:
+            drawing.log_ticks(axes.xaxis, 1, 10**end)
     axes.yaxis.set_major_formatter(drawing.percent())
     drawing.legend_below(figure, handles, 3)
     return figure
