@@ -7,7 +7,9 @@ quickstart: .venv/installed-dev
 	$(BIN)/symsweep run sweeps/quickstart.toml
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	@# The tests start hundreds of processes, which may be told not to write bytecode themselves.
+	$(BIN)/python -m compileall -q engine sweep
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 import engine
+from sweep import Budget
 from sweep.methods.method import Settings
 from sweep.spec import Entry, read_sweep
 from sweep.spec.ids import derive_seed
-from sweep import Budget
 from sweep.spec.objectives import OBJECTIVES, Figures
 
 

@@ -184,7 +184,10 @@ def _multiply(left: Node, right: Node, distribute: bool = True) -> Node:
     coefficient = _coefficient(left) * _coefficient(right)
     exponents = dict(_factors(left))
     for base, exponent in _factors(right):
-        exponents[base] = _add([exponents[base], exponent]) if base in exponents else exponent
+        if isinstance(base, Call) and base.function == "exp" and exponent == 1:
+            _multiply_by_exponential(exponents, base.arguments[0])
+        else:
+            exponents[base] = _add([exponents[base], exponent]) if base in exponents else exponent
     factors = [(base, exponent) for base, exponent in exponents.items() if exponent != 0]
     if distribute and len(factors) == 1 and coefficient not in (0, 1):
         [(base, exponent)] = factors
@@ -192,6 +195,18 @@ def _multiply(left: Node, right: Node, distribute: bool = True) -> Node:
             scaled = frozenset((each, coefficient * weight) for each, weight in base.summands)
             return Sum(coefficient * base.constant, scaled)
     return _product(coefficient, factors)
+
+
+def _multiply_by_exponential(exponents: dict[Node, Node], argument: Node) -> None:
+    """Add exp(argument) to a product's factors. exp(a*t) and exp(b*t) merge."""
+    for other, exponent in list(exponents.items()):
+        if isinstance(other, Call) and other.function == "exp" and exponent == 1:
+            [others] = other.arguments
+            if frozenset(_factors(others)) == frozenset(_factors(argument)):
+                del exponents[other]
+                argument = _add([others, argument])
+    for base, exponent in _factors(_call("exp", [argument])):
+        exponents[base] = _add([exponents.get(base, 0.0), exponent])
 
 
 def _raise(base: Node, exponent: Node) -> Node:

@@ -8,6 +8,7 @@ import urllib.request
 import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from optuna_dashboard import get_note
 
@@ -113,8 +114,7 @@ def test_a_finished_release_folder_remakes_only_what_no_longer_holds(tmp_path, r
     assert rows(folder / "earlier" / "1") == before
 
 
-def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path, monkeypatch):
-    monkeypatch.setitem(columns.OUTCOME, "size", "int")
+def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path):
     results = opened("interrupted", tmp_path)
     assert results.runs["size"].null_count == results.runs.num_rows == 126
     assert results.sql("SELECT count(size), count(*) FROM runs").to_pandas().values.tolist() == [
@@ -122,11 +122,26 @@ def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path, mo
     ]
     runs, total = results.folder / "runs", run_here(results.folder, None).runs.num_rows
     assert len(pd.read_parquet(runs)["size"]) == len(pl.read_parquet(runs)["size"]) == total
-    assert duckdb.sql(f"SELECT count(*), max(size) FROM '{runs}/*.parquet'").fetchall() == [
-        (total, None)
+    assert duckdb.sql(f"SELECT count(*), count(size) FROM '{runs}/*.parquet'").fetchall() == [
+        (total, total - 126)
     ]
+
+
+def test_a_released_setting_with_a_newer_columns_name_keeps_it(tmp_path):
+    folder = shutil.copytree(RELEASED / "grid", tmp_path / "grid")
+    before = sweep.load(folder)
+    answer, values = before.answer, before.runs["fragment_depth"].to_pylist()
+    manifest = folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"fragment_depth"', '"size"'))
+    for part in (folder / "runs").iterdir():
+        pq.write_table(pq.read_table(part).rename_columns({"fragment_depth": "size"}), part)
+    results = sweep.load(folder)
+    assert results.runs["size"].to_pylist() == values
+    assert results.answer["comparisons"][0]["effect"] == answer["comparisons"][0]["effect"]
+    assert {entry["standing"]["size"] for entry in results.answer["algorithms"].values()} == {None}
+    assert "Methods" in results.report().read_text()
 
 
 def test_a_new_column_takes_a_new_format_version():
     """An older release must say "upgrade" at the manifest, before it meets an unknown column."""
-    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 32)
+    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 37)

@@ -1,0 +1,290 @@
+"""Operon, gplearn, scikit-learn's regressors and users' adapters, beside the engine."""
+
+import json
+import subprocess
+import sys
+from importlib import metadata
+
+import numpy as np
+import pytest
+from gplearn.genetic import SymbolicRegressor as GplearnRegressor
+from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
+from sklearn.ensemble import RandomForestRegressor
+
+import sweep
+from sweep.cli.replay import print_replay
+from sweep.cli.terminal import new_console
+from sweep.formula import portable
+from sweep.formula.reading import read_expression
+from sweep.methods.loading import load_method
+from sweep.methods.source import Source
+from sweep.spec import read_sweep
+
+from harness import ROOT, Launched, rows, run_here, saved, symsweep, write
+
+FOREST = "sklearn.ensemble:RandomForestRegressor"
+X = np.random.default_rng(0).uniform(-2, 2, (60, 2))
+Y = X[:, 0] * X[:, 1] + np.sin(X[:, 0])
+
+# A straight line, after misbehaving in the way that its settings ask for.
+ADAPTER = """
+import os, random, sys, time
+from dataclasses import dataclass
+import numpy as np
+import sweep
+
+@dataclass(frozen=True)
+class Line:
+    trick: str = "none"
+
+    def fit(self, x, y, budget, seed):
+        assert x.base is None and y.base is None
+        print("chatter" * 1000)
+        os.write(1, b"\\xff\\x00" * 1000 * (self.trick == "babble"))
+        while self.trick == "wait":
+            time.sleep(0.2)
+        began = time.process_time()
+        while self.trick == "overrun" and time.process_time() < began + 0.03:
+            pass
+        slope, offset = np.polyfit(x[:, 0], y, 1) + (self.trick == "luck") * random.random()
+        x[:] = y[:] = 0
+        formula = f"{slope}*x0 + {offset + 100 * (self.trick == 'lie')}"
+        return sweep.Fitted(lambda rows: slope * rows[:, :1] + offset, formula)
+"""
+
+
+def fitted(use, given, budget, seed=3):
+    return load_method(Source(use)).fit(given, (X, Y), budget, seed, 0.01)
+
+
+def document(entries, **keys):
+    usual = {"problems": ["nguyen-1"], "repetitions": 2, "confirm": 0, "algorithms": entries}
+    return usual | ({} if "seconds" in keys else {"budget": 300}) | keys
+
+
+def adapter(tmp_path, trick):
+    return {"use": f"{write(tmp_path, ADAPTER, 'line.py')}:Line", "trick": trick}
+
+
+def entry(table, use=FOREST):
+    return read_sweep(document({"it": {"use": use} | table}, confirm=2)).entries["it"]
+
+
+def test_operon_gives_here_what_it_gives_alone_and_its_formula_is_that_model():
+    symbols = "add,sub,mul,div,aq,pow,square,cbrt,logabs,log1p,sqrtabs,fmin,tanh,constant,variable"
+    given = {"population_size": 60, "optimizer_iterations": 2, "allowed_symbols": symbols}
+    for seed in range(8):
+        ours = fitted("operon", given, sweep.Budget(3000, None), seed)
+        alone = OperonRegressor(**given, max_evaluations=3000, random_state=seed).fit(X, Y)
+        assert (ours.predict(X) == alone.predict(X)).all()
+        as_stored = portable.values(read_expression(ours.expression, 2), X)
+        assert as_stored == pytest.approx(ours.predict(X), abs=2e-3)
+        assert 3000 <= ours.evaluations < 3050
+        assert ours.stop_reason == "budget"
+        assert len(ours.trace) > 2
+        assert (np.diff(ours.trace["train_nmse"]) < 1e-4).all()
+
+
+def test_gplearn_evaluates_exactly_its_budget_and_its_formula_is_that_model():
+    functions = "add", "sub", "mul", "div", "log", "sqrt", "neg", "abs", "max", "sin", "tan"
+    given = {"population_size": 50, "function_set": functions, "metric": "mse"}
+    ours = fitted("gplearn", given, sweep.Budget(150, None))
+    alone = GplearnRegressor(**given, generations=3, random_state=3).fit(X, Y)
+    assert ours.train_nmse == pytest.approx(min(alone.run_details_["best_fitness"]) / Y.var())
+    assert (ours.evaluations, ours.iterations) == (150, 3)
+    assert fitted("gplearn", given, sweep.Budget(70, None)).evaluations == 70
+
+    from sweep.methods.outside.gplearn import _formula
+
+    x = np.vstack([X, [0, 0], [0.0005, -0.0005]])
+    for program in alone._programs[-1]:
+        as_stored = portable.values(read_expression(_formula(program), 2), x)
+        assert as_stored == pytest.approx(program.execute(x), rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("use", "given"), [("operon", {}), ("gplearn", {}), (FOREST, {"n_estimators": 10**6})]
+)
+def test_the_clock_ends_a_method_that_would_go_on(use, given):
+    run = fitted(use, given, sweep.Budget(None, 0.1))
+    assert run.stop_reason == "seconds"
+    assert len(run.trace_seconds) == len(run.trace) > 0
+
+
+def test_a_forest_that_grows_against_the_clock_is_the_forest_of_one_fit():
+    ours = fitted(FOREST, {"n_estimators": 30}, sweep.Budget(None, 100))
+    alone = RandomForestRegressor(30, random_state=3).fit(X, Y)
+    assert (ours.predict(X) == alone.predict(X)).all()
+    assert (ours.stop_reason, ours.evaluations, ours.expression) == ("ended", None, None)
+
+
+def test_a_linear_model_has_a_formula_unless_a_link_function_hides_it():
+    assert "*x1" in fitted("sklearn.linear_model:Ridge", {}, sweep.Budget(1, None)).expression
+    poisson = load_method(Source("sklearn.linear_model:PoissonRegressor"))
+    assert poisson.fit({}, (X, Y + 9), sweep.Budget(1, None), 0, 0.01).expression is None
+
+
+@pytest.mark.parametrize(
+    ("table", "passed"),
+    [
+        ({"max_features": ["sqrt", 0.5, 2, 1.0]}, ["sqrt", 0.5, 2, 1.0]),
+        ({"max_features": [1, 2]}, [1, 2]),
+        ({"max_depth": [3, "None"]}, [3, None]),
+        ({"ccp_alpha": [0, 1]}, [0.0, 1.0]),
+        ({"n_estimators": [1e1, 20]}, [10, 20]),
+        ({"min_samples_leaf": [0.1, 0.2]}, [0.1, 0.2]),
+        ({"criterion": ["poisson", "misspelt"]}, ["poisson"]),
+    ],
+)
+def test_a_regressor_gets_each_value_in_the_type_that_was_meant(table, passed):
+    forest, (key,) = entry(table), table
+    models = [forest.method.build(each.given, 7) for each in forest.grid]
+    assert [repr(getattr(model, key)) for model in models] == list(map(repr, passed))
+    assert {(model.n_jobs, model.random_state) for model in models} == {(1, 7)}
+    baseline = forest.method.build(forest.baseline.given, 7)
+    assert repr(getattr(baseline, key)) == repr(getattr(RandomForestRegressor(), key))
+    is_a_trial = repr(getattr(baseline, key)) in map(repr, passed)
+    assert (forest.baseline_as_trial is not None) == is_a_trial
+
+
+@pytest.mark.parametrize(
+    ("use", "table", "message"),
+    [
+        (FOREST, {"n_estimator": 5}, "Did you mean 'n_estimators'"),
+        (FOREST, {"n_jobs": -1}, "each run has one core"),
+        (FOREST, {"random_state": 1}, "a seed of its own"),
+        (FOREST, {"max_depth": -1}, "max_depth"),
+        ("sklearn.ensemble:RandomForestClassifier", {}, "is a classifier"),
+        ("sklearn.ensemble:VotingRegressor", {}, "needs the argument estimators"),
+        ("operon", {"generations": 5}, "follows from the sweep's budget"),
+        ("operon", {"allowed_symbols": ["add", "mul", "variable"]}, "as one text"),
+        ("gplearn", {"function_set": ["add", "exp"]}, "no function 'exp'"),
+    ],
+)
+def test_a_mistake_in_an_outside_entry_is_named_before_anything_starts(use, table, message):
+    with pytest.raises(sweep.InputError, match=message):
+        entry(table, use)
+
+
+def test_runs_are_kept_only_while_a_regressors_parameters_stay_the_same(tmp_path, runs_made):
+    def new_runs(**table):
+        runs_made.jobs.clear()
+        run_here(document({"forest": {"use": FOREST, "n_estimators": 3} | table}), tmp_path)
+        return sum(job.budget is None for job in runs_made.jobs)
+
+    assert new_runs(max_depth=2) == 2
+    assert new_runs() == 2
+    assert new_runs(max_depth=[2, 4], bootstrap=True) == 2
+
+
+def test_the_base_install_needs_no_rival_and_says_how_to_get_one(tmp_path):
+    required = [line for line in metadata.requires("symsweep") if "extra ==" not in line]
+    assert not [line for line in required if line.startswith(("scikit", "pyoperon", "gplearn"))]
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys(["sklearn", "pyoperon", "gplearn"]))
+import sweep
+for use in ["operon", "gplearn", {FOREST!r}]:
+    try:
+        sweep.run({document({})} | {{"algorithms": {{"it": {{"use": use}}}}}}, "never")
+    except sweep.InputError as error:
+        print(error)
+sweep.run({document({"abcp": {}})}, "out", workers=0, report=False)
+"""
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    extras = (ROOT / "pyproject.toml").read_text()
+    commands = [line.partition("run: pip install ")[2].strip("'") for line in said.splitlines()]
+    assert f'operon = ["{commands[0]}"]\ngplearn = ["{commands[1]}"]' in extras
+    assert commands[2] == "scikit-learn"
+    assert not (tmp_path / "never").exists()
+
+
+def test_a_method_that_counts_no_evaluations_is_never_shown_as_if_it_did(tmp_path):
+    entries = {"line": adapter(tmp_path, "none"), "abcp": {}}
+    results = run_here(document(entries, confirm=3), tmp_path / "out", report=True)
+    line = [row for row in rows(results.folder) if row["algorithm"] == "line"]
+    assert {(r["budget"], r["evaluations"], r["trace"][0]["evaluations"]) for r in line} == {
+        (None, None, None)
+    }
+    assert {(row["size"], row["recovered"], row["status"]) for row in line} == {(5, False, "ok")}
+    sentence = results.answer["comparisons"][0]["sentence"]
+    assert "As line counts no evaluations, the budget does not bind it." in sentence
+    legend = results.figures["train-error-against-evaluations"].legends[0]
+    assert [text.get_text() for text in legend.get_texts()] == ["abcp"]
+    assert "line,search,2,,," in (results.folder / "report/tables/evaluations.csv").read_text()
+    assert results.best_formula("nguyen-1", "line").predict([[0.0]]).shape == (1,)
+    with pytest.raises(sweep.InputError, match="Give `seconds`"):
+        read_sweep(document(entries, objective="anytime"))
+
+
+def test_overruns_false_formulas_and_luck_are_all_reported(tmp_path):
+    entries = {trick: adapter(tmp_path, trick) for trick in ("overrun", "lie", "luck")}
+    answer = run_here(document(entries, seconds=0.02, confirm=2), tmp_path / "out").answer
+    found = answer["algorithms"]
+    assert "4 of its 4 runs took over 10% more than their time" in found["overrun"]["sentence"]
+    assert "In 4 runs its formula did not give its predictions" in found["lie"]["sentence"]
+    assert {r["expression"] for r in rows(tmp_path / "out") if r["algorithm"] == "lie"} == {None}
+    assert [found[name]["repeats"] for name in ("lie", "luck")] == [True, False]
+    assert found["luck"]["version"] == f"numpy {np.__version__}"
+    assert "Timed runs do not repeat" in " ".join(answer["headline"])
+
+
+def test_unlike_cpus_are_reported(tmp_path, monkeypatch):
+    kinds = iter(["Slow 1", "Fast 2"])
+    monkeypatch.setattr("sweep.workers.worker.cpu_model", lambda: next(kinds))
+    answer = run_here(document({"abcp": {}}, seconds=0.005), tmp_path).answer
+    assert "not equal: Fast 2 (1 run) and Slow 1 (1 run)." in answer["headline"][-1]
+
+
+def test_timed_rows_replay_and_are_scored_and_drawn_against_time(tmp_path):
+    entries = {"tabu": {"cut_points": [1, 5]}, "gplearn": {"population_size": 20}}
+    keys = {"seconds": 0.03, "objective": "anytime", "problems": ["keijzer-4"]}
+    results = run_here(document(entries, **keys), tmp_path)
+    for row in rows(tmp_path):
+        assert (row["stop_reason"], row["budget"], row["budget_seconds"]) == ("seconds", None, 0.03)
+        moments = np.linspace(0, 0.03, 30_001)
+        errors = np.array([1, *(step["train_nmse"] for step in row["trace"])])
+        standing = errors[np.searchsorted(row["trace_seconds"], moments)].clip(1e-10, 1)
+        assert row["score"] == pytest.approx(np.log10(standing).mean(), abs=1e-3)
+        assert print_replay(new_console(), results, row["run_id"])
+    times = results.sql("SELECT count(*) = count(cpu_seconds) AS all_timed FROM traces")
+    assert times.to_pylist() == [{"all_timed": True}]
+    assert "train-error-against-cpu-seconds" in results.figures
+    run_here(document(entries, **keys | {"seconds": 0.02}), tmp_path)
+    assert [row["budget_seconds"] for row in rows(tmp_path)] == [0.02] * 6
+
+
+def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_path):
+    write(tmp_path, ADAPTER, "line.py")
+    write(tmp_path, (ROOT / "sweeps" / "lexicase.py").read_text(), "lexicase.py")
+    text = f"""
+    seconds = 0.05
+    timeout = 1
+    problems = ["strogatz-lv1"]
+    confirm_problems = ["strogatz-vdp?", {{ name = "feynman-i-12-1", rows = 50, noise = 0.01 }}]
+    repetitions = 1
+    finalists = 1
+    confirm = 2
+    [algorithms]
+    lexicase = {{ use = "lexicase.py:Lexicase", population_size = [20, 100] }}
+    guided = {{ max_length = [20, 80] }}
+    operon = {{ population_size = [50, 1000] }}
+    gplearn = {{ population_size = [50, 1000] }}
+    forest = {{ use = "{FOREST}", max_depth = [2, 20] }}
+    line = {{ use = "line.py:Line", trick = ["babble", "wait"], baseline.trick = "babble" }}
+    """
+    with Launched(tmp_path, "run", write(tmp_path, text), "--out", "out") as first:
+        first.until(lambda: saved(tmp_path / "out") > 5)
+    before = rows(tmp_path / "out")
+    printed = symsweep("run", "out", cwd=tmp_path).stdout
+    after = rows(tmp_path / "out")
+    assert [row for row in after if row in before] == before
+    failures = [(row["trick"], row["failure"]) for row in after if row["failure"]]
+    assert failures == [("wait", "timeout: it hung, and used no CPU time for 3 seconds")]
+    assert "chatter" not in printed
+    answer = json.loads((tmp_path / "out" / "report" / "summary.json").read_text())
+    assert sum(answer["ranking"]["mean_ranks"].values()) == pytest.approx(21)
+    assert answer["algorithms"]["operon"]["version"].startswith("pyoperon 0.6")
+    assert "On problems like these, nothing is claimed: that takes at least 10" in printed
+    figures = {path.stem for path in (tmp_path / "out" / "report" / "figures").iterdir()}
+    assert {"critical-difference", "performance-profile", "error-against-size"} < figures
