@@ -34,3 +34,7 @@ ABCP_TABLE_III = {
     "abcp-f3": (46, 26, 26),
     "abcp-f4": (14, 18, 18),
 }
+
+# SRBench (La Cava et al., 2021), Operon without noise: the shares of its runs that are solved, and
+# that have a test R² above 0.999. Each problem had ten runs.
+SRBENCH_OPERON = {"feynman": (0.166, 0.852), "strogatz": (0.114, 0.864)}

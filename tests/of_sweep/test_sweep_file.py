@@ -187,8 +187,12 @@ def test_a_sweep_that_cannot_fit_in_memory_is_refused_with_the_figure(tmp_path):
 def test_a_reduced_copy_of_each_shipped_sweep_runs(path, tmp_path, monkeypatch):
     import tomllib
 
+    if path.stem == "rils-rols":
+        pytest.importorskip("rils_rols", reason="it takes minutes to build")
     assert read_sweep(path).entries
     document = tomllib.loads(path.read_text())
+    if "confirm_problems" in document:
+        document |= {"problems": "strogatz-lv1", "confirm_problems": "strogatz-lv2"}
     document |= {"budget": 150, "repetitions": 1, "trials": 3, "finalists": 2}
     document["confirm"] = min(document["confirm"], 2)
     monkeypatch.chdir(path.parent)
