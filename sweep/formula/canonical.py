@@ -227,6 +227,10 @@ def _raise(base: Node, exponent: Node) -> Node:
         return _multiply(1.0, result)
     size = abs(_coefficient(base))
     rest = _product(math.copysign(1.0, _coefficient(base)), _factors(base))
+    if isinstance(rest, Product) and rest.coefficient == 1 and len(rest.factors) == 1:
+        [(inner, power)] = rest.factors
+        if isinstance(power, float) and abs(power) < 1:  # A root of a root.
+            return _product(_number("pow", size, exponent), [(inner, power * exponent)])
     return _product(_number("pow", size, exponent), [(rest, exponent)])
 
 

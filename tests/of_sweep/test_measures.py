@@ -47,6 +47,7 @@ def formulas(numbers, templates):
         *("2.5*(x0 + x1) + 0.5", "x0 - x0 + x1", "exp(x0 + 1.5)", "div(x1, exp(x0))", "x0**x1"),
         *("sin(-2.5*x0)", "cos(-x0)", "sqrt(2.5*x0)", "exp(log(x0))", "x0/sqrt(1 + x1**2)"),
         *("(x0*x1)**2", "exp(x0)*exp(x0)", "exp(2.5*x0)*exp(1.5*x0)", "div(x0, sqrt(x0))"),
+        *("sqrt(sqrt(2.5*x0))", "sqrt(x0*x0)"),
     ],
 )
 def test_size_is_sympys_count_of_nodes(text):
