@@ -110,7 +110,7 @@ def main() -> None:
         began = time.process_time()
         term = read_expression(case.expression, len(case.problem.inputs))
         node = canonical(term)
-        recovered = truth.is_matched_by(term, node)
+        recovered = truth.is_matched_by(term, node) or truth.is_equal_to(term)
         size = count_nodes(node)
         seconds.append(time.process_time() - began)
 

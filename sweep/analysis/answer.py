@@ -63,7 +63,9 @@ class Conduct:
     runs: int = 0
     overruns: int = 0  # Runs that took over 10% more than their seconds.
     longest_seconds: float | None = None
-    unfaithful_formulas: int = 0  # Runs whose formula did not give their predictions.
+    formula_faults: int = 0  # Runs whose formula could not be stored.
+    formula_fault: str | None = None  # One of the reasons.
+    shows_progress: bool = True  # Whether a trace has more than the final model.
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,8 +189,10 @@ class RankedPair:
 class Ranking:
     mean_ranks: dict[str, float]  # The best first.
     problems: int
-    independent_problems: int  # What the tests count: those of one origin are one.
+    alike: list[list[str]]  # Groups of problems that are one at heart, and count as one below.
     seen_in_tuning: list[str]
+    unseen_problems: int
+    tested_problems: int  # The unseen ones if the ranking generalises, and else all.
     generalises: bool  # Whether the tests can speak of problems like these.
     friedman: Friedman | None
     pairs: list[RankedPair]

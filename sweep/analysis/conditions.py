@@ -63,7 +63,8 @@ FROM counted WHERE phase = 'confirm' GROUP BY config_id
 _CONDUCT = f"""
 SELECT algorithm, count(*) AS runs, max(cpu_seconds) AS longest_seconds,
        count(*) FILTER (cpu_seconds > {OVERRUN} * budget_seconds) AS overruns,
-       count(*) FILTER (size IS NOT NULL AND expression IS NULL) AS unfaithful_formulas
+       count(formula_fault) AS formula_faults, min(formula_fault) AS formula_fault,
+       coalesce(max(len(trace)) > 1, false) AS shows_progress
 FROM counted GROUP BY algorithm
 """
 _CPUS = """

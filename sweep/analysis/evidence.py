@@ -110,7 +110,7 @@ class _Evidence:
         scores = self._scores(name)
         winner = baseline = contender = None
         if leader := self._leaders[name]:
-            settings = {key: leader[key] for key in described["settings"]}
+            settings = self._manifest.settings_in(leader)
             varied = json.loads(leader["varied"])
             winner = self._side(name, "winner", leader["config_id"], settings, varied, scores)
         if described["baseline_id"] and described["baseline"] is not None:
@@ -173,7 +173,8 @@ class _Evidence:
     def ranking(self, contenders: dict[str, Side]) -> Ranking:
         scores = {name: self._scores(name)[side.role] for name, side in contenders.items()}
         origins = {problem: self._manifest.origins[problem] for problem in self._problems}
-        return rank_entries(scores, origins, self._manifest.tuned_on, self._objective)
+        seen = [problem for problem in origins if self._manifest.has_tuned_on(problem)]
+        return rank_entries(scores, origins, seen, self._objective)
 
     def planned_runs(self, runs: int) -> int | None:
         """The most rows that the folder will hold when this attempt ends."""

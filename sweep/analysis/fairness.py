@@ -66,7 +66,7 @@ def unequal_cpu(budget: Budget, sides: Spendings) -> list[str]:
     return [f"{slowest} took {ratio} times the CPU time of {fastest}"]
 
 
-def conduct_sentences(entry: EntryAnswer) -> list[str]:
+def conduct_sentences(answer: Answer, entry: EntryAnswer) -> list[str]:
     """What an entry's runs did amiss, in any phase."""
     conduct = entry.conduct
     sentences = []
@@ -75,11 +75,13 @@ def conduct_sentences(entry: EntryAnswer) -> list[str]:
             f"{conduct.overruns:,} of its {count(conduct.runs, 'run')} took over 10% more than "
             f"their time, the longest {conduct.longest_seconds:.3g} s."
         )
-    if conduct.unfaithful_formulas:
+    if conduct.formula_faults:
         sentences.append(
-            f"In {count(conduct.unfaithful_formulas, 'run')} its formula did not give its "
-            "predictions, so it is not stored, and does not count as recovered."
+            f"In {count(conduct.formula_faults, 'run')} its formula is not stored, and so not "
+            f"recovered: {conduct.formula_fault}"
         )
+    if entry.is_outside and answer.objective.name == "anytime" and not conduct.shows_progress:
+        sentences.append("It shows no progress, so it counts as having no model until it ends.")
     if entry.repeats is False:
         sentences.append("It does not repeat under a seed.")
     return sentences

@@ -12,6 +12,7 @@ from sweep.analysis.evidence import find_answer
 from sweep.analysis.explanation.exploration import Exploration, explore
 from sweep.analysis.explanation.searched import Searched
 from sweep.analysis.offer import FRESH_ROWS, offered_run, offering_configurations
+from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem, Rows
 from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
@@ -115,10 +116,14 @@ class Findings:
         row = self.row(run_id)
         if row["expression"] is None:
             why = f"it failed: {row['failure']}" if row["failure"] else "its method gave none."
+            why = row.get("formula_fault") or why
             raise InputError(f"run {run_id} has no formula, because {why}")
         problem = self.problem(row["problem"])
         parts = problem.rows_of_run(row["phase"] in JUDGING_PHASES, row["seed"])
-        return Formula(row["expression"], problem.inputs, problem.target, parts)
+        expression = row["expression"]
+        if isinstance(problem, Dataset):
+            expression = problem.in_own_units(expression)
+        return Formula(expression, problem.inputs, problem.target, parts)
 
     def best_run(self, problem: str, algorithm: str | None = None) -> str | None:
         """The id of the run whose formula `best_formula` and the report offer, if there is one."""

@@ -1,41 +1,60 @@
 """The ranking in words. What holds on these problems is kept apart from what may hold on others."""
 
 from sweep.analysis import stats
-from sweep.analysis.answer import Ranking
+from sweep.analysis.answer import Comparison, Ranking
 from sweep.analysis.ranks import FEWEST_PROBLEMS
 from sweep.text.phrases import count, listed
 
 
-def ranking_sentences(ranking: Ranking | None) -> list[str]:
+def ranking_sentences(ranking: Ranking | None, comparisons: list[Comparison]) -> list[str]:
     if ranking is None or ranking.problems == 1:
         return []
     ranks = [f"{name} {rank:.2f}" for name, rank in ranking.mean_ranks.items()]
-    return [
+    sentences = [
         f"On these {ranking.problems:,} problems, the mean ranks are: {', '.join(ranks)}.",
         f"On problems like these, {_claim(ranking)}",
     ]
+    if _differs_from_a_verdict(ranking, comparisons):
+        sentences[-1] += (
+            " That can differ from a verdict, which is on the mean over the problems: one problem "
+            "with wild seeds can blur or sway a mean, but hardly a rank."
+        )
+    return sentences
 
 
 def why_no_claim(ranking: Ranking) -> str:
     """For a ranking that does not generalise."""
-    reasons = []
-    if ranking.independent_problems < FEWEST_PROBLEMS:
-        reasons.append(
-            f"that takes at least {FEWEST_PROBLEMS} different problems, and there "
-            f"{'is' if ranking.independent_problems == 1 else 'are'} {ranking.independent_problems}"
-        )
+    text = f"that takes at least {FEWEST_PROBLEMS} different problems"
     if seen := len(ranking.seen_in_tuning):
-        some = "them all" if seen == ranking.problems else f"{seen:,} of them"
-        reasons.append(f"tuning has seen {some}, so judge on other confirm_problems")
-    return "; and ".join(reasons)
+        some = "them all" if seen == ranking.problems else f"{seen:,} of these, or their like"
+        return f"{text} that tuning never saw, and it has seen {some}; give more confirm_problems"
+    text += (
+        f", and there {'is' if ranking.unseen_problems == 1 else 'are'} {ranking.unseen_problems}"
+    )
+    if ranking.alike:
+        text += f", since such as {listed(ranking.alike[0][:3])} are one at heart"
+    return text
+
+
+def _differs_from_a_verdict(ranking: Ranking, comparisons: list[Comparison]) -> bool:
+    """Whether the ranking puts an entry above another that it does not beat on these problems."""
+    above = {
+        (pair.first, pair.second) if pair.verdict == "better" else (pair.second, pair.first)
+        for pair in ranking.pairs
+        if pair.verdict != "cannot tell"
+    }
+    beating = [pair for pair in comparisons if pair.judgement.verdict == "better"]
+    return bool(above - {(pair.first.name, pair.second.name) for pair in beating})
 
 
 def _claim(ranking: Ranking) -> str:
     if not ranking.generalises:
         return f"nothing is claimed: {why_no_claim(ranking)}."
-    tests = f"Wilcoxon's test over {count(ranking.independent_problems, 'different problem')}"
+    tests = f"Wilcoxon's test over {count(ranking.tested_problems, 'different problem')}"
+    if ranking.seen_in_tuning:
+        tests += " that tuning never saw"
     if ranking.friedman:
-        tests = f"Friedman's p = {ranking.friedman.p:.2g}, then {tests} with Holm's correction"
+        tests = f"Friedman's p = {ranking.friedman.p:.2g}, then {tests}, with Holm's correction"
         if ranking.friedman.p >= stats.ALPHA:
             return f"we cannot tell the entries apart (Friedman's p = {ranking.friedman.p:.2g})."
     beaten: dict[str, list[str]] = {name: [] for name in ranking.mean_ranks}

@@ -22,18 +22,24 @@ FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything o
 def rank_entries(
     scores: dict[str, Scores],
     origins: dict[str, str],
-    tuned_on: Collection[str],
+    seen: Collection[str],
     objective: Objective,
 ) -> Ranking:
-    """`origins` has each problem's origin, in the order of the scores' rows."""
+    """`origins` has each problem's origin, in the order of the scores' rows.
+
+    The tests leave out the problems that tuning has `seen`, if enough others remain for a claim.
+    """
     names = sorted(scores)
     costs = np.column_stack([objective.sign * scores[name].mean(axis=1) for name in names])
     mean_ranks = dict(zip(names, _ranks(costs).mean(axis=0).tolist(), strict=True))
     order = sorted(names, key=mean_ranks.__getitem__)
 
-    independent = _one_row_an_origin(costs, list(origins.values()))
-    seen = [problem for problem, origin in origins.items() if origin in tuned_on]
-    generalises = not seen and len(independent) >= FEWEST_PROBLEMS
+    groups = _by_origin(origins)
+    unseen = [group for group in groups if not set(group) & set(seen)]
+    generalises = len(unseen) >= FEWEST_PROBLEMS
+    rows = dict(zip(origins, costs, strict=True))
+    tested = unseen if generalises else groups
+    independent = np.array([np.mean([rows[name] for name in group], axis=0) for group in tested])
     friedman = _friedman(independent)
     may_differ = friedman is None or friedman.p < stats.ALPHA
 
@@ -49,8 +55,10 @@ def rank_entries(
     return Ranking(
         mean_ranks={name: mean_ranks[name] for name in order},
         problems=len(costs),
-        independent_problems=len(independent),
-        seen_in_tuning=seen,
+        alike=[group for group in groups if len(group) > 1],
+        seen_in_tuning=list(seen),
+        unseen_problems=len(unseen),
+        tested_problems=len(tested),
         generalises=generalises,
         friedman=friedman,
         pairs=judged,
@@ -69,12 +77,12 @@ def _ranks(costs: engine.Floats) -> engine.Floats:
     return np.asarray(rankdata(_rounded(costs), axis=1))
 
 
-def _one_row_an_origin(costs: engine.Floats, origins: list[str]) -> engine.Floats:
+def _by_origin(origins: dict[str, str]) -> list[list[str]]:
     """A law at four levels of noise is one problem, and must not count as four."""
-    rows = defaultdict(list)
-    for origin, row in zip(origins, costs, strict=True):
-        rows[origin].append(row)
-    return np.array([np.mean(each, axis=0) for each in rows.values()])
+    groups = defaultdict(list)
+    for problem, origin in origins.items():
+        groups[origin].append(problem)
+    return list(groups.values())
 
 
 def _friedman(costs: engine.Floats) -> Friedman | None:

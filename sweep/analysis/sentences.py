@@ -41,7 +41,8 @@ def headline(answer: Answer) -> list[str]:
     lines = [entry_sentence(answer, entry) for entry in answer.entries.values()]
     pairs = [pair for pair in answer.comparisons if pair.judgement.verdict != "unconfirmed"]
     lines += [comparison_sentence(answer, pair) for pair in pairs if pair.first is pairs[0].first]
-    lines += [*ranking_sentences(answer.ranking), *fairness.timing_sentences(answer)]
+    lines += ranking_sentences(answer.ranking, answer.comparisons)
+    lines += fairness.timing_sentences(answer)
     if not answer.finished:
         total = f", of at most {answer.planned_runs:,}" if answer.planned_runs else ""
         lines.insert(0, f"Unfinished sweep: {count(answer.runs, 'run')} so far{total}.")
@@ -70,7 +71,7 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if entry.is_confirmed:
         parts += unequal_spending(answer.budget, sides)
     parts += [*_failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
-    parts += fairness.conduct_sentences(entry)
+    parts += fairness.conduct_sentences(answer, entry)
     return f"{entry.name}: {' '.join(parts)}"
 
 
@@ -157,7 +158,8 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
 def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
     """Whether all errors were clipped at 1, which would otherwise read as a tie."""
     at_worst = [side.score is not None and side.score.value == WORST_SCORE for side in sides]
-    return bool(sides) and all(at_worst) and not answer.objective.is_rate
+    may_have_come_late = answer.objective.name == "anytime" and answer.budget.seconds
+    return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
 
 
 def _by_problem(answer: Answer, judgement: Judgement) -> list[str]:

@@ -165,7 +165,7 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
         "version": entry.version,
         "repeats": entry.repeats,
         "overruns": entry.conduct.overruns,
-        "unfaithful_formulas": entry.conduct.unfaithful_formulas,
+        "formula_faults": entry.conduct.formula_faults,
         "contender": entry.contender.role if entry.contender else None,
         "trials": search.trials,
         "winner_trial": search.winner_trial,

@@ -52,11 +52,6 @@ def _run(
         raise InputError(
             f"a run of {configuration.entry} on {problem} failed: {outcome['failure']}"
         )
-    if outcome["size"] and not outcome["expression"]:
-        raise InputError(
-            f"the formula of {configuration.entry} on {problem} does not give what its predict "
-            "does. Write it in full precision, with x0 for the first input."
-        )
     return outcome
 
 
@@ -190,6 +185,10 @@ def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -
             f"'Can detect' is the smallest difference in {sweep.objective.label} that confirmation "
             "would find four times in five. Four times the confirm runs halve it."
         )
+    for name, pairs in pilots.items():
+        if faults := [o["formula_fault"] for pair in pairs for o in pair if o["formula_fault"]]:
+            runs_text = f"{len(faults):,} of {count(2 * len(pairs), 'run')}"
+            console.print(printable(f"{name} would have no formula in {runs_text}: {faults[0]}"))
     outcomes = (outcome for pairs in pilots.values() for pair in pairs for outcome in pair)
     is_cut_short = (sweep.keys.seconds or math.inf) > _LONGEST_RUN
     if is_cut_short and any(outcome["stop_reason"] == "seconds" for outcome in outcomes):

@@ -20,7 +20,7 @@ from sweep.workers.jobs import Context, Job
 from sweep.workers.worker import Worker
 
 _NOT_COMPARED = "budget", "budget_seconds", "trace_seconds", "cpu_seconds", "node", "cpu_model"
-_MEASURES = "size", "recovered"  # Rows from format 1 lack them.
+_MEASURES = "size", "recovered", "formula_fault"  # Rows from format 1 lack them.
 
 
 def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
@@ -54,7 +54,7 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
 
 def _compared(findings: Findings, row: Row) -> list[str]:
     left_out = set(_NOT_COMPARED)
-    if findings.manifest.is_older or row["size"] is None:
+    if findings.manifest.is_older or (row["size"] is None and row["expression"]):
         left_out.update(_MEASURES)
     elif row["recovered"] is None:
         left_out.add("recovered")
@@ -95,7 +95,7 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
 def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
     name = row["algorithm"]
     known = worker.methods[name].settings
-    values = {key: row[key] for key in findings.manifest.entries[name]["settings"]}
+    values = findings.manifest.settings_in(row)
     defined = findings.manifest.sweep["algorithms"][name]
     if defined["when"]:  # A setting that is off is null in the row, and was not given.
         values = defined["fixed"] | json.loads(row["varied"])

@@ -1,9 +1,9 @@
 """A user's table as a problem: test rows set aside once, validation rows drawn for each run."""
 
-import dataclasses
 import hashlib
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,7 +40,8 @@ class Dataset:
     read: str  # What was read, in a sentence.
     grouped: bool  # Whether rows with equal inputs stay together.
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
-    origin: str = ""  # A digest of the target's values as they were read, in order of size.
+    origin: str = ""  # A digest of the target's values as they were read.
+    is_standardised: bool = False  # Whether runs get each column at mean 0 and deviation 1.
     truth = None
 
     @property
@@ -49,15 +50,12 @@ class Dataset:
 
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
         """The rows of one run. Only confirmation sees the test rows; it trains on all others."""
-        x, y = self.x[: self.known], self.y[: self.known]
-        if confirming:
-            return engine.Problem(self.name, x, y, self.x[self.known :], self.y[self.known :])
-        held = self._validation(seed)
-        return engine.Problem(self.name, x[~held], y[~held], x[held], y[held])
+        x, y = self._standardised if self.is_standardised else (self.x, self.y)
+        return self._split(x, y, confirming, seed)
 
     def rows_of_run(self, confirming: bool, seed: int) -> dict[str, Rows]:
-        """All rows as x and y, by the part that they play for one run's formula."""
-        run = self.sample(confirming, seed)
+        """All rows as x and y, in their own units, by the part that they play for one run."""
+        run = self._split(self.x, self.y, confirming, seed)
         parts = {"training": (run.train_x, run.train_y)}
         if not confirming:
             parts["validation"] = run.test_x, run.test_y
@@ -69,24 +67,28 @@ class Dataset:
     def definition(self) -> DataDefinition:
         """Equal for files that hold the same numbers, however they were saved."""
         numbers = hashlib.sha256(self.x.tobytes() + self.y.tobytes()).hexdigest()[:16]
-        return {
+        defined: DataDefinition = {
             "inputs": list(self.inputs),
             "target": self.target,
             "rows": self.parts(),
             "data": numbers,
         }
+        if self.is_standardised:
+            defined["standardised"] = True
+        return defined
 
-    def standardised(self) -> "Dataset":
-        """With each column at mean 0 and standard deviation 1 on the known rows, as in SRBench."""
-        *x, y = (_standardised(column, self.known) for column in (*self.x.T, self.y))
-        return dataclasses.replace(
-            self,
-            inputs=tuple(f"z({name})" for name in self.inputs),
-            target=f"z({self.target})",
-            x=np.column_stack(x),
-            y=y,
-            read=f"{self.read} All are standardised, so formulas are over z(...) of each.",
-        )
+    def in_own_units(self, expression: str) -> str:
+        """A run's formula over the table's own columns, where the run had them standardised."""
+        if not self.is_standardised:
+            return expression
+        *inputs, (mean, deviation) = self._moments
+
+        def standardised(found: re.Match[str]) -> str:
+            centre, scale = inputs[int(found[1])]
+            return f"(({found[0]} - {centre!r})/{scale!r})"
+
+        inner = re.sub(r"\bx(\d+)\b", standardised, expression)
+        return f"{deviation!r}*({inner}) + {mean!r}"
 
     def check_validation(self) -> None:
         """Refuse a target that hardly any draw of validation rows could judge a fit on."""
@@ -95,6 +97,27 @@ class Dataset:
                 f"{self.target!r} is constant on the training or the validation rows, however "
                 "they are drawn, so no fit can be judged. Add rows where it differs."
             )
+
+    def _split(
+        self, x: engine.Floats, y: engine.Floats, confirming: bool, seed: int
+    ) -> engine.Problem:
+        known_x, known_y = x[: self.known], y[: self.known]
+        if confirming:
+            return engine.Problem(self.name, known_x, known_y, x[self.known :], y[self.known :])
+        held = self._validation(seed)
+        return engine.Problem(
+            self.name, known_x[~held], known_y[~held], known_x[held], known_y[held]
+        )
+
+    @cached_property
+    def _moments(self) -> list[tuple[float, float]]:
+        """Of each input and then of the target, on the known rows."""
+        return [_mean_and_deviation(column[: self.known]) for column in (*self.x.T, self.y)]
+
+    @cached_property
+    def _standardised(self) -> Rows:
+        means, deviations = np.array(self._moments).T
+        return (self.x - means[:-1]) / deviations[:-1], (self.y - means[-1]) / deviations[-1]
 
     def _validation(self, seed: int) -> Mask:
         if self.fixed_validation:
@@ -151,7 +174,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
         known,
         read,
         grouped,
-        origin=hashlib.sha256(np.sort(table.y).tobytes()).hexdigest()[:16],
+        origin=hashlib.sha256(table.y.tobytes()).hexdigest()[:16],
     )
     dataset.check_validation()
     return dataset
@@ -176,10 +199,9 @@ def _hold_out(groups: Integers, share: float, rng: Generator) -> Mask:
     return np.asarray(luck <= np.partition(luck, size - 1)[size - 1])[groups]
 
 
-def _standardised(column: engine.Floats, known: int) -> engine.Floats:
-    centred = column - math.fsum(column[:known]) / known
-    deviation = math.hypot(*centred[:known]) / math.sqrt(known)
-    return centred / (deviation or 1.0)
+def _mean_and_deviation(column: engine.Floats) -> tuple[float, float]:
+    mean = math.fsum(column) / len(column)
+    return mean, math.hypot(*(column - mean)) / math.sqrt(len(column)) or 1.0
 
 
 def _is_constant(y: engine.Floats) -> bool:

@@ -1,6 +1,6 @@
 """What a sweep asks of a problem, and how the manifest defines one."""
 
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, NotRequired, Protocol, TypedDict
 
 import engine
 from sweep.data.laws.law import Rows
@@ -16,6 +16,7 @@ class DataDefinition(TypedDict):
     target: str
     rows: dict[str, int]  # How many, by part.
     data: str  # A digest of the numbers, in the order of the split.
+    standardised: NotRequired[bool]
 
 
 class LawDefinition(TypedDict):

@@ -11,6 +11,7 @@ import engine
 from sweep.data.laws import Law, UniformLaw, built_in_laws
 from sweep.data.problem import LawDefinition, ProblemDefinition, Rows
 from sweep.formula import portable
+from sweep.formula.likeness import form_digest
 from sweep.formula.recovery import Truth
 
 _RECOVERY_POINTS = 200
@@ -41,9 +42,9 @@ class Synthetic:
             return None
         return Truth(self.law.term, self.law.fresh_rows(_RECOVERY_POINTS)[0])
 
-    @property
+    @cached_property
     def origin(self) -> str:
-        return "".join(self.law.formula.split())
+        return self.law.formula if self.law.term is None else form_digest(self.law.term)
 
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
         rows = self.law.sample(seed)

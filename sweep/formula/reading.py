@@ -14,9 +14,8 @@ _MOST_LEVELS = 150  # Of nesting. Every later step recurses, and Python's stack 
 _LARGEST_POWER = 64  # A whole exponent up to this size is worked out by multiplying.
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "E": math.e}
 _NOT_FINITE = {"inf": math.inf, "oo": math.inf, "nan": math.nan, "zoo": math.nan}
-_AS_TYPED = str.maketrans(
-    {"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "²": "**2", "³": "**3"}
-)
+_AS_TYPED = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"})
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _OTHER_NAMES = {
     "ln": "log",
     "asin": "arcsin",
@@ -45,7 +44,7 @@ def read_expression(text: str, inputs: int) -> Term:
             return number((_CONSTANTS | _NOT_FINITE)[name])
         raise InputError(f"the formula holds {name!r}, but the inputs are x0 to x{inputs - 1}.")
 
-    return _Reader(look_up, is_protected=True).read(text)
+    return _Reader(look_up, is_protected=True).read(text, typed=text)
 
 
 def read_law(text: str, inputs: Sequence[str]) -> Term:
@@ -58,9 +57,18 @@ def read_law(text: str, inputs: Sequence[str]) -> Term:
             return Term("input", (), columns[name])
         if name in _CONSTANTS:
             return number(_CONSTANTS[name])
+        if name in FUNCTIONS:
+            raise InputError(f"{name} needs its brackets first, as in {name}(x) or {name}(x)**2.")
         raise InputError(f"{name!r} has no range. Give it one, or write a number in its place.")
 
-    return _Reader(look_up, is_protected=False).read(text.translate(_AS_TYPED))
+    if multiplied := [name for name in inputs if re.search(rf"\b{re.escape(name)}\s*\(", text)]:
+        name = multiplied[0]
+        if name not in FUNCTIONS:
+            raise InputError(
+                f"{name} is an input, and no function. For a product write {name}*(...)."
+            )
+    plain = re.sub("⁻?[⁰¹²³⁴-⁹]+", lambda found: f"**({found[0].translate(_RAISED)})", text)
+    return _Reader(look_up, is_protected=False).read(plain.translate(_AS_TYPED), typed=text)
 
 
 class _Reader:
@@ -68,8 +76,10 @@ class _Reader:
         self._look_up = look_up
         self._is_protected = is_protected
 
-    def read(self, text: str) -> Term:
+    def read(self, text: str, typed: str) -> Term:
         try:
+            if "#" in text:  # Python would drop the rest.
+                raise SyntaxError
             return self._term(ast.parse(" ".join(text.split()), mode="eval").body, 0)
         except (RecursionError, MemoryError):  # The latter is how the parser's stack overflows.
             raise TooDeep from None
@@ -77,8 +87,8 @@ class _Reader:
             if "too many nested" in str(error):
                 raise TooDeep from None
             raise InputError(
-                f"{text[:80]!r} is not a formula. Write each product with *, as in 2*x/(3 + x), "
-                "and use no word of Python, such as lambda, as a name."
+                f"{typed[:80]!r} is not a formula. Write each product with *, and each function by "
+                "name, as in 2*sqrt(x)/abs(3 + x). No name can be a word of Python, such as lambda."
             ) from None
 
     def _term(self, node: ast.expr, level: int) -> Term:
@@ -89,7 +99,7 @@ class _Reader:
         match node:
             case ast.Name(name):
                 return self._look_up(name)
-            case ast.Constant(int() | float() as value):
+            case ast.Constant(int() | float() as value) if not isinstance(value, bool):
                 return number(value)
             case ast.UnaryOp(ast.USub(), operand):
                 return minus(self._term(operand, level + 1))
@@ -142,6 +152,8 @@ def _foreign(node: ast.expr) -> InputError:
 
 
 def _power(base: Term, exponent: Term) -> Term:
+    if base == number(math.e):
+        return Term("exp", (exponent,))
     if exponent.operation == "minus" and _is_small_whole(exponent.arguments[0]):
         return combine("quotient", (ONE, _power(base, exponent.arguments[0])))
     if _is_small_whole(exponent):

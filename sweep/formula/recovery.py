@@ -9,7 +9,7 @@ import numpy as np
 
 import engine
 from sweep.formula.canonical import Node, canonical, value, with_numbers
-from sweep.formula.terms import Term, evaluate
+from sweep.formula.terms import OPERATIONS, Term, evaluate
 
 LEAST_R2 = 0.5  # On the test rows. A formula below it is not looked at.
 
@@ -19,6 +19,7 @@ _MOST_DISTORTION = 0.05  # The share by which rounding may move a number of the 
 # What counts as constant, as a share of the formulas' values.
 _TOLERANCE = 1e-10
 _UNROUNDED_TOLERANCE = 1e-6  # Fitted numbers that nothing has rounded still have their last digits.
+_WITHOUT_CHOP = OPERATIONS | {"chop": lambda a: a}
 
 
 class Truth:
@@ -30,6 +31,7 @@ class Truth:
         # Rounding would make 6.7e-11*m/r**2 a constant, and then any junk would match it.
         self._rounds = _survives_rounding(node)
         self._values = self._values_of(node)
+        self._unrounded = evaluate(term, x)
 
     def is_matched_by(self, term: Term, node: Node) -> bool:
         """`node` is the term's canonical form."""
@@ -42,8 +44,7 @@ class Truth:
                 return self._keeps_its_values(term, node)
             largest = np.abs(truth).argmax()
             scaled = found * (truth[largest] / found[largest])
-            is_multiple = (np.abs(scaled - truth) <= tolerance * _sizes(truth)).all()
-            return bool(is_multiple) and self._keeps_its_values(term, node)
+            return _are_equal(scaled, truth, tolerance) and self._keeps_its_values(term, node)
 
     def _differs_by_a_constant(self, found: engine.Floats, tolerance: float) -> bool:
         difference = found - self._values
@@ -51,11 +52,14 @@ class Truth:
         room = tolerance * _sizes(self._values) + _TOLERANCE * abs(difference[smallest])
         return bool((np.abs(difference - difference[smallest]) <= room).all())
 
+    def is_equal_to(self, term: Term) -> bool:
+        """As it stands. Rounding can spoil an exact formula, as it does 0.6667*s/(1 + 0.3333*s)."""
+        return _are_equal(evaluate(term, self._x), self._unrounded, _TOLERANCE)
+
     def _keeps_its_values(self, term: Term, node: Node) -> bool:
         """Dropping protection can change a formula: sqrt(x)*sqrt(x) gives |x|, and reads as x."""
-        as_run = evaluate(term, self._x)
-        is_same = np.abs(as_run - value(node, self._x)) <= _UNROUNDED_TOLERANCE * _sizes(as_run)
-        return bool(np.mean(is_same) >= 0.9)
+        as_run = evaluate(term, self._x, operations=_WITHOUT_CHOP)
+        return _are_equal(value(node, self._x), as_run, _UNROUNDED_TOLERANCE)
 
     def _values_of(self, node: Node) -> engine.Floats:
         with np.errstate(all="ignore"):
@@ -63,9 +67,13 @@ class Truth:
         return np.broadcast_to(found, len(self._x))
 
 
+def _are_equal(found: engine.Floats, wanted: engine.Floats, tolerance: float) -> bool:
+    return bool((np.abs(found - wanted) <= tolerance * _sizes(wanted)).all())
+
+
 def _sizes(values: engine.Floats) -> engine.Floats:
     """Each value's size, but no less than a usual one: a sum may cancel at some point."""
-    return np.asarray(np.abs(values) + np.abs(values).mean())
+    return np.asarray(np.abs(values) + np.median(np.abs(values)))
 
 
 def _rounded(number: float) -> float:

@@ -49,7 +49,7 @@ class MethodFit:
     cpu_seconds: float
     formula_length: int | None = None
     formula_depth: int | None = None
-    is_faithful: bool = True  # Whether the expression gives what `predict` does.
+    formula_fault: str | None = None  # Why the formula that the method gave is not the expression.
 
 
 class Method(Protocol):

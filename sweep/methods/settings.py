@@ -24,8 +24,7 @@ class Setting:
     item: type
     is_list: bool
     choices: tuple[Any, ...]
-    # Whether ids leave it out at its default, as with the engine's settings and a regressor's.
-    default_is_implied: bool
+    is_the_engines: bool  # Whether the engine declares it, and not a plug-in.
     has_column: bool = True
     takes_any: bool = False  # Whether it holds a value of any type, as text.
 

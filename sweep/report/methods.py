@@ -6,6 +6,7 @@ from sweep.analysis import fairness, sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.conditions import differing
 from sweep.analysis.findings import Findings
+from sweep.report.protocol import problem_sentences
 from sweep.spec.definition import DimensionDefinition, EntryDefinition
 from sweep.spec.effort import opening_trials
 from sweep.text.phrases import count, listed, settings_text, value_text
@@ -19,8 +20,9 @@ def methods(findings: Findings) -> str:
     parts = [
         f"We ran symsweep {versions.pop('symsweep')} (engine {versions.pop('engine')}, seed "
         f"{sweep['seed']}) with a budget of {fairness.budget_text(answer.budget)} a run on "
-        f"{_problems(answer, answer.problems)}.",
-        *_protocol(findings),
+        f"{', '.join(answer.problems)}.",
+        *problem_sentences(findings.manifest),
+        *_timing(answer),
         f"A run's score was {findings.objective.description.format(**sweep)}; problems weighed "
         "equally, and a failed run took the worst score.",
         *(_search(findings, name) for name in sweep["algorithms"]),
@@ -46,7 +48,8 @@ def methods(findings: Findings) -> str:
             "attempts, each confirmed on seeds of its own."
         )
     software = [f"{name} {version}" for name, version in versions.items()]
-    software += [entry.version for entry in answer.entries.values() if entry.version]
+    for entry in answer.entries.values():
+        software += entry.version.split(", ") if entry.version else []
     parts.append(f"Software: {'; '.join(dict.fromkeys(software))}.")
     return " ".join(parts)
 
@@ -58,26 +61,11 @@ def command(findings: Findings) -> str:
     return text
 
 
-def _problems(answer: Answer, names: list[str]) -> str:
-    return ", ".join(
-        f"{name} (noise {answer.noise[name]:g})" if name in answer.noise else name for name in names
+def _timing(answer: Answer) -> list[str]:
+    one_kind = (
+        [f"Each run had one core of {next(iter(answer.cpus))}."] if len(answer.cpus) == 1 else []
     )
-
-
-def _protocol(findings: Findings) -> list[str]:
-    """Noise, other problems for tuning, and time."""
-    answer = findings.conclusions
-    parts = []
-    if answer.tuning_problems != answer.problems:
-        parts.append(f"Search and race ran on {_problems(answer, answer.tuning_problems)}.")
-    if answer.noise:
-        parts.append(
-            "Noise was Gaussian and on the training target alone, with a standard deviation of the "
-            "given share of its root mean square."
-        )
-    if len(answer.cpus) == 1:
-        parts.append(f"Each run had one core of {next(iter(answer.cpus))}.")
-    return parts + fairness.timing_sentences(answer)
+    return one_kind + fairness.timing_sentences(answer)
 
 
 def _ranking(answer: Answer) -> list[str]:
@@ -88,7 +76,7 @@ def _ranking(answer: Answer) -> list[str]:
         tests = f"Friedman's test, and then {tests} for each pair with Holm's correction"
     return [
         "Only the ranking speaks of other problems like them. It takes each entry's mean score on "
-        f"each of {answer.ranking.independent_problems:,} different problems that tuning never "
+        f"each of {answer.ranking.tested_problems:,} different problems that tuning never "
         f"saw as one observation, and rests on {tests}."
     ]
 
@@ -194,7 +182,7 @@ def _conditions(answer: Answer) -> list[str]:
             spendings[label] = side.spending
             tasks[label] = side.task
         parts += [f"As for {name}: {text}" for text in sentences.beyond_its_settings(entry)]
-        parts += [f"As for {name}: {text}" for text in fairness.conduct_sentences(entry)]
+        parts += [f"As for {name}: {text}" for text in fairness.conduct_sentences(answer, entry)]
     for key in differing(tasks.values()):
         values = [f"{value_text(t[key])} for {label}" for label, t in tasks.items() if key in t]
         parts.append(f"The setting {key} differed: {listed(values)}.")

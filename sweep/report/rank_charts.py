@@ -49,7 +49,7 @@ def rank_charts(findings: Findings) -> Iterator[Chart]:
             partial(_draw_profile, answer, note),
         )
     for field, (name, _, words) in _COSTS.items():
-        lacking = [entry for entry, s in answer.standings.items() if getattr(s, field) is None]
+        lacking = [entry for entry, s in answer.standings.items() if not getattr(s, field)]
         if len(lacking) < len(answer.standings):
             left_out = f" Left out, for lack of that: {listed(lacking)}." if lacking else ""
             yield Chart(
@@ -104,12 +104,14 @@ def _draw_trade_off(answer: Answer, field: str, note: str) -> Figure:
     axes = figure.subplots()
     handles = {}
     for number, (name, standing) in enumerate(answer.standings.items()):
-        if (cost := getattr(standing, field)) is not None:
+        if cost := getattr(standing, field):
             marker = _MARKERS[number % len(_MARKERS)]
             handles[name] = axes.scatter(
                 cost, standing.test_error, 40, drawing.colour(number), marker=marker
             )
-    axes.set(xlabel=label, xlim=(0, 1.08 * axes.dataLim.x1))
+    low, high = axes.dataLim.x0 / 1.5, axes.dataLim.x1 * 1.5
+    axes.set(xlabel=label, xscale="log", xlim=(low, high))
+    drawing.log_ticks(axes.xaxis, low, high)
     drawing.score_axis(axes, OBJECTIVES["test_error"])
     drawing.legend_below(figure, handles, 3)
     return figure

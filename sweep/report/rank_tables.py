@@ -5,6 +5,7 @@ from sweep.analysis.rank_sentences import why_no_claim
 from sweep.analysis.sentences import scope
 from sweep.analysis.standings import ACCURATE_R2
 from sweep.report.items import COUNT, R2, RATE, SIZE, Table
+from sweep.text.phrases import listed
 
 _REPEATS = {True: "yes", False: "no", None: "not known"}
 
@@ -32,7 +33,11 @@ def standings_table(findings: Findings) -> Table:
 
 def pair_table(findings: Findings) -> Table:
     ranking = findings.conclusions.ranking
-    columns = {"entry": "", "against": "", **dict.fromkeys(("wins", "ties", "losses"), COUNT)}
+    columns = {
+        "entry": "",
+        "against": "",
+        **dict.fromkeys(("ahead on", "level on", "behind on"), COUNT),
+    }
     columns |= {"p": ".2g", "p (Holm)": ".2g", "on problems like these": ""}
     if ranking is None or ranking.problems == 1:
         return Table("rank-tests", "", columns, [])
@@ -45,9 +50,14 @@ def pair_table(findings: Findings) -> Table:
     ]
     caption = (
         "Wilcoxon's signed-rank test on the entries' mean scores, with each of "
-        f"{ranking.independent_problems:,} different problems as one observation. Wins, ties and "
-        "losses compare those means."
+        f"{ranking.tested_problems:,} different problems as one observation. The counts compare "
+        "those means, without a test."
     )
+    if ranking.generalises and ranking.seen_in_tuning:
+        caption += f" Left out, as tuning saw them or their like: {listed(ranking.seen_in_tuning)}."
+    if ranking.alike:
+        groups = "; ".join(" = ".join(group) for group in ranking.alike)
+        caption += f" These have the same formula or data, and count as one: {groups}."
     if ranking.friedman:
         caption += (
             f" Friedman's test of all entries gives a statistic of {ranking.friedman.statistic:.3g}"

@@ -38,6 +38,7 @@ OUTCOME = {
     "evaluations_to_success": "int",
     "test_success": "bool",
     "expression": "str",
+    "formula_fault": "str",
     "size": "int",
     "recovered": "bool",
     "formula_length": "int",
@@ -63,10 +64,14 @@ TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its time
 _RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
 
 
+def is_reserved(name: str) -> bool:
+    return name.lower() in _RESERVED
+
+
 def check_setting_names(names: Iterable[str], owner: str) -> None:
     """Refuse a setting that would take the place of a column."""
     for name in names:
-        if name.lower() in _RESERVED:
+        if is_reserved(name):
             raise InputError(
                 f"the setting {name!r} of {owner} is named like a column of the results. Rename it."
             )

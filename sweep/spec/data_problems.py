@@ -1,5 +1,6 @@
 """The problems of a sweep file that come from data files."""
 
+import dataclasses
 import re
 from collections import Counter
 from functools import partial
@@ -53,7 +54,7 @@ def _dataset(keys: DataKeys, files: Files, seed: int) -> Dataset:
     name = keys.name or _stem(keys.file)
     with at(keys.file):
         dataset = split(name, table, test, derive_seed(seed, "split", name))
-    return dataset.standardised() if keys.standardise else dataset
+    return dataclasses.replace(dataset, is_standardised=keys.standardise)
 
 
 def _check_alike(table: Table, test: Table, both: str) -> None:

@@ -8,6 +8,7 @@ import engine
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Method, Settings
 from sweep.methods.outside.outside_method import OUTSIDE_REVISION
+from sweep.methods.outside.regressor import Regressor
 
 # Raise it when a run's seed, its rows of data, or the way in which it is scored changes.
 SCORING_REVISION = 1
@@ -32,14 +33,14 @@ def config_id(entry: str, method: Method, settings: Settings) -> str:
     """The id of a configuration, given all of its settings.
 
     A setting that the engine gained later counts only away from its default, so that a release can
-    add one without changing any id. So does a regressor's, which an entry may name or not.
+    add one without changing any id.
     """
+    if isinstance(method, Regressor):
+        return "c" + digest(entry, method.identity(settings))[:12]
 
     def counts(name: str) -> bool:
         setting = method.settings[name]
-        if method.is_outside and setting.default_is_implied:
-            return settings[name] not in (None, setting.stored(setting.default))
-        is_later = setting.default_is_implied and name not in _FIRST_SETTINGS
+        is_later = setting.is_the_engines and name not in _FIRST_SETTINGS
         return not is_later or settings[name] != setting.stored(setting.default)
 
     return "c" + digest(entry, {name: settings[name] for name in settings if counts(name)})[:12]

@@ -2,6 +2,7 @@
 
 import fnmatch
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -56,9 +57,9 @@ def formula_problem(keys: FormulaKeys) -> LawDefinition:
 
 
 def _right_hand_side(formula: str) -> str:
-    """People write v = 2*s as readily as 2*s."""
-    name, _, rest = formula.partition("=")
-    return rest.strip() if rest and name.strip().isidentifier() else formula.strip()
+    """People write v = 2*s, f(s) = 2*s or ds/dt = 2*s as readily as 2*s."""
+    found = re.fullmatch(r"\s*(\w+'?(\([\w\s,]*\))?|d\w+\s*/\s*d\w+)\s*=(.+)", formula, re.DOTALL)
+    return (found[3] if found else formula).strip()
 
 
 def _ends(name: str, written: Any) -> tuple[float, float]:

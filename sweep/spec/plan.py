@@ -6,13 +6,13 @@ from pathlib import Path
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem
-from sweep.errors import InputError
 from sweep.methods.adapting import Budget
 from sweep.spec import effort, roles
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.document import SweepKeys
 from sweep.spec.entry import Entry
 from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.spec.setting_columns import SettingColumns, setting_columns
 from sweep.spec.time_limits import TimeLimits, time_limits
 
 
@@ -107,19 +107,8 @@ class Sweep:
         held = sum(data.x.nbytes + data.y.nbytes for data in self.datasets.values())
         return need + 3 * held, f"{name} on {problem} ({sizes[problem][0]:,} rows)"
 
-    def setting_kinds(self) -> dict[str, str]:
-        """The setting columns, in an order that does not depend on the entries'."""
-        kinds: dict[str, tuple[str, str, str]] = {}
-        for name in sorted(self.entries):
-            for key, setting in self.entries[name].columns.items():
-                first = kinds.setdefault(key.lower(), (key, setting.kind, name))
-                if first[:2] != (key, setting.kind):
-                    raise InputError(
-                        f"{first[0]} ({first[1]}) of {first[2]} and {key} ({setting.kind}) of "
-                        f"{name} would share a column. Rename one, or give both one type. A "
-                        'regressor takes a number as text too, as in "0.5".'
-                    )
-        return {key: kind for key, kind, _ in kinds.values()}
+    def setting_columns(self) -> SettingColumns:
+        return setting_columns(self.entries)
 
     def definition(self) -> SweepDefinition:
         """The sweep as the manifest keeps it, and so as JSON gives it back."""

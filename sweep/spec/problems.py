@@ -56,6 +56,10 @@ def _read(item: Any, files: Files, seed: int) -> list[_Asked]:
         return [Synthetic(keys.name, formula_problem(keys))]
     if "name" in item and not item.keys() & {"file", "target"}:
         return [*built_in_problems(validated(BuiltInKeys, item))]
+    if foreign := sorted(item.keys() & {"noise", "rows"}):
+        raise InputError(
+            f"{foreign[0]} is for built-in problems and formulas, not for a data file."
+        )
     return [*read_datasets(validated(DataKeys, item), files, seed)]
 
 
@@ -69,4 +73,7 @@ def _check_name(problem: Dataset | Synthetic, others: dict[str, Problem], is_lis
     """A name may stand in both lists, for one and the same problem."""
     is_taken = is_listed or others.get(problem.name, problem).definition() != problem.definition()
     if is_taken or problem.name.partition("@")[0] in built_in_laws():
-        raise InputError(f'the name {problem.name!r} is taken. Add name = "..." to this one.')
+        raise InputError(
+            f'the name {problem.name!r} is taken. Give this one another name = "...". '
+            "A pattern's files take theirs from their paths."
+        )

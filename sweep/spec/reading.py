@@ -56,7 +56,7 @@ def _build(content: bytes, name: str, files: Files, default_out: Path) -> Sweep:
         read = files.contents, files.patterns
         sweep = Sweep(keys, problems, roles, entries, content, *read, default_out)
         _check_objective(sweep)
-        sweep.setting_kinds()
+        sweep.setting_columns()
         total = sum(sum(sweep.runs(entry).values()) for entry in entries.values())
         if total > RUN_LIMIT:
             raise InputError(

@@ -37,7 +37,7 @@ def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:
 
 
 def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:
-    if old == new:
+    if json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True):  # 1 is not 1.0.
         return
     match place:
         case ("algorithms" | "problems" as kind, name) if None in (old, new):

@@ -111,8 +111,7 @@ def _change_over(
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)
     # What was learnt from a problem lives on in kept trials, and in the user's own edits.
-    seen = {new.origins.get(n, o) for n, o in old.origins.items() if o in old.tuned_on}
-    new.tuned_on = sorted({*new.tuned_on, *old.tuned_on, *seen})
+    new.tuned_on = sorted({*new.tuned_on, *old.tuned_on})
     for name, entry in new.entries.items():
         if new.sweep["algorithms"][name] == old.sweep["algorithms"].get(name):
             entry["repeats"] = old.entries[name]["repeats"]

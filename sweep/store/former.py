@@ -76,9 +76,8 @@ class Former:
 
     def _translate(self, row: Row, entry: Entry) -> Configuration | None:
         """The row's configuration as a point of the entry's space, its baseline, or in between."""
-        was = self.manifest.entries[row["algorithm"]]
         varied = json.loads(row["varied"])
-        settings = {key: row[key] for key in was["settings"]}
+        settings = self.manifest.settings_in(row)
         defined = self.manifest.sweep["algorithms"][row["algorithm"]]
         given = {key: as_setting(value) for key, value in (defined["fixed"] | varied).items()}
         if off := defined["when"].keys() - varied.keys():  # The row does not say how they ran.

@@ -71,4 +71,5 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
         read=stored["read"],
         grouped=stored["grouped"],
         fixed_validation=definition["rows"].get("validation", 0),
+        is_standardised=definition.get("standardised", False),
     )

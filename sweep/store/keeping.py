@@ -107,7 +107,7 @@ class Keeper:
             has_place = is_heir and (trial is not None or is_baseline or row["phase"] == "ablation")
         if not has_place or row["problem"] not in self._problems[row["phase"]]:
             return None
-        return configuration.settings | {
+        return new.as_columns(entry.name, configuration.settings) | {
             "run_id": ids.run_id(configuration.id, row["seed"], self._sweep.budget),
             "config_id": configuration.id,
             "algorithm": entry.name,

@@ -11,10 +11,12 @@ from typing import Any, Self, TypedDict, cast
 
 import engine
 from sweep.data.problem import DataDefinition
+from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec import Sweep, ids, roles
+from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
@@ -41,6 +43,7 @@ class EntryRecord(TypedDict):
     """What follows from an entry's definition, and takes its code to work out."""
 
     settings: list[str]  # Those with a column.
+    renamed: dict[str, str]  # By setting, where its column has another name.
     is_outside: bool
     version: str | None  # Of an outside method's packages.
     repeats: bool | None  # Whether such a method gave one result twice under a seed, if known.
@@ -75,7 +78,7 @@ class Manifest:
     data: dict[str, DataRecord]  # By problem.
     origins: dict[str, str]  # By problem. Those of one origin are not independent.
     problems_with_truth: list[str]
-    tuned_on: list[str]  # The origins of all problems on which the folder's sweeps have tuned.
+    tuned_on: list[str]  # Names and origins of all problems on which the folder's sweeps tuned.
     versions: dict[str, str]  # Of packages, and the engine's digest: all that have made rows.
     revisions: dict[str, int]
     attempt: int = 1
@@ -100,9 +103,11 @@ class Manifest:
             taken = [*inputs.values(), *(other["split"] for other in data.values())]
             split = _free_name(f"split-{stem}.parquet", taken)
             data[name] = {"split": split, "read": dataset.read, "grouped": dataset.grouped}
+        columns = sweep.setting_columns()
         entries: dict[str, EntryRecord] = {
             name: {
                 "settings": list(entry.columns),
+                "renamed": columns.renamed[name],
                 "is_outside": entry.method.is_outside,
                 "version": entry.method.version,
                 "repeats": None,
@@ -123,16 +128,17 @@ class Manifest:
         versions |= {package: metadata.version(package) for package in _PACKAGES}
         origins = {name: problem.origin for name, problem in sweep.problems.items()}
         tunes = any(entry.space.dimensions for entry in sweep.entries.values())
+        tuning = sweep.problems_of("search") if tunes else []
         return cls(
             sweep=sweep.definition(),
             entries=entries,
-            settings=sweep.setting_kinds(),
+            settings=columns.kinds,
             inputs=inputs,
             patterns=sweep.patterns,
             data=data,
             origins=origins,
             problems_with_truth=[name for name, each in sweep.problems.items() if each.truth],
-            tuned_on=sorted({origins[name] for name in sweep.problems_of("search") if tunes}),
+            tuned_on=sorted({*tuning, *map(origins.__getitem__, tuning)}),
             versions=versions,
             revisions=ids.revisions(),
         )
@@ -206,6 +212,19 @@ class Manifest:
         laws = {name: each for name, each in defined.items() if "noise" in each}
         return {name: law["noise"] for name, law in laws.items() if law["noise"]}
 
+    def as_columns(self, entry: str, settings: Settings) -> Row:
+        renamed = self.entries[entry]["renamed"]
+        return {renamed.get(key, key): value for key, value in settings.items()}
+
+    def settings_in(self, row: Row) -> Settings:
+        """Of a run or a trial."""
+        entry = self.entries[row["algorithm"]]
+        return {key: row[entry["renamed"].get(key, key)] for key in entry["settings"]}
+
+    def has_tuned_on(self, problem: str) -> bool:
+        """On it, on what went by its name, or on another problem that is the same at heart."""
+        return problem in self.tuned_on or self.origins[problem] in self.tuned_on
+
     def time_limits(self, entry: str) -> TimeLimits:
         is_outside = self.entries[entry]["is_outside"]
         return time_limits(self.sweep["timeout"], self.sweep["seconds"], is_outside)
@@ -251,13 +270,16 @@ def _migrate_format_1(content: dict[str, Any]) -> None:
     content["began_with_tpe"] = True
     sweep |= {"ablation": True, "seconds": None, "problem_roles": {}}
     content |= {"patterns": {}, "problems_with_truth": []}
-    content["origins"] = {name: name for name in sweep["problems"]}
+    content["origins"] = origins = {
+        name: name if name in content["data"] else Synthetic(name, "built in").origin
+        for name in sweep["problems"]
+    }
     tunes = any(entry["space"] for entry in sweep["algorithms"].values())
-    content["tuned_on"] = list(sweep["problems"]) if tunes else []
+    content["tuned_on"] = sorted({*origins, *origins.values()}) if tunes else []
     repetitions = sweep.pop("repetitions")
     for name, entry in content["entries"].items():
         sampler = entry.pop("sampler").lower()
         sweep["algorithms"][name] |= {"when": {}, "sampler": sampler, "repetitions": repetitions}
         entry |= {"kept_trials": 0, "only_former_space": False, "off_values": {}, "limits": {}}
         entry |= dict.fromkeys(("runs", "possible", "race", "ablation", "version", "repeats"))
-        entry["is_outside"] = False
+        entry |= {"is_outside": False, "renamed": {}}

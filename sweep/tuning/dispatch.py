@@ -104,7 +104,8 @@ class Dispatcher:
     def _shared_columns(self, block: Block) -> Row:
         if block not in self._columns:
             configuration = block.configuration
-            self._columns[block] = configuration.settings | {
+            settings = self._manifest.as_columns(configuration.entry, configuration.settings)
+            self._columns[block] = settings | {
                 "config_id": configuration.id,
                 "algorithm": configuration.entry,
                 "phase": block.phase,

@@ -11,6 +11,7 @@ from sweep.store.folder import claim
 from sweep.store.manifest import AblationRecord, Manifest
 from sweep.store.parts import Snapshot, Writer
 from sweep.system.interruption import stop_requests, uninterrupted
+from sweep.text.phrases import count
 from sweep.tuning.blocks import Block
 from sweep.tuning.dispatch import Dispatcher
 from sweep.tuning.fail_fast import FailFast
@@ -98,7 +99,7 @@ class Driver:
             if self._has_work and not stops:
                 done, total = self._totals()
                 going_on = f"Going on with {done:,} of" if done else "Starting"
-                self._progress.say(f"{going_on} {total:,} runs.")
+                self._progress.say(f"{going_on} {count(total, 'run')}.")
                 workers = stack.enter_context(executor.start(self._progress.say))
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
             while self._has_work:

@@ -14,7 +14,8 @@ class RepeatCheck:
     def __init__(self, sweep: Sweep, entry: Entry) -> None:
         timeout = sweep.time_limits(entry).timeout or _SECONDS
         evaluations = min(sweep.keys.budget or _EVALUATIONS, _EVALUATIONS)
-        budget = Budget(evaluations, min(_SECONDS, timeout / 2))
+        self._seconds = min(_SECONDS, timeout / 2)
+        budget = Budget(evaluations, self._seconds)
         given = (entry.baseline or entry.extremes[0]).given
         problem = min(sweep.problems_of("search"))
         seed = ids.derive_seed(sweep.keys.seed, "repeat")
@@ -39,4 +40,6 @@ class RepeatCheck:
         figures = {(o["expression"], o["train_nmse"], o["test_nmse"]) for o in self._outcomes}
         if len(figures) == 1:
             return True
-        return None if any(o["stop_reason"] == "seconds" for o in self._outcomes) else False
+        longest = max(outcome["cpu_seconds"] for outcome in self._outcomes)
+        by_count = all(outcome["stop_reason"] == "budget" for outcome in self._outcomes)
+        return False if by_count or longest < self._seconds / 2 else None

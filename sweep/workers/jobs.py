@@ -76,6 +76,7 @@ class Outcome(TypedDict, total=False):
     evaluations_to_success: int | None
     test_success: bool
     expression: str | None
+    formula_fault: str | None
     size: int | None
     recovered: bool
     formula_length: int | None

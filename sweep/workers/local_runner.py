@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from sweep.errors import SweepError
 from sweep.workers.jobs import Context, Job, Outcome, failed
-from sweep.workers.protocol import Reply, drivers_imports, patience_with, read_reply
+from sweep.workers.protocol import Reply, drivers_imports, hang_limits, read_reply
 from sweep.workers.supervisor import RawReply, Supervisor
 
 
@@ -37,4 +37,4 @@ class LocalRunner:
             yield reply
             if reply.state != "busy":
                 return
-            raw = self._supervisor.wait(patience_with(jobs, self.context.time_limits))
+            raw = self._supervisor.wait(hang_limits(jobs, self.context.time_limits))

@@ -8,6 +8,8 @@ from sweep.formula.reading import read_expression
 from sweep.formula.recovery import LEAST_R2
 from sweep.methods.method import MethodFit
 
+_EXACT_NMSE = 1e-16  # With more, a formula cannot be equal to the truth as it stands.
+
 
 class Measures(NamedTuple):
     size: int | None
@@ -19,6 +21,8 @@ def measure_formula(fit: MethodFit, problem: Problem, test_nmse: float | None) -
         return Measures(None, False)
     term = read_expression(fit.expression, len(problem.inputs))
     node = canonical(term)
-    may_be_true = fit.is_faithful and test_nmse is not None and 1 - test_nmse > LEAST_R2
-    truth = problem.truth if may_be_true else None
-    return Measures(count_nodes(node), truth is not None and truth.is_matched_by(term, node))
+    size = count_nodes(node)
+    if test_nmse is None or test_nmse >= 1 - LEAST_R2 or not problem.truth:
+        return Measures(size, False)
+    is_exact = test_nmse < _EXACT_NMSE and problem.truth.is_equal_to(term)
+    return Measures(size, is_exact or problem.truth.is_matched_by(term, node))

@@ -48,10 +48,11 @@ def read_reply(raw: RawReply, jobs: Sequence[Job], limits: dict[str, TimeLimits]
     code = death["code"]
     in_hand = jobs[len(messages)] if len(messages) < len(jobs) else None
     crash: str | None = f"signal {-code}" if code < 0 else f"exit code {code}"
-    if code == -signal.SIGPROF and in_hand and (timeout := limits[in_hand.entry].timeout):
+    is_timeout = code == -signal.SIGPROF or death["hang"] == "timeout"
+    if is_timeout and in_hand and (timeout := limits[in_hand.entry].timeout):
         messages.append(timed_out(timeout))
         crash = None
-    elif death["hung"] and in_hand:
+    elif death["hang"] and in_hand:
         messages.append(hung(limits[in_hand.entry].patience))
         crash = None
     else:
@@ -60,9 +61,10 @@ def read_reply(raw: RawReply, jobs: Sequence[Job], limits: dict[str, TimeLimits]
     return Reply("dead", greeting, messages, raw["oom_kills"], crash, death["log"], code < 0)
 
 
-def patience_with(jobs: Sequence[Job], limits: dict[str, TimeLimits]) -> float | None:
-    """How long a runner may be idle in the first of these jobs. One that is starting has none."""
-    return limits[jobs[0].entry].patience if jobs else None
+def hang_limits(jobs: Sequence[Job], limits: dict[str, TimeLimits]) -> tuple[float, float] | None:
+    """For `Supervisor.wait`, while the first of these jobs runs. A runner that starts has none."""
+    timeout, patience = limits[jobs[0].entry] if jobs else (None, None)
+    return (timeout, patience) if timeout and patience else None
 
 
 def drivers_imports() -> dict[str, str]:

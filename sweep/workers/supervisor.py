@@ -4,7 +4,7 @@ Because runs happen in another process, the actor can always answer: it returns 
 a slow one goes on, and knows exactly which run crashed or used up its time.
 
 This module is sent to the workers by value, and passes on bytes that it does not open. It must
-import nothing of ours but `cgroups` and `idleness`, which travel with it, because Ray puts the
+import nothing of ours but `cgroups` and `hangs`, which travel with it, because Ray puts the
 user's folder first on the actor's path, where a `sweep.py` or `engine.py` of theirs would hide
 ours.
 """
@@ -23,7 +23,7 @@ from multiprocessing.connection import Connection
 from typing import Literal, TypedDict
 
 from sweep.workers.cgroups import OomKills
-from sweep.workers.idleness import IdleWatch
+from sweep.workers.hangs import Hang, HangWatch
 
 Environment = Mapping[str, str | None]  # Changes to the variables. None removes one.
 State = Literal["idle", "busy", "dead"]
@@ -40,7 +40,7 @@ class Death(TypedDict):
 
     code: int
     oom_killed: bool
-    hung: bool  # Whether the supervisor ended it for that.
+    hang: Hang | None  # For which the supervisor ended it.
     log: str
     host: str
 
@@ -87,7 +87,7 @@ class Supervisor:
             pass_fds=theirs,
             env=self._environment,
         )
-        self._idleness = IdleWatch(self._process.pid)
+        self._hangs = HangWatch(self._process.pid)
         link.close()
         outcomes.close()
         try:
@@ -98,15 +98,15 @@ class Supervisor:
 
     def run(self, batch: bytes) -> RawReply:
         self._kills_before = self._oom_kills.count()
-        self._idleness.reset()
+        self._hangs.reset()
         try:
             self._link.send((time.monotonic() + LAST_START, batch))
         except OSError:
             return self._dead([])
         return self.wait()
 
-    def wait(self, patience: float | None = None) -> RawReply:
-        """`patience` is how many seconds the run in hand may be idle before it is ended."""
+    def wait(self, limits: tuple[float, float] | None = None) -> RawReply:
+        """`limits` are the timeout and the patience of the run in hand, to watch it for hangs."""
         deadline = time.monotonic() + _ANSWER
         messages: list[bytes] = []
         try:
@@ -122,9 +122,10 @@ class Supervisor:
                     return self._dead(messages)
                 if ended:
                     self._link.recv_bytes()
-                elif late and patience and not messages and self._idleness.hangs(_ANSWER, patience):
-                    self._idleness.kill()
-                    return self._dead([], hung=True)
+                is_silent = late and not (ended or messages)
+                if is_silent and limits and (hang := self._hangs.look(_ANSWER, *limits)):
+                    self._hangs.kill()
+                    return self._dead([], hang)
                 if ended or late:
                     return self._reply("idle" if ended else "busy", messages, None)
         except (EOFError, OSError):
@@ -134,12 +135,12 @@ class Supervisor:
         with self._process, self._link, self._outcomes, self._log:
             self._process.kill()
 
-    def _dead(self, messages: list[bytes], hung: bool = False) -> RawReply:
+    def _dead(self, messages: list[bytes], hang: Hang | None = None) -> RawReply:
         code = self._process.wait()
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
         log = self._log.read().decode(errors="replace")
         oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before
-        death = Death(code=code, oom_killed=oom_killed, hung=hung, log=log, host=platform.node())
+        death = Death(code=code, oom_killed=oom_killed, hang=hang, log=log, host=platform.node())
         return self._reply("dead", messages, death)
 
     def _reply(self, state: State, messages: list[bytes], death: Death | None) -> RawReply:

@@ -93,6 +93,8 @@ def test_the_canonical_form_keeps_a_formulas_values(text):
         ("exp(x/100)", "1 + 0.01*x0", False),
         ("x*y", "0.00001*x0*x1", False),
         ("x*y", "3.0", False),
+        ("3*e^(-2*x)", "3.0001*exp(-2.0002*x0)", True),
+        ("exp(6*x) + y", "exp(6*x0)", False),
         ("x*y", "div(x0*x1, 0.00001*x2)", False),
         # Rounding would leave nothing of these laws, so they are compared as they are.
         ("6.67e-11*x/y**2", "div(6.7e-11*x0, x1*x1)", True),
@@ -106,7 +108,13 @@ def test_recovery_follows_srbenchs_rounding(truth, found, expected):
 
 def test_a_formula_that_only_its_protection_makes_another_is_not_recovered():
     assert is_recovered("x", "sqrt(x0)*sqrt(x0)")
-    assert not is_recovered("x", "sqrt(x0)*sqrt(x0)", X - 2)
+    assert not is_recovered("x", "sqrt(x0)*sqrt(x0)", X - 1.1)
+
+
+def test_an_exact_formula_that_rounding_would_spoil_is_equal_to_the_truth():
+    truth = Truth(read_law("2*x/(3 + x)", "xyz"), X)
+    assert truth.is_equal_to(read_expression(f"{2 / 3}*div(x0, 1 + {1 / 3}*x0)", 3))
+    assert not truth.is_equal_to(read_expression("0.666667*div(x0, 1 + 0.333333*x0)", 3))
 
 
 @pytest.mark.parametrize("name", [name for name in built_in_laws() if name != "keijzer-6"])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gplearn.genetic import SymbolicRegressor as GplearnRegressor
 from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
+from sklearn import ensemble
 from sklearn.ensemble import RandomForestRegressor
 
 import sweep
@@ -28,7 +29,7 @@ Y = X[:, 0] * X[:, 1] + np.sin(X[:, 0])
 
 # A straight line, after misbehaving in the way that its settings ask for.
 ADAPTER = """
-import os, random, sys, time
+import os, random, subprocess, sys, time
 from dataclasses import dataclass
 import numpy as np
 import sweep
@@ -43,12 +44,15 @@ class Line:
         os.write(1, b"\\xff\\x00" * 1000 * (self.trick == "babble"))
         while self.trick == "wait":
             time.sleep(0.2)
+        if self.trick == "spin in a child":
+            subprocess.run([sys.executable, "-c", "while True: pass"])
         began = time.process_time()
         while self.trick == "overrun" and time.process_time() < began + 0.03:
             pass
         slope, offset = np.polyfit(x[:, 0], y, 1) + (self.trick == "luck") * random.random()
         x[:] = y[:] = 0
         formula = f"{slope}*x0 + {offset + 100 * (self.trick == 'lie')}"
+        formula += " + 0*erf(x0)" * (self.trick == "erf")
         return sweep.Fitted(lambda rows: slope * rows[:, :1] + offset, formula)
 """
 
@@ -111,11 +115,29 @@ def test_the_clock_ends_a_method_that_would_go_on(use, given):
     assert len(run.trace_seconds) == len(run.trace) > 0
 
 
-def test_a_forest_that_grows_against_the_clock_is_the_forest_of_one_fit():
-    ours = fitted(FOREST, {"n_estimators": 30}, sweep.Budget(None, 100))
-    alone = RandomForestRegressor(30, random_state=3).fit(X, Y)
-    assert (ours.predict(X) == alone.predict(X)).all()
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("RandomForestRegressor", "n_estimators"),
+        ("GradientBoostingRegressor", "n_estimators"),
+        ("HistGradientBoostingRegressor", "max_iter"),
+    ],
+)
+def test_an_ensemble_that_grows_against_the_clock_is_at_each_step_that_of_one_fit(name, size):
+    ours = fitted(f"sklearn.ensemble:{name}", {size: 20}, sweep.Budget(None, 100))
+    errors = [
+        1 - getattr(ensemble, name)(**{size: members}, random_state=3).fit(X, Y).score(X, Y)
+        for members in (1, 3, 9, 20)
+    ]
+    assert ours.trace["train_nmse"] == pytest.approx(errors)
     assert (ours.stop_reason, ours.evaluations, ours.expression) == ("ended", None, None)
+
+
+@pytest.mark.filterwarnings("ignore:MDL requires")
+def test_operon_counts_its_evaluations_under_several_objectives_too():
+    given = {"population_size": 50, "objectives": ("r2", "length")}
+    run = fitted("operon", given, sweep.Budget(500, None))
+    assert (run.evaluations, run.stop_reason) == (500, "budget")
 
 
 def test_a_linear_model_has_a_formula_unless_a_link_function_hides_it():
@@ -133,6 +155,7 @@ def test_a_linear_model_has_a_formula_unless_a_link_function_hides_it():
         ({"ccp_alpha": [0, 1]}, [0.0, 1.0]),
         ({"n_estimators": [1e1, 20]}, [10, 20]),
         ({"min_samples_leaf": [0.1, 0.2]}, [0.1, 0.2]),
+        ({"max_samples": [1, 1.0]}, [1, 1.0]),
         ({"criterion": ["poisson", "misspelt"]}, ["poisson"]),
     ],
 )
@@ -155,6 +178,7 @@ def test_a_regressor_gets_each_value_in_the_type_that_was_meant(table, passed):
         (FOREST, {"random_state": 1}, "a seed of its own"),
         (FOREST, {"max_depth": -1}, "max_depth"),
         ("sklearn.ensemble:RandomForestClassifier", {}, "is a classifier"),
+        ("sklearn.cluster:KMeans", {}, "Name a regressor"),
         ("sklearn.ensemble:VotingRegressor", {}, "needs the argument estimators"),
         ("operon", {"generations": 5}, "follows from the sweep's budget"),
         ("operon", {"allowed_symbols": ["add", "mul", "variable"]}, "as one text"),
@@ -175,6 +199,36 @@ def test_runs_are_kept_only_while_a_regressors_parameters_stay_the_same(tmp_path
     assert new_runs(max_depth=2) == 2
     assert new_runs() == 2
     assert new_runs(max_depth=[2, 4], bootstrap=True) == 2
+    assert new_runs(max_depth=[2, 4, "None"]) == 0
+    assert new_runs(max_features=1) == 2  # One feature, where the default of 1.0 means all.
+
+
+@pytest.mark.parametrize(
+    ("use", "key", "ends", "kind"),
+    [
+        ("sklearn.kernel_ridge:KernelRidge", "alpha", (0, 1), float),
+        ("operon", "comparison_factor", (0, 1), float),
+        ("operon", "population_size", (1e2, 1e3), int),
+        ("gplearn", "population_size", (100, 1000), int),
+        ("gplearn", "p_point_replace", (0, 1), float),
+    ],
+)
+def test_a_range_holds_all_numbers_unless_the_parameter_is_a_whole_one(use, key, ends, kind):
+    assert (
+        entry({key: dict(zip(("low", "high"), ends, strict=True))}, use).settings[key].item is kind
+    )
+
+
+def test_a_regressors_setting_that_clashes_with_another_entrys_gets_its_own_column(tmp_path):
+    tree = {"use": "sklearn.tree:DecisionTreeRegressor", "max_depth": [1, "None"]}
+    entries = {"a tree": tree, "tabu": {}}
+    run_here(document(entries, confirm=2), tmp_path)
+    results = run_here(document(entries, confirm=3), tmp_path)
+    found = {(row["max_depth"], row["max_depth_as_str"]) for row in rows(tmp_path)}
+    assert found == {(12, None), (None, "1"), (None, "None")}
+    assert results.answer["algorithms"]["a tree"]["winner"] == {"max_depth": "None"}
+    for row in rows(tmp_path):
+        assert print_replay(new_console(), results, row["run_id"])
 
 
 def test_the_base_install_needs_no_rival_and_says_how_to_get_one(tmp_path):
@@ -218,11 +272,13 @@ def test_a_method_that_counts_no_evaluations_is_never_shown_as_if_it_did(tmp_pat
 
 
 def test_overruns_false_formulas_and_luck_are_all_reported(tmp_path):
-    entries = {trick: adapter(tmp_path, trick) for trick in ("overrun", "lie", "luck")}
+    entries = {trick: adapter(tmp_path, trick) for trick in ("overrun", "lie", "erf", "luck")}
     answer = run_here(document(entries, seconds=0.02, confirm=2), tmp_path / "out").answer
     found = answer["algorithms"]
     assert "4 of its 4 runs took over 10% more than their time" in found["overrun"]["sentence"]
-    assert "In 4 runs its formula did not give its predictions" in found["lie"]["sentence"]
+    assert "not recovered: the formula does not give what predict does" in found["lie"]["sentence"]
+    assert "unknown function 'erf'" in found["erf"]["sentence"]
+    assert (found["erf"]["formula_faults"], answer["failed_runs"]) == (4, 0)
     assert {r["expression"] for r in rows(tmp_path / "out") if r["algorithm"] == "lie"} == {None}
     assert [found[name]["repeats"] for name in ("lie", "luck")] == [True, False]
     assert found["luck"]["version"] == f"numpy {np.__version__}"
@@ -271,7 +327,10 @@ def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_pat
     operon = {{ population_size = [50, 1000] }}
     gplearn = {{ population_size = [50, 1000] }}
     forest = {{ use = "{FOREST}", max_depth = [2, 20] }}
-    line = {{ use = "line.py:Line", trick = ["babble", "wait"], baseline.trick = "babble" }}
+    [algorithms.line]
+    use = "line.py:Line"
+    trick = ["babble", "wait", "spin in a child"]
+    baseline = {{ trick = "babble" }}
     """
     with Launched(tmp_path, "run", write(tmp_path, text), "--out", "out") as first:
         first.until(lambda: saved(tmp_path / "out") > 5)
@@ -279,8 +338,10 @@ def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_pat
     printed = symsweep("run", "out", cwd=tmp_path).stdout
     after = rows(tmp_path / "out")
     assert [row for row in after if row in before] == before
-    failures = [(row["trick"], row["failure"]) for row in after if row["failure"]]
-    assert failures == [("wait", "timeout: it hung, and used no CPU time for 3 seconds")]
+    assert {row["trick"]: row["failure"] for row in after if row["failure"]} == {
+        "wait": "timeout: it hung, and used no CPU time for 3 seconds",
+        "spin in a child": "timeout: more than 1 CPU seconds",
+    }
     assert "chatter" not in printed
     answer = json.loads((tmp_path / "out" / "report" / "summary.json").read_text())
     assert sum(answer["ranking"]["mean_ranks"].values()) == pytest.approx(21)

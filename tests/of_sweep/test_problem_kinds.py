@@ -8,6 +8,7 @@ import pytest
 
 import sweep
 from sweep.data.laws import built_in_laws
+from sweep.report.methods import methods
 from sweep.spec import read_sweep
 
 from harness import rows, run_here, symsweep, write
@@ -68,7 +69,14 @@ def test_noise_is_on_the_training_target_alone_in_proportion_to_its_root_mean_sq
 
 
 @pytest.mark.parametrize(
-    "typed", ["2*s^2/(3 + s)", "v = 2·s²/(3 + s)", " 2 × s**2 ÷\n(s − −3)", "2*pow(s, 2)/(3 + s)"]
+    "typed",
+    [
+        "2*s^2/(3 + s)",
+        "v = 2·s²/(3 + s)",
+        "ds/dt = 2*s¹²*s⁻¹⁰/(3 + s)",
+        " 2 × s**2 ÷\n(s − −3)",
+        "2*pow(s, 2)/(3 + s)",
+    ],
 )
 def test_a_formula_as_people_type_it_gives_its_rows(typed):
     data = problems(MONOD | {"formula": typed})["monod"].sample(False, 0)
@@ -88,6 +96,9 @@ def test_an_inputs_name_wins_over_a_constants_and_inputs_keep_their_order():
     ("problem", "message"),
     [
         (MONOD | {"formula": "2s"}, "Write each product with"),
+        (MONOD | {"formula": "s # + 1"}, "is not a formula"),
+        (MONOD | {"formula": "s(1 + s)"}, "is an input, and no function"),
+        (MONOD | {"formula": "sin^2(s)"}, "needs its brackets first"),
         (MONOD | {"formula": "k*s"}, "'k' has no range"),
         (MONOD | {"formula": "open('x', 'w')"}, "cannot hold"),
         (MONOD | {"formula": "log(s - 1)"}, "no finite value at s = 0"),
@@ -146,16 +157,23 @@ def test_a_file_whose_name_looks_like_a_pattern_is_that_file(tmp_path):
     assert list(problems({"file": str(tmp_path / "a[1].tsv"), "target": -1})) == ["a[1]"]
 
 
-def test_standardising_goes_by_the_training_rows_alone(tmp_path):
+def test_runs_get_standardised_rows_and_their_formulas_are_in_the_files_own_units(tmp_path):
     (tmp_path / "a.tsv").write_text(table(1))
-    data = problems({"file": str(tmp_path / "a.tsv"), "target": -1, "standardise": True})["a"]
-    run = data.sample(True, 0)
+    problem = {"file": str(tmp_path / "a.tsv"), "target": -1, "standardise": True}
+    run = problems(problem)["a"].sample(True, 0)
     columns = np.column_stack([run.train_x, run.train_y])
     assert [*columns.mean(axis=0), *columns.std(axis=0)] == pytest.approx([0] * 3 + [1] * 3)
-    assert data.inputs == ("z(a)", "z(b)")
+    keys = {"budget": 500, "repetitions": 1, "confirm": 2, "algorithms": {"tabu": {}}}
+    results = run_here(keys | {"problems": problem}, tmp_path / "out")
+    for row in rows(results.folder):
+        formula = results.formula(row["run_id"])
+        x, y = formula.parts["training"]
+        assert y == pytest.approx(x[:, 0] * x[:, 1] + 1)
+        predicted = formula.predict({"a": x[:, 0], "b": x[:, 1]})
+        assert np.mean((predicted - y) ** 2) / y.var() == pytest.approx(row["train_nmse"], abs=1e-9)
+    assert "a had inputs and target standardised" in methods(results)
 
 
-BASELINE = {"colony_size": 10, "scout_limit": 5}
 HELD_OUT = {
     "budget": 100,
     "problems": ["nguyen-1", "nguyen-5"],
@@ -163,7 +181,7 @@ HELD_OUT = {
     "repetitions": 2,
     "finalists": 2,
     "confirm": 3,
-    "algorithms": {"abcp": {"colony_size": [10, 20], "scout_limit": [5, 9], "baseline": BASELINE}},
+    "algorithms": {"abcp": {"colony_size": [10, 20], "scout_limit": [5, 9]}},
 }
 
 
@@ -183,7 +201,7 @@ def test_tuning_never_runs_on_a_problem_that_only_confirms(tmp_path):
     assert (answer["finished"], answer["problems"]) == (True, ["nguyen-5", "nguyen-7", "monod"])
     assert sum(list(answer["algorithms"]["abcp"]["by_problem"].values())[:3]) == 3
     assert results.best_formula("monod").inputs == ("s",)
-    assert results.best_formula("nguyen-1").inputs == ("x",)
+    assert "monod was 2*s/(3 + s), drawn uniformly with s from 0.1 to 20" in methods(results)
     run_id = results.best_run("monod")
     assert "matches its row" in symsweep("replay", tmp_path, run_id).stdout
 
@@ -198,6 +216,4 @@ def test_a_problem_that_changes_its_role_takes_no_runs_into_the_wrong_phase(tmp_
         "nguyen-1",
         "nguyen-5",
     )
-    assert (
-        sweep.load(tmp_path).manifest.origins["nguyen-5"] in sweep.load(tmp_path).manifest.tuned_on
-    )
+    assert sweep.load(tmp_path).manifest.has_tuned_on("nguyen-5")

@@ -55,7 +55,7 @@ class Operon(Rival):
         return Fitted(
             model.predict,
             _formula(model),
-            model.stats_["residual_evaluations"] + model.stats_["jacobian_evaluations"],
+            watch.evaluations,
             model.stats_["generations"],
             progress=watch.progress,
         )
@@ -66,30 +66,45 @@ class _Watch:
 
     def __init__(self, model: Any, x: engine.Floats, y: engine.Floats) -> None:
         self.progress: list[Step] = []
+        self.evaluations = 0  # When the search ended. Scoring the result makes some more.
         self._model = model
         self._rows = x, y
         self._began = time.process_time()
-        self._evaluator: Any = None
+        self._evaluators: list[Any] = []  # One for each objective, and any that joins them.
         self._best_fitness = np.inf
 
     @contextmanager
     def attached(self) -> Iterator[None]:
         import pyoperon
 
+        make_evaluator = self._model._init_evaluator
         make_generator = self._model._init_generator
-        note_generation = self._note_generation
+        watch = self
 
-        def noting_the_evaluator(name: str, evaluator: Any, *others: Any) -> Any:
-            self._evaluator = evaluator
+        def noting_each_evaluator(*arguments: Any) -> Any:
+            self._evaluators.append(make_evaluator(*arguments))
+            return self._evaluators[-1]
+
+        def noting_the_joint_evaluator(name: str, evaluator: Any, *others: Any) -> Any:
+            if evaluator not in self._evaluators:
+                self._evaluators.append(evaluator)
             return make_generator(name, evaluator, *others)
 
         class Reporting(pyoperon.GeneticProgrammingAlgorithm):  # type: ignore[misc]
             def Run(self, rng: Any, _: None, *others: Any) -> None:
-                super().Run(rng, partial(note_generation, self), *others)
+                super().Run(rng, partial(watch._note_generation, self), *others)
+                watch._note_end()
+
+        class ReportingItsEnd(pyoperon.NSGA2Algorithm):  # type: ignore[misc]
+            def Run(self, *arguments: Any) -> None:
+                super().Run(*arguments)
+                watch._note_end()
 
         with (
-            mock.patch.object(self._model, "_init_generator", noting_the_evaluator),
+            mock.patch.object(self._model, "_init_evaluator", noting_each_evaluator),
+            mock.patch.object(self._model, "_init_generator", noting_the_joint_evaluator),
             mock.patch.object(pyoperon, "GeneticProgrammingAlgorithm", Reporting),
+            mock.patch.object(pyoperon, "NSGA2Algorithm", ReportingItsEnd),
         ):
             yield
 
@@ -100,9 +115,9 @@ class _Watch:
 
         def wait_for_the_limit() -> None:
             while seconds and not ended.wait(max((seconds - self._spent) / 2, 0.001)):
-                if self._spent >= seconds and self._evaluator is not None:
-                    self._evaluator.Budget = 0
-                    return
+                if self._spent >= seconds:
+                    for evaluator in self._evaluators:
+                        evaluator.Budget = 0
 
         thread = threading.Thread(target=wait_for_the_limit, daemon=True)
         thread.start()
@@ -116,6 +131,13 @@ class _Watch:
     def _spent(self) -> float:
         return time.process_time() - self._began
 
+    @property
+    def _evaluated(self) -> int:
+        return sum(evaluator.TotalEvaluations for evaluator in self._evaluators)
+
+    def _note_end(self) -> None:
+        self.evaluations = self._evaluated
+
     def _note_generation(self, algorithm: Any) -> None:
         import pyoperon
 
@@ -124,7 +146,7 @@ class _Watch:
             self._best_fitness = best.GetFitness(0)
             tree = pyoperon.Tree(best.Genotype.Nodes).UpdateNodes()
             predict = partial(_scaled_predictions, self._model, tree, self._rows)
-            self.progress.append(Step(self._evaluator.TotalEvaluations, self._spent, predict))
+            self.progress.append(Step(self._evaluated, self._spent, predict))
 
 
 def _scaled_predictions(model: Any, tree: Any, rows: Any, x: engine.Floats) -> Any:

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 import engine
 from sweep.errors import InputError
-from sweep.formula.reading import TooDeep, read_expression
+from sweep.formula.reading import read_expression
 from sweep.formula.terms import evaluate
 from sweep.methods.adapting import Budget, Fitted, Predict, Step
 from sweep.methods.method import NO_COUNT, MethodFit, Settings
@@ -20,6 +20,7 @@ OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside met
 _SEEDS = 2**31  # Many libraries take no larger one.
 _COPIES = 10  # Of the rows. What a method really takes is unknown.
 _COMPARED_ROWS = 1000
+_UNFAITHFUL = "the formula does not give what predict does."
 
 
 class OutsideMethod(ABC):
@@ -79,11 +80,11 @@ class OutsideMethod(ABC):
         changed = np.diff(trace["train_nmse"], prepend=np.inf) != 0
         kept = changed & np.isfinite(trace["train_nmse"])
         hits = trace["evaluations"][trace["max_error"] <= tolerance].tolist()
-        expression, is_faithful = _expression(fitted, x, y)
+        expression, fault = _expression(fitted, x, y)
         return MethodFit(
             predict=lambda rows: _predictions(fitted.predict, rows),
             expression=expression,
-            is_faithful=is_faithful,
+            formula_fault=fault,
             train_nmse=nmse,
             success=bool(hits),
             evaluations_to_success=hits[0] if hits and hits[0] != NO_COUNT else None,
@@ -106,12 +107,12 @@ class OutsideMethod(ABC):
 def gives_its_predictions(
     formula: str, predict: Predict, x: engine.Floats, y: engine.Floats
 ) -> bool:
-    """On nine rows in ten, and to a hundredth of the target's spread, since it may be rounded."""
+    """On 99% of the rows, and to a hundredth of the target's spread, since it may be rounded."""
     term = read_expression(formula, x.shape[1])
     some = x[:: 1 + len(x) // _COMPARED_ROWS]
     with np.errstate(all="ignore"):
         near = np.isclose(evaluate(term, some), _predictions(predict, some), 1e-5, 0.01 * y.std())
-    return bool(near.mean() >= 0.9)
+    return bool(near.mean() >= 0.99)
 
 
 def _predictions(predict: Predict, x: engine.Floats) -> engine.Floats:
@@ -128,15 +129,18 @@ def _measured(step: Step, x: engine.Floats, y: engine.Floats) -> tuple[int, floa
     return count, np.inf if nmse is None else nmse, largest
 
 
-def _expression(fitted: Fitted, x: engine.Floats, y: engine.Floats) -> tuple[str | None, bool]:
-    """The formula as it is stored, and whether it is the model that was scored."""
+def _expression(
+    fitted: Fitted, x: engine.Floats, y: engine.Floats
+) -> tuple[str | None, str | None]:
+    """The formula as it is stored, or else its fault. The model is none the worse for one."""
     if fitted.formula is None:
-        return None, True
+        return None, None
     text = " ".join(str(fitted.formula).replace("^", "**").split())
     try:
-        return text, gives_its_predictions(text, fitted.predict, x, y)
-    except TooDeep:  # The model is none the worse for that.
-        return None, True
+        is_faithful = gives_its_predictions(text, fitted.predict, x, y)
+    except InputError as error:
+        return None, str(error)
+    return (text, None) if is_faithful else (None, _UNFAITHFUL)
 
 
 def _stop_reason(evaluations: int | None, seconds: float, budget: Budget) -> str:

@@ -1,84 +1,122 @@
 """A regressor's parameters as settings.
 
-Its class declares no types, and one parameter may take several, as `max_features` takes "sqrt", 3
+Its class declares few types, and one parameter may take several, as `max_features` takes "sqrt", 3
 and 0.5. So a setting has the type of the values that its entry gives it, and only such a setting
-has a column. Where the library's default is of another type, it stands as None, and is not passed.
+has a column. Values of several types are held as text. Where the library's default is of another
+type, it stands as None, and is not passed.
 """
 
-import dataclasses
 import json
+import math
 import numbers
 import re
+from dataclasses import dataclass
 from typing import Any
 
+import engine
 from sweep.errors import InputError
-from sweep.methods.method import Settings
 from sweep.methods.settings import Setting
 
 _SCALARS = bool, int, float, str
-_NOT_TEXT = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?")
+_NOT_TEXT = re.compile(r"true|false|None|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?")
 
 
-def settings_from(
-    defaults: Settings, table: dict[str, Any], constraints: dict[str, Any]
-) -> dict[str, Setting]:
-    """`constraints` are scikit-learn's own, where the class has them."""
-    baseline = table.get("baseline")
-    tables = table, baseline if isinstance(baseline, dict) else {}
-    switches = _switches(table)
-    found = {}
-    for name, default in defaults.items():
-        written = [each[name] for each in tables if name in each]
-        tells_apart = _tells_int_from_float(constraints.get(name))
-        setting = _setting(name, default, written, tells_apart)
-        found[name] = dataclasses.replace(setting, has_column=bool(written) or name in switches)
-    return found
+@dataclass(frozen=True)
+class Parameter:
+    """All that a class says of one of its parameters."""
 
+    name: str
+    default: Any
+    annotation: Any = None
+    constraints: tuple[Any, ...] = ()  # In scikit-learn's own terms.
 
-def as_arguments(given: Settings) -> dict[str, Any]:
-    """What to pass to the class. Text that reads as a number, a boolean or None becomes that."""
+    def as_setting(self, table: dict[str, Any]) -> Setting:
+        """For the entry with this table."""
+        baseline = table.get("baseline")
+        tables = table, baseline if isinstance(baseline, dict) else {}
+        written = [each[self.name] for each in tables if self.name in each]
+        values = [value for each in written for value in _values(each)]
+        items = [item for value in values for item in _items(value)]
+        if any(_kind(item) is None for item in items):
+            raise InputError(
+                f"{self.name}: a regressor's setting is a number, a text, a boolean or a list of "
+                "these. For anything else, write an adapter."
+            )
+        is_list = any(isinstance(each, tuple | list) for each in (self.default, *values))
+        has_range = any(isinstance(each, dict) and "low" in each for each in written)
+        item = self._item_type(items, has_range)
+        default = "None" if self.default is None and "None" in values else self.default
+        fits = all(self._fits(each, item) for each in _items(default))
+        if not fits or is_list != isinstance(default, tuple | list):
+            default = None
+        field = engine.setting(_frozen(default), **self._limits)
+        field.name = self.name
+        has_column = bool(written) or self.name in _switches(table)
+        return Setting(field, item or str, is_list, (), False, has_column, takes_any=item is None)
 
-    def argument(value: Any) -> Any:
-        if value == "None":
-            return None
-        return json.loads(value) if isinstance(value, str) and _NOT_TEXT.fullmatch(value) else value
+    def argument(self, value: Any) -> Any:
+        """What to pass for a setting's value. Text such as "0.5" or "None" becomes what it says."""
+        if not _reads_as_other(value) or _reads_as_other(self.default):
+            return value
+        return None if value == "None" else json.loads(value)
 
-    return {name: argument(value) for name, value in given.items() if value is not None}
+    def meaning(self, argument: Any) -> str:
+        """Equal for two arguments only if they do the same."""
+        if _kind(argument) is int and not self._tells_int_from_float:
+            argument = float(argument)
+        return repr(_frozen(argument))
+
+    @property
+    def _number_kinds(self) -> set[type]:
+        """Which of int and float it is declared to take."""
+        kinds = [getattr(each, "type", each) for each in self.constraints]
+        declared = [k for k in kinds if isinstance(k, type) and issubclass(k, numbers.Real)]
+        found: set[type] = {
+            int if issubclass(kind, numbers.Integral) else float for kind in declared
+        }
+        annotated = re.findall(r"\w+", str(self.annotation))
+        return found or {kind for kind in (int, float) if kind.__name__ in annotated}
+
+    @property
+    def _tells_int_from_float(self) -> bool:
+        """Whether 1 and 1.0 may mean different things, as one feature and all of them."""
+        return len(self._number_kinds) == 2
+
+    @property
+    def _limits(self) -> dict[str, Any]:
+        """Where it has one interval and takes no other number."""
+        numeric = [each for each in self.constraints if getattr(each, "type", str) is not str]
+        if len(numeric) != 1 or not hasattr(numeric[0], "closed"):
+            return {}
+        ends = {"low": numeric[0].left, "high": numeric[0].right}
+        return {key: end for key, end in ends.items() if end is not None and math.isfinite(end)}
+
+    def _item_type(self, items: list[Any], has_range: bool) -> type | None:
+        """None where the items are of several types."""
+        usual = {_kind(each) for each in _items(self.default)}
+        kinds = {_kind(item) for item in items} or usual
+        if not kinds <= {int, float}:
+            return kinds.pop() if len(kinds) == 1 else None
+        if self._tells_int_from_float:
+            if len(kinds) == 1:
+                return kinds.pop()
+            return float if has_range else None
+        if self._number_kinds:
+            return self._number_kinds.pop()
+        return int if float not in usual and all(map(_is_written_whole, items)) else float
+
+    def _fits(self, value: Any, item: type | None) -> bool:
+        if isinstance(value, int | float) and not abs(value) < 2**53:
+            return False
+        if item is None:
+            return _kind(value) is not None
+        is_widened = _kind(value) is int and item is float and not self._tells_int_from_float
+        return _kind(value) is item or is_widened
 
 
 def _switches(table: dict[str, Any]) -> set[str]:
     whens = (value.get("when") for value in table.values() if isinstance(value, dict))
     return {name for when in whens if isinstance(when, dict) for name in when}
-
-
-def _tells_int_from_float(constraints: Any) -> bool:
-    """Whether 1 and 1.0 may mean different things, as one feature and all of them."""
-    kinds = [getattr(each, "type", each) for each in constraints or ()]
-    is_real = (isinstance(k, type) and k is not numbers.Integral for k in kinds)
-    return any(kind is numbers.Integral for kind in kinds) and any(is_real)
-
-
-def _setting(name: str, default: Any, written: list[Any], tells_apart: bool) -> Setting:
-    values = [value for each in written for value in _values(each)]
-    is_list = isinstance(default, tuple | list) or any(isinstance(v, list) for v in values)
-    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
-    if any(not isinstance(item, _SCALARS) for item in items):
-        raise InputError(
-            f"{name}: a regressor's setting is a number, a text, a boolean or a list of these. "
-            "For anything else, write an adapter."
-        )
-    usual = list(default) if isinstance(default, tuple | list) else [default]
-    has_range = any(isinstance(each, dict) and "low" in each for each in written)
-    item = _item_type(items, usual, tells_apart, has_range)
-    if default is None and "None" in values:
-        default = usual[0] = "None"
-    fits = is_list == isinstance(default, tuple | list) and all(
-        _fits(each, item, tells_apart) for each in usual
-    )
-    field = dataclasses.field(default=(tuple(usual) if is_list else default) if fits else None)
-    assert isinstance(field, dataclasses.Field)
-    field.name = name
-    return Setting(field, item or str, is_list, (), default_is_implied=True, takes_any=item is None)
 
 
 def _values(written: Any) -> list[Any]:
@@ -90,26 +128,22 @@ def _values(written: Any) -> list[Any]:
     return written if isinstance(written, list) else [written]
 
 
-def _item_type(items: list[Any], usual: list[Any], tells_apart: bool, has_range: bool) -> Any:
-    """None where the items are of several types."""
-    kinds = {_kind(item) for item in items or usual}
-    usual_kinds = {_kind(each) for each in usual}
-    if kinds <= {int, float} and not tells_apart:
-        if usual_kinds == {int} and all(item % 1 == 0 for item in items):
-            return int
-        return float if float in kinds | usual_kinds else int
-    if kinds == {int, float} and has_range:
-        return float
-    return kinds.pop() if len(kinds) == 1 else None
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, tuple | list) else [value]
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _kind(value: Any) -> type | None:
     return next((kind for kind in _SCALARS if isinstance(value, kind)), None)
 
 
-def _fits(value: Any, item: type | None, tells_apart: bool) -> bool:
-    if isinstance(value, int | float) and not abs(value) < 2**53:
-        return False
-    if item is None:
-        return _kind(value) is not None
-    return _kind(value) is item or (_kind(value) is int and item is float and not tells_apart)
+def _is_written_whole(number: float) -> bool:
+    """1000 and 1e3 are, and 1.0 is not."""
+    return number % 1 == 0 and "." not in getattr(number, "text", repr(number))
+
+
+def _reads_as_other(value: Any) -> bool:
+    return isinstance(value, str) and _NOT_TEXT.fullmatch(value) is not None

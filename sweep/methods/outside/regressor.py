@@ -1,7 +1,6 @@
 """Any scikit-learn regressor as a method."""
 
 import inspect
-import time
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import engine
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget, Fitted
 from sweep.methods.method import Settings, refusing_as_impossible
+from sweep.methods.outside import ensembles
 from sweep.methods.outside.outside_method import OutsideMethod, gives_its_predictions
-from sweep.methods.outside.parameters import as_arguments, settings_from
+from sweep.methods.outside.parameters import Parameter
 from sweep.methods.packages import version_of
 from sweep.methods.source import Source
 
@@ -36,16 +36,27 @@ class Regressor(OutsideMethod):
     def __init__(self, source: Source, regressor: type, table: dict[str, Any]) -> None:
         modules = [base.__module__ for base in regressor.__mro__[:-1]]
         super().__init__(source, [*map(version_of, [*modules, *source.outside_imports()])])
-        if any(base.__name__ == "ClassifierMixin" for base in regressor.__mro__):
-            raise InputError(f"{regressor.__name__} is a classifier. Name a regressor.")
+        if any(base.__name__ in ("ClassifierMixin", "ClusterMixin") for base in regressor.__mro__):
+            raise InputError(f"{regressor.__name__} is a classifier or clusters. Name a regressor.")
         self._regressor = regressor
-        self._parameters = self._defaults() | self.DEFAULTS
+        self._parameters = self._read_parameters()
         if reserved := table.keys() & self.RESERVED.keys() & self._parameters.keys():
             name = min(reserved)
             raise InputError(f"{name} cannot be set, since {self.RESERVED[name]}. Remove it.")
-        free = {key: value for key, value in self._parameters.items() if key not in self.RESERVED}
-        constraints = getattr(regressor, "_parameter_constraints", {})
-        self.settings = settings_from(free, table, constraints)
+        self.settings = {
+            name: parameter.as_setting(table)
+            for name, parameter in self._parameters.items()
+            if name not in self.RESERVED
+        }
+
+    def identity(self, settings: Settings) -> Settings:
+        """What tells a configuration from others: the arguments that differ from the defaults."""
+        found = {}
+        for name, argument in self._arguments(settings).items():
+            parameter = self._parameters[name]
+            if parameter.meaning(argument) != parameter.meaning(parameter.default):
+                found[name] = parameter.meaning(argument)
+        return found
 
     def complete(self, given: Settings) -> Settings:
         with refusing_as_impossible(self.describe):
@@ -64,21 +75,24 @@ class Regressor(OutsideMethod):
     def build(self, given: Settings, seed: int, **more: Any) -> Any:
         seeds = [name for name in _SEEDS if name in self._parameters]
         threads = {name: 1 for name in _THREADS if name in self._parameters}
-        arguments = as_arguments(given) | dict.fromkeys(seeds[:1], seed) | threads | more
+        arguments = self._arguments(given) | dict.fromkeys(seeds[:1], seed) | threads | more
         return self._regressor(**arguments)
 
     def run(
         self, given: Settings, x: engine.Floats, y: engine.Floats, budget: Budget, seed: int
     ) -> Fitted:
         model = self.build(given, seed)
-        if budget.seconds and {"warm_start", "n_estimators"} <= self._parameters.keys():
-            is_whole = _grow_ensemble(model, x, y, budget.seconds)
-            return Fitted(model.predict, stop_reason="ended" if is_whole else "seconds")
+        if budget.seconds and (parameter := ensembles.size_parameter(model)):
+            return ensembles.grow(model, parameter, x, y, budget.seconds)
         rows = x[:1000].copy(), y[:1000].copy()  # `fit` may change them.
         model.fit(x, y)
         return Fitted(model.predict, _linear_formula(model, *rows), stop_reason="ended")
 
-    def _defaults(self) -> Settings:
+    def _arguments(self, given: Settings) -> dict[str, Any]:
+        passed = {name: value for name, value in given.items() if value is not None}
+        return {name: self._parameters[name].argument(value) for name, value in passed.items()}
+
+    def _read_parameters(self) -> dict[str, Parameter]:
         declared = inspect.signature(self._regressor).parameters.values()
         named = [p for p in declared if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         if required := [each.name for each in named if each.default is each.empty]:
@@ -89,22 +103,12 @@ class Regressor(OutsideMethod):
         defaults = {each.name: each.default for each in named}
         if len(named) < len(declared) and hasattr(self._regressor, "get_params"):
             defaults |= self._regressor().get_params(deep=False)  # Those behind **kwargs.
-        return defaults
-
-
-def _grow_ensemble(model: Any, x: engine.Floats, y: engine.Floats, seconds: float) -> bool:
-    """Add members while the time lasts, and say whether it has all that were asked for."""
-    began = time.process_time()
-    wanted = model.n_estimators
-    members = 0
-    more = 1
-    while more > 0:
-        members += more
-        model.set_params(warm_start=True, n_estimators=members).fit(x, y)
-        spent = max(time.process_time() - began, 1e-6)
-        affordable = (seconds - spent) / spent * members
-        more = min(wanted - members, round(0.7 * affordable), 10 * members)
-    return bool(members == wanted)
+        annotations = {each.name: each.annotation for each in named}
+        constraints = getattr(self._regressor, "_parameter_constraints", {})
+        return {
+            name: Parameter(name, default, annotations.get(name), tuple(constraints.get(name, ())))
+            for name, default in (defaults | self.DEFAULTS).items()
+        }
 
 
 def _linear_formula(model: Any, x: engine.Floats, y: engine.Floats) -> str | None:

@@ -14,9 +14,9 @@ import engine
 from sweep.errors import InputError, SweepError
 from sweep.spec import Sweep
 from sweep.system.machine_faults import stop_if_fault
-from sweep.workers import cgroups, idleness, supervisor
+from sweep.workers import cgroups, hangs, supervisor
 from sweep.workers.jobs import Context, Job, Outcome, failed, place_of
-from sweep.workers.protocol import Greeting, Reply, patience_with, read_reply
+from sweep.workers.protocol import Greeting, Reply, hang_limits, read_reply
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.capacity import MemoryRequirement, largest_node
 from sweep.workers.ray.crash_retries import MOST_DEATHS, CrashRetries, host_of
@@ -54,7 +54,7 @@ def _actor_class() -> Any:
         def node(self) -> str:
             return str(ray.get_runtime_context().get_node_id())
 
-    for module in (supervisor, cgroups, idleness):
+    for module in (supervisor, cgroups, hangs):
         ray.cloudpickle.register_pickle_by_value(module)
     return ray.remote(num_cpus=1)(Actor)
 
@@ -153,7 +153,7 @@ class Pool:
         elif reply.state == "busy":  # In a slow run: its batch-mates go to other actors.
             queue.give_back(actor.jobs[1:])
             actor.jobs = actor.jobs[:1]
-            actor.call = actor.handle.wait.remote(patience_with(actor.jobs, self._time_limits))
+            actor.call = actor.handle.wait.remote(hang_limits(actor.jobs, self._time_limits))
         else:
             queue.give_back(actor.jobs)
             if not actor.ready:

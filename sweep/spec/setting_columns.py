@@ -1,0 +1,31 @@
+"""Which column of the results holds each setting. Entries share the column of a name."""
+
+from typing import NamedTuple
+
+from sweep.errors import InputError
+from sweep.spec.columns import is_reserved
+from sweep.spec.entry import Entry
+
+
+class SettingColumns(NamedTuple):
+    kinds: dict[str, str]  # By column, in an order that does not depend on the entries'.
+    renamed: dict[str, dict[str, str]]  # By entry and setting, where the column has another name.
+
+
+def setting_columns(entries: dict[str, Entry]) -> SettingColumns:
+    """A regressor's user cannot rename a setting, so where one clashes, its column is renamed."""
+    owners: dict[str, tuple[str, str, str]] = {}  # By lower-case name, since SQL ignores case.
+    renamed: dict[str, dict[str, str]] = {name: {} for name in entries}
+    for name in sorted(entries, key=lambda name: (entries[name].is_regressor, name)):
+        for key, setting in entries[name].columns.items():
+            column, kind = key, setting.kind
+            clashes = is_reserved(key) or owners.get(key.lower(), (key, kind))[:2] != (key, kind)
+            if clashes and entries[name].is_regressor:
+                column = renamed[name][key] = f"{key}_as_{kind.replace(' ', '_')}"
+            first = owners.setdefault(column.lower(), (column, kind, name))
+            if first[:2] != (column, kind):
+                raise InputError(
+                    f"{first[0]} ({first[1]}) of {first[2]} and {key} ({kind}) of {name} would "
+                    "share a column. Rename one, or give both one type."
+                )
+    return SettingColumns({column: kind for column, kind, _ in owners.values()}, renamed)
