@@ -78,7 +78,7 @@ def conduct_sentences(answer: Answer, entry: EntryAnswer) -> list[str]:
     if conduct.formula_faults:
         sentences.append(
             f"In {count(conduct.formula_faults, 'run')} its formula is not stored, and so not "
-            f"recovered: {conduct.formula_fault}"
+            f"recovered. For one: {conduct.formula_fault}"
         )
     if entry.is_outside and answer.objective.name == "anytime" and not conduct.shows_progress:
         sentences.append("It shows no progress, so it counts as having no model until it ends.")

@@ -40,7 +40,7 @@ class Dataset:
     read: str  # What was read, in a sentence.
     grouped: bool  # Whether rows with equal inputs stay together.
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
-    origin: str = ""  # A digest of the target's values as they were read.
+    origin: str = ""  # A digest of the target's values, in order of size.
     is_standardised: bool = False  # Whether runs get each column at mean 0 and deviation 1.
     truth = None
 
@@ -49,7 +49,10 @@ class Dataset:
         return self.known
 
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
-        """The rows of one run. Only confirmation sees the test rows; it trains on all others."""
+        """The rows as one run gets them, which may be standardised.
+
+        Only confirmation sees the test rows; it trains on all others.
+        """
         x, y = self._standardised if self.is_standardised else (self.x, self.y)
         return self._split(x, y, confirming, seed)
 
@@ -174,7 +177,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
         known,
         read,
         grouped,
-        origin=hashlib.sha256(table.y.tobytes()).hexdigest()[:16],
+        origin=hashlib.sha256(np.sort(table.y).tobytes()).hexdigest()[:16],
     )
     dataset.check_validation()
     return dataset

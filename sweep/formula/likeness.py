@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 
-from sweep.formula.canonical import Call, Input, Node, Product, Sum, canonical
+from sweep.formula.canonical import Call, Input, Node, Product, Sum, canonical, with_numbers
 from sweep.formula.terms import Term, walk
 
 Label = Callable[[int], str]  # Of an input, by its column.
@@ -23,22 +23,34 @@ def _marking(marked: int) -> Label:
 
 
 def _unscaled(node: Node, label: Label) -> str:
+    """A digest without the formula's offset and its factor."""
+    if isinstance(node, Sum):
+        node = with_numbers(node._replace(constant=0.0), float)  # One summand is no sum any more.
     if isinstance(node, Product):
         (base, exponent), *others = node.factors
         if exponent == 1 and not others:
             return _unscaled(base, label)
-        return _digest(node._replace(coefficient=1.0), label)
+    if isinstance(node, Call) and node.function == "log":
+        return f"log {_without_factor(node.arguments[0], label)}"
+    return _without_factor(node, label)
+
+
+def _without_factor(node: Node, label: Label) -> str:
+    """A factor may stand before a product, or have been multiplied into any of its sums."""
     if isinstance(node, Sum):
-        if len(node.summands) == 1:
-            [(summand, _)] = node.summands
-            return _unscaled(summand, label)
         largest = max(abs(weight) for _, weight in node.summands)
         scaled = (
-            Sum(0.0, frozenset((each, weight / unit) for each, weight in node.summands))
+            Sum(node.constant / unit, frozenset((each, w / unit) for each, w in node.summands))
             for unit in (largest, -largest)
         )
         return min(_digest(each, label) for each in scaled)
-    return _digest(node, label)
+    factors = node.factors if isinstance(node, Product) else [(node, 1.0)]
+    parts = []
+    for base, exponent in factors:
+        may_hold_one = isinstance(base, Sum) and isinstance(exponent, float)
+        inner = _without_factor(base, label) if may_hold_one else _digest(base, label)
+        parts.append(f"{inner} {_digest(exponent, label)}")
+    return _hashed(sorted(parts))
 
 
 def _digest(node: Node, label: Label) -> str:
@@ -52,4 +64,8 @@ def _digest(node: Node, label: Label) -> str:
         number, pairs = node[:2]
         inner = sorted(" ".join(_digest(each, label) for each in pair) for pair in pairs)
         parts = [type(node).__name__, _digest(number, label), *inner]
+    return _hashed(parts)
+
+
+def _hashed(parts: list[str]) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

@@ -8,11 +8,22 @@ from sweep.methods.method import MethodFit, Settings, refusing_as_impossible
 from sweep.methods.settings import Setting, settings_of
 from sweep.methods.source import Source, with_shared_settings
 
+# The engine's settings in the first release. Each is part of every id, whatever its value.
+_FIRST_SETTINGS = {
+    "colony_size", "comparison_factor", "constants", "cut_points", "fitness", "fragment_depth",
+    "fragment_length", "fragments", "functions", "growth_rate", "initial_depth",
+    "inner_node_probability", "max_depth", "max_length", "max_selection_pressure", "merge_scaling",
+    "mode", "moves", "mutation_rate", "pool_size", "population_size", "refit_constants",
+    "reject_poles", "restart_after", "restart_gain", "scout_limit", "semantic_aspiration",
+    "tenure", "weighted_variables",
+}  # fmt: skip
+
 
 class EngineMethod:
     """See `Method` for what each member does."""
 
     is_outside = False
+    has_fixed_names = False
     version = None
 
     def __init__(self, source: Source, algorithm: object) -> None:
@@ -31,6 +42,19 @@ class EngineMethod:
         with refusing_as_impossible(self.describe):
             configured = self.algorithm(**given)
         return {key: self.settings[key].stored(v) for key, v in configured.settings().items()}
+
+    def identity(self, settings: Settings) -> Settings:
+        """A setting that the engine gained later counts only away from its default.
+
+        So a release can add one without changing any id.
+        """
+
+        def counts(name: str) -> bool:
+            setting = self.settings[name]
+            is_later = setting.is_the_engines and name not in _FIRST_SETTINGS
+            return not is_later or settings[name] != setting.stored(setting.default)
+
+        return {name: value for name, value in settings.items() if counts(name)}
 
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         return engine.memory_needed(self.algorithm(**given), rows, inputs)

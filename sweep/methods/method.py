@@ -71,6 +71,10 @@ class Method(Protocol):
         """Whether it runs on something else than our engine."""
 
     @property
+    def has_fixed_names(self) -> bool:
+        """Whether its settings are named by a library, so that the user cannot rename one."""
+
+    @property
     def version(self) -> str | None:
         """Of the packages that an outside method comes from."""
 
@@ -79,6 +83,9 @@ class Method(Protocol):
 
     def complete(self, given: Settings) -> Settings:
         """Each setting with a column, with defaults and derived values. Raises `Impossible`."""
+
+    def identity(self, settings: Settings) -> Settings:
+        """What tells the configuration with all these settings from every other."""
 
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         """About the most bytes that a run takes."""

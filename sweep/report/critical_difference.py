@@ -10,7 +10,7 @@ from sweep.report import drawing
 _ROW = 0.2  # Inches.
 
 
-def alike_groups(ranking: Ranking) -> list[tuple[str, ...]]:
+def joined_groups(ranking: Ranking) -> list[tuple[str, ...]]:
     """The largest groups in which no two entries were told apart, each in the order of rank."""
     apart = {frozenset((p.first, p.second)) for p in ranking.pairs if p.verdict != "cannot tell"}
     names = list(ranking.mean_ranks)
@@ -30,7 +30,7 @@ def alike_groups(ranking: Ranking) -> list[tuple[str, ...]]:
 def draw_critical_difference(ranking: Ranking, warning: str) -> Figure:
     """Without a claim on other problems it has no bars, and says so."""
     ranks = ranking.mean_ranks
-    groups = alike_groups(ranking) if ranking.generalises else []
+    groups = joined_groups(ranking) if ranking.generalises else []
     on_the_left = -(-len(ranks) // 2)
     first_label = 1 + 0.5 * len(groups)
     bottom = first_label + on_the_left - 0.4

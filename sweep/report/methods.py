@@ -6,7 +6,7 @@ from sweep.analysis import fairness, sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.conditions import differing
 from sweep.analysis.findings import Findings
-from sweep.report.protocol import problem_sentences
+from sweep.report.problem_sentences import problem_sentences
 from sweep.spec.definition import DimensionDefinition, EntryDefinition
 from sweep.spec.effort import opening_trials
 from sweep.text.phrases import count, listed, settings_text, value_text

@@ -12,7 +12,6 @@ import engine
 from sweep.errors import InputError
 from sweep.methods.loading import load_method
 from sweep.methods.method import Impossible, Settings
-from sweep.methods.outside.regressor import Regressor
 from sweep.methods.settings import Setting, as_setting
 from sweep.methods.source import Source
 from sweep.spec import effort, ids
@@ -44,8 +43,7 @@ class Entry:
         self.method = load_method(source, table)
         self.settings = self.method.settings
         self.columns = {key: each for key, each in self.settings.items() if each.has_column}
-        self.is_regressor = isinstance(self.method, Regressor)
-        if not self.is_regressor:
+        if not self.method.has_fixed_names:
             check_setting_names(self.columns, source.use.rpartition(":")[2])
         self.fixed, self.space = self._read(table)
         self.grid, self.trials = self._enumerate(keys.trials)
@@ -252,11 +250,12 @@ class Entry:
             ) from cause
 
     def _with_defaults(self, settings: Settings) -> Settings:
-        """A setting that holds any value as text may have had another type in an earlier sweep."""
+        """A row's settings as this entry would hold them, with defaults for those that it lacks."""
         values = {
             key: as_setting(settings[key]) if key in settings else self.default(key)
             for key in self.settings
         }
+        # What is now held as text may have been a number in an earlier sweep.
         texts = {
             key: each for key, each in self.columns.items() if each.takes_any and not each.is_list
         }

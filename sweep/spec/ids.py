@@ -8,20 +8,9 @@ import engine
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Method, Settings
 from sweep.methods.outside.outside_method import OUTSIDE_REVISION
-from sweep.methods.outside.regressor import Regressor
 
 # Raise it when a run's seed, its rows of data, or the way in which it is scored changes.
 SCORING_REVISION = 1
-
-# The engine's settings in the first release. Each is part of every id, whatever its value.
-_FIRST_SETTINGS = {
-    "colony_size", "comparison_factor", "constants", "cut_points", "fitness", "fragment_depth",
-    "fragment_length", "fragments", "functions", "growth_rate", "initial_depth",
-    "inner_node_probability", "max_depth", "max_length", "max_selection_pressure", "merge_scaling",
-    "mode", "moves", "mutation_rate", "pool_size", "population_size", "refit_constants",
-    "reject_poles", "restart_after", "restart_gain", "scout_limit", "semantic_aspiration",
-    "tenure", "weighted_variables",
-}  # fmt: skip
 
 
 def revisions() -> dict[str, int]:
@@ -30,20 +19,8 @@ def revisions() -> dict[str, int]:
 
 
 def config_id(entry: str, method: Method, settings: Settings) -> str:
-    """The id of a configuration, given all of its settings.
-
-    A setting that the engine gained later counts only away from its default, so that a release can
-    add one without changing any id.
-    """
-    if isinstance(method, Regressor):
-        return "c" + digest(entry, method.identity(settings))[:12]
-
-    def counts(name: str) -> bool:
-        setting = method.settings[name]
-        is_later = setting.is_the_engines and name not in _FIRST_SETTINGS
-        return not is_later or settings[name] != setting.stored(setting.default)
-
-    return "c" + digest(entry, {name: settings[name] for name in settings if counts(name)})[:12]
+    """The id of a configuration, given all of its settings."""
+    return "c" + digest(entry, method.identity(settings))[:12]
 
 
 def run_id(config_id: str, seed: int, budget: Budget) -> str:

@@ -19,6 +19,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Literal, TypedDict
 
@@ -86,6 +87,7 @@ class Supervisor:
             stderr=self._log,
             pass_fds=theirs,
             env=self._environment,
+            process_group=0,  # So that whatever a run has started can be ended with it.
         )
         self._hangs = HangWatch(self._process.pid)
         link.close()
@@ -133,10 +135,15 @@ class Supervisor:
 
     def stop(self) -> None:
         with self._process, self._link, self._outcomes, self._log:
-            self._process.kill()
+            self._end_group()
+
+    def _end_group(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for none left.
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     def _dead(self, messages: list[bytes], hang: Hang | None = None) -> RawReply:
         code = self._process.wait()
+        self._end_group()
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
         log = self._log.read().decode(errors="replace")
         oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before

@@ -3,9 +3,11 @@
 import json
 import subprocess
 import sys
+from contextlib import closing, suppress
 from importlib import metadata
 
 import numpy as np
+import psutil
 import pytest
 from gplearn.genetic import SymbolicRegressor as GplearnRegressor
 from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
@@ -20,8 +22,10 @@ from sweep.formula.reading import read_expression
 from sweep.methods.loading import load_method
 from sweep.methods.source import Source
 from sweep.spec import read_sweep
+from sweep.workers.jobs import Context, Job
+from sweep.workers.local_runner import LocalRunner
 
-from harness import ROOT, Launched, rows, run_here, saved, symsweep, write
+from harness import ROOT, Launched, is_alive, rows, run_here, saved, symsweep, write
 
 FOREST = "sklearn.ensemble:RandomForestRegressor"
 X = np.random.default_rng(0).uniform(-2, 2, (60, 2))
@@ -219,6 +223,56 @@ def test_a_range_holds_all_numbers_unless_the_parameter_is_a_whole_one(use, key,
     )
 
 
+WRAPPER = """
+class Wrapper:
+    def __init__(self, share=1.0, count=1, mode="auto", tag="1"):
+        vars(self).update(share=share, count=count, mode=mode, tag=tag)
+
+    def fit(self, x, y): ...
+    def predict(self, x): ...
+"""
+
+
+@pytest.mark.parametrize("key", ["share", "count", "mode"])
+def test_where_a_class_declares_no_type_1_is_never_taken_for_1_point_0(key, tmp_path):
+    use = f"{write(tmp_path, WRAPPER, 'wrapper.py')}:Wrapper"
+    entries = [entry({key: value, "tag": "2"}, use) for value in (1, 1.0)]
+    models = [each.method.build(each.baseline.given, 0) for each in entries]
+    assert [(repr(getattr(model, key)), model.tag) for model in models] == [
+        ("1", "2"),
+        ("1.0", "2"),
+    ]
+    assert entries[0].baseline.id != entries[1].baseline.id
+
+
+def test_a_list_of_floats_is_passed_where_one_whole_number_is_the_other_choice():
+    lasso = entry({"alphas": [[0.01, 1]]}, "sklearn.linear_model:LassoCV")
+    assert lasso.method.build(lasso.grid[0].given, 0).alphas == (0.01, 1.0)
+
+
+def test_a_child_process_ends_with_the_run_that_timed_out(tmp_path):
+    text = """
+import subprocess, sys
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Parent:
+    def fit(self, x, y, budget, seed):
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+        with open(PLACE, "w") as file:
+            file.write(str(child.pid))
+        sum(range(10**18))
+"""
+    file = write(tmp_path, text.replace("PLACE", repr(str(tmp_path / "pid"))), "parent.py")
+    plan = read_sweep(document({"it": {"use": f"{file}:Parent"}}, timeout=0.1))
+    with closing(LocalRunner(Context.of(plan), print)) as runner:
+        assert runner.run(Job("it", {}, "nguyen-1", False, 0))["failure"].startswith("timeout")
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        psutil.wait_procs([child], timeout=5)
+        assert not is_alive(child)
+
+
 def test_a_regressors_setting_that_clashes_with_another_entrys_gets_its_own_column(tmp_path):
     tree = {"use": "sklearn.tree:DecisionTreeRegressor", "max_depth": [1, "None"]}
     entries = {"a tree": tree, "tabu": {}}
@@ -276,7 +330,10 @@ def test_overruns_false_formulas_and_luck_are_all_reported(tmp_path):
     answer = run_here(document(entries, seconds=0.02, confirm=2), tmp_path / "out").answer
     found = answer["algorithms"]
     assert "4 of its 4 runs took over 10% more than their time" in found["overrun"]["sentence"]
-    assert "not recovered: the formula does not give what predict does" in found["lie"]["sentence"]
+    assert (
+        "not recovered. For one: the formula does not give what predict does"
+        in found["lie"]["sentence"]
+    )
     assert "unknown function 'erf'" in found["erf"]["sentence"]
     assert (found["erf"]["formula_faults"], answer["failed_runs"]) == (4, 0)
     assert {r["expression"] for r in rows(tmp_path / "out") if r["algorithm"] == "lie"} == {None}

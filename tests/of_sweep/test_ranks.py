@@ -13,8 +13,9 @@ from sweep.analysis.rank_sentences import ranking_sentences
 from sweep.analysis.ranks import rank_entries
 from sweep.formula.likeness import form_digest
 from sweep.formula.reading import read_law
-from sweep.report.critical_difference import alike_groups
+from sweep.report.critical_difference import joined_groups
 from sweep.report.rank_charts import gaps_to_the_best
+from sweep.spec import read_sweep
 from sweep.spec.objectives import OBJECTIVES
 
 from harness import ROOT, run_here
@@ -98,7 +99,9 @@ def test_a_bar_never_joins_two_entries_that_were_told_apart_and_misses_no_other_
     every = list(itertools.combinations("abcd", 2))
     for verdicts in itertools.product(("better", "cannot tell"), repeat=6):
         pairs = [RankedPair(*p, 0, 0, 0, 1, 1, v) for p, v in zip(every, verdicts, strict=True)]
-        groups = alike_groups(Ranking(dict.fromkeys("abcd", 1), 9, [], [], 9, 9, True, None, pairs))
+        groups = joined_groups(
+            Ranking(dict.fromkeys("abcd", 1), 9, [], [], 9, 9, True, None, pairs)
+        )
         joined = {pair for group in groups for pair in itertools.combinations(group, 2)}
         assert joined == {(p.first, p.second) for p in pairs if p.verdict == "cannot tell"}
 
@@ -128,6 +131,11 @@ def test_a_sweeps_ranking_and_standings_follow_from_its_rows(tmp_path):
         ("a*b/c**2", "-3*c*b/(a*a) + 1", True),
         ("a - 2*sin(b)", "4*sin(a) - 2*c + 7", True),
         ("2*sin(a)", "sin(b)", True),
+        ("(a + b)*sin(a)", "3*(a + b)*sin(a)", True),
+        ("2*a/(3 + a)", "a/(2*(3 + a))", True),
+        ("a*(b + 1)", "-2*(b + 1)*a", True),
+        ("log(a)", "3*log(2*a)", True),
+        ("a/(3 + a)", "a/(4 + a)", False),
         ("a*b/c", "a/(b*c)", False),
         ("a*sin(a) + b", "a*sin(b) + b", False),
         ("a + b", "a - b", False),
@@ -144,3 +152,12 @@ def test_a_folder_remembers_what_its_earlier_sweeps_tuned_on(tmp_path):
     run_here(document | {"problems": "nguyen-1"}, folder)
     later = run_here(document | {"problems": ["nguyen-1", "nguyen-12", "keijzer-12"]}, folder)
     assert later.answer["ranking"]["seen_in_tuning"] == ["keijzer-12", "nguyen-12"]
+
+
+def test_a_file_with_its_rows_in_another_order_is_the_same_problem():
+    x = np.random.default_rng(0).random((30, 2))
+    tables = [
+        {"x": rows, "y": rows.sum(axis=1), "name": str(n)} for n, rows in enumerate((x, x[::-1]))
+    ]
+    plan = read_sweep({"budget": 9, "problems": tables, "algorithms": {"tabu": {}}})
+    assert plan.problems["0"].origin == plan.problems["1"].origin

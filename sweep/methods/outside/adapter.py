@@ -25,6 +25,8 @@ def is_adapter(found: Any) -> bool:
 class Adapter(OutsideMethod):
     """See `Method` for what each member does."""
 
+    has_fixed_names = False
+
     def __init__(self, source: Source, adapter: type) -> None:
         check_frozen_dataclass(adapter)
         try:
@@ -42,6 +44,9 @@ class Adapter(OutsideMethod):
         with refusing_as_impossible(self.describe):
             configured = self._adapter(**given)
         return {key: each.stored(getattr(configured, key)) for key, each in self.settings.items()}
+
+    def identity(self, settings: Settings) -> Settings:
+        return settings
 
     def run(
         self, given: Settings, x: engine.Floats, y: engine.Floats, budget: Budget, seed: int

@@ -19,6 +19,8 @@ def size_parameter(model: Any) -> str | None:
         return None
     if type(model).__name__.startswith("HistGradientBoosting"):
         return "max_iter"
+    if getattr(model, "n_iter_no_change", None):  # Each step would begin its early stopping anew.
+        return None
     return "n_estimators" if isinstance(getattr(model, "n_estimators", None), int) else None
 
 
@@ -31,9 +33,7 @@ def grow(model: Any, parameter: str, x: engine.Floats, y: engine.Floats, seconds
     while True:
         model.set_params(warm_start=True, **{parameter: members}).fit(x, y)
         spent = max(time.process_time() - began, 1e-6)
-        has_stopped_early = (
-            getattr(model, "n_estimators_", getattr(model, "n_iter_", members)) < members
-        )
+        has_stopped_early = getattr(model, "n_iter_", members) < members
         if members == wanted or has_stopped_early:
             return Fitted(model.predict, stop_reason="ended", progress=progress)
         affordable = round(_CAUTION * (seconds - spent) / spent * members)

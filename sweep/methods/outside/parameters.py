@@ -44,12 +44,17 @@ class Parameter:
             )
         is_list = any(isinstance(each, tuple | list) for each in (self.default, *values))
         has_range = any(isinstance(each, dict) and "low" in each for each in written)
-        item = self._item_type(items, has_range)
+        item = self._item_type(items, has_range, is_list)
+        if has_range and item is None:
+            raise InputError(
+                f"{self.name} has a range, so its baseline can only be a number. Leave it out of "
+                "the baseline to compare with the default."
+            )
         default = "None" if self.default is None and "None" in values else self.default
         fits = all(self._fits(each, item) for each in _items(default))
         if not fits or is_list != isinstance(default, tuple | list):
             default = None
-        field = engine.setting(_frozen(default), **self._limits)
+        field = engine.setting(_frozen(default), **({} if is_list else self._limits))
         field.name = self.name
         has_column = bool(written) or self.name in _switches(table)
         return Setting(field, item or str, is_list, (), False, has_column, takes_any=item is None)
@@ -62,7 +67,7 @@ class Parameter:
 
     def meaning(self, argument: Any) -> str:
         """Equal for two arguments only if they do the same."""
-        if _kind(argument) is int and not self._tells_int_from_float:
+        if _kind(argument) is int and self._number_kinds == {float}:
             argument = float(argument)
         return repr(_frozen(argument))
 
@@ -78,11 +83,6 @@ class Parameter:
         return found or {kind for kind in (int, float) if kind.__name__ in annotated}
 
     @property
-    def _tells_int_from_float(self) -> bool:
-        """Whether 1 and 1.0 may mean different things, as one feature and all of them."""
-        return len(self._number_kinds) == 2
-
-    @property
     def _limits(self) -> dict[str, Any]:
         """Where it has one interval and takes no other number."""
         numeric = [each for each in self.constraints if getattr(each, "type", str) is not str]
@@ -91,26 +91,32 @@ class Parameter:
         ends = {"low": numeric[0].left, "high": numeric[0].right}
         return {key: end for key, end in ends.items() if end is not None and math.isfinite(end)}
 
-    def _item_type(self, items: list[Any], has_range: bool) -> type | None:
-        """None where the items are of several types."""
+    def _item_type(self, items: list[Any], has_range: bool, is_list: bool) -> type | None:
+        """None where the items are of several types.
+
+        A whole number becomes a float only where that is known to be harmless: 1 and 1.0 may mean
+        one feature and all of them.
+        """
         usual = {_kind(each) for each in _items(self.default)}
         kinds = {_kind(item) for item in items} or usual
         if not kinds <= {int, float}:
             return kinds.pop() if len(kinds) == 1 else None
-        if self._tells_int_from_float:
-            if len(kinds) == 1:
-                return kinds.pop()
-            return float if has_range else None
-        if self._number_kinds:
-            return self._number_kinds.pop()
-        return int if float not in usual and all(map(_is_written_whole, items)) else float
+        declared = set() if is_list else self._number_kinds
+        if declared == {float} or (has_range and not declared and float in usual):
+            return float
+        if all(map(_is_written_whole, items)) and (kinds == {int} or usual == {int}):
+            return int
+        if declared == {int} and all(item % 1 == 0 for item in items):
+            return int
+        is_harmless = has_range or is_list or (float in usual and not declared)
+        return float if kinds == {float} or is_harmless else None
 
     def _fits(self, value: Any, item: type | None) -> bool:
         if isinstance(value, int | float) and not abs(value) < 2**53:
             return False
         if item is None:
             return _kind(value) is not None
-        is_widened = _kind(value) is int and item is float and not self._tells_int_from_float
+        is_widened = _kind(value) is int and item is float and self._number_kinds == {float}
         return _kind(value) is item or is_widened
 
 

@@ -30,6 +30,7 @@ def is_regressor(found: Any) -> bool:
 class Regressor(OutsideMethod):
     """See `Method` for what each member does. It counts no evaluations."""
 
+    has_fixed_names = True
     RESERVED: dict[str, str] = _OURS  # Parameters that are no settings, each with the reason.
     DEFAULTS: Settings = {}  # Spelled out, where the class has None for them.  # noqa: RUF012
 
@@ -50,7 +51,7 @@ class Regressor(OutsideMethod):
         }
 
     def identity(self, settings: Settings) -> Settings:
-        """What tells a configuration from others: the arguments that differ from the defaults."""
+        """The arguments that differ from the defaults, since an entry may name those or not."""
         found = {}
         for name, argument in self._arguments(settings).items():
             parameter = self._parameters[name]
