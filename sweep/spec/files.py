@@ -59,7 +59,7 @@ class Files:
         found = glob.iglob(str(expanded(given)), root_dir=self._base, recursive=True)
         paths = list(itertools.islice(filter(self._is_data, found), _MOST_MATCHES + 1))
         if not paths:
-            raise InputError(f"no file fits {self._base / expanded(given)}. Check the path.")
+            raise InputError(f"there is no file that fits {self._base / expanded(given)}.")
         if len(paths) > _MOST_MATCHES:
             raise InputError(f"over {_MOST_MATCHES:,} files fit {given}. Narrow the pattern.")
         self.patterns[given] = sorted(paths)

@@ -111,7 +111,7 @@ def test_an_inputs_name_wins_over_a_constants_and_inputs_keep_their_order():
         ({"name": "nguyen-1", "rows": 99}, "by definition"),
         ({"name": "nguyen-1", "noise": -1}, "noise"),
         ("feynmann-i-6-2", "Did you mean 'feynman-i-6-2'"),
-        ({"file": "nowhere/*.csv", "target": "y"}, "no file fits"),
+        ({"file": "nowhere/*.csv", "target": "y"}, "no file that fits"),
     ],
 )
 def test_a_mistake_in_a_problem_is_named(problem, message):
