@@ -21,6 +21,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# These start first, so that no worker is left with one at the end. Those that mostly wait for Ray
+# take turns with those that compute.
+SLOW_FILES = (
+    *("cluster", "as_a_user", "faults", "changes", "private_ray", "outside_methods"),
+    *("surroundings", "installed_wheel", "machine_faults", "resume", "ctrl_c"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
 
 @pytest.fixture(scope="session")
 def small(tmp_path_factory):

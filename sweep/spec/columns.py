@@ -60,8 +60,10 @@ JUDGING_PHASES = "confirm", "ablation"
 
 TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
 
-# No setting may have one of these names: they are columns, keys of an entry, or columns of a view.
+# Names that no setting's column may have: columns, also those of a view, and an entry's keys.
 _RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
+# A setting may have one of these, as many do `size`. Its column then gets another.
+_SHARED = {"size", "recovered", "formula_fault", "budget_seconds", "trace_seconds", "cpu_model"}
 
 
 def is_reserved(name: str) -> bool:
@@ -71,7 +73,7 @@ def is_reserved(name: str) -> bool:
 def check_setting_names(names: Iterable[str], owner: str) -> None:
     """Refuse a setting that would take the place of a column."""
     for name in names:
-        if is_reserved(name):
+        if is_reserved(name) and name.lower() not in _SHARED:
             raise InputError(
                 f"the setting {name!r} of {owner} is named like a column of the results. Rename it."
             )

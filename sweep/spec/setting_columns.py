@@ -13,14 +13,14 @@ class SettingColumns(NamedTuple):
 
 
 def setting_columns(entries: dict[str, Entry]) -> SettingColumns:
-    """A regressor's user cannot rename a setting, so where one clashes, its column is renamed."""
+    """A column is renamed where its name is taken, unless two of the user's own settings clash."""
     owners: dict[str, tuple[str, str, str]] = {}  # By lower-case name, since SQL ignores case.
     renamed: dict[str, dict[str, str]] = {name: {} for name in entries}
     for name in sorted(entries, key=lambda name: (entries[name].method.has_fixed_names, name)):
         for key, setting in entries[name].columns.items():
             column, kind = key, setting.kind
-            clashes = is_reserved(key) or owners.get(key.lower(), (key, kind))[:2] != (key, kind)
-            if clashes and entries[name].method.has_fixed_names:
+            clashes = owners.get(key.lower(), (key, kind))[:2] != (key, kind)
+            if is_reserved(key) or (clashes and entries[name].method.has_fixed_names):
                 column = renamed[name][key] = f"{key}_as_{kind.replace(' ', '_')}"
             first = owners.setdefault(column.lower(), (column, kind, name))
             if first[:2] != (column, kind):

@@ -41,6 +41,9 @@ def completed(
     with claim(folder, sweep, progress.say) as manifest, quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
+        for name, entry in manifest.entries.items():
+            for setting, column in entry["renamed"].items():
+                progress.say(f"The setting {setting} of {name} is in the column {column}.")
         with stop_requests() as stops, progress:
             try:
                 driver = Driver(sweep, folder, manifest, progress)

@@ -91,7 +91,7 @@ def contents(folder):
 
 def replays(results):
     """Whether making every row of the folder again gives that row."""
-    from sweep.cli.replay import _COMPARED, _job_for, _worker_for
+    from sweep.cli.replay import _compared, _job_for, _worker_for
     from sweep.store.schema import schema_for, to_table
 
     for row in results.runs.to_pylist():
@@ -99,7 +99,7 @@ def replays(results):
         outcome = worker.perform(_job_for(results, worker, row))
         (again,) = to_table([outcome], schema_for({})).to_pylist()
         judged = row["success"] is not None
-        if any(again[k] != row[k] for k in _COMPARED if judged or "success" not in k):
+        if any(again[k] != row[k] for k in _compared(results, row) if judged or "success" not in k):
             return False
     return True
 

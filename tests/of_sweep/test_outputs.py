@@ -67,7 +67,7 @@ def test_the_report_opens_in_a_browser_with_names_as_text(awkward, tmp_path):
     assert "script" not in tags
     assert tags.count("math") == 2
     images = [attributes["src"] for tag, attributes in page.tags if tag == "img"]
-    assert len(images) == 7
+    assert len(images) == 11
     assert all(source.startswith("data:image/svg+xml") for source in images)
     links = [attributes["href"] for tag, attributes in page.tags if tag == "a"]
     assert all((awkward / "report" / link).stat().st_size > 100 for link in links)

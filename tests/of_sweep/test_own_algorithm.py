@@ -34,7 +34,7 @@ def test_a_plain_dataclass_is_tuned_with_its_own_and_the_shared_settings(tmp_pat
     fields = 'size: int\n    way: typing.Literal["up", "down"] = "up"'
     settings = 'size = [1, 2]\nfunctions = ["-", "cos"]\nbaseline = { size = 5 }'
     made = rows(run_here(plug_in(tmp_path, fields, settings=settings), tmp_path / "out").folder)
-    assert {(row["size"], row["way"], row["evaluations"]) for row in made} == {
+    assert {(row["size_as_int"], row["way"], row["evaluations"]) for row in made} == {
         (size, "up", 50) for size in (1, 2, 5)
     }
     assert any("cos(" in row["expression"] for row in made)

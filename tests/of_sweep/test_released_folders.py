@@ -8,11 +8,13 @@ import urllib.request
 import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from optuna_dashboard import get_note
 
 import sweep
+from sweep.methods.source import Source
 from sweep.spec import columns
 from sweep.store.manifest import FORMAT_VERSION
 
@@ -127,19 +129,33 @@ def test_a_new_column_is_null_in_old_rows_and_plain_readers_read_on(tmp_path):
     ]
 
 
-def test_a_released_setting_with_a_newer_columns_name_keeps_it(tmp_path):
-    folder = shutil.copytree(RELEASED / "grid", tmp_path / "grid")
-    before = sweep.load(folder)
-    answer, values = before.answer, before.runs["fragment_depth"].to_pylist()
-    manifest = folder / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"fragment_depth"', '"size"'))
+def with_a_setting_named_size(folder):
+    """As the release would have written it, had the plug-in's `patience` had that name."""
+    digests = []
+    for file in ("inputs/climb.py", "sweep.toml", "manifest.json"):
+        text = (folder / file).read_text()
+        texts = text, text.replace("patience", "size")
+        digests = digests or [Source("a.py:A", each.encode()).digest() for each in texts]
+        (folder / file).write_text(texts[1].replace(*digests))
     for part in (folder / "runs").iterdir():
-        pq.write_table(pq.read_table(part).rename_columns({"fragment_depth": "size"}), part)
-    results = sweep.load(folder)
+        table = pq.read_table(part).rename_columns({"patience": "size"})
+        varied = pc.replace_substring(table["varied"], "patience", "size")
+        pq.write_table(table.set_column(table.column_names.index("varied"), "varied", varied), part)
+    return sweep.load(folder)
+
+
+def test_a_released_setting_with_a_newer_columns_name_opens_and_goes_on(tmp_path, capsys):
+    before = opened("finished", tmp_path)
+    answer, values = before.answer, before.runs["patience"].to_pylist()
+    results = with_a_setting_named_size(before.folder)
     assert results.runs["size"].to_pylist() == values
     assert results.answer["comparisons"][0]["effect"] == answer["comparisons"][0]["effect"]
     assert {entry["standing"]["size"] for entry in results.answer["algorithms"].values()} == {None}
-    assert "Methods" in results.report().read_text()
+
+    run_here(results.folder, None, quiet=False)
+    assert "The setting size of climb is in the column size_as_int." in capsys.readouterr().err
+    kept = [row for row in rows(tmp_path / "finished") if row["size"] is None]
+    assert {row["size_as_int"] for row in kept} == set(values)
 
 
 def test_a_new_column_takes_a_new_format_version():

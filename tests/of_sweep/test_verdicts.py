@@ -85,7 +85,7 @@ def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
     offering = [results.row(results.best_run(problem))["algorithm"] for problem in problems]
     assert offering.count("quartic") == 2  # Where it wins. On a tie, the overall winner offers.
     assert offering[:2] == ["cubic", "quartic"]
-    sentence = results.answer["headline"][-1]
+    sentence = results.answer["headline"][2]
     assert sentence.startswith("cubic is better than quartic")
     assert "Of 4 problems it wins 1, ties 1 and loses 2. The verdict rests on nguyen-1" in sentence
     assert "times higher" in sentence.partition("without it:")[2]
