@@ -1,4 +1,4 @@
-"""Noticing the hangs that a runner's own CPU timer cannot: a wait, and a child process at work.
+"""The hangs that a runner's own CPU timer cannot end: a wait, and a child process at work.
 
 Like the supervisor, this module is sent to the workers by value, and imports nothing of ours.
 """
@@ -12,6 +12,19 @@ Hang = Literal["idle", "timeout"]
 
 _BUSY_SHARE = 0.01  # Of a core. A loop that only polls uses less.
 _NOT_ITS_FAULT = psutil.STATUS_STOPPED, psutil.STATUS_DISK_SLEEP, psutil.STATUS_RUNNING
+
+MARK = "SYMSWEEP_RUNNER"  # A variable of the environment, which all that a runner starts inherit.
+
+
+def end_marked(mark: str) -> None:
+    """End whatever a dead runner's runs have started, or it would take the next runs' core.
+
+    A process group would not do: Ray ends a lost actor's group, so the runner must stay in that.
+    """
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARK) == mark:
+                process.kill()
 
 
 class HangWatch:
@@ -55,11 +68,6 @@ class HangWatch:
         elif not is_excused:
             self._idle += waited
         return "idle" if self._idle >= patience else None
-
-    def kill(self) -> None:
-        for process in self._family():
-            with suppress(psutil.Error):
-                process.kill()
 
     def _family(self) -> list[psutil.Process]:
         try:

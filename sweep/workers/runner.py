@@ -80,7 +80,7 @@ def serve(link: Connection, outcomes: Connection) -> None:
 
 def _end_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)  # Nothing is ever written: this returns when the actor is gone.
-    os.killpg(os.getpid(), signal.SIGKILL)  # The supervisor has given this process a group.
+    os._exit(1)
 
 
 def _make_cpu_rlimit_recognisable() -> None:

@@ -18,13 +18,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Literal, TypedDict
 
 from sweep.workers.cgroups import OomKills
-from sweep.workers.hangs import Hang, HangWatch
+from sweep.workers.hangs import MARK, Hang, HangWatch, end_marked
 
 Environment = Mapping[str, str | None]  # Changes to the variables. None removes one.
 State = Literal["idle", "busy", "dead"]
@@ -70,6 +70,7 @@ class Supervisor:
     def __init__(self, environment: Environment) -> None:
         merged = {**os.environ, **_ONE_THREAD, **environment}
         self._environment = {name: value for name, value in merged.items() if value is not None}
+        self._mark = self._environment[MARK] = uuid.uuid4().hex
         self._oom_kills = OomKills()
 
     def start(self, context: bytes) -> RawReply:
@@ -87,7 +88,6 @@ class Supervisor:
             stderr=self._log,
             pass_fds=theirs,
             env=self._environment,
-            process_group=0,  # So that whatever a run has started can be ended with it.
         )
         self._hangs = HangWatch(self._process.pid)
         link.close()
@@ -126,7 +126,7 @@ class Supervisor:
                     self._link.recv_bytes()
                 is_silent = late and not (ended or messages)
                 if is_silent and limits and (hang := self._hangs.look(_ANSWER, *limits)):
-                    self._hangs.kill()
+                    self._process.kill()
                     return self._dead([], hang)
                 if ended or late:
                     return self._reply("idle" if ended else "busy", messages, None)
@@ -135,15 +135,12 @@ class Supervisor:
 
     def stop(self) -> None:
         with self._process, self._link, self._outcomes, self._log:
-            self._end_group()
-
-    def _end_group(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for none left.
-            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+        end_marked(self._mark)
 
     def _dead(self, messages: list[bytes], hang: Hang | None = None) -> RawReply:
         code = self._process.wait()
-        self._end_group()
+        end_marked(self._mark)
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
         log = self._log.read().decode(errors="replace")
         oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before
