@@ -6,6 +6,7 @@ SymPy's test follows SRBench's description. It has a few seconds for each formul
 """
 
 import random
+import re
 import signal
 import statistics
 import sys
@@ -60,7 +61,7 @@ def _cases(folders: list[str]) -> Iterator[Case]:
 
 def _as_sympy(expression: str) -> Any:
     # Only formulas that our own reader has accepted come here, since this runs them as code.
-    return sympy.parse_expr(expression.replace("abs(", "("), dict(_PLAIN))
+    return sympy.parse_expr(re.sub(r"(log|sqrt)\(abs\(", r"\1((", expression), dict(_PLAIN))
 
 
 def _truth(law: Law) -> Any:
@@ -114,7 +115,7 @@ def main() -> None:
         size = count_nodes(node)
         seconds.append(time.process_time() - began)
 
-        whole = sympy.parse_expr(case.expression, dict(_PLAIN))
+        whole = _as_sympy(case.expression)
         size_errors.append(abs(size / sum(1 for _ in sympy.preorder_traversal(whole)) - 1))
         verdict = _sympys_verdict(case)
         verdicts[recovered, verdict] += 1

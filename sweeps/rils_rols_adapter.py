@@ -17,10 +17,12 @@ class RilsRols:
     def fit(self, x, y, budget, seed):
         model = RILSROLSRegressor(
             max_fit_calls=min(budget.evaluations or 10**9, 10**9),
-            max_time=math.ceil(budget.seconds or 10**6),  # It takes whole seconds.
+            max_time=math.ceil(budget.seconds or 10**6) - 1,  # It ends the second after this one.
             complexity_penalty=self.complexity_penalty,
             max_complexity=self.max_complexity,
             random_state=seed,
         )
+        # It would go on to simplify its formula with SymPy, for seconds beyond its time.
+        model.call_model_symplify = lambda: None
         model.fit(x, y)
-        return sweep.Fitted(model.predict, model.model_string(), evaluations=model.fit_calls)
+        return sweep.Fitted(model.predict, model.model, evaluations=model.fit_calls)

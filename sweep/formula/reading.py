@@ -169,6 +169,11 @@ def _logarithm(base: float) -> Callable[[Term], Term]:
     return lambda a: combine("quotient", (Term("log", (a,)), number(math.log(base))))
 
 
+def _protected(argument: Term) -> Term:
+    """Operon writes log(abs(x)) for the engine's log(x), and must not be the larger for it."""
+    return Term("pabs", argument.arguments if argument.operation == "abs" else (argument,))
+
+
 # Functions that are written in terms of others.
 _DERIVED: dict[str, Callable[..., Term]] = {
     "pow": _power,
@@ -181,7 +186,7 @@ _DERIVED: dict[str, Callable[..., Term]] = {
 _PROTECTED: dict[str, Callable[..., Term]] = {
     **_DERIVED,
     "div": lambda a, b: Term("pdiv", (a, b)),
-    "log": lambda a: Term("plog", (Term("pabs", (a,)),)),
-    "sqrt": lambda a: Term("sqrt", (Term("pabs", (a,)),)),
+    "log": lambda a: Term("plog", (_protected(a),)),
+    "sqrt": lambda a: Term("sqrt", (_protected(a),)),
     "chop": lambda a: Term("chop", (a,)),
 }

@@ -35,7 +35,7 @@ def rank_charts(findings: Findings) -> Iterator[Chart]:
     if ranking.problems > 1:
         bars = "A bar joins the entries at its dots, which the tests cannot tell apart."
         if ranking.tested_problems < ranking.problems:
-            bars += f" They are over the {ranking.tested_problems:,} different, unseen problems."
+            bars += f" The tests are over {ranking.tested_problems:,} different, unseen problems."
         if not ranking.generalises:
             bars = f"There are no bars, as nothing is claimed of others: {why_no_claim(ranking)}."
         yield Chart(

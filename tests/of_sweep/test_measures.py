@@ -61,6 +61,7 @@ def test_size_is_sympys_on_random_formulas(text):
 
 def test_neither_protection_nor_a_factor_of_1_adds_to_the_size():
     assert size("1.0*div(x0, chop(x1)) + log(chop(x2))") == sympys_size("x0/x1 + log(x2)")
+    assert size("log(abs(x0)) + sqrt(abs(x1))") == sympys_size("log(x0) + sqrt(x1)")
 
 
 @given(

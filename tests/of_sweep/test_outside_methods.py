@@ -223,6 +223,19 @@ def test_a_range_holds_all_numbers_unless_the_parameter_is_a_whole_one(use, key,
     )
 
 
+@pytest.mark.parametrize(
+    ("use", "key", "ends", "limits"),
+    [
+        (FOREST, "max_features", (0.2, 1.0), [0, 1]),
+        (FOREST, "min_samples_leaf", (1, 9), [1]),
+        ("operon", "optimizer_iterations", (0, 9), [0]),
+    ],
+)
+def test_a_regressors_limits_are_known_so_that_no_wider_range_is_advised(use, key, ends, limits):
+    table = {key: dict(zip(("low", "high"), ends, strict=True))}
+    assert entry(table, use).settings[key].limits == limits
+
+
 WRAPPER = """
 class Wrapper:
     def __init__(self, share=1.0, count=1, mode="auto", tag="1"):

@@ -54,7 +54,7 @@ class Parameter:
         fits = all(self._fits(each, item) for each in _items(default))
         if not fits or is_list != isinstance(default, tuple | list):
             default = None
-        field = engine.setting(_frozen(default), **({} if is_list else self._limits))
+        field = engine.setting(_frozen(default), **({} if is_list else self._limits(item, items)))
         field.name = self.name
         has_column = bool(written) or self.name in _switches(table)
         return Setting(field, item or str, is_list, (), False, has_column, takes_any=item is None)
@@ -82,13 +82,18 @@ class Parameter:
         annotated = re.findall(r"\w+", str(self.annotation))
         return found or {kind for kind in (int, float) if kind.__name__ in annotated}
 
-    @property
-    def _limits(self) -> dict[str, Any]:
-        """Where it has one interval and takes no other number."""
-        numeric = [each for each in self.constraints if getattr(each, "type", str) is not str]
-        if len(numeric) != 1 or not hasattr(numeric[0], "closed"):
+    def _limits(self, item: type | None, items: list[Any]) -> dict[str, Any]:
+        """The least and the most that a number can be. Unless the class says, 0 ends a range."""
+        if item not in (int, float):
             return {}
-        ends = {"low": numeric[0].left, "high": numeric[0].right}
+        intervals = [each for each in self.constraints if hasattr(each, "closed")]
+        fitting = [each for each in intervals if (each.type is numbers.Integral) == (item is int)]
+        if len(fitting) != 1:
+            return {"low": 0} if min(items, default=-1) == 0 else {}
+        others = [each for each in self.constraints if each not in intervals]
+        if any(getattr(each, "type", str) is not str for each in others):
+            return {}  # It takes single numbers too, such as -1 for no limit.
+        ends = {"low": fitting[0].left, "high": fitting[0].right}
         return {key: end for key, end in ends.items() if end is not None and math.isfinite(end)}
 
     def _item_type(self, items: list[Any], has_range: bool, is_list: bool) -> type | None:
