@@ -4,7 +4,7 @@ from typing import Any
 
 from sweep.analysis.answer import Side, Standing
 from sweep.analysis.database import Database
-from sweep.spec.objectives import FLOOR
+from sweep.analysis.traces import log_error_of
 from sweep.store.manifest import Manifest
 
 ACCURATE_R2 = 0.999  # SRBench calls a model accurate above this test R².
@@ -14,7 +14,7 @@ ACCURATE_R2 = 0.999  # SRBench calls a model accurate above this test R².
 _STANDINGS = f"""
 WITH by_problem AS (
     SELECT config_id, median(coalesce(test_r2, -1e300)) AS test_r2,
-           favg(log10(least(greatest(coalesce(test_nmse, 1), {FLOOR}), 1))) AS log_error,
+           favg({log_error_of("test_nmse")}) AS log_error,
            avg(coalesce(test_r2 > {ACCURATE_R2}, false)::INT) AS accurate,
            median({{size}}) AS size, avg({{recovered}}::INT) AS recovered,
            bool_or(expression IS NOT NULL AND {{size}} IS NULL) AS has_older_rows

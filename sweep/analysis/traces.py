@@ -5,6 +5,11 @@ from typing import NamedTuple
 from sweep.spec.objectives import FLOOR
 
 
+def log_error_of(nmse: str) -> str:
+    """SQL for a normalised error as a score. A missing one counts as 1."""
+    return f"log10(least(greatest(coalesce({nmse}, 1), {FLOOR}), 1))"
+
+
 class Clock(NamedTuple):
     """What a run's progress is measured against."""
 
@@ -19,7 +24,7 @@ class Clock(NamedTuple):
     def log_error_at(self, mark: float) -> str:
         """SQL for a run's training error at a reading, as a score."""
         steps = f"len(list_filter({self.readings}, lambda reading: reading <= {mark!r}))"
-        return f"log10(least(greatest(coalesce(trace[{steps}].train_nmse, 1), {FLOOR}), 1))"
+        return log_error_of(f"trace[{steps}].train_nmse")
 
 
 EVALUATIONS = Clock("evaluations", "list_transform(trace, lambda step: step.evaluations::DOUBLE)")

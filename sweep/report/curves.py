@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from sweep.analysis import stats
 from sweep.analysis.findings import Findings
-from sweep.analysis.traces import EVALUATIONS, SECONDS, Clock
+from sweep.analysis.traces import EVALUATIONS, SECONDS, Clock, log_error_of
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import RUNS_OF, Series, warning
-from sweep.spec.objectives import FLOOR, OBJECTIVES, Objective
+from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.text.phrases import listed
 
 _POINTS = 60
@@ -31,7 +31,7 @@ steps AS (
 marks AS (SELECT run_id, problem, first_hit, unnest($marks::DOUBLE[]) AS mark FROM chosen),
 standing AS (
     SELECT problem, mark, coalesce(first_hit <= mark, false) AS success,
-           log10(least(greatest(coalesce(train_nmse, 1), {FLOOR}), 1)) AS error
+           {log_error_of("train_nmse")} AS error
     FROM marks ASOF LEFT JOIN steps ON marks.run_id = steps.run_id AND mark >= steps.reading
 ),
 strata AS (

@@ -1,7 +1,7 @@
 """Operon (Burlacu, Kronberger and Kommenda, 2020), by way of pyoperon.
 
 Its regressor's own time limit is in whole seconds of the wall clock, and it shows no progress. So
-a run reaches into it at two points, which ties this file to pyoperon 0.6.
+a run patches four of its parts, which ties this file to pyoperon 0.6.
 """
 
 import re

@@ -15,7 +15,7 @@ from typing import Any
 
 import engine
 from sweep.errors import InputError
-from sweep.methods.settings import Setting
+from sweep.methods.settings import Setting, as_setting
 
 _SCALARS = bool, int, float, str
 _NOT_TEXT = re.compile(r"true|false|None|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?")
@@ -54,7 +54,9 @@ class Parameter:
         fits = all(self._fits(each, item) for each in _items(default))
         if not fits or is_list != isinstance(default, tuple | list):
             default = None
-        field = engine.setting(_frozen(default), **({} if is_list else self._limits(item, items)))
+        field = engine.setting(
+            as_setting(default), **({} if is_list else self._limits(item, items))
+        )
         field.name = self.name
         has_column = bool(written) or self.name in _switches(table)
         return Setting(field, item or str, is_list, (), False, has_column, takes_any=item is None)
@@ -69,7 +71,7 @@ class Parameter:
         """Equal for two arguments only if they do the same."""
         if _kind(argument) is int and self._number_kinds == {float}:
             argument = float(argument)
-        return repr(_frozen(argument))
+        return repr(as_setting(argument))
 
     @property
     def _number_kinds(self) -> set[type]:
@@ -141,10 +143,6 @@ def _values(written: Any) -> list[Any]:
 
 def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, tuple | list) else [value]
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _kind(value: Any) -> type | None:
