@@ -5,7 +5,7 @@
 True
 """
 
-from engine.algorithms import ALGORITHMS, Abcp, Guided, Osgp, RandomSearch, Tabu
+from engine.algorithms import ALGORITHMS, Abcp, Concise, Guided, Osgp, RandomSearch, Tabu
 from engine.algorithms.algorithm import (
     Algorithm,
     SettingError,
@@ -56,6 +56,7 @@ __all__ = [
     "Algorithm",
     "Benchmark",
     "CompilerWatch",
+    "Concise",
     "Evaluator",
     "Fit",
     "Floats",

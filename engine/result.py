@@ -30,6 +30,7 @@ class Fit:
     trace: Records
     trace_seconds: Floats | None  # In a timed run, the CPU time at each step of the trace.
     cpu_seconds: float
+    front: tuple[str, ...] | None  # With `keep_front`: the best expression of each length.
     predict: Callable[[Floats], Floats] = field(repr=False)
 
     @property

@@ -14,6 +14,7 @@ from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
+from engine.evaluation.front import front_formulas
 from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
@@ -63,7 +64,9 @@ def fit(
         layout = _layout(shared, *x.shape)
         with _borrowed(layout.floats) as buffer:
             grammar = shared.grammar(layout.inputs)
-            evaluator = new_evaluator(x, y, grammar, shared.fitness, budget, layout, buffer)
+            evaluator = new_evaluator(
+                x, y, grammar, shared.fitness, budget, layout, buffer, shared.keep_front
+            )
             if seconds is not None:
                 _limit_time(evaluator, seconds, stopwatch)
             try:
@@ -143,7 +146,7 @@ def _reported_formula(evaluator: Evaluator) -> Tree:
     """The best tree of the run, with its scaling where the fitness has one."""
     tally = evaluator.tally
     best = evaluator.best
-    if not tally.scaled:
+    if not tally.scaled or tally.submitted:
         return best
     formula = np.empty(best[0].length + SCALING_LENGTH, NODE)
     scale(formula, best, 0, tally.slope, tally.offset)
@@ -172,5 +175,6 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
         trace=trace,
         trace_seconds=steps["seconds"].copy() if math.isfinite(tally.seconds) else None,
         cpu_seconds=stopwatch.seconds,
+        front=tuple(map(to_text, front_formulas(evaluator.front))) or None,
         predict=partial(predict, formula),
     )

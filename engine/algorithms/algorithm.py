@@ -70,6 +70,7 @@ class Algorithm:
     max_length: int = setting(80, "most nodes in a tree", low=1, high=LENGTH_LIMIT)
     max_depth: int = setting(12, "most levels in a tree", low=1, high=DEPTH_LIMIT)
     reject_poles: bool = setting(False, "rank last what may have a pole within the inputs' range")
+    keep_front: bool = setting(False, "also report the best formula of each size")
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

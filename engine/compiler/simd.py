@@ -52,6 +52,10 @@ def total(a: Vector) -> float:
     return float((a[0] + a[2]) + (a[1] + a[3]))
 
 
+def first(a: Vector) -> float:
+    return float(a[0])
+
+
 def square_root(a: Vector) -> Vector:
     return np.sqrt(a)
 
@@ -215,6 +219,7 @@ _define(
     types.none(_ROW, types.intp, _V),
 )
 _define(broadcast, lambda _, number: number, _V(_F))
+_define(first, lambda builder, a: builder.extract_element(a, _INDEX(0)), _F(_V))
 _define(total, _total, _F(_V))
 _define(if_less, _if_less, _V(_V, _F, _V, _V))
 _define(if_zero, _if_zero, _V(_V, _V, _V))

@@ -65,6 +65,23 @@ def spend(tally: Any, evaluations: int) -> None:
 
 
 @kernel
+def pay(tally: Any, evaluations: int) -> None:
+    """Count evaluations that are about to be made. A price that is too high ends the run."""
+    end_if_spent(tally)
+    if evaluations > tally.budget - tally.evaluations:
+        tally.evaluations = tally.budget
+        raise BudgetSpent()
+    spend(tally, evaluations)
+
+
+@inline
+def read_clock_soon(tally: Any) -> None:
+    """Have a timed run look at its clock with the next evaluation, after one that took long."""
+    if tally.seconds < math.inf:
+        tally.next_reading = 0
+
+
+@kernel
 def _watch_clock(tally: Any) -> None:
     """End the budget here if the time is up, and plan the next reading."""
     now = elapsed(tally)

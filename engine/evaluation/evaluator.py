@@ -14,10 +14,14 @@ from engine.evaluation.budget import (
     BudgetSpent,
     elapsed,
     end_if_spent,
+    pay,
+    read_clock_soon,
     spend,
     untimed,
 )
+from engine.evaluation.front import Front, improves, new_front, note_member
 from engine.evaluation.metrics import absolute_error, misfit, moments, r2_error, standardise
+from engine.evaluation.tree_fitting import fit_tree
 from engine.evaluation.workspace import (
     Layout,
     Operand,
@@ -45,6 +49,7 @@ _TALLY = record(
     offset="f8",
     rows="i8",
     scaled="?",  # Whether the fitness is R², so that formulas are scaled by least squares.
+    submitted="?",  # Whether the search names its own answer, which then is not scaled.
     target_mean="f8",
     target_norm="f8",
 )
@@ -64,6 +69,7 @@ class Evaluator(NamedTuple):
     work: Workspace
     target: Floats  # Row 0 holds the values, and row 1 the same values standardised.
     best: Tree
+    front: Front
     trace: Records
     tally: Any
 
@@ -88,6 +94,19 @@ class Evaluator(NamedTuple):
         errors = np.empty(self.tally.rows)
         evaluate_rows(self, checked_copy(tree, self.grammar.inputs), errors)
         return errors
+
+    def fit_constants(self, tree: Tree, steps: int = 10) -> Tree:
+        """A copy of a tree with its numbers fitted to the target, by least squares.
+
+        A pass for values costs one evaluation, and a pass for derivatives two. The copy is no
+        candidate until you evaluate it.
+        """
+        copy = checked_copy(tree, self.grammar.inputs)
+        weighted = self.grammar.weighted_variables
+        try:
+            return fit_tree(copy, self.x, self.y, self.tally, operator.index(steps), weighted)
+        except BudgetSpent:
+            raise SearchOver from None
 
     def charge(self, evaluations: int) -> None:
         """Pay for work that the search is about to do itself."""
@@ -118,6 +137,7 @@ def new_evaluator(
     budget: int,
     layout: Layout,
     buffer: Floats | None = None,
+    keep_front: bool = False,
 ) -> Evaluator:
     """Make the evaluator of one run on these training rows."""
     rows = layout.rows
@@ -142,6 +162,7 @@ def new_evaluator(
         work=new_workspace(x, layout, buffer),
         target=target,
         best=grammar.blank(),
+        front=new_front(grammar.max_length, keep_front),
         trace=np.empty(min(budget, _TRACE_LIMIT), _TIMED_TRACE),
         tally=tally,
     )
@@ -157,14 +178,9 @@ def begin_iteration(evaluator: Evaluator) -> None:
 @kernel
 def charge(evaluator: Evaluator, evaluations: int) -> None:
     """Pay for work that a search is about to do itself. A price that is too high ends it."""
-    tally = evaluator.tally
     if evaluations < 0:
         raise ValueError("a charge cannot be negative")
-    end_if_spent(tally)
-    if evaluations > tally.budget - tally.evaluations:
-        tally.evaluations = tally.budget
-        raise BudgetSpent()
-    spend(tally, evaluations)
+    pay(evaluator.tally, evaluations)
 
 
 @inline
@@ -199,7 +215,7 @@ def scaling(evaluator: Evaluator, output: Operand, error: float) -> tuple[float,
     tally = evaluator.tally
     slot, weight = output
     row = evaluator.work.outputs[slot]
-    if not tally.scaled or error == math.inf:
+    if not tally.scaled or tally.submitted or error == math.inf:
         return 1.0, 0.0
     if error == 1:
         return 0.0, tally.target_mean
@@ -228,6 +244,11 @@ def _record_best(evaluator: Evaluator, output: Operand, error: float) -> None:
         entry.train_nmse = squares / tally.target_norm / tally.target_norm
 
 
+@kernel
+def _record_member(evaluator: Evaluator, output: Operand, error: float, length: int) -> None:
+    note_member(evaluator.front, length, error, scaling(evaluator, output, error))
+
+
 @inline
 def _score(evaluator: Evaluator, tree: Tree) -> tuple[Operand, float]:
     """A tree's output and its error, at the cost of one evaluation."""
@@ -237,6 +258,9 @@ def _score(evaluator: Evaluator, tree: Tree) -> tuple[Operand, float]:
     if _is_best(evaluator, error):
         _record_best(evaluator, output, error)
         copy_branch(evaluator.best, tree, 0)
+    if improves(evaluator.front, tree[0].length, error):
+        _record_member(evaluator, output, error, tree[0].length)
+        copy_branch(evaluator.front.trees[tree[0].length], tree, 0)
     return output, error
 
 
@@ -278,4 +302,32 @@ def evaluate_replacement(evaluator: Evaluator, tree: Tree, cut: int, donor: Tree
     if _is_best(evaluator, error):
         _record_best(evaluator, output, error)
         splice(evaluator.best, tree, cut, donor, at)
+    if improves(evaluator.front, length, error):
+        _record_member(evaluator, output, error, length)
+        splice(evaluator.front.trees[length], tree, cut, donor, at)
+    return error
+
+
+@kernel
+def submit(evaluator: Evaluator, tree: Tree, is_answer: bool) -> float:
+    """Hand in a finished formula, for a search that weighs error against size by itself.
+
+    It costs one evaluation, and returns the NMSE of the formula as it stands. The formula may join
+    the front. With `is_answer` it becomes the run's result, even if another had a lower error.
+    """
+    tally = evaluator.tally
+    tally.submitted = True
+    length = tree[0].length
+    _admit(evaluator, length, tree[0].depth)
+    slot, weight = output = compute(evaluator.work, tree, 0, False)
+    target = evaluator.target[0][: tally.rows]
+    squares, _ = misfit(evaluator.work.outputs[slot], weight, 1.0, 0.0, target)
+    error: float = squares / tally.target_norm / tally.target_norm
+    if is_answer and error < math.inf:
+        _record_best(evaluator, output, error)
+        copy_branch(evaluator.best, tree, 0)
+    if improves(evaluator.front, length, error):
+        _record_member(evaluator, output, error, length)
+        copy_branch(evaluator.front.trees[length], tree, 0)
+    read_clock_soon(tally)
     return error

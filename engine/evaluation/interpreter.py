@@ -1,9 +1,9 @@
-"""Runs a list of steps, each one protected operator applied to whole rows of numbers."""
+"""Runs a list of steps, each one operator applied to whole rows of numbers."""
 
 from engine.compiler.arrays import Floats, Records, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import WIDTH, broadcast, if_zero, load, square_root, store
-from engine.evaluation.transcendental import exponential, logarithm, sine
+from engine.evaluation.transcendental import exponential, hyperbolic_tangent, logarithm, power_of, sine
 from engine.trees.symbols import Symbol
 
 # outputs[out] = symbol(left_weight * outputs[left], right_weight * outputs[right]).
@@ -36,6 +36,9 @@ def execute(steps: Records, outputs: Floats) -> None:
             elif symbol == Symbol.SUB:
                 for i in range(start, stop, WIDTH):
                     store(out, i, v * load(a, i) - w * load(b, i))
+            elif symbol == Symbol.POW:
+                for i in range(start, stop):
+                    out[i] = power_of(v * a[i], w * b[i])
             else:
                 unary(symbol, out[start:stop], a[start:stop], v)
 
@@ -51,6 +54,11 @@ def unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
         exponential(out, row, weight)
     elif symbol == Symbol.LOG:
         logarithm(out, row, weight)
+    elif symbol == Symbol.TANH:
+        hyperbolic_tangent(out, row, weight)
+    elif symbol == Symbol.ABS:
+        for i in range(0, len(row), WIDTH):
+            store(out, i, abs(weight * load(row, i)))
     else:
         for i in range(0, len(row), WIDTH):
             store(out, i, square_root(abs(weight * load(row, i))))

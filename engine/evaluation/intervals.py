@@ -11,6 +11,7 @@ from engine.compiler.arrays import Floats, Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import WIDTH
 from engine.evaluation.interpreter import unary
+from engine.evaluation.transcendental import power_of
 from engine.trees.symbols import Symbol
 
 _MARGIN = 0.15  # New data reach somewhat beyond the training rows.
@@ -53,6 +54,8 @@ def bound(steps: Records, bounds: Floats, leaves: int) -> None:
             low, high = min(a / c, a / d, b / c, b / d), max(a / c, a / d, b / c, b / d)
             if c <= 0 <= d:
                 low, high = math.nan, math.nan
+        elif step.symbol == Symbol.POW:
+            low, high = _bound_power(a, b, c, d)
         else:
             low, high = _bound_unary(step.symbol, out, a, b)
         out[0], out[1] = low, high
@@ -66,6 +69,17 @@ def _weighted(bounds: Floats, weight: float) -> tuple[float, float]:
 
 
 @inline
+def _bound_power(a: float, b: float, c: float, d: float) -> tuple[float, float]:
+    """The interval of a base in [a, b] to an exponent in [c, d]. The extremes are at its corners."""
+    is_defined = a >= 0 or (c == d and c % 1 == 0)
+    holds_zero = a <= 0 <= b
+    if not is_defined or (holds_zero and c < 0):
+        return math.nan, math.nan
+    corners = power_of(a, c), power_of(a, d), power_of(b, c), power_of(b, d)
+    return min(min(corners), 0.0) if holds_zero else min(corners), max(corners)
+
+
+@inline
 def _bound_unary(symbol: int, ends: Floats, a: float, b: float) -> tuple[float, float]:
     """The interval of a function's values on [a, b]. `ends` is room for one vector."""
     ends[0], ends[1], ends[2], ends[3] = a, b, a, b
@@ -73,8 +87,8 @@ def _bound_unary(symbol: int, ends: Floats, a: float, b: float) -> tuple[float, 
     low, high = min(ends[0], ends[1]), max(ends[0], ends[1])
     if symbol == Symbol.SIN or symbol == Symbol.COS:  # Their slope is never above 1.
         return max((low + high - (b - a)) / 2, -1.0), min((low + high + (b - a)) / 2, 1.0)
-    if symbol == Symbol.EXP or not a <= 0 <= b:
+    if symbol == Symbol.EXP or symbol == Symbol.TANH or not a <= 0 <= b:
         return low, high  # The function is monotonic there.
-    if symbol == Symbol.SQRT:
+    if symbol == Symbol.SQRT or symbol == Symbol.ABS:
         return 0.0, high
     return math.nan, math.nan  # The logarithm's argument may be 0.

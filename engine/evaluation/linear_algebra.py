@@ -34,6 +34,19 @@ def set_multiple(out: Floats, factor: float, row: Floats) -> None:
 
 
 @inline
+def set_product(out: Floats, factor: float, a: Floats, b: Floats) -> None:
+    """out = factor * a * b."""
+    for i in range(0, len(out), WIDTH):
+        store(out, i, factor * load(a, i) * load(b, i))
+
+
+@inline
+def set_all(out: Floats, number: float) -> None:
+    for i in range(0, len(out), WIDTH):
+        store(out, i, broadcast(number))
+
+
+@inline
 def add_multiple(out: Floats, factor: float, row: Floats) -> None:
     """out += factor * row."""
     for i in range(0, len(out), WIDTH):

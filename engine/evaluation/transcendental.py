@@ -1,4 +1,4 @@
-"""Sine, cosine, exponential and logarithm, from plain arithmetic.
+"""Sine, cosine, exponential, logarithm, tanh and powers, from plain arithmetic.
 
 The C library and NumPy pick their versions by CPU, and these differ in the last bit, which is
 enough to send a search another way. Ours give the same bits everywhere, four rows at a time.
@@ -22,6 +22,7 @@ from engine.compiler.simd import (
     any_above,
     broadcast,
     exponent,
+    first,
     if_less,
     if_zero,
     load,
@@ -74,6 +75,11 @@ _SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
 _COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 0, -1))
 _EXP = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
 _LOG = tuple(2 / (2 * k + 1) for k in range(12, 0, -1))
+# Lambert's continued fraction for tanh(x)/x, to its eighth level, as a quotient in x².
+_TANH_ABOVE = 36.0, 6930.0, 270270.0, 2027025.0
+_TANH_BELOW = 1.0, 630.0, 51975.0, 945945.0, 2027025.0
+
+_MOST_FACTORS = 64  # A whole exponent up to this size is worked out by multiplying.
 
 
 @inline
@@ -103,11 +109,11 @@ def _drop_whole_turns(x: float) -> float:
     turns = _TURNS[power]
     third = low * turns[2] + high * turns[3] + (low * turns[3] >> 28)
     second = low * turns[1] + high * turns[2] + (third >> 28)
-    first = (low * turns[0] + high * turns[1] + (second >> 28)) & _DIGIT
-    if first > _DIGIT // 2:
-        first -= _DIGIT + 1
+    top = (low * turns[0] + high * turns[1] + (second >> 28)) & _DIGIT
+    if top > _DIGIT // 2:
+        top -= _DIGIT + 1
     rest = ((second & _DIGIT) << 28) + (third & _DIGIT)
-    angle: float = (first * 2.0**-28 + rest * 2.0**-84) * (2 * math.pi)
+    angle: float = (top * 2.0**-28 + rest * 2.0**-84) * (2 * math.pi)
     return angle if x > 0 else -angle
 
 
@@ -136,35 +142,81 @@ def sine(out: Floats, row: Floats, weight: float, quarter_turns: float) -> None:
         store(out, i, value * (1.0 - 2.0 * odd))
 
 
+@inline
+def _exp(x: Vector) -> Vector:
+    # Beyond these limits, the result is 0 or infinite anyway.
+    x = if_less(0.0 - x, -710.0, broadcast(710.0), x)
+    x = if_less(x, -746.0, broadcast(-746.0), x)
+
+    # Cody–Waite: x = k·ln 2 + r, so that exp(x) = 2**k·exp(r).
+    k = _nearest(x * _LOG2_E)
+    r = (x - k * _LN2[0]) - k * _LN2[1]
+    half = _nearest(k * 0.5)  # Two factors, since 2**k alone may be out of range.
+    return (1.0 + (r + r * r * _horner(r, _EXP))) * two_to(half) * two_to(k - half)
+
+
+@inline
+def _log(x: Vector) -> Vector:
+    """ln x for numbers above 0, and 0 at 0."""
+    # x = 2**k·(1 + f), with 1 + f between √½ and √2. Subnormal numbers are lifted first.
+    lift = if_less(x, 2.0**-1000, broadcast(64.0), broadcast(0.0))
+    normal = x * two_to(lift)
+    m = mantissa(normal)
+    k = exponent(normal) - lift + if_less(m, _SQRT2, broadcast(0.0), broadcast(1.0))
+    f = if_less(m, _SQRT2, m, m * 0.5) - 1.0
+    s = f / (2.0 + f)  # ln(1 + f) = 2 atanh(s)
+    z = s * s
+    value = k * _LN2[0] + (f - (s * (f - z * _horner(z, _LOG)) - k * _LN2[1]))
+    return if_zero(x, x, if_less(x, math.inf, value, x))
+
+
 @kernel
 def exponential(out: Floats, row: Floats, weight: float) -> None:
     """out = exp(weight * row)."""
     for i in range(0, len(row), WIDTH):
-        x = weight * load(row, i)
-        # Beyond these limits, the result is 0 or infinite anyway.
-        x = if_less(0.0 - x, -710.0, broadcast(710.0), x)
-        x = if_less(x, -746.0, broadcast(-746.0), x)
-
-        # Cody–Waite: x = k·ln 2 + r, so that exp(x) = 2**k·exp(r).
-        k = _nearest(x * _LOG2_E)
-        r = (x - k * _LN2[0]) - k * _LN2[1]
-        half = _nearest(k * 0.5)  # Two factors, since 2**k alone may be out of range.
-        store(out, i, (1.0 + (r + r * r * _horner(r, _EXP))) * two_to(half) * two_to(k - half))
+        store(out, i, _exp(weight * load(row, i)))
 
 
 @kernel
 def logarithm(out: Floats, row: Floats, weight: float) -> None:
     """out = ln|weight * row|, and 0 at 0."""
     for i in range(0, len(row), WIDTH):
-        x = abs(weight * load(row, i))
+        store(out, i, _log(abs(weight * load(row, i))))
 
-        # x = 2**k·(1 + f), with 1 + f between √½ and √2. Subnormal numbers are lifted first.
-        lift = if_less(x, 2.0**-1000, broadcast(64.0), broadcast(0.0))
-        normal = x * two_to(lift)
-        m = mantissa(normal)
-        k = exponent(normal) - lift + if_less(m, _SQRT2, broadcast(0.0), broadcast(1.0))
-        f = if_less(m, _SQRT2, m, m * 0.5) - 1.0
-        s = f / (2.0 + f)  # ln(1 + f) = 2 atanh(s)
-        z = s * s
-        value = k * _LN2[0] + (f - (s * (f - z * _horner(z, _LOG)) - k * _LN2[1]))
-        store(out, i, if_zero(x, x, if_less(x, math.inf, value, x)))
+
+@kernel
+def hyperbolic_tangent(out: Floats, row: Floats, weight: float) -> None:
+    """out = tanh(weight * row). Near 0, where 1 - exp(-2x) cancels, it is Lambert's fraction."""
+    for i in range(0, len(row), WIDTH):
+        x = weight * load(row, i)
+        near = x * (_horner(x * x, _TANH_ABOVE) / _horner(x * x, _TANH_BELOW))
+        decay = _exp(-2.0 * abs(x))
+        far = (1.0 - decay) / (1.0 + decay)
+        store(out, i, if_less(abs(x), 0.5, near, if_less(x, 0.0, 0.0 - far, far)))
+
+
+@kernel
+def exp_of(x: float) -> float:
+    """The exponential of one number."""
+    return first(_exp(broadcast(x)))
+
+
+@kernel
+def log_of(x: float) -> float:
+    """ln|x| of one number, and minus infinity at 0."""
+    return first(_log(broadcast(abs(x)))) if x != 0 else -math.inf
+
+
+@kernel
+def power_of(base: float, exponent: float) -> float:
+    """base**exponent. It has no protection, so a negative base needs a whole exponent."""
+    is_whole = exponent % 1 == 0
+    if is_whole and abs(exponent) <= _MOST_FACTORS:
+        product = 1.0
+        for _ in range(int(abs(exponent))):
+            product *= base
+        return product if exponent >= 0 else 1 / product
+    size = exp_of(exponent * log_of(base))
+    if base >= 0 or exponent % 2 == 0:
+        return size
+    return -size if is_whole else math.nan

@@ -14,10 +14,15 @@ from engine.compiler.jit import kernel
 from engine.trees.symbols import FIRST_UNARY, LAST_SYMBOL, Symbol, arity
 from engine.trees.tree import DEPTH_LIMIT, LENGTH_LIMIT, NODE, Tree, refresh
 
-_SUM, _PRODUCT, _ATOM = range(3)
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _INFIX = {Symbol.ADD: (" + ", _SUM), Symbol.SUB: (" - ", _SUM), Symbol.MUL: ("*", _PRODUCT)}
-_OPERATORS: dict[type, Symbol] = {ast.Add: Symbol.ADD, ast.Sub: Symbol.SUB, ast.Mult: Symbol.MUL}
-_CALLS = {s.name.lower(): s for s in Symbol if s > Symbol.VARIABLE and s not in _INFIX}
+_OPERATORS: dict[type, Symbol] = {
+    ast.Add: Symbol.ADD,
+    ast.Sub: Symbol.SUB,
+    ast.Mult: Symbol.MUL,
+    ast.Pow: Symbol.POW,
+}
+_CALLS = {s.name.lower(): s for s in Symbol if s > Symbol.VARIABLE and s not in _OPERATORS.values()}
 _CALL_NAMES = {symbol: name for name, symbol in _CALLS.items()}
 _ARGUMENTS = {name: 2 if symbol < FIRST_UNARY else 1 for name, symbol in _CALLS.items()}
 _DEEPEST = DEPTH_LIMIT + 3  # A stored formula also spells out its scaling and its weights.
@@ -34,6 +39,9 @@ def to_text(tree: Tree) -> str:
             left = left if left_binding >= binding else f"({left})"
             right = right if right_binding > binding else f"({right})"
             stack.append((left + sign + right, binding))
+        elif symbol == Symbol.POW:
+            base, exponent = _as_atom(*stack.pop()), _as_atom(*stack.pop())
+            stack.append((f"{base}**{exponent}", _POWER))
         elif symbol in _CALL_NAMES:
             arguments = stack.pop()[0]
             if symbol < FIRST_UNARY:
@@ -45,6 +53,11 @@ def to_text(tree: Tree) -> str:
             name = f"x{variable}"
             stack.append((name, _ATOM) if value == 1 else (f"{value!r}*{name}", _PRODUCT))
     return stack[0][0]
+
+
+def _as_atom(text: str, binding: int) -> str:
+    """A power binds more tightly than a number's sign does."""
+    return text if binding == _ATOM and not text.startswith("-") else f"({text})"
 
 
 def from_text(text: str) -> Tree:
@@ -74,7 +87,7 @@ def _nodes(node: ast.expr) -> Iterator[tuple[Symbol, int, float]]:
             yield _CALLS[name], -1, 0.0
         case _:
             raise ValueError(
-                f"a formula cannot hold {ast.unparse(node)!r}: use numbers, x0, x1, ..., + - * "
+                f"a formula cannot hold {ast.unparse(node)!r}: use numbers, x0, x1, ..., + - * ** "
                 f"and the calls {', '.join(_CALLS)}"
             )
     for child in children:

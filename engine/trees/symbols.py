@@ -14,11 +14,14 @@ class Symbol(IntEnum):
     SUB = 3
     MUL = 4
     DIV = 5
-    SIN = 6
-    COS = 7
-    EXP = 8
-    LOG = 9
-    SQRT = 10
+    POW = 6
+    SIN = 7
+    COS = 8
+    EXP = 9
+    LOG = 10
+    SQRT = 11
+    ABS = 12
+    TANH = 13
 
 
 FIRST_UNARY = Symbol.SIN
@@ -34,6 +37,9 @@ FUNCTIONS = {
     "exp": Symbol.EXP,
     "log": Symbol.LOG,
     "sqrt": Symbol.SQRT,
+    "**": Symbol.POW,
+    "abs": Symbol.ABS,
+    "tanh": Symbol.TANH,
 }
 
 

@@ -47,6 +47,7 @@ class MethodFit:
     trace: Any  # An array of `engine.TRACE`.
     trace_seconds: engine.Floats | None
     cpu_seconds: float
+    front: tuple[str, ...] | None = None
     formula_length: int | None = None
     formula_depth: int | None = None
     formula_fault: str | None = None  # Why the formula that the method gave is not the expression.

@@ -1,0 +1,63 @@
+"""What a formula costs: its length as a description, in units of one input or one constant."""
+
+from engine.compiler.jit import inline, kernel
+from engine.sums.parts import Formula, Kind, Role, end_of
+
+CONSTANT = 1.0
+SIMPLE_CONSTANT = 0.5  # One that was snapped, such as 2 or π. A coefficient of ±1 is free.
+_INPUT = 1.0
+_BRACKET = 0.75
+_FUNCTION = 1.25
+_RARE_FUNCTION = 1.75
+_REAL_EXPONENT = 1.75
+
+
+@kernel
+def cost_of(formula: Formula) -> float:
+    cost = 0.0
+    for at in range(1, formula[0].length):
+        part = formula[at]
+        if part.kind == Kind.TERM:
+            if part.role != Role.FIXED:
+                cost += CONSTANT
+            elif abs(part.number) != 1:
+                cost += SIMPLE_CONSTANT
+        else:
+            cost += _base_cost(part.kind)
+            cost += _exponent_cost(part.number) if part.role == Role.FIXED else _REAL_EXPONENT
+            if _has_spare_constant(formula, at):
+                cost -= CONSTANT
+    return cost
+
+
+@inline
+def _base_cost(kind: int) -> float:
+    if kind == Kind.INPUT:
+        return _INPUT
+    if kind == Kind.BRACKET:
+        return _BRACKET
+    return _RARE_FUNCTION if kind == Kind.ABS or kind == Kind.TANH else _FUNCTION
+
+
+@inline
+def _exponent_cost(exponent: float) -> float:
+    if abs(exponent) == 1:
+        return 0.0 if exponent == 1 else 0.25
+    if abs(exponent) == 2 or abs(exponent) == 0.5:
+        return 0.5
+    return 0.75 if exponent % 1 == 0 else 1.0
+
+
+@inline
+def _has_spare_constant(formula: Formula, at: int) -> bool:
+    """Whether a factor is like the bracket in a·(b·x + c·y), where one of the three can be 1."""
+    if formula[at].kind != Kind.BRACKET and formula[at].kind != Kind.ABS:
+        return False
+    if formula[formula[at].parent].role == Role.FIXED:
+        return False
+    term = at + 1
+    while term < end_of(formula, at):
+        if formula[term].role == Role.FIXED:
+            return False
+        term = end_of(formula, term)
+    return True

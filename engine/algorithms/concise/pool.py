@@ -1,0 +1,188 @@
+"""The pool of fragments, with their values on the walk's sample.
+
+It is filled anew for each walk. Its last places hold pieces of the current formula, since a law
+often has the same piece twice.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.fragments import (
+    MOST_FRAGMENT_PARTS,
+    TERM,
+    begin_fragment,
+    draw_function,
+    draw_product,
+)
+from engine.algorithms.concise.plan import allowed_exponent, has_kind
+from engine.compiler.arrays import Floats, Integers, Records, new_record, record
+from engine.compiler.jit import inline, kernel
+from engine.compiler.simd import aligned
+from engine.evaluation.least_squares import Fitter
+from engine.evaluation.linear_algebra import dot, set_multiple
+from engine.evaluation.passes import FIRST_INPUT, TARGET, VALUE, forward, has_pole
+from engine.evaluation.transcendental import exp_of
+from engine.rng import below
+from engine.sums.parts import (
+    Formula,
+    Kind,
+    Role,
+    add_function,
+    add_input,
+    add_term,
+    arrange,
+    blank_formulas,
+    copy_formula,
+    graft,
+    graft_factors,
+)
+
+_PIECES = 64
+_SEEN = 2**13
+
+# The fragments of one input with which every pool begins, as far as half of it has room.
+_SINGLES = np.array(
+    [
+        *((Kind.INPUT, exponent) for exponent in (1, 2, -1, -2, 0.5, 3)),
+        *((kind, 1) for kind in (Kind.SIN, Kind.COS, Kind.LOG)),
+        *((Kind.INPUT, exponent) for exponent in (-0.5, 4, 5, 6)),
+    ],
+    np.float64,
+)
+_FRAGMENT = record(
+    norm="f8",
+    handicap="f8",  # What its cost multiplies the error by, when fragments are ranked.
+)
+_FILLING = record(
+    count="i8",
+    drawn="i8",  # How many of them stay for the whole walk.
+    salt="i8",  # Each walk has another, so that `seen` need not be cleared.
+)
+
+
+class Pool(NamedTuple):
+    """Fragment 0 is the constant 1."""
+
+    fragments: Formula
+    outputs: Floats  # Each has norm 1.
+    facts: Records
+    seen: Integers  # Hashes of the fragments, by their low bits.
+    drafts: Formula  # The fragment that is being written, and a spare.
+    filling: Any
+
+
+def new_pool(size: int, width: int) -> Pool:
+    places = size + _PIECES
+    return Pool(
+        fragments=blank_formulas(places, room=MOST_FRAGMENT_PARTS),
+        outputs=aligned(places, width),
+        facts=np.empty(places, _FRAGMENT),
+        seen=np.zeros(_SEEN, np.int64),
+        drafts=blank_formulas(2),
+        filling=new_record(_FILLING),
+    )
+
+
+@kernel
+def fill(rng: Generator, plan: Any, fitter: Fitter, pool: Pool) -> None:
+    """Draw a walk's fragments. Repeats are left out, so few inputs give a smaller pool."""
+    size = len(pool.fragments) - _PIECES
+    inputs = fitter.blocks.shape[1] - FIRST_INPUT
+    draft = pool.drafts[0]
+    pool.filling.count = 0
+    pool.filling.salt = below(rng, 2**52)
+    begin_fragment(draft)
+    _offer(plan, fitter, pool)
+
+    start = below(rng, inputs)
+    for single in range(min(len(_SINGLES) * inputs, size // 2)):
+        _write_single(plan, draft, single // inputs, (start + single) % inputs)
+        _offer(plan, fitter, pool)
+
+    for _ in range(size - pool.filling.count):
+        choice = rng.random()
+        if choice < 0.35 or plan.kinds == 0:
+            begin_fragment(draft)
+            draw_product(rng, plan, inputs, draft, False)
+        else:
+            core = pool.fragments[below(rng, pool.filling.count)]
+            is_nested = choice > 0.85 and core[TERM].children > 0
+            draw_function(rng, plan, fitter, draft, pool.drafts[1], core, TERM if is_nested else 0)
+            if rng.random() < 0.15:
+                add_input(draft, TERM, below(rng, inputs), 1.0)
+        _offer(plan, fitter, pool)
+    pool.filling.drawn = pool.filling.count
+
+
+@inline
+def _write_single(plan: Any, out: Formula, row: int, variable: int) -> None:
+    kind = int(_SINGLES[row, 0])
+    begin_fragment(out)
+    if kind == Kind.INPUT:
+        add_input(out, TERM, variable, allowed_exponent(plan, _SINGLES[row, 1]))
+    elif has_kind(plan, kind):
+        add_input(out, add_term(out, add_function(out, TERM, kind, 1.0), 1.0), variable, 1.0)
+
+
+@kernel
+def draw_start(rng: Generator, fitter: Fitter, pool: Pool, out: Formula) -> None:
+    """Write a random fragment, at about the target's size."""
+    fragment = below(rng, pool.filling.count)
+    copy_formula(out, pool.fragments[fragment])
+    product = dot(pool.outputs[fragment], fitter.blocks[0, TARGET])
+    out[TERM].number = product / pool.facts[fragment].norm
+
+
+@kernel
+def take_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
+    """Put in random terms and factors of the formula, their inverses, and functions of them."""
+    draft = pool.drafts[0]
+    pool.filling.count = pool.filling.drawn
+    pool.filling.salt += 1
+    for _ in range(min(_PIECES, 4 * formula[0].length)):
+        at = 1 + below(rng, formula[0].length - 1)
+        term = at if formula[at].kind == Kind.TERM else formula[at].parent
+        power = -1.0 if plan.divides and rng.random() < 0.3 else 1.0
+        begin_fragment(draft)
+        if formula[term].children == 0:
+            continue
+        if formula[at].kind > Kind.INPUT:
+            draft[graft(draft, TERM, formula, at)].number *= power
+        elif plan.kinds != 0 and rng.random() < 0.5:
+            draw_function(rng, plan, fitter, draft, pool.drafts[1], formula, term)
+        else:
+            graft_factors(draft, TERM, formula, term, power)
+        _offer(plan, fitter, pool)
+
+
+@kernel
+def _offer(plan: Any, fitter: Fitter, pool: Pool) -> None:
+    """Add the draft, unless it is too long, a repeat, or not finite on the sample."""
+    draft = pool.drafts[0]
+    if not arrange(draft, pool.drafts[1]) or draft[0].length > MOST_FRAGMENT_PARTS:
+        return
+    key = draft[0].identity ^ pool.filling.salt
+    if pool.seen[key % _SEEN] == key:
+        return
+    pool.seen[key % _SEEN] = key
+
+    forward(draft, TERM, fitter.blocks[0], fitter.tape)
+    values = fitter.tape[TERM, VALUE]
+    norm = math.sqrt(dot(values, values))
+    if not 0 < norm < math.inf:
+        return
+    if not plan.poles and has_pole(draft, fitter.blocks[0], fitter.tape):
+        return
+    for part in draft[TERM + 1 : draft[0].length]:
+        if part.role != Role.FIXED:
+            part.role = Role.HELD
+    place = pool.filling.count
+    copy_formula(pool.fragments[place], draft)
+    set_multiple(pool.outputs[place], 1 / norm, values)
+    pool.facts[place].norm = norm
+    pool.facts[place].handicap = exp_of(0.3 * plan.price * cost_of(draft))
+    pool.filling.count += 1

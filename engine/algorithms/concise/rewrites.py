@@ -1,0 +1,107 @@
+"""Edits that keep a formula's value, and only write it another way, which may cost less.
+
+Each writes to `out`, which begins as a copy of the arranged `formula`.
+"""
+
+from engine.compiler.jit import inline, kernel
+from engine.sums.parts import (
+    Formula,
+    Kind,
+    Role,
+    add_function,
+    add_input,
+    add_term,
+    end_of,
+    graft,
+    graft_factors,
+    remove,
+)
+
+
+@kernel
+def distribute(out: Formula, formula: Formula, bracket: int) -> None:
+    """F·(a + b) becomes F·a + F·b."""
+    outer = formula[bracket].parent
+    remove(out, outer)
+    inner = bracket + 1
+    while inner < end_of(formula, bracket):
+        term = graft(out, formula[outer].parent, formula, outer)
+        remove(out, min(term + bracket - outer, len(out) - 1))
+        out[term].number *= formula[inner].number
+        graft_factors(out, term, formula, inner, 1.0)
+        inner = end_of(formula, inner)
+
+
+@kernel
+def gather(out: Formula, formula: Formula, factor: int) -> None:
+    """F·a + F·b becomes F·(a + b), for all factors of one term that the others with F have too."""
+    model = formula[factor].parent
+    above = formula[model].parent
+    product = add_term(out, above, 1.0)
+    bracket = add_function(out, product, Kind.BRACKET, 1.0)
+    common = model + 1
+    while common < end_of(formula, model):
+        if _is_common(formula, common, factor):
+            graft(out, product, formula, common)
+            _remove_alike(out, formula, common, factor, bracket)
+        common = end_of(formula, common)
+
+
+@inline
+def _is_common(formula: Formula, common: int, factor: int) -> bool:
+    """Whether all terms of the sum that have a factor like `factor` have one like `common`."""
+    above = formula[formula[factor].parent].parent
+    term = above + 1
+    while term < end_of(formula, above):
+        if _alike_in(formula, term, factor) > 0 and _alike_in(formula, term, common) == 0:
+            return False
+        term = end_of(formula, term)
+    return True
+
+
+@inline
+def _remove_alike(out: Formula, formula: Formula, common: int, factor: int, bracket: int) -> None:
+    """Divide the terms that have `factor` by `common`, and move them into the bracket."""
+    above = formula[formula[factor].parent].parent
+    term = above + 1
+    while term < end_of(formula, above):
+        if _alike_in(formula, term, factor) > 0:
+            out[_alike_in(formula, term, common)].number -= formula[common].number
+            out[term].parent = bracket
+        term = end_of(formula, term)
+
+
+@kernel
+def _alike_in(formula: Formula, term: int, factor: int) -> int:
+    """The term's factor of the same structure, with at least that power; or else 0."""
+    other = term + 1
+    while other < end_of(formula, term):
+        is_fixed = formula[other].role == Role.FIXED and formula[factor].role == Role.FIXED
+        if formula[other].structure == formula[factor].structure and is_fixed:
+            if formula[other].number / formula[factor].number >= 1:
+                return other
+        other = end_of(formula, other)
+    return 0
+
+
+@kernel
+def pull_out(out: Formula, formula: Formula, factor: int) -> None:
+    """(xᵃ·u + v)ᵉ becomes xᵃᵉ·(u + v/xᵃ)ᵉ, for an input xᵃ within a bracket."""
+    bracket = formula[formula[factor].parent].parent
+    variable = formula[factor].variable
+    exponent = formula[factor].number
+    add_input(out, formula[bracket].parent, variable, exponent * formula[bracket].number)
+    term = bracket + 1
+    while term < end_of(formula, bracket):
+        add_input(out, term, variable, -exponent)
+        term = end_of(formula, term)
+
+
+@kernel
+def can_pull_out(formula: Formula, factor: int) -> bool:
+    bracket = formula[formula[factor].parent].parent
+    if formula[factor].kind != Kind.INPUT or bracket == 0 or formula[bracket].kind != Kind.BRACKET:
+        return False
+    if formula[factor].role != Role.FIXED or formula[bracket].role != Role.FIXED:
+        return False
+    return bool(2 * formula[factor].number * formula[bracket].number % 1 == 0)

@@ -1,0 +1,82 @@
+"""The rows as the search sees them: shuffled, weighted, and with shifted copies of some inputs."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.compiler.arrays import Floats
+from engine.evaluation.transcendental import logarithm
+from engine.compiler.simd import padded
+
+JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
+_OFFSET = 5  # An input gets a shifted copy if it is this many times its range away from 0.
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The columns of a formula: the problem's inputs, and then copies such as year - 1990.
+
+    Powers of an input with a large offset are so alike that least squares cannot tell them apart.
+    """
+
+    count: int
+    shifted: tuple[tuple[int, float], ...]  # Each copy's input and origin.
+
+    @classmethod
+    def of(cls, x: Floats) -> Self:
+        shifted = []
+        for variable, (low, high) in enumerate(zip(x.min(axis=0), x.max(axis=0), strict=True)):
+            if 0 < _OFFSET * (high - low) < min(abs(low), abs(high)):
+                digit = Decimal((high - low) / 2).adjusted()
+                shifted.append((variable, round(float(low + high) / 2, -digit)))
+        return cls(x.shape[1], tuple(shifted))
+
+    def columns(self, x: Floats) -> Floats:
+        return np.column_stack([x, *(x[:, variable] - origin for variable, origin in self.shifted)])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs and target, with the weights of the loss."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+
+    def take(self, which: object) -> "Rows":
+        index = np.asarray(which)
+        return Rows(self.x[index], self.y[index], self.weights[index])
+
+    def shuffled(self, rng: Generator, most: int) -> "Rows":
+        return self.take(rng.random(len(self.y)).argsort(kind="stable")[:most])
+
+    def window(self, rng: Generator, count: int) -> "Rows":
+        """A run of the rows from a random place on, which is a random sample once shuffled."""
+        return self.take((int(rng.random() * len(self.y)) + np.arange(count)) % len(self.y))
+
+    @property
+    def mean(self) -> float:
+        """The constant with the lowest error."""
+        squares = np.square(self.weights / self.weights.max())
+        return math.fsum(squares * self.y) / math.fsum(squares)
+
+    def relative(self) -> "Rows":
+        """With each error as a share of its target."""
+        return Rows(self.x, self.y, 1 / np.abs(self.y))
+
+    def normalised(self) -> "Rows":
+        """With the weights scaled so that the best constant has the error 1."""
+        norm = math.hypot(*(self.weights * (self.y - self.mean)).tolist())
+        return Rows(self.x, self.y, self.weights / (norm or 1.0))
+
+
+def log_sum(values: Floats) -> float:
+    """Σ ln|value|, with the same bits on every CPU."""
+    row = np.ones(padded(len(values)))
+    row[: len(values)] = values
+    logarithm(row, row, 1.0)
+    return math.fsum(row)

@@ -1,0 +1,74 @@
+"""The settings of `concise`. Their defaults are what tuning found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
+from engine.algorithms.concise.neighbourhood import most_candidates
+from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
+from engine.algorithms.concise.search import Search
+from engine.algorithms.concise.walker import LARGEST_SAMPLE, WalkSettings
+from engine.evaluation.evaluator import Evaluator
+from engine.sums.parts import PART, ROOM
+from engine.trees.symbols import FUNCTIONS
+
+_COST_OF_A_NODE = 0.6  # About, and so the limit on a walk's formulas that `max_length` sets.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concise(Algorithm):
+    """Tabu search for short, exact formulas. Recommended for your own data."""
+
+    cut_points: int = setting(6, "k: places tried in an iteration", low=1, high=1000)
+    fragments: int = setting(2, "n: fragments tried for each move at a place", low=1, high=100)
+    pool_size: int = setting(500, "fragments drawn for each walk", low=10, high=100_000)
+    patience: int = setting(5, "moves without progress that end a walk", low=1, high=60)
+    fresh_starts: float = setting(0.5, "share of walks that ignore the front", low=0, high=1)
+    parsimony: float = setting(0.8, "how much evidence a larger formula needs", low=0, high=1e6)
+
+    functions: tuple[str, ...] = shared_setting("functions", tuple(FUNCTIONS))
+    weighted_variables: bool = shared_setting("weighted_variables", False)
+    max_length: int = shared_setting("max_length", 120)
+    max_depth: int = shared_setting("max_depth", 40)
+    keep_front: bool = shared_setting("keep_front", True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not {"+", "*"} <= set(self.functions):
+            raise SettingError("concise writes sums of products, so functions needs + and *.")
+        for name, reason in _NOT_USED.items():
+            if getattr(self, name) != Concise.__dataclass_fields__[name].default:
+                raise SettingError(f"concise takes no {name}: {reason}.")
+
+    def search(self, rng: Generator, evaluator: Evaluator) -> str:
+        rows = Rows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        return self.new_search(rng, evaluator, rows, Inputs.of(rows.x)).run()
+
+    def new_search(self, rng: Generator, evaluator: Evaluator, rows: Rows, inputs: Inputs) -> Search:
+        """For callers that weigh the evaluator's rows, or want more than the best formula."""
+        settings = WalkSettings(
+            functions=self.functions,
+            most_cost=max(_COST_OF_A_NODE * self.max_length, 4),
+            cut_points=self.cut_points,
+            fragments=self.fragments,
+            pool_size=self.pool_size,
+            patience=self.patience,
+            fresh_starts=self.fresh_starts,
+        )
+        return Search(rng, evaluator, rows, inputs, settings, self.parsimony)
+
+    def memory(self, rows: int) -> int:
+        candidates = most_candidates(self.cut_points, self.fragments) * ROOM * PART.itemsize
+        pool = self.pool_size * (8 * min(rows, LARGEST_SAMPLE) + 1000)
+        sizes_of_samples = 7
+        return sizes_of_samples * (candidates + pool) + 1000 * min(rows, JUDGED_ROWS) + 2**24
+
+
+_NOT_USED = {
+    "constants": "it fits its own",
+    "weighted_variables": "each term has a coefficient",
+    "fitness": "it fits by least squares",
+    "reject_poles": "it probes every formula for them",
+}

@@ -1,0 +1,220 @@
+"""One tabu walk on a sample of the rows. Its score is ln(error) + price · cost."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.moves import propose
+from engine.algorithms.concise.neighbourhood import RESIDUAL, Neighbourhood
+from engine.algorithms.concise.plan import follows, widen
+from engine.algorithms.concise.pool import draw_start, fill, take_pieces
+from engine.compiler.arrays import Floats, Integers
+from engine.compiler.jit import inline, kernel
+from engine.evaluation.budget import end_if_spent
+from engine.evaluation.least_squares import Fitter, fit, linearise
+from engine.evaluation.linear_algebra import set_multiple
+from engine.evaluation.passes import BASE, FIRST_INPUT, forward, has_pole
+from engine.evaluation.transcendental import exp_of, log_of, power_of
+from engine.rng import below
+from engine.sums.normal_form import normalise
+from engine.sums.parts import (
+    MOST_PARTS,
+    Formula,
+    Kind,
+    Role,
+    add_function,
+    add_term,
+    arrange,
+    blank_formulas,
+    copy_formula,
+    end_of,
+)
+
+ROUNDING = 1e-24  # Errors below this are equal.
+COSTS = 64  # A walk keeps its best formula at each whole cost below this.
+_MOST_ITERATIONS = 60
+_PROGRESS = 0.02  # In score.
+_TRIED = 2**12
+
+
+class Walk(NamedTuple):
+    """What a walk remembers, and what it leaves behind."""
+
+    current: Formula
+    spare: Formula
+    visited: Integers  # The tabu list: the structure of each formula on the way.
+    tried: Integers  # Hashes of this iteration's candidates, by their low bits.
+    finds: Formula  # The best candidate at each cost,
+    errors: Floats  # and its error.
+
+
+def new_walk() -> Walk:
+    return Walk(
+        current=blank_formulas(),
+        spare=blank_formulas(),
+        visited=np.empty(_MOST_ITERATIONS + 1, np.int64),
+        tried=np.zeros(_TRIED, np.int64),
+        finds=blank_formulas(COSTS),
+        errors=np.empty(COSTS),
+    )
+
+
+@kernel
+def take_walk(
+    rng: Generator,
+    plan: Any,
+    fitter: Fitter,
+    near: Neighbourhood,
+    walk: Walk,
+    places: int,
+    patience: int,
+) -> None:
+    """Walk from `walk.current` until `patience` moves in a row bring no progress."""
+    walk.errors[:] = math.inf
+    fill(rng, plan, fitter, near.pool)
+    if plan.starts_from_fragment:
+        draw_start(rng, fitter, near.pool, walk.current)
+        if not normalise(walk.current, walk.spare):
+            return
+    widen(plan, walk.current)
+    lowest = math.inf
+    stalled = 0
+    for iteration in range(_MOST_ITERATIONS):
+        # Finish the fit of the current formula, and make its structure tabu.
+        error = fit(fitter, walk.current, 20, 1e-3, math.inf)
+        score = _note(plan, fitter, walk, walk.current, error)
+        walk.visited[iteration] = walk.current[0].structure
+        stalled = 0 if score < lowest - _PROGRESS else stalled + 1
+        lowest = min(lowest, score)
+        if stalled >= patience or error == math.inf:
+            return
+
+        # At k places, write candidates with the n fragments that best explain the residual.
+        end_if_spent(fitter.tally)
+        fitter.tally.iterations += 1
+        take_pieces(rng, plan, fitter, near.pool, walk.current)
+        _linearise_current(rng, fitter, near, walk)
+        propose(rng, plan, near, fitter, places)
+
+        # Fit all constants of each, and move to the best that is not tabu, even if it is worse.
+        chosen = _choose(rng, plan, fitter, near, walk, iteration + 1)
+        if chosen < 0:
+            return
+        copy_formula(walk.current, near.candidates[chosen])
+
+
+@inline
+def _linearise_current(rng: Generator, fitter: Fitter, near: Neighbourhood, walk: Walk) -> None:
+    """Prepare the moves. Some or all terms may first be put in a bracket, to be moved as one."""
+    formula = near.formula
+    copy_formula(formula, walk.current)
+    length = formula[0].length
+    if formula[0].children > 1 and length + 2 <= MOST_PARTS and rng.random() < 0.5:
+        bracket = add_function(formula, add_term(formula, 0, 1.0), Kind.BRACKET, 1.0)
+        share = 1.0 if rng.random() < 0.6 else 0.6
+        term = 1
+        while term < length:
+            if term == 1 or rng.random() < share:
+                formula[term].parent = bracket
+            term = end_of(formula, term)
+        arrange(formula, walk.spare)
+    on_own_tape = Fitter(
+        fitter.blocks, near.tape, fitter.residual, fitter.matrices, fitter.constants, fitter.tally
+    )
+    linearise(on_own_tape, formula)
+    set_multiple(near.rows[RESIDUAL], 1.0, fitter.residual[0])
+
+
+@inline
+def _choose(
+    rng: Generator, plan: Any, fitter: Fitter, near: Neighbourhood, walk: Walk, visited: int
+) -> int:
+    """Fit the candidates, and return the index of the best, or -1 if none is allowed."""
+    salt = below(rng, 2**52)
+    chosen = -1
+    lowest = math.inf
+    for index in range(near.tally.candidates):
+        candidate = near.candidates[index]
+        if not _is_new(plan, walk, candidate, visited, salt):
+            continue
+        if _has_exponents_to_round(candidate):
+            fit(fitter, candidate, 10, 0.02, math.inf)
+            _round_exponents(fitter, candidate, 0.5 if plan.roots and rng.random() < 0.5 else 1.0)
+            if not _is_new(plan, walk, candidate, visited, salt):
+                continue
+        cost = cost_of(candidate)
+        if cost > plan.most_cost:
+            continue
+        error = fit(fitter, candidate, 10, 0.02, exp_of(lowest - plan.price * cost))
+        score = _note(plan, fitter, walk, candidate, error)
+        if score < lowest:
+            chosen = index
+            lowest = score
+    return chosen
+
+
+@kernel
+def _is_new(plan: Any, walk: Walk, candidate: Formula, visited: int, salt: int) -> bool:
+    """Normalise a candidate, and say whether it is allowed, not tabu, and not yet tried."""
+    if not normalise(candidate, walk.spare) or candidate[0].length > MOST_PARTS:
+        return False
+    structure = candidate[0].structure
+    for earlier in walk.visited[:visited]:
+        if structure == earlier:
+            return False
+    key = structure ^ salt
+    if walk.tried[key % _TRIED] == key:
+        return False
+    walk.tried[key % _TRIED] = key
+    return follows(plan, candidate)
+
+
+@kernel
+def _note(plan: Any, fitter: Fitter, walk: Walk, formula: Formula, error: float) -> float:
+    """Return a fitted formula's score, and keep it if it is the best at its cost."""
+    if not error < math.inf or not follows(plan, formula):
+        return math.inf
+    if not plan.poles and has_pole(formula, fitter.blocks[0], fitter.tape):
+        return math.inf
+    cost = cost_of(formula)
+    level = min(int(cost), COSTS - 1)
+    rival = walk.finds[level]
+    if walk.errors[level] == math.inf or (
+        _score(plan, error, cost) < _score(plan, walk.errors[level], cost_of(rival))
+    ):
+        walk.errors[level] = error
+        copy_formula(rival, formula)
+    return _score(plan, error, cost)
+
+
+@inline
+def _score(plan: Any, error: float, cost: float) -> float:
+    return float(log_of(error + ROUNDING) + plan.price * cost)
+
+
+@inline
+def _has_exponents_to_round(formula: Formula) -> bool:
+    found = False
+    for part in formula[: formula[0].length]:
+        found |= part.role == Role.ROUNDED
+    return found
+
+
+@inline
+def _round_exponents(fitter: Fitter, formula: Formula, unit: float) -> None:
+    """Round and fix them. Each term keeps its value on the sample's first row."""
+    block = fitter.blocks[0]
+    forward(formula, 0, block, fitter.tape)
+    for at in range(1, formula[0].length):
+        part = formula[at]
+        if part.role == Role.ROUNDED:
+            is_input = part.kind == Kind.INPUT
+            base = block[FIRST_INPUT + part.variable, 0] if is_input else fitter.tape[at, BASE, 0]
+            rounded = unit * np.floor(part.number / unit + 0.5)
+            if base > 0:
+                formula[part.parent].number *= power_of(base, part.number - rounded)
+            part.number = rounded
+            part.role = Role.FIXED

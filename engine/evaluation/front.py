@@ -1,0 +1,61 @@
+"""The front of error against size: a run's best formula at each length."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiler.arrays import Records, record
+from engine.compiler.jit import inline
+from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
+
+LONGEST = 200  # Longer trees are not kept.
+_MEMBER = record(error="f8", slope="f8", offset="f8")
+
+
+class Front(NamedTuple):
+    """Both arrays are indexed by length, and are empty in a run that keeps no front."""
+
+    members: Records
+    trees: Tree
+
+
+_NO_FRONT = Front(np.empty(0, _MEMBER), np.empty((0, 0), NODE))
+
+
+def new_front(max_length: int, is_kept: bool) -> Front:
+    if not is_kept:
+        return _NO_FRONT
+    longest = min(max_length, LONGEST)
+    members = np.zeros(longest + 1, _MEMBER)
+    members["error"] = math.inf
+    return Front(members, np.empty((longest + 1, longest), NODE))
+
+
+@inline
+def improves(front: Front, length: int, error: float) -> bool:
+    """Whether a candidate is the best of its length so far."""
+    return bool(length < len(front.members) and error < front.members[length].error)
+
+
+@inline
+def note_member(front: Front, length: int, error: float, scaling: tuple[float, float]) -> None:
+    """Note the figures of the tree that the caller writes to `front.trees[length]`."""
+    member = front.members[length]
+    member.error = error
+    member.slope, member.offset = scaling
+
+
+def front_formulas(front: Front) -> list[Tree]:
+    """Those that are better than all shorter ones, with their scaling. The shortest comes first."""
+    formulas = []
+    lowest = math.inf
+    for length, (error, slope, offset) in enumerate(front.members.tolist()):
+        if error < lowest:
+            lowest = error
+            formula = front.trees[length, :length]
+            if (slope, offset) != (1, 0):
+                formula = np.empty(length + SCALING_LENGTH, NODE)
+                scale(formula, front.trees[length], 0, slope, offset)
+            formulas.append(formula)
+    return formulas

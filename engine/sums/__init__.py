@@ -1,0 +1,1 @@
+"""Formulas as sums of products, the form in which their constants are fitted."""
