@@ -70,11 +70,6 @@ def copy_of(formula: Formula) -> Formula:
     return copy
 
 
-def children(formula: Formula, at: int) -> list[int]:
-    """The terms of a sum, or the factors of a term. Kernels step from one to the next instead."""
-    return np.flatnonzero(formula["parent"][: formula[0].length] == at).tolist()
-
-
 @inline
 def end_of(formula: Formula, at: int) -> int:
     """The position after a part and all within it, which is that of its next sibling."""

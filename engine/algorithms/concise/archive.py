@@ -45,8 +45,8 @@ class Archive:
 
     def __init__(
         self,
-        evaluator: Evaluator,
         rows: Rows,
+        evaluator: Evaluator,
         new_judge: Callable[[Rows], Judge],
         probes: Probes,
         writer: Writer,
@@ -60,6 +60,16 @@ class Archive:
         self._seen: dict[int, float] = {}  # The lowest error on a sample, by structure.
         self.front: list[Entry] = []
         self.best: Entry | None = None
+
+    @property
+    def rows(self) -> int:
+        return self._judge.count
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The best formula, and then the others of the front."""
+        others = [entry for entry in self.front if entry is not self.best]
+        return [self.best, *others] if self.best else others
 
     @property
     def is_exact(self) -> bool:
@@ -77,7 +87,7 @@ class Archive:
 
         formula = with_all_coefficients_free(formula)
         cost = cost_of(formula)
-        error = self._judge.fitted_error(formula)
+        error = self._judge.fitted_error(formula, self._error_to_beat(cost))
         if error == math.inf:
             return
         fits = [(self._judge, formula, error), *self._under_relative_noise(formula)]
@@ -86,12 +96,12 @@ class Archive:
         if not may_be_best and not self._joins_front(error, cost):
             return
 
-        penalty = self._judge.penalty(self._probes.behaviour(fitted))
+        behaviour = self._probes.behaviour(fitted)
+        penalty = self._judge.penalty(behaviour, error)
         if self.best and self._best_case(judge, fitted, its_error) + penalty >= self.best.score:
-            is_safe = penalty < self._judge.unsafe_penalty
-            if not self._joins_front(error if is_safe else UNSAFE_ERROR * error, cost):
+            if not self._joins_front(error if behaviour.is_safe else UNSAFE_ERROR * error, cost):
                 return
-        self._keep(judge, tidied(judge, fitted, its_error))
+        self._keep(judge, tidied(judge, fitted))
 
     def _under_relative_noise(self, formula: Formula) -> list[tuple[Judge, Formula, float]]:
         if self._relative is None or not self._tries_relative:
@@ -111,8 +121,11 @@ class Archive:
         return judge.score(formula, error) + self._offset(judge) - constants_in(formula) * each
 
     def _joins_front(self, error: float, cost: float) -> bool:
+        return error + self._judge.floor < _FRONT_STEP * self._error_to_beat(cost)
+
+    def _error_to_beat(self, cost: float) -> float:
         rivals = (entry.standing_error for entry in self.front if entry.cost <= cost)
-        return error + self._judge.floor < _FRONT_STEP * min(rivals, default=math.inf)
+        return min(rivals, default=math.inf)
 
     def _keep(self, judge: Judge, verdict: Verdict) -> None:
         formula = verdict.formula
@@ -122,7 +135,7 @@ class Archive:
         if len(tree) > grammar.max_length or tree[0].depth > grammar.max_depth:
             return
         behaviour = self._probes.behaviour(formula)
-        score = verdict.score + self._offset(judge) + judge.penalty(behaviour)
+        score = verdict.score + self._offset(judge) + judge.penalty(behaviour, error)
         cost = cost_of(with_all_coefficients_free(formula))
         entry = Entry(formula, tree, error, cost, score, behaviour.is_safe)
 

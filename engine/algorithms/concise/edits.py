@@ -26,6 +26,7 @@ from engine.sums.parts import (
 )
 
 _MOST_NEW_EXPONENTS = 9
+_OCTAVES = 0.5, 2.0
 
 
 @kernel
@@ -86,13 +87,19 @@ def change_function(
     if kind != Kind.BRACKET and rng.random() < 0.7:
         candidate[factor].number = 1.0
         candidate[factor].role = Role.FIXED
-    if rng.random() < 0.5:
-        _scale_sum(candidate, factor, draw_sign(rng) * log_uniform(rng, 0.3, 3.0))
-
     constant = 0
     for at in range(factor + 1, end_of(formula, factor)):
         if formula[at].parent == factor and formula[at].children == 0:
             constant = at
+    if kind == Kind.EXP and formula[factor].kind == Kind.BRACKET and constant > 0:
+        # (a + f)ᵉ is like exp(e·f/a).
+        candidate[factor].number = 1.0
+        candidate[factor].role = Role.FIXED
+        _scale_sum(candidate, factor, formula[factor].number / formula[constant].number)
+    elif rng.random() < 0.5:
+        multiple = _OCTAVES[below(rng, 2)] if rng.random() < 0.5 else log_uniform(rng, 0.3, 3.0)
+        _scale_sum(candidate, factor, draw_sign(rng) * multiple)
+
     is_dropped = constant > 0 and (kind == Kind.EXP or rng.random() < 0.6)
     if is_dropped:
         candidate[constant].number = 0.0

@@ -7,6 +7,7 @@ sizes of the inputs, or else are plain numbers, as they often are in a law.
 import math
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.plan import allowed_exponent, draw_kind, draw_sign, log_uniform
@@ -19,12 +20,14 @@ from engine.rng import below
 from engine.sums.parts import (
     Formula,
     Kind,
+    Role,
     add_function,
     add_input,
     add_term,
     arrange,
     clear,
     end_of,
+    graft,
     graft_factors,
 )
 
@@ -36,6 +39,7 @@ _INPUT_EXPONENTS = 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, -1.0, -1.0, -1.0, -1.0, 2.0, 2.
 _BRACKET_EXPONENTS = 1.0, 1.0, -1.0, -1.0, -1.0, 2.0, 2.0, -2.0, 0.5, -0.5
 _WAVE_EXPONENTS = 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 2.0, -1.0, -2.0
 _PLAIN_NUMBERS = 1.0, 1.0, 1.0, 1.0, 2.0, 0.5
+_PIECE_POWERS = 1.0, 1.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0
 _PRODUCT_SIZES = 1, 2, 2, 2, 2, 3, 3, 4
 _ARGUMENT_SIZES = 1, 1, 1, 1, 2, 2, 3
 
@@ -57,6 +61,25 @@ def draw_product(rng: Generator, plan: Any, inputs: int, out: Formula, is_argume
         if is_argument and count == 1 and rng.random() < 0.6:
             exponent = 1.0
         add_input(out, term, below(rng, inputs), allowed_exponent(plan, exponent))
+
+
+@kernel
+def draw_piece(rng: Generator, plan: Any, formula: Formula, out: Formula) -> None:
+    """Write one factor of a random term of the formula, or some, or all; or a power of these."""
+    at = 1 + below(rng, formula[0].length - 1)
+    term = at if formula[at].kind == Kind.TERM else formula[at].parent
+    share = 1.0 if at == term else 0.5 * below(rng, 2)
+    power = _PIECE_POWERS[below(rng, len(_PIECE_POWERS))]
+    if at != term and formula[at].role == Role.FIXED and rng.random() < 0.5:
+        power /= formula[at].number  # As x/y for x³/y³.
+    begin_fragment(out)
+    factor = term + 1
+    while factor < end_of(formula, term):
+        if factor == at or rng.random() < share:
+            copy = out[graft(out, TERM, formula, factor)]
+            copy.number = allowed_exponent(plan, np.floor(2 * copy.number * power + 0.5) / 2)
+            copy.role = Role.FIXED
+        factor = end_of(formula, factor)
 
 
 @kernel

@@ -11,19 +11,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.cost import cost_of, plain_terms
 from engine.algorithms.concise.rows import Rows, log_sum
 from engine.algorithms.concise.safety import Behaviour
 from engine.algorithms.concise.walk import ROUNDING
-from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import fit, leave_one_out, new_fitter
 from engine.evaluation.transcendental import log_of
 from engine.sums.parts import ROOM, Formula, Role
 
-_STEPS = 30
+_STEPS = 20
 UNSAFE_ERROR = 3.0  # The data demand an unsafe formula if it has this many times less error,
-_UNSAFE_NATS = 30.0  # and this much more is gained.
-_OVERSHOOT_NATS = 3.0  # For each range of the target by which a safe formula leaves it, beyond one.
+_UNSAFE_NATS = 40.0  # and this much more is gained.
+_NEAR_NATS = 3.0  # For each range of the target by which a safe formula leaves it, beyond one.
+_FAR_NATS = 2.0  # Times the logarithm of how far it does so on rows that may yet come,
+_FARTHEST = 300.0  # up to this.
+_DOUBT_NATS = 20.0  # In addition, for data that are noisy and few.
+_NOISY = 0.05
+_FEW_ROWS = 500
+_PLAIN_DISCOUNT = 0.7  # On the cost of a term such as 2·x or 2·x². There are few of these to try.
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
 
 
@@ -33,7 +38,7 @@ class Verdict(NamedTuple):
     formula: Formula
     error: float  # The share of the target's weighted variation that it leaves.
     score: float
-    deviations: Floats  # The standard error of each part's number.
+    deviations: list[float]  # The standard error of each part's number.
 
 
 class Judge:
@@ -44,40 +49,51 @@ class Judge:
         self.count = len(rows.y)
         self._fitter = new_fitter(self.rows.x, self.rows.y, self.rows.weights, tally)
         self.nats_per_cost = parsimony * (1 + log_of(float(self.count)) / 4)
+        # A constant has a head start, since some other formula fits any noise a little by luck.
+        chances = rows.x.shape[1] * math.sqrt(self.count / 4)
+        self._constant_nats = -parsimony * log_of(chances)
         size = math.hypot(*(self.rows.weights * rows.y).tolist())
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
-        self.unsafe_penalty = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
+        self._unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
         # The weights' part in the likelihood, by which scores under two models can be compared.
         self.offset = -log_sum(self.rows.weights)
 
-    def fitted_error(self, formula: Formula) -> float:
-        """Fit a formula in place."""
-        return fit(self._fitter, formula, _STEPS, 0.02 / self.count, math.inf)
+    def fitted_error(self, formula: Formula, goal: float = math.inf) -> float:
+        """Fit a formula in place. The fit may give up on an error that will stay above `goal`."""
+        return fit(self._fitter, formula, _STEPS, 0.1 / self.count, goal)
 
     def verdict(self, formula: Formula, error: float | None = None) -> Verdict:
         """Fit a formula in place, unless its error is given, and score it."""
         error = self.fitted_error(formula) if error is None else error
         variances = np.zeros(ROOM)
         if error == math.inf:
-            return Verdict(formula, error, math.inf, variances)
+            return Verdict(formula, error, math.inf, variances.tolist())
         left_out = leave_one_out(self._fitter, formula, variances)
         freedom = self.count - constants_in(formula)
         deviations = np.sqrt(variances * (error + self.floor) / max(freedom, 1))
-        return Verdict(formula, error, self.score(formula, left_out), deviations)
+        return Verdict(formula, error, self.score(formula, left_out), deviations.tolist())
 
     def score(self, formula: Formula, error: float) -> float:
         freedom = self.count - constants_in(formula)
         if freedom < 1 or not error < math.inf:
             return math.inf
-        return freedom / 2 * log_of(error + self.floor) + self.nats_per_cost * cost_of(formula)
+        misfit = freedom / 2 * log_of(error + self.floor)
+        if formula[0].length == 2:
+            return misfit + self._constant_nats
+        cost = cost_of(formula) - _PLAIN_DISCOUNT * plain_terms(formula)
+        return misfit + self.nats_per_cost * cost
 
-    def penalty(self, behaviour: Behaviour) -> float:
+    def penalty(self, behaviour: Behaviour, error: float) -> float:
         """For what a formula does off its rows, and for frequencies, which are easily found by luck."""
         if not behaviour.is_safe:
-            return self.unsafe_penalty
+            return self._unsafe_nats
         waves = sum(2 * log_of(1 + turns) for turns in behaviour.turns)
-        return _OVERSHOOT_NATS * max(behaviour.overshoot - 1, 0) + waves
+        near = _NEAR_NATS * max(behaviour.near_overshoot - 1, 0)
+        # Noisy measurements on few rows are where the next row may be unlike all before it.
+        doubt = min(error / _NOISY, 1) * min(_FEW_ROWS / self.count, 1)
+        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(1 + min(behaviour.far_overshoot, _FARTHEST))
+        return min(waves + near + far, self._unsafe_nats)
 
 
 def constants_in(formula: Formula) -> int:
-    return int(np.count_nonzero(formula["role"][: formula[0].length] != Role.FIXED))
+    return int(np.count_nonzero(formula["role"][: formula[0].length] != Role.FIXED.value))

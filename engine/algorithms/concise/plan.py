@@ -22,6 +22,7 @@ PLAN = record(
     real_powers="?",  # or any number.
     poles="?",  # Whether a divisor may pass through 0.
     starts_from_fragment="?",
+    mentor_share="f8",  # Of the pool.
     price="f8",  # Of a unit of cost, in ln(error).
     most_cost="f8",
     most_nesting="i8",
@@ -33,6 +34,7 @@ _POLYNOMIAL_SHARE = 0.12
 _ALGEBRAIC_SHARE = 0.25  # Walks with brackets, quotients and roots, and no function.
 _CHANCES = {("sin", "cos"): 0.6, ("exp",): 0.5, ("log",): 0.3, ("tanh",): 0.15, ("abs",): 0.1}
 _COST_LIMITS = 12, 16, 20, 26, 34, 48
+_MENTOR_SHARES = 0.0, 0.2, 0.5
 _NESTING_LIMITS = 1, 2, 2, 3
 
 
@@ -54,6 +56,7 @@ def draw_plan(rng: Generator, functions: Collection[str], rows: int, most_cost: 
         roots=has_roots and not is_polynomial and rng.random() < 0.6,
         real_powers="**" in functions and not is_polynomial and rng.random() < 0.25,
         poles=rng.random() < 0.3,
+        mentor_share=_MENTOR_SHARES[int(rng.random() * len(_MENTOR_SHARES))],
         price=log_uniform(rng, lowest_price, _HIGHEST_PRICE),
         most_cost=min(_COST_LIMITS[int(rng.random() * len(_COST_LIMITS))], most_cost),
         most_nesting=_NESTING_LIMITS[int(rng.random() * len(_NESTING_LIMITS))],

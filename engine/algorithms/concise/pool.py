@@ -16,6 +16,7 @@ from engine.algorithms.concise.fragments import (
     TERM,
     begin_fragment,
     draw_function,
+    draw_piece,
     draw_product,
 )
 from engine.algorithms.concise.plan import allowed_exponent, has_kind
@@ -37,8 +38,6 @@ from engine.sums.parts import (
     arrange,
     blank_formulas,
     copy_formula,
-    graft,
-    graft_factors,
 )
 
 _PIECES = 64
@@ -71,7 +70,7 @@ class Pool(NamedTuple):
     outputs: Floats  # Each has norm 1.
     facts: Records
     seen: Integers  # Hashes of the fragments, by their low bits.
-    drafts: Formula  # The fragment that is being written, and a spare.
+    drafts: Formula  # The fragment that is being written, and two spares.
     filling: Any
 
 
@@ -82,14 +81,17 @@ def new_pool(size: int, width: int) -> Pool:
         outputs=aligned(places, width),
         facts=np.empty(places, _FRAGMENT),
         seen=np.zeros(_SEEN, np.int64),
-        drafts=blank_formulas(2),
+        drafts=blank_formulas(3),
         filling=new_record(_FILLING),
     )
 
 
 @kernel
-def fill(rng: Generator, plan: Any, fitter: Fitter, pool: Pool) -> None:
-    """Draw a walk's fragments. Repeats are left out, so few inputs give a smaller pool."""
+def fill(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, mentor: Formula) -> None:
+    """Draw a walk's fragments. Repeats are left out, so few inputs give a smaller pool.
+
+    Some are pieces of the `mentor`. A close approximation is often made of the law's own pieces.
+    """
     size = len(pool.fragments) - _PIECES
     inputs = fitter.blocks.shape[1] - FIRST_INPUT
     draft = pool.drafts[0]
@@ -104,6 +106,9 @@ def fill(rng: Generator, plan: Any, fitter: Fitter, pool: Pool) -> None:
         _offer(plan, fitter, pool)
 
     for _ in range(size - pool.filling.count):
+        if rng.random() < plan.mentor_share:
+            _take_piece(rng, plan, fitter, pool, mentor)
+            continue
         choice = rng.random()
         if choice < 0.35 or plan.kinds == 0:
             begin_fragment(draft)
@@ -138,25 +143,26 @@ def draw_start(rng: Generator, fitter: Fitter, pool: Pool, out: Formula) -> None
 
 
 @kernel
-def take_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
-    """Put in random terms and factors of the formula, their inverses, and functions of them."""
-    draft = pool.drafts[0]
+def renew_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
+    """Fill the pool's last places with pieces of the current formula."""
     pool.filling.count = pool.filling.drawn
     pool.filling.salt += 1
     for _ in range(min(_PIECES, 4 * formula[0].length)):
-        at = 1 + below(rng, formula[0].length - 1)
-        term = at if formula[at].kind == Kind.TERM else formula[at].parent
-        power = -1.0 if plan.divides and rng.random() < 0.3 else 1.0
-        begin_fragment(draft)
-        if formula[term].children == 0:
-            continue
-        if formula[at].kind > Kind.INPUT:
-            draft[graft(draft, TERM, formula, at)].number *= power
-        elif plan.kinds != 0 and rng.random() < 0.5:
-            draw_function(rng, plan, fitter, draft, pool.drafts[1], formula, term)
-        else:
-            graft_factors(draft, TERM, formula, term, power)
-        _offer(plan, fitter, pool)
+        _take_piece(rng, plan, fitter, pool, formula)
+
+
+@kernel
+def _take_piece(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
+    """Put in a piece of a formula, or a function of one."""
+    draft, spare, piece = pool.drafts[0], pool.drafts[1], pool.drafts[2]
+    draw_piece(rng, plan, formula, piece)
+    if not arrange(piece, spare) or piece[TERM].children == 0:
+        return
+    if plan.kinds != 0 and rng.random() < 0.6:
+        draw_function(rng, plan, fitter, draft, spare, piece, TERM)
+    else:
+        copy_formula(draft, piece)
+    _offer(plan, fitter, pool)
 
 
 @kernel

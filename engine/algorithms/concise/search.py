@@ -1,12 +1,14 @@
 """The outer loop of `concise`: short tabu walks on samples, whose finds an archive judges."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive
-from engine.algorithms.concise.judge import Judge
+from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.walker import Walker, WalkSettings, linear_formula
@@ -14,7 +16,11 @@ from engine.algorithms.concise.writing import Writer
 from engine.evaluation.evaluator import Evaluator, submit
 from engine.sums.parts import MOST_PARTS, Formula
 
-_WALKS_TO_SHORTEN = 10  # After an exact formula is found, in a row without a better one.
+_FIRST_ROWS = 1000  # These judge the finds until the error stops falling.
+_PROGRESS = 0.7  # The share to which it must fall,
+_LEAST_WAIT = 60_000  # within this many evaluations, or as many as were made before.
+_NOISELESS = 1e-7  # Below this error, more rows show nothing new.
+_WALKS_TO_SHORTEN = 10
 
 
 class Search:
@@ -29,38 +35,69 @@ class Search:
         settings: WalkSettings,
         parsimony: float,
     ) -> None:
-        judged = rows.shuffled(rng, JUDGED_ROWS)
-        judged = Rows(inputs.columns(judged.x), judged.y, judged.weights)
-        tally = evaluator.tally
+        some = rows.shuffled(rng, JUDGED_ROWS)
+        self._rows = Rows(inputs.columns(some.x), some.y, some.weights)
+        self._inputs = inputs
         self._evaluator = evaluator
         self._writer = Writer(inputs, settings.functions)
-        self._constant = linear_formula(judged.mean, 0)
-        has_room = 2 + 2 * inputs.count <= MOST_PARTS
-        self._line = linear_formula(judged.mean, inputs.count if has_room else 0)
-        self._walker = Walker(rng, judged, settings, tally)
-        new_judge = partial(Judge, parsimony=parsimony, tally=tally)
-        probes = Probes(rng, inputs, judged, tally)
-        self.archive = Archive(evaluator, judged, new_judge, probes, self._writer)
+        self._walker = Walker(rng, self._rows, settings, evaluator.tally)
+        self._new_archive = partial(
+            Archive,
+            evaluator=evaluator,
+            new_judge=partial(Judge, parsimony=parsimony, tally=evaluator.tally),
+            probes=Probes(rng, inputs, self._rows, evaluator.tally),
+            writer=self._writer,
+        )
+        first = np.arange(min(len(some.y), _FIRST_ROWS))
+        self.archive = self._new_archive(self._rows.take(first))
+        self._last_progress = 0, math.inf  # The evaluations and the error.
 
     def run(self, known: Sequence[Formula] = (), goes_on: Callable[[], bool] = lambda: True) -> str:
         """Search until the budget raises, a formula is exact, or `goes_on` says no."""
-        archive = self.archive
-
-        # Whatever else is found has to beat a constant and a linear model.
-        submit(self._evaluator, self._writer.tree(self._constant), True)
-        for formula in (self._constant, self._line, *known):
-            archive.consider(formula)
+        # Whatever else is found has to beat a constant, a linear model, and what is known.
+        self._begin(known)
 
         idle_walks = 0
         while goes_on():
+            archive = self.archive
             best = archive.best
 
             # Walk on a sample. Fit the finds to many rows, tidy them, and keep the good ones.
             for find, error in self._walker.walk(archive):
                 archive.consider(find, error)
 
-            # An exact formula can only be shortened.
+            # Where noise holds the error up, it takes more rows to tell formulas apart.
+            if archive.rows < len(self._rows.y) and self._has_reached_noise():
+                self._judge_on_all_rows()
+
+            # An exact formula can only be shortened. With many constants, it may be a near miss.
             idle_walks = idle_walks + 1 if archive.is_exact and archive.best is best else 0
-            if idle_walks == _WALKS_TO_SHORTEN:
+            if best and idle_walks >= _WALKS_TO_SHORTEN * (1 + constants_in(best.formula) ** 2):
                 return "exact"
         return "stopped"
+
+    def _begin(self, known: Sequence[Formula]) -> None:
+        constant = linear_formula(self._rows.mean, 0)
+        submit(self._evaluator, self._writer.tree(constant), True)
+        self.archive.consider(constant)
+        if 2 + 2 * self._inputs.count <= MOST_PARTS:
+            self.archive.consider(linear_formula(self._rows.mean, self._inputs.count))
+        for formula in known:
+            self.archive.consider(formula)
+        if known and self.archive.rows < len(self._rows.y):
+            self._judge_on_all_rows(known)
+
+    def _has_reached_noise(self) -> bool:
+        assert self.archive.best is not None
+        error = self.archive.best.error
+        now = int(self._evaluator.tally.evaluations)
+        if error < _PROGRESS * self._last_progress[1]:
+            self._last_progress = now, error
+        then = self._last_progress[0]
+        return error > _NOISELESS and now - then > max(then, _LEAST_WAIT)
+
+    def _judge_on_all_rows(self, known: Sequence[Formula] = ()) -> None:
+        archive = self._new_archive(self._rows)
+        for formula in (*(entry.formula for entry in self.archive.entries), *known):
+            archive.consider(formula)
+        self.archive = archive

@@ -26,7 +26,7 @@ class Concise(Algorithm):
     pool_size: int = setting(500, "fragments drawn for each walk", low=10, high=100_000)
     patience: int = setting(5, "moves without progress that end a walk", low=1, high=60)
     fresh_starts: float = setting(0.5, "share of walks that ignore the front", low=0, high=1)
-    parsimony: float = setting(0.8, "how much evidence a larger formula needs", low=0, high=1e6)
+    parsimony: float = setting(1.0, "how much evidence a larger formula needs", low=0, high=1e6)
 
     functions: tuple[str, ...] = shared_setting("functions", tuple(FUNCTIONS))
     weighted_variables: bool = shared_setting("weighted_variables", False)

@@ -10,7 +10,7 @@ from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.moves import propose
 from engine.algorithms.concise.neighbourhood import RESIDUAL, Neighbourhood
 from engine.algorithms.concise.plan import follows, widen
-from engine.algorithms.concise.pool import draw_start, fill, take_pieces
+from engine.algorithms.concise.pool import draw_start, fill, renew_pieces
 from engine.compiler.arrays import Floats, Integers
 from engine.compiler.jit import inline, kernel
 from engine.evaluation.budget import end_if_spent
@@ -44,6 +44,7 @@ class Walk(NamedTuple):
     """What a walk remembers, and what it leaves behind."""
 
     current: Formula
+    mentor: Formula  # A formula of the front, which lends pieces to the pool.
     spare: Formula
     visited: Integers  # The tabu list: the structure of each formula on the way.
     tried: Integers  # Hashes of this iteration's candidates, by their low bits.
@@ -54,6 +55,7 @@ class Walk(NamedTuple):
 def new_walk() -> Walk:
     return Walk(
         current=blank_formulas(),
+        mentor=blank_formulas(),
         spare=blank_formulas(),
         visited=np.empty(_MOST_ITERATIONS + 1, np.int64),
         tried=np.zeros(_TRIED, np.int64),
@@ -74,7 +76,7 @@ def take_walk(
 ) -> None:
     """Walk from `walk.current` until `patience` moves in a row bring no progress."""
     walk.errors[:] = math.inf
-    fill(rng, plan, fitter, near.pool)
+    fill(rng, plan, fitter, near.pool, walk.mentor)
     if plan.starts_from_fragment:
         draw_start(rng, fitter, near.pool, walk.current)
         if not normalise(walk.current, walk.spare):
@@ -95,7 +97,7 @@ def take_walk(
         # At k places, write candidates with the n fragments that best explain the residual.
         end_if_spent(fitter.tally)
         fitter.tally.iterations += 1
-        take_pieces(rng, plan, fitter, near.pool, walk.current)
+        renew_pieces(rng, plan, fitter, near.pool, walk.current)
         _linearise_current(rng, fitter, near, walk)
         propose(rng, plan, near, fitter, places)
 

@@ -17,12 +17,12 @@ from engine.algorithms.concise.tidying import with_all_coefficients_free
 from engine.algorithms.concise.walk import new_walk, take_walk
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.sums.normal_form import normalise
+from engine.sums.objects import as_objects
 from engine.sums.parts import (
     Formula,
     add_input,
     add_term,
     blank_formulas,
-    children,
     clear,
     copy_formula,
     remove,
@@ -73,6 +73,7 @@ class Walker:
             )
         plan = draw_plan(self._rng, settings.functions, count, settings.most_cost)
         self._draw_start(archive, sample, plan)
+        copy_formula(self._walk.mentor, with_all_coefficients_free(self._choose(archive.front).formula))
         near = self._neighbourhoods[count]
         take_walk(self._rng, plan, fitter, near, self._walk, settings.cut_points, settings.patience)
         yield from self._promising_finds(fitter, archive.front, count)
@@ -91,15 +92,16 @@ class Walker:
         """Start from a constant, a random fragment, the best formula, or another of the front."""
         rng = self._rng
         start = self._walk.current
-        if rng.random() < self._settings.fresh_starts and not archive.is_exact:
+        is_polishing = archive.is_exact and rng.random() < 0.6
+        if rng.random() < self._settings.fresh_starts and not is_polishing:
             copy_formula(start, linear_formula(sample.mean or 1e-3 / sample.weights.max(), 0))
             plan.starts_from_fragment = rng.random() < 0.4
             return
-        entry = archive.best if rng.random() < 0.35 or archive.is_exact else self._choose(archive.front)
+        entry = archive.best if rng.random() < 0.35 or is_polishing else self._choose(archive.front)
         assert entry is not None
         plan.most_cost = min(max(plan.most_cost, entry.cost + 4), self._settings.most_cost)
         formula = with_all_coefficients_free(entry.formula)
-        terms = children(formula, 0)
+        terms = [term.at for term in as_objects(formula)[0].children]
         if len(terms) > 1 and rng.random() < 0.4:
             remove(formula, self._choose(terms))
         normalise(formula, self._walk.spare)

@@ -1,14 +1,16 @@
 """A formula as the tree that a textbook would write: one fraction a term, and few minus signs."""
 
 from collections.abc import Collection
-from fractions import Fraction
 
 from engine.algorithms.concise.rewrites import can_pull_out, pull_out
 from engine.algorithms.concise.rows import Inputs
 from engine.sums.normal_form import normalise
-from engine.sums.parts import Formula, Kind, Role, blank_formulas, children, copy_of
+from engine.sums.objects import Part, as_objects
+from engine.sums.parts import Formula, Kind, Role, blank_formulas, copy_of
 from engine.trees.notation import from_text
 from engine.trees.tree import Tree
+
+_THIRDS = {sign * count / 3: sign * count for sign in (1, -1) for count in (1, 2, 4)}
 
 
 class Writer:
@@ -19,65 +21,62 @@ class Writer:
         self._functions = functions
 
     def tree(self, formula: Formula) -> Tree:
-        """Raises ValueError for one that is too deep to be a tree."""
-        tree = from_text(self._sum(formula, 0))
-        for at in range(1, formula[0].length):
-            if (cleared := _without_inner_fraction(formula, at)) is not None:
-                if len(from_text(self._sum(cleared, 0))) <= len(tree):
+        """The numbers that were fitted stand in it as they are, apart from their signs."""
+        parts = as_objects(formula)
+        tree = from_text(self._sum(parts[0]))
+        for part in parts:
+            if (cleared := _without_inner_fraction(formula, part)) is not None:
+                if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree):
                     return self.tree(cleared)
         return tree
 
-    def _sum(self, formula: Formula, at: int) -> str:
-        constant_first = at > 0 and formula[at].kind in (Kind.BRACKET, Kind.LOG)
+    def _sum(self, factor: Part) -> str:
+        """High powers come first and the constant last, except in brackets, as in 1/(1 + x)."""
+        constant_first = factor.at > 0 and factor.kind in (Kind.BRACKET, Kind.LOG)
 
-        def place(term: int) -> tuple[bool, float, list[int]]:
-            factors = formula[children(formula, term)]
-            inputs = factors[factors["kind"] == Kind.INPUT]
-            is_late = (len(factors) == 0) != constant_first
-            return is_late, -float(inputs["number"].sum()), sorted(inputs["variable"].tolist())
+        def place(term: Part) -> tuple[bool, float, list[int]]:
+            inputs = [each for each in term.children if each.kind == Kind.INPUT]
+            is_late = (not term.children) != constant_first
+            degree = sum(each.number for each in inputs)
+            return is_late, -degree, sorted(each.variable for each in inputs)
 
-        terms = sorted(children(formula, at), key=place)
-        first = next((term for term in terms if formula[term].number > 0), terms[0])
-        text = self._term(formula, first, formula[first].number)
+        terms = sorted(factor.children, key=place)
+        first = next((term for term in terms if term.number > 0), terms[0])
+        terms.remove(first)
+        text = self._product(first.number, first.children)
         for term in terms:
-            coefficient = formula[term].number
-            if term == first:
-                continue
-            if coefficient < 0 and "-" in self._functions:
-                text += " - " + self._term(formula, term, -coefficient)
+            if term.number < 0 and "-" in self._functions:
+                text += " - " + self._product(-term.number, term.children)
             else:
-                text += " + " + self._term(formula, term, coefficient)
+                text += " + " + self._product(term.number, term.children)
         return text
 
-    def _term(self, formula: Formula, at: int, coefficient: float, without: int = 0) -> str:
+    def _product(self, coefficient: float, factors: list[Part]) -> str:
         above = []
         below = []
-        fraction = Fraction(coefficient).limit_denominator(3)
-        if fraction.denominator == 3 and float(fraction) == coefficient and "/" in self._functions:
-            coefficient = fraction.numerator
+        if coefficient in _THIRDS and "/" in self._functions:
+            coefficient = _THIRDS[coefficient]
             below.append("3")
-        factors = [factor for factor in children(formula, at) if factor != without]
-        for factor in sorted(factors, key=lambda f: (formula[f].kind, formula[f].variable)):
-            exponent = float(formula[factor].number)
-            if exponent < 0 and formula[factor].role == Role.FIXED:
-                below.append(self._power(self._base(formula, factor), -exponent))
+        for factor in sorted(factors, key=lambda each: (each.kind, each.variable)):
+            if factor.number < 0 and factor.role == Role.FIXED:
+                below.append(self._power(self._base(factor), -factor.number))
             else:
-                above.append(self._power(self._base(formula, factor), exponent))
+                above.append(self._power(self._base(factor), factor.number))
         if coefficient != 1 or not above:
             above.insert(0, repr(float(coefficient)))
         return f"div({'*'.join(above)}, {'*'.join(below)})" if below else "*".join(above)
 
-    def _base(self, formula: Formula, at: int) -> str:
-        kind = Kind(formula[at].kind)
-        if kind == Kind.INPUT:
-            return self._input(int(formula[at].variable))
-        if kind == Kind.EXP and formula[at].children == 1 and "**" in self._functions:
-            for factor in children(formula, at + 1):  # exp(y·log x) is x**y.
-                if formula[factor].kind == Kind.LOG and formula[factor].number == 1:
-                    exponent = self._term(formula, at + 1, formula[at + 1].number, without=factor)
-                    return f"(({self._sum(formula, factor)})**({exponent}))"
-        name = "" if kind == Kind.BRACKET else kind.name.lower()
-        return f"{name}({self._sum(formula, at)})"
+    def _base(self, factor: Part) -> str:
+        if factor.kind == Kind.INPUT:
+            return self._input(factor.variable)
+        if factor.kind == Kind.EXP and len(factor.children) == 1 and "**" in self._functions:
+            [term] = factor.children
+            for inner in term.children:  # exp(y·log x) is x**y.
+                if inner.kind == Kind.LOG and inner.number == 1:
+                    others = [each for each in term.children if each is not inner]
+                    return f"(({self._sum(inner)})**({self._product(term.number, others)}))"
+        name = "" if factor.kind == Kind.BRACKET else factor.kind.name.lower()
+        return f"{name}({self._sum(factor)})"
 
     def _input(self, variable: int) -> str:
         if variable < self._inputs.count:
@@ -97,13 +96,13 @@ class Writer:
         return "*".join([base] * int(exponent) + [f"sqrt({base})"] * (exponent % 1 != 0))
 
 
-def _without_inner_fraction(formula: Formula, at: int) -> Formula | None:
-    """s/(k + s) for 1/(k/s + 1), if the part at `at` is such an s."""
-    if formula[at].kind != Kind.INPUT or formula[at].number > 0 or not can_pull_out(formula, at):
+def _without_inner_fraction(formula: Formula, part: Part) -> Formula | None:
+    """s/(k + s) for 1/(k/s + 1), if the part is such an s."""
+    exponent = part.parent.parent.number
+    if part.kind != Kind.INPUT or part.number > 0 or exponent > 0 or exponent % 1 != 0:
         return None
-    exponent = formula[formula[formula[at].parent].parent].number
-    if exponent > 0 or exponent % 1 != 0:
+    if not can_pull_out(formula, part.at):
         return None
     cleared = copy_of(formula)
-    pull_out(cleared, formula, at)
+    pull_out(cleared, formula, part.at)
     return cleared if normalise(cleared, blank_formulas()) else None

@@ -1,0 +1,42 @@
+"""A formula's parts as Python objects, for the steps that are too rare to be worth compiling."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from engine.sums.parts import Formula, Kind
+
+_KINDS = list(Kind)
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """See `parts.PART`."""
+
+    at: int
+    kind: Kind
+    variable: int
+    number: float
+    role: int
+    parent: Part = field(init=False, repr=False)  # The outermost bracket is its own.
+    children: list[Part] = field(default_factory=list)
+
+
+def as_objects(formula: Formula) -> list[Part]:
+    """The parts of an arranged formula, in its order."""
+    used = formula[: formula[0].length]
+    columns = (used[name].tolist() for name in ("kind", "variable", "number", "role", "parent"))
+    parts: list[Part] = []
+    for at, (kind, variable, number, role, parent) in enumerate(zip(*columns, strict=True)):
+        part = Part(at, _KINDS[kind], variable, number, role)
+        part.parent = parts[parent] if at else part
+        if at:
+            part.parent.children.append(part)
+        parts.append(part)
+    return parts
+
+
+def write_back(formula: Formula, parts: list[Part]) -> None:
+    """Give a formula the numbers, roles and kinds that its objects now have."""
+    for name in ("number", "role", "kind"):
+        formula[name][: len(parts)] = [getattr(part, name) for part in parts]
