@@ -15,11 +15,13 @@ from engine.algorithms.algorithm import (
     shared_settings,
     suggestion,
 )
+from engine.algorithms.concise.archive import Entry
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
 from engine.compiler.cache import SOURCE_DIGEST
 from engine.compiler.jit import kernel
 from engine.compiler.watch import CompilerWatch
+from engine.discovery import Constant, Discovery, Finished
 from engine.evaluation.evaluator import (
     TRACE,
     Evaluator,
@@ -57,7 +59,11 @@ __all__ = [
     "Benchmark",
     "CompilerWatch",
     "Concise",
+    "Constant",
+    "Discovery",
+    "Entry",
     "Evaluator",
+    "Finished",
     "Fit",
     "Floats",
     "Grammar",

@@ -26,7 +26,7 @@ def warm_up(algorithm: Algorithm | type[Algorithm]) -> None:
     for loop in _main_loops(algorithm):
         if not _is_marked(loop):
             _compile_once(loop)
-        run(loop(), "nguyen-5", 1, 0)
+        run(loop(), "nguyen-5", loop.warm_up_budget, 0)
 
 
 def _main_loops(algorithm: Algorithm | type[Algorithm]) -> list[type[Algorithm]]:
@@ -50,7 +50,7 @@ def _compile_once(algorithm: type[Algorithm]) -> None:
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
             held.enter_context(FileLock(CACHE_FOLDER / "compiling.lock", LOCK_SECONDS))
         if not _is_marked(algorithm):
-            run(algorithm(), "nguyen-5", 1, 0)
+            run(algorithm(), "nguyen-5", algorithm.warm_up_budget, 0)
             store(_marker(algorithm), b"")
 
 

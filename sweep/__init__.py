@@ -11,9 +11,19 @@ from sweep.errors import InputError, SweepError
 from sweep.methods.adapting import Budget, Fitted, Step
 
 if TYPE_CHECKING:
+    from sweep.regressor import SymbolicRegressor as SymbolicRegressor
     from sweep.results import Results
 
+# `SymbolicRegressor` is public too. Listing it would make `import *` need scikit-learn.
 __all__ = ["Budget", "Fitted", "InputError", "Step", "SweepError", "check_algorithm", "load", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "SymbolicRegressor":
+        raise AttributeError(f"module 'sweep' has no attribute {name!r}")
+    from sweep.regressor import SymbolicRegressor
+
+    return SymbolicRegressor
 
 
 def run(

@@ -5,7 +5,7 @@ import difflib
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -63,6 +63,8 @@ def check_setting(field: dataclasses.Field[Any], value: Any) -> None:
 class Algorithm:
     """The settings that every algorithm has, at the defaults of the tabu paper."""
 
+    warm_up_budget: ClassVar[int] = 1  # Enough evaluations to reach all of its compiled code.
+
     functions: tuple[str, ...] = setting(("+", "*", "/"), "the function set", choices=FUNCTIONS)
     constants: tuple[float, ...] = setting((), "fixed numbers among the terminals")
     weighted_variables: bool = setting(True, "a leaf is w*x, with w drawn from N(1, 1)")
@@ -116,5 +118,7 @@ def shared_setting(name: str, default: Any, of: type[Algorithm] = Algorithm) -> 
 
 def shared_settings(algorithm: object) -> Algorithm:
     """The shared settings of any algorithm, whether or not it inherits from `Algorithm`."""
-    names = [name for name in Algorithm.__dataclass_fields__ if hasattr(algorithm, name)]
+    names = [
+        field.name for field in dataclasses.fields(Algorithm) if hasattr(algorithm, field.name)
+    ]
     return Algorithm(**{name: getattr(algorithm, name) for name in names})

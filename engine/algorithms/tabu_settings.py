@@ -98,7 +98,7 @@ class Tabu(Algorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class Guided(Tabu):
-    """Tabu search that fits fragments to the residual. Recommended for your own data."""
+    """Tabu search that fits fragments to the residual."""
 
     default_balance: ClassVar[tuple[int, int]] = 41, 2
 

@@ -3,7 +3,13 @@
 from engine.compiler.arrays import Floats, Records, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import WIDTH, broadcast, if_zero, load, square_root, store
-from engine.evaluation.transcendental import exponential, hyperbolic_tangent, logarithm, power_of, sine
+from engine.evaluation.transcendental import (
+    exponential,
+    hyperbolic_tangent,
+    logarithm,
+    power_of,
+    sine,
+)
 from engine.trees.symbols import Symbol
 
 # outputs[out] = symbol(left_weight * outputs[left], right_weight * outputs[right]).

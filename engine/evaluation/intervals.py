@@ -70,7 +70,7 @@ def _weighted(bounds: Floats, weight: float) -> tuple[float, float]:
 
 @inline
 def _bound_power(a: float, b: float, c: float, d: float) -> tuple[float, float]:
-    """The interval of a base in [a, b] to an exponent in [c, d]. The extremes are at its corners."""
+    """The interval of a base in [a, b] to an exponent in [c, d], from its corners."""
     is_defined = a >= 0 or (c == d and c % 1 == 0)
     holds_zero = a <= 0 <= b
     if not is_defined or (holds_zero and c < 0):

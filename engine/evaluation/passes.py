@@ -60,7 +60,9 @@ def backward(formula: Formula, block: Floats, tape: Floats) -> None:
             continue
         if part.role != Role.FIXED:  # The derivative of bᵉ by e is bᵉ·ln b.
             is_input = part.kind == Kind.INPUT
-            logarithm(column, block[FIRST_INPUT + part.variable] if is_input else tape[at, BASE], 1.0)
+            logarithm(
+                column, block[FIRST_INPUT + part.variable] if is_input else tape[at, BASE], 1.0
+            )
             set_product(column, formula[above].number, column, tape[above, JACOBIAN])
         if part.kind != Kind.INPUT:
             gradient_by_factor(tape[at, GRADIENT], formula, at, tape)

@@ -186,9 +186,10 @@ def _measure(formula: Formula, at: int, end: int) -> None:
     child = at + 1
     while child < end:
         inner = formula[child]
-        bits = np.float64(inner.number).view(np.int64)
-        is_structure = inner.kind != Kind.TERM and inner.role == Role.FIXED
-        structure += _mixed(inner.structure + _mixed(bits if is_structure else inner.role == Role.ROUNDED))
+        bits = int(np.float64(inner.number).view(np.int64))
+        is_fixed_exponent = inner.kind != Kind.TERM and inner.role == Role.FIXED
+        mark = bits if is_fixed_exponent else int(inner.role == Role.ROUNDED)
+        structure += _mixed(inner.structure + _mixed(mark))
         identity += _mixed(inner.identity + _mixed(bits))
         part.children += 1
         child = end_of(formula, child)

@@ -23,12 +23,12 @@ TASK_SETTINGS = (
 OTHER_CONSTANTS = "others"
 OVERRUN = 1.1  # A run that spends more than this many times its limit is reported.
 
-_BINARY = {"+": " + ", "-": " - ", "*": "*", "/": "div("}
+_BINARY = {"+": " + ", "-": " - ", "*": "*", "/": "div(", "**": "^"}
 _UNARY = [name for name in engine.FUNCTIONS if name not in _BINARY]
-_WRITTEN = _BINARY | {name: f"{name}(" for name in _UNARY}  # As each stands in an `expression`.
+_WRITTEN = _BINARY | {name: f"{name}(" for name in _UNARY}  # As each stands in `text` below.
 _NUMBER = r"-?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)"
 _COUNTS = ", ".join(
-    f"len(string_split(expression, '{text}')) - 1 AS \"{name}\"" for name, text in _WRITTEN.items()
+    f"len(string_split(text, '{text}')) - 1 AS \"{name}\"" for name, text in _WRITTEN.items()
 )
 
 # The text of a formula holds more than its tree: the final scaling adds one + and one *, and each
@@ -42,17 +42,18 @@ WITH counted AS (
                regexp_extract_all(expression, '{_NUMBER}'),
                lambda number: NOT list_contains(constants, number::DOUBLE)
            )) AS numbers
-    FROM runs WHERE expression IS NOT NULL AND list_contains($ids, config_id)
+    FROM (SELECT *, replace(expression, '**', '^') AS text FROM runs)
+    WHERE expression IS NOT NULL AND list_contains($ids, config_id)
 ),
 weighed AS (
-    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/") + {" + ".join(_UNARY)}
+    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/" + "**") + {" + ".join(_UNARY)}
                - 4 * scaled - formula_length) // 2 AS weights
     FROM counted
 )
 SELECT config_id, bool_or(weights > 0) AS weights, bool_or("+" > scaled) AS "+",
        bool_or(is_plug_in AND numbers > weights + 2 * scaled) AS constants,
        bool_or("*" > scaled + weights) AS "*",
-       bool_or(COLUMNS({["-", "/", *_UNARY]}) > 0)
+       bool_or(COLUMNS({["-", "/", "**", *_UNARY]}) > 0)
 FROM weighed GROUP BY config_id
 """
 _SPENT = """
@@ -112,7 +113,7 @@ class Conditions:
             return {"functions": rival.functions(settings)} if rival else {}
         used = self._used.get(config_id, {})
         task = {key: settings[key] for key in TASK_SETTINGS}
-        task["functions"] = [f for f in _WRITTEN if f in task["functions"] or used.get(f)]
+        task["functions"] = [f for f in engine.FUNCTIONS if f in task["functions"] or used.get(f)]
         task["weighted_variables"] = bool(task["weighted_variables"] or used.get("weights"))
         if used.get("constants"):
             task["constants"] = [*task["constants"], OTHER_CONSTANTS]

@@ -123,7 +123,11 @@ class Findings:
         expression = row["expression"]
         if isinstance(problem, Dataset):
             expression = problem.in_own_units(expression)
-        return Formula(expression, problem.inputs, problem.target, parts)
+        entry = self.manifest.sweep["algorithms"].get(row["algorithm"])
+        is_tidy = (
+            entry is not None and entry["use"] == "concise" and expression == row["expression"]
+        )
+        return Formula(expression, problem.inputs, problem.target, parts, is_tidy)
 
     def best_run(self, problem: str, algorithm: str | None = None) -> str | None:
         """The id of the run whose formula `best_formula` and the report offer, if there is one."""

@@ -5,7 +5,7 @@ import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -30,9 +30,52 @@ class Format(StrEnum):
     json = "json"
 
 
+class FitFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+class Loss(StrEnum):
+    squared = "squared"
+    relative = "relative"
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
 @app.callback()
 def before_any_command() -> None:
     require_supported_system()
+
+
+@app.command("fit")
+def fit_command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table: text, Excel or Parquet.")],
+    target: Annotated[str | None, _option("NAME", "Or a position. Default: the last.")] = None,
+    inputs: Annotated[
+        list[str] | None, _option("NAME", "Once for each. Default: all other numbers.")
+    ] = None,
+    sigma: Annotated[str | None, _option("NAME", "The target's error bars.")] = None,
+    loss: Annotated[Loss, typer.Option(help="What the constants minimise.")] = Loss.squared,
+    functions: Annotated[str | None, _option("LIST", "Such as sin,exp. Default: all.")] = None,
+    seconds: Annotated[float | None, _option("S", "Search so long. The answer may vary.")] = None,
+    seed: Annotated[int, _option("N", "Another seed is another search.")] = 0,
+    out: Annotated[Path | None, _option("DIR", "For pictures, LaTeX and a NumPy function.")] = None,
+    form: Annotated[FitFormat, typer.Option("--format")] = FitFormat.table,
+    header: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The line of the names, or 0 for none.")
+    ] = None,
+    sheet: Annotated[str | None, _option("NAME", "A workbook's sheet.")] = None,
+    separator: Annotated[str | None, _option("C", "One of , ; | or a space, or tab.")] = None,
+) -> None:
+    """Find a short formula for one table. It needs no sweep file."""
+    from sweep.cli.fit import Columns, fit_and_print
+    from sweep.fitting import Effort
+
+    columns = Columns(target, inputs or [], sigma, header, sheet, separator)
+    effort = Effort(seconds=seconds)
+    fit_and_print(file, columns, loss.value, functions, effort, seed, out, form == "json")
 
 
 @app.command()

@@ -10,11 +10,13 @@ from sweep.analysis.explanation.sentences import ablation_sentences, remarks, se
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import answer_line
 from sweep.cli.terminal import print_table
+from sweep.report.fits import offered_fits
 from sweep.report.rank_tables import standings_table
 from sweep.store.layout import is_put_away
-from sweep.text.phrases import count, printable, settings_text
+from sweep.text.phrases import count, listed, printable, settings_text
 
 _MOST_FAILURES = 5
+_MOST_FORMULAS = 5
 
 
 def print_answer(console: Console, findings: Findings) -> None:
@@ -31,6 +33,8 @@ def print_answer(console: Console, findings: Findings) -> None:
         )
     for name in answer.entries:
         _print_explanation(console, findings, name)
+    for line in _formulas(findings):
+        console.print(printable(line), soft_wrap=True)
     lines = _recommendations(answer)
     if not (answer.finished or is_put_away(findings.folder)):
         lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
@@ -79,6 +83,25 @@ def _print_explanation(console: Console, findings: Findings, name: str) -> None:
             printable(f"\nWhat the search of {name} suggests (exploratory):"), style="bold"
         )
         print_indented([*setting_sentences(exploration, space), *remarks(exploration)])
+
+
+def _formulas(findings: Findings) -> list[str]:
+    """The formula that is offered for each data file, as the report has it."""
+    files = list(findings.manifest.data)
+    lines = []
+    for fit in offered_fits(findings, files[:_MOST_FORMULAS]):
+        formula = fit.formula
+        figures = [f"{formula.r2_text(part)} on the {part} rows" for part in fit.parts]
+        lines += [
+            "",
+            f"The formula for {fit.problem}:",
+            f"  {formula.target_text()} = {formula}",
+            f"  R² is {listed(figures)}.",
+            f"  A linear model has {fit.linear_r2} on the {fit.held_out} rows.",
+        ]
+    if len(files) > _MOST_FORMULAS:
+        lines += ["", f"The report has the formulas for all {len(files):,} files."]
+    return lines
 
 
 def _recommendations(answer: Answer) -> list[str]:

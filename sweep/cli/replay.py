@@ -20,7 +20,7 @@ from sweep.workers.jobs import Context, Job
 from sweep.workers.worker import Worker
 
 _NOT_COMPARED = "budget", "budget_seconds", "trace_seconds", "cpu_seconds", "node", "cpu_model"
-_MEASURES = "size", "recovered", "formula_fault"  # Rows from format 1 lack them.
+_MEASURES = "size", "recovered", "front", "formula_fault"  # Rows from format 1 lack them.
 
 
 def print_replay(console: Console, findings: Findings, run_id: str) -> bool:

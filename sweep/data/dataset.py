@@ -19,7 +19,7 @@ from sweep.errors import InputError
 
 VALIDATION_SHARE = 0.25
 _FEWEST = 2  # Rows in a part; an error cannot be normalised on fewer.
-_ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
+ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
 _TRIAL_DRAWS = 20
 
 Integers = NDArray[np.int64]
@@ -139,16 +139,16 @@ class Dataset:
 
     @cached_property
     def _groups(self) -> Integers:
-        return _group_rows(self.x[: self.known]) if self.grouped else np.arange(self.known)
+        return group_rows(self.x[: self.known]) if self.grouped else np.arange(self.known)
 
 
 def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     """Set the test rows aside. `test` is those rows, or their share of `table`."""
     read = table.describe()
-    groups = _group_rows(table.x)
+    groups = group_rows(table.x)
     # One decision for all splits, or the race would ask another question than confirmation does.
     distinct = int(groups.max()) + 1
-    grouped = distinct >= _ENOUGH_GROUPS
+    grouped = distinct >= ENOUGH_GROUPS
     if not grouped:
         groups = np.arange(len(table.y))
     if isinstance(test, Table):
@@ -183,7 +183,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     return dataset
 
 
-def _group_rows(x: engine.Floats) -> Integers:
+def group_rows(x: engine.Floats) -> Integers:
     """Number the groups of rows with equal inputs.
 
     A formula that has met one row of a group has met them all, so a split keeps them together.

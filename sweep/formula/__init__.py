@@ -39,6 +39,9 @@ class Formula:
     target: str
     # The rows that score it, as x and y: "training", and "validation" or "test" or both.
     parts: dict[str, tuple[engine.Floats, engine.Floats]] = field(repr=False, compare=False)
+    is_tidy: bool = False  # Whether it is shown in its stored form, even if another is shorter.
+    # Of a loss that weighs the training rows. Rounding then keeps that error too.
+    weights: engine.Floats | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -46,13 +49,18 @@ class Formula:
     def _repr_latex_(self) -> str:
         return f"${self.to_latex()}$"
 
+    @property
+    def used_inputs(self) -> list[int]:
+        """The positions of the inputs that stand in it."""
+        return sorted({int(each.value) for each in walk(self._read) if each.operation == "input"})
+
     def predict(self, data: Any) -> engine.Floats:
         """On a data frame, Arrow table or dictionary, by name; on an array, by position.
 
         Booleans count as 1 and 0, and dates as days since 1970-01-01. A row with a missing input
         gives NaN.
         """
-        used = sorted({int(each.value) for each in walk(self._read) if each.operation == "input"})
+        used = self.used_inputs
         x = as_matrix(data, self.inputs, used or [0])
         return np.where(np.isnan(x[:, used]).any(axis=1), np.nan, portable.values(self._read, x))
 
@@ -114,10 +122,14 @@ class Formula:
         predict = partial(portable.values, self._read)
         return {name: Part(predict, x, y) for name, (x, y) in self.parts.items()}
 
-    @property
+    @cached_property
     def _parts(self) -> list[Part]:
         """The smallest part comes first, since it refutes a candidate soonest."""
-        return sorted(self._scored.values(), key=lambda part: len(part.y))
+        parts = list(self._scored.values())
+        if self.weights is not None:
+            predict = partial(portable.values, self._read)
+            parts.append(Part(predict, *self.parts["training"], self.weights))
+        return sorted(parts, key=lambda part: len(part.y))
 
     @cached_property
     def _stored(self) -> Term:
@@ -125,7 +137,7 @@ class Formula:
 
     @cached_property
     def _rearranged(self) -> Term | None:
-        return shortening.rearranged(self._stored, self._parts)
+        return shortening.rearranged(self._stored, self._parts, self.is_tidy)
 
     @cached_property
     def _shortest(self) -> Term:

@@ -32,8 +32,8 @@ def _from_engine(name: str, a: Any) -> Any:
     return engine.predict(_parsed(f"{name}(x0)"), np.reshape(a, (-1, 1))).reshape(np.shape(a))
 
 
-_sin, _cos, _exp, _plog = (
-    functools.partial(_from_engine, name) for name in ("sin", "cos", "exp", "log")
+_sin, _cos, _exp, _plog, _tanh = (
+    functools.partial(_from_engine, name) for name in ("sin", "cos", "exp", "log", "tanh")
 )
 
 
@@ -46,9 +46,10 @@ def _power(a: Any, exponent: int) -> Any:
 
 
 def _pow(a: Any, b: Any) -> Any:
-    size = np.where(b == 0, 1.0, _exp(b * _log(np.abs(a))))
-    sign = np.select([a >= 0, b % 2 == 0, b % 2 == 1], [1.0, 1.0, -1.0], np.nan)
-    return sign * size
+    a, b = np.broadcast_arrays(a, b)
+    return engine.predict(_parsed("x0**x1"), np.column_stack([a.ravel(), b.ravel()])).reshape(
+        a.shape
+    )
 
 
 def _expm1(a: Any) -> Any:
@@ -56,11 +57,6 @@ def _expm1(a: Any) -> Any:
     grown = _exp(a)
     corrected = np.where(grown == 1, a, (grown - 1) * a / _plog(grown))
     return np.where(np.abs(a) < 1, corrected, grown - 1)
-
-
-def _tanh(a: Any) -> Any:
-    shrunk = _expm1(-2 * np.abs(a))
-    return np.copysign(shrunk / (2 + shrunk), a)
 
 
 def _arctan(a: Any) -> Any:

@@ -30,11 +30,16 @@ def r2_text(nmse: float | None) -> str:
 class Part:
     """Rows that score a formula, with what its run made of them."""
 
-    def __init__(self, predict: Predictor, x: engine.Floats, y: engine.Floats) -> None:
+    def __init__(
+        self, predict: Predictor, x: engine.Floats, y: engine.Floats, weights: Any = 1.0
+    ) -> None:
+        self._weights = weights
         self.x = np.asarray(x, float)
         self.y = np.asarray(y, float)
         self.scored = self._output(predict)
-        self.variation = _variation(self.y)
+        self.variation = _variation(self.y) / float(np.mean(np.square(1 / weights)))
+        # A summand whose square stays below this is a mere rounding error.
+        self.speck = NMSE_FLOOR * self.variation / len(self.y) / float(np.max(weights)) ** 2
         self.nmse = self._distance(self.scored, self.y)
 
     def blocks(self) -> Iterator[engine.Floats]:
@@ -68,7 +73,7 @@ class Part:
     def _distance(self, a: engine.Floats, b: engine.Floats) -> float:
         """The sum of squared differences, as a share of the target's variation."""
         with np.errstate(all="ignore"):
-            return float(np.sum((a - b) ** 2) / self.variation)
+            return float(np.sum((self._weights * (a - b)) ** 2) / self.variation)
 
 
 def _variation(y: engine.Floats) -> float:

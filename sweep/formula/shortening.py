@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sweep.formula.algebra import collected
-from sweep.formula.scores import NMSE_FLOOR, Part, Predictor
+from sweep.formula.scores import Part, Predictor
 from sweep.formula.terms import Term, combine, evaluate, size, walk, with_numbers
 
 _ALL_DIGITS = 17  # These tell any two float64 numbers apart.
@@ -27,9 +27,9 @@ def is_safe_rearrangement(predictor: Predictor, parts: Sequence[Part]) -> bool:
     return _agrees(predictor, parts, _REARRANGING_DRIFT)
 
 
-def rearranged(stored: Term, parts: Sequence[Part]) -> Term | None:
+def rearranged(stored: Term, parts: Sequence[Part], is_tidy: bool) -> Term | None:
     """The term with like summands and factors collected, unless that changes its output."""
-    term = collected(stored)
+    term = stored if is_tidy else collected(stored)
     return term if is_safe_rearrangement(partial(evaluate, term), parts) else None
 
 
@@ -76,7 +76,7 @@ def _without_specks(term: Term, parts: Sequence[Part]) -> Term:
     def is_speck(summand: Term) -> bool:
         with np.errstate(all="ignore"):
             return all(
-                np.max(evaluate(summand, x) ** 2) <= NMSE_FLOOR * part.variation / len(part.y)
+                np.max(evaluate(summand, x) ** 2) <= part.speck
                 for part in parts
                 for x in part.blocks()
             )

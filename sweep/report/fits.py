@@ -1,6 +1,7 @@
 """The formula that is offered for each problem, and how it fits."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,10 +117,12 @@ def _linear_nmse(data: engine.Problem) -> float:
     return float(np.mean(errors**2) / data.test_y.var())
 
 
-def offered_fits(findings: Findings) -> list[Fit]:
+def offered_fits(findings: Findings, only: Collection[str] | None = None) -> list[Fit]:
+    """For every problem that has one, or `only` for these."""
     answer = findings.conclusions
     confirmed = all(entry.is_confirmed for entry in answer.entries.values())
-    runs = map(findings.best_run, answer.problems if confirmed else answer.tuning_problems)
+    problems = answer.problems if confirmed else answer.tuning_problems
+    runs = (findings.best_run(name) for name in problems if only is None or name in only)
     return [_fit(findings, findings.row(run_id)) for run_id in runs if run_id]
 
 

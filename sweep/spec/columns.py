@@ -43,6 +43,7 @@ OUTCOME = {
     "recovered": "bool",
     "formula_length": "int",
     "formula_depth": "int",
+    "front": "front",
     "trace": "trace",
     "trace_seconds": "list of float",
     "cpu_seconds": "float",
@@ -63,7 +64,8 @@ TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its time
 # Names that no setting's column may have: columns, also those of a view, and an entry's keys.
 _RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
 # A setting may have one of these, as many do `size`. Its column then gets another.
-_SHARED = {"size", "recovered", "formula_fault", "budget_seconds", "trace_seconds", "cpu_model"}
+_SHARED = {"size", "recovered", "front", "formula_fault"}
+_SHARED |= {"budget_seconds", "trace_seconds", "cpu_model"}
 
 
 def is_reserved(name: str) -> bool:

@@ -265,7 +265,7 @@ class Writer:
     def _write(self, path: Path, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
         # Dictionaries pay only for columns of few values; trying them on the others is slow.
-        varied = "trace", "trace_seconds", "expression"
+        varied = "trace", "trace_seconds", "expression", "front"
         flat = [field.name for field in table.schema if field.name not in varied]
         pq.write_table(
             table, sink, use_dictionary=flat, write_page_checksum=True, row_group_size=16_384

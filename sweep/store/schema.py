@@ -14,10 +14,19 @@ from sweep.spec.columns import OUTCOME, PLACE, Row
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]
 )
+_MEMBER = pa.struct(
+    [
+        ("size", pa.int64()),
+        ("expression", pa.string()),
+        ("train_nmse", pa.float64()),
+        ("test_nmse", pa.float64()),
+    ]
+)
 _SCALARS = {"str": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
 _TYPES = {
     **_SCALARS,
     **{f"list of {name}": pa.list_(pa.field("element", kind)) for name, kind in _SCALARS.items()},
+    "front": pa.list_(pa.field("element", _MEMBER)),
     "trace": pa.list_(pa.field("element", _STEP)),
 }
 

@@ -1,4 +1,4 @@
-"""What a sweep shows on standard error while it runs."""
+"""What a sweep or a fit shows on standard error while it runs."""
 
 import sys
 import time
@@ -26,14 +26,15 @@ _RATE_SECONDS = 60.0
 class Progress:
     """A bar on a terminal; elsewhere a plain line now and then."""
 
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, plain_seconds: float = _PLAIN_SECONDS) -> None:
         plain: Any = dict.fromkeys(("highlight", "markup", "emoji", "force_jupyter"), False)
         self._console = Console(file=for_progress(sys.stderr), stderr=True, quiet=quiet, **plain)
         self._live = None
         if self._console.is_interactive and not quiet:
             self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._said: dict[str, float] = {}
-        self._shown = time.monotonic() - _PLAIN_SECONDS + 5
+        self._plain_seconds = plain_seconds
+        self._shown = time.monotonic() - plain_seconds * 2 / 3
         self._history: deque[tuple[float, float]] = deque()
 
     def __enter__(self) -> Self:
@@ -53,7 +54,7 @@ class Progress:
 
     @property
     def due(self) -> bool:
-        return time.monotonic() - self._shown >= (0.25 if self._live else _PLAIN_SECONDS)
+        return time.monotonic() - self._shown >= (0.25 if self._live else self._plain_seconds)
 
     def show(self, done: int, total: int, spent: float, left: float, status: list[str]) -> None:
         """`spent` and `left` are CPU seconds; the rate of spending turns the latter into time."""
@@ -67,12 +68,20 @@ class Progress:
         if now - then > 1 and spent > before:
             seconds = round(left * (now - then) / (spent - before))
             counts += f", about {timedelta(seconds=seconds)} left"
+        self._draw(done / max(total, 1), counts, status)
+
+    def show_share(self, share: float, status: list[str]) -> None:
+        """For work that is not counted in runs."""
+        self._shown = time.monotonic()
+        self._draw(share, f"{share:.0%}", status)
+
+    def _draw(self, share: float, counts: str, status: list[str]) -> None:
         status = [printable(line) for line in status]
         if self._live is None:
             self._console.print("; ".join([counts, *status]), soft_wrap=True)
             return
         bar = Table.grid(padding=(0, 1))
-        bar.add_row(ProgressBar(total, done, width=30), counts)
+        bar.add_row(ProgressBar(1, share, width=30), counts)
         lines = Table.grid()
         lines.add_row(bar)
         for line in status:

@@ -59,6 +59,15 @@ class Job(NamedTuple):
     budget: Budget | None = None  # In place of the sweep's.
 
 
+class Member(TypedDict):
+    """A formula of a run's front."""
+
+    size: int
+    expression: str
+    train_nmse: float
+    test_nmse: float | None
+
+
 class Outcome(TypedDict, total=False):
     """The columns of a row that a worker fills. A failed run leaves most of them out."""
 
@@ -81,6 +90,7 @@ class Outcome(TypedDict, total=False):
     recovered: bool
     formula_length: int | None
     formula_depth: int | None
+    front: list[Member] | None
     trace: Required[bytes]  # An array of `engine.TRACE`.
     trace_seconds: list[float] | None
     cpu_seconds: float

@@ -11,7 +11,7 @@ from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
 from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import Context, Job, Outcome, failed, place_of, storable, timed_out
-from sweep.workers.measures import measure_formula
+from sweep.workers.measures import measure_formula, measure_front
 
 NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
 
@@ -93,6 +93,7 @@ class Worker:
             "recovered": recovered,
             "formula_length": fit.formula_length,
             "formula_depth": fit.formula_depth,
+            "front": measure_front(fit.front, rows) if fit.front else None,
             "trace": fit.trace.tobytes(),
             "trace_seconds": None if times is None else times.tolist(),
             "cpu_seconds": fit.cpu_seconds,

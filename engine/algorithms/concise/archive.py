@@ -1,26 +1,22 @@
-"""What the walks have found: the front of error against cost, and the formula with the best score."""
+"""What the walks have found: the front of error against cost, and the formula of best score."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from engine.algorithms.concise.cost import cost_of
-from engine.algorithms.concise.judge import UNSAFE_ERROR, Judge, Verdict, constants_in
+from engine.algorithms.concise.judge import UNSAFE_ERROR, Judge, constants_in
+from engine.algorithms.concise.noise import NoiseModels, Trial
 from engine.algorithms.concise.rows import Rows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
 from engine.algorithms.concise.writing import Writer
 from engine.evaluation.evaluator import Evaluator, submit
-from engine.evaluation.transcendental import log_of
-from engine.sums.parts import Formula, copy_of
+from engine.sums.parts import Formula
 from engine.trees.tree import Tree
 
 _FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
-_WIDE_TARGET = 4  # Noise may be relative if the target's largest size is this many times its least,
-_MOST_RELATIVE_NOISE = 0.25  # and the errors are no larger shares of it than this.
-_RELATIVE_NATS = 3.0  # What taking the noise for relative must gain.
+_SAME_SCORE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +50,12 @@ class Archive:
         self._evaluator = evaluator
         self._probes = probes
         self._writer = writer
-        self._judge = new_judge(rows)
-        self._relative = new_judge(rows.relative()) if _noise_may_be_relative(rows) else None
-        self._tries_relative = True
+        self._noise = NoiseModels(rows, new_judge)
+        self._judge = self._noise.loss
         self._seen: dict[int, float] = {}  # The lowest error on a sample, by structure.
+        self.rows = len(rows.y)
         self.front: list[Entry] = []
         self.best: Entry | None = None
-
-    @property
-    def rows(self) -> int:
-        return self._judge.count
 
     @property
     def entries(self) -> list[Entry]:
@@ -74,9 +66,9 @@ class Archive:
     @property
     def is_exact(self) -> bool:
         """Whether the best formula fits up to rounding, with rows to spare."""
-        if self.best is None or self.best.error > 100 * self._judge.floor:
+        if self.best is None or not self._judge.is_rounding(self.best.error):
             return False
-        return 2 * constants_in(self.best.formula) < self._judge.count
+        return 2 * constants_in(self.best.formula) < self.rows
 
     def consider(self, formula: Formula, sample_error: float = 0.0) -> None:
         """Fit a formula to the judged rows, and keep it if it is the best or joins the front."""
@@ -90,35 +82,49 @@ class Archive:
         error = self._judge.fitted_error(formula, self._error_to_beat(cost))
         if error == math.inf:
             return
-        fits = [(self._judge, formula, error), *self._under_relative_noise(formula)]
-        judge, fitted, its_error = min(fits, key=lambda each: self._best_case(*each))
-        may_be_best = not self.best or self._best_case(judge, fitted, its_error) < self.best.score
-        if not may_be_best and not self._joins_front(error, cost):
+        trial = self._noise.better_trial(formula, error)
+
+        # Probing and tidying take long, so each is done only for what still has a chance.
+        if not (self._is_best(trial.best_case) or self._joins_front(error, cost)):
             return
+        behaviour = self._probes.behaviour(trial.formula)
+        best_case = trial.best_case + self._judge.penalty(behaviour, error)
+        standing_error = error if behaviour.is_safe else UNSAFE_ERROR * error
+        if self._is_best(best_case) or self._joins_front(standing_error, cost):
+            self._keep(self._tidy_entry(trial))
 
-        behaviour = self._probes.behaviour(fitted)
-        penalty = self._judge.penalty(behaviour, error)
-        if self.best and self._best_case(judge, fitted, its_error) + penalty >= self.best.score:
-            if not self._joins_front(error if behaviour.is_safe else UNSAFE_ERROR * error, cost):
-                return
-        self._keep(judge, tidied(judge, fitted))
+    def _tidy_entry(self, trial: Trial) -> Entry:
+        formula, error, score, _ = tidied(trial.judge, trial.formula)
+        if trial.judge is not self._judge:
+            error = self._judge.fitted_error(formula)
+        behaviour = self._probes.behaviour(formula)
+        return Entry(
+            formula=formula,
+            tree=self._writer.tree(formula),
+            error=error,
+            cost=cost_of(with_all_coefficients_free(formula)),
+            score=score + trial.offset + self._judge.penalty(behaviour, error),
+            is_safe=behaviour.is_safe,
+        )
 
-    def _under_relative_noise(self, formula: Formula) -> list[tuple[Judge, Formula, float]]:
-        if self._relative is None or not self._tries_relative:
-            return []
-        copy = copy_of(formula)
-        error = self._relative.fitted_error(copy)
-        rows = self._relative.rows
-        share = math.sqrt(error / len(rows.y)) / abs(rows.weights[0] * rows.y[0])
-        return [(self._relative, copy, error)] if share <= _MOST_RELATIVE_NOISE else []
+    def _keep(self, entry: Entry) -> None:
+        grammar = self._evaluator.grammar
+        if len(entry.tree) > grammar.max_length or entry.tree[0].depth > grammar.max_depth:
+            return
+        is_best = self._is_best(entry.score)
+        joins_front = self._joins_front(entry.standing_error, entry.cost)
+        is_offered = is_best or (joins_front and entry.is_safe)
+        if is_offered and submit(self._evaluator, entry.tree, is_best) == math.inf:
+            return  # It fails on a row that is not judged.
+        if joins_front:
+            self.front = [each for each in self.front if not _dominates(entry, each)]
+            self.front = sorted([*self.front, entry], key=lambda each: each.cost)
+        if is_best:
+            self.best = entry
+            self._noise.learn_from_best(entry.formula, entry.error)
 
-    def _offset(self, judge: Judge) -> float:
-        return 0.0 if judge is self._judge else judge.offset - self._judge.offset + _RELATIVE_NATS
-
-    def _best_case(self, judge: Judge, formula: Formula, error: float) -> float:
-        """The score that tidying could give at best, by snapping every constant."""
-        each = judge.nats_per_cost - log_of(min(error + judge.floor, 1)) / 2
-        return judge.score(formula, error) + self._offset(judge) - constants_in(formula) * each
+    def _is_best(self, score: float) -> bool:
+        return self.best is None or score < self.best.score - _SAME_SCORE
 
     def _joins_front(self, error: float, cost: float) -> bool:
         return error + self._judge.floor < _FRONT_STEP * self._error_to_beat(cost)
@@ -127,41 +133,6 @@ class Archive:
         rivals = (entry.standing_error for entry in self.front if entry.cost <= cost)
         return min(rivals, default=math.inf)
 
-    def _keep(self, judge: Judge, verdict: Verdict) -> None:
-        formula = verdict.formula
-        error = verdict.error if judge is self._judge else self._judge.fitted_error(formula)
-        tree = self._writer.tree(formula)
-        grammar = self._evaluator.grammar
-        if len(tree) > grammar.max_length or tree[0].depth > grammar.max_depth:
-            return
-        behaviour = self._probes.behaviour(formula)
-        score = verdict.score + self._offset(judge) + judge.penalty(behaviour, error)
-        cost = cost_of(with_all_coefficients_free(formula))
-        entry = Entry(formula, tree, error, cost, score, behaviour.is_safe)
 
-        is_best = self.best is None or score < self.best.score - 1e-6
-        joins_front = self._joins_front(entry.standing_error, cost)
-        if is_best or (joins_front and entry.is_safe):
-            if submit(self._evaluator, tree, is_best) == math.inf:  # On a row that is not judged.
-                return
-        if is_best:
-            self.best = entry
-            self._tries_relative = judge is not self._judge or self._is_near_relative(entry)
-        if joins_front:
-            kept = (e for e in self.front if e.cost < cost or e.standing_error < entry.standing_error)
-            self.front = sorted([*kept, entry], key=lambda each: each.cost)
-
-    def _is_near_relative(self, entry: Entry) -> bool:
-        """Whether relative noise still has a chance, given the best formula's residuals."""
-        if self._relative is None or entry.error > 0.1:
-            return True
-        formula = copy_of(entry.formula)
-        score = self._relative.score(formula, self._relative.fitted_error(formula))
-        return score + self._offset(self._relative) < entry.score + 20
-
-
-def _noise_may_be_relative(rows: Rows) -> bool:
-    """Whether the rows have equal weights, and a target of one sign and of many sizes."""
-    sizes = np.abs(rows.y)
-    has_one_sign = rows.y.min() > 0 or rows.y.max() < 0
-    return bool(has_one_sign and np.ptp(rows.weights) == 0 and sizes.max() > _WIDE_TARGET * sizes.min())
+def _dominates(entry: Entry, other: Entry) -> bool:
+    return entry.cost <= other.cost and entry.standing_error <= other.standing_error

@@ -121,7 +121,9 @@ def open_bracket(
     lever = near.rows[LEVER]
     if not root_of_factors(near, term, chosen, exponent):
         return
-    set_product(lever, exponent * formula[term].number, near.tape[term, JACOBIAN], near.rows[SCRATCH])
+    set_product(
+        lever, exponent * formula[term].number, near.tape[term, JACOBIAN], near.rows[SCRATCH]
+    )
     set_multiple(near.rows[TARGET], 1.0, near.rows[RESIDUAL])
     scan(near, 0, 0)
     for pick in near.picks[: near.tally.picks]:

@@ -28,6 +28,7 @@ _FARTHEST = 300.0  # up to this.
 _DOUBT_NATS = 20.0  # In addition, for data that are noisy and few.
 _NOISY = 0.05
 _FEW_ROWS = 500
+_CANCELLING_NATS = 2.0  # Large terms that cancel can mimic any curve.
 _PLAIN_DISCOUNT = 0.7  # On the cost of a term such as 2·x or 2·x². There are few of these to try.
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
 
@@ -58,6 +59,10 @@ class Judge:
         # The weights' part in the likelihood, by which scores under two models can be compared.
         self.offset = -log_sum(self.rows.weights)
 
+    def is_rounding(self, error: float) -> bool:
+        """Whether a formula with this error is exact."""
+        return error <= 100 * self.floor
+
     def fitted_error(self, formula: Formula, goal: float = math.inf) -> float:
         """Fit a formula in place. The fit may give up on an error that will stay above `goal`."""
         return fit(self._fitter, formula, _STEPS, 0.1 / self.count, goal)
@@ -84,15 +89,18 @@ class Judge:
         return misfit + self.nats_per_cost * cost
 
     def penalty(self, behaviour: Behaviour, error: float) -> float:
-        """For what a formula does off its rows, and for frequencies, which are easily found by luck."""
+        """For what a formula does off its rows, and for forms that can fit almost anything."""
         if not behaviour.is_safe:
             return self._unsafe_nats
         waves = sum(2 * log_of(1 + turns) for turns in behaviour.turns)
         near = _NEAR_NATS * max(behaviour.near_overshoot - 1, 0)
         # Noisy measurements on few rows are where the next row may be unlike all before it.
         doubt = min(error / _NOISY, 1) * min(_FEW_ROWS / self.count, 1)
-        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(1 + min(behaviour.far_overshoot, _FARTHEST))
-        return min(waves + near + far, self._unsafe_nats)
+        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(
+            1 + min(behaviour.far_overshoot, _FARTHEST)
+        )
+        mimicry = _CANCELLING_NATS * log_of(max(behaviour.cancellation, 1.0))
+        return min(waves + near + far + mimicry, self._unsafe_nats)
 
 
 def constants_in(formula: Formula) -> int:

@@ -77,9 +77,9 @@ def _alike_in(formula: Formula, term: int, factor: int) -> int:
     other = term + 1
     while other < end_of(formula, term):
         is_fixed = formula[other].role == Role.FIXED and formula[factor].role == Role.FIXED
-        if formula[other].structure == formula[factor].structure and is_fixed:
-            if formula[other].number / formula[factor].number >= 1:
-                return other
+        is_alike = is_fixed and formula[other].structure == formula[factor].structure
+        if is_alike and formula[other].number / formula[factor].number >= 1:
+            return other
         other = end_of(formula, other)
     return 0
 

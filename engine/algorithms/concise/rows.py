@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.compiler.arrays import Floats
-from engine.evaluation.transcendental import logarithm
 from engine.compiler.simd import padded
+from engine.evaluation.transcendental import logarithm
 
 JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
 _OFFSET = 5  # An input gets a shifted copy if it is this many times its range away from 0.

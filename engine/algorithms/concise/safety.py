@@ -1,4 +1,4 @@
-"""Probing how a formula behaves between its rows, just beyond them, and on rows that may yet come."""
+"""Probing how a formula behaves between its rows, just beyond them, and on future rows."""
 
 import math
 from typing import Any, NamedTuple
@@ -32,6 +32,7 @@ class Behaviour(NamedTuple):
 
     near_overshoot: float
     far_overshoot: float
+    cancellation: float  # The ranges of its terms together, over its own.
     turns: list[float]  # The largest angle of each sine and cosine, in whole turns.
 
     @property
@@ -64,11 +65,14 @@ class Probes:
                 near = max(near, self._overshoot(self._near, formula))
         divisors = (self._base(part) for part in parts if _is_divisor(part))
         if near == math.inf or any(each.min() <= 0 <= each.max() for each in divisors):
-            return Behaviour(math.inf, math.inf, [])
+            return Behaviour(math.inf, math.inf, 1.0, [])
 
         angles = (self._near.tape[p.at, SUM] for p in parts if p.kind in (Kind.SIN, Kind.COS))
         turns = [float(np.abs(angle).max()) / math.tau for angle in angles]
-        return Behaviour(near, self._overshoot(self._far, formula), turns)
+        ranges = np.ptp(self._near.tape[: len(parts), VALUE], axis=1).tolist()
+        terms = math.fsum(abs(term.number) * ranges[term.at] for term in parts[0].children)
+        cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
+        return Behaviour(near, self._overshoot(self._far, formula), cancellation, turns)
 
     def _aim_at_zeros(self, parts: list[Part]) -> bool:
         """Move the last probes to where a squared factor is 0, and say whether there is one.

@@ -1,6 +1,7 @@
 """The settings of `concise`. Their defaults are what tuning found."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -20,6 +21,8 @@ _COST_OF_A_NODE = 0.6  # About, and so the limit on a walk's formulas that `max_
 @dataclass(frozen=True, kw_only=True)
 class Concise(Algorithm):
     """Tabu search for short, exact formulas. Recommended for your own data."""
+
+    warm_up_budget: ClassVar[int] = 3000
 
     cut_points: int = setting(6, "k: places tried in an iteration", low=1, high=1000)
     fragments: int = setting(2, "n: fragments tried for each move at a place", low=1, high=100)
@@ -46,7 +49,9 @@ class Concise(Algorithm):
         rows = Rows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
         return self.new_search(rng, evaluator, rows, Inputs.of(rows.x)).run()
 
-    def new_search(self, rng: Generator, evaluator: Evaluator, rows: Rows, inputs: Inputs) -> Search:
+    def new_search(
+        self, rng: Generator, evaluator: Evaluator, rows: Rows, inputs: Inputs
+    ) -> Search:
         """For callers that weigh the evaluator's rows, or want more than the best formula."""
         settings = WalkSettings(
             functions=self.functions,

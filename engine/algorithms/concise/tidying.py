@@ -94,9 +94,9 @@ def _simple_values(verdict: Verdict) -> Iterator[tuple[int, float]]:
     """The positions of the coefficients that could be snapped, each with its value."""
     for part in _fitted_parts(verdict.formula):
         deviation = verdict.deviations[part.at]
-        if part.kind == Kind.TERM and (value := nearest_coefficient(part.number, _REACH * deviation)):
-            if deviation <= _vaguest(abs(value)):
-                yield part.at, value
+        value = nearest_coefficient(part.number, _REACH * deviation)
+        if part.kind == Kind.TERM and value and deviation <= _vaguest(abs(value)):
+            yield part.at, value
 
 
 def _vaguest(size: float) -> float:

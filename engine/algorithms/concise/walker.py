@@ -73,7 +73,8 @@ class Walker:
             )
         plan = draw_plan(self._rng, settings.functions, count, settings.most_cost)
         self._draw_start(archive, sample, plan)
-        copy_formula(self._walk.mentor, with_all_coefficients_free(self._choose(archive.front).formula))
+        mentor = self._choose(archive.front)
+        copy_formula(self._walk.mentor, with_all_coefficients_free(mentor.formula))
         near = self._neighbourhoods[count]
         take_walk(self._rng, plan, fitter, near, self._walk, settings.cut_points, settings.patience)
         yield from self._promising_finds(fitter, archive.front, count)
@@ -85,7 +86,9 @@ class Walker:
         magnitudes = np.abs(sample.y)
         usual = float(np.median(magnitudes))
         if self._rng.random() < 0.5 and usual > 0 and np.ptp(sample.weights) == 0:
-            sample = Rows(sample.x, sample.y, 1 / (magnitudes + self._choose((0.1, 0.3, 1)) * usual))
+            sample = Rows(
+                sample.x, sample.y, 1 / (magnitudes + self._choose((0.1, 0.3, 1)) * usual)
+            )
         return sample.normalised()
 
     def _draw_start(self, archive: Archive, sample: Rows, plan: Any) -> None:

@@ -25,9 +25,11 @@ class Writer:
         parts = as_objects(formula)
         tree = from_text(self._sum(parts[0]))
         for part in parts:
-            if (cleared := _without_inner_fraction(formula, part)) is not None:
-                if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree):
-                    return self.tree(cleared)
+            cleared = _without_inner_fraction(formula, part)
+            if cleared is None:
+                continue
+            if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree):
+                return self.tree(cleared)
         return tree
 
     def _sum(self, factor: Part) -> str:

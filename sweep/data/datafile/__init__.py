@@ -20,9 +20,10 @@ __all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "read_table"]
 def read_table(
     content: bytes,
     name: str,
-    target: str | int,
+    target: str | int | None,
     inputs: Sequence[str | int] | None = None,
     *,
+    sigma: str | int | None = None,
     header: int | None = None,
     sheet: str | None = None,
     separator: str | None = None,
@@ -31,19 +32,20 @@ def read_table(
     """The complete rows of a file. Its content tells its format; `name` is for messages.
 
     Columns are given by name or position. Without `inputs`, they are all other numeric columns.
+    Without a `target`, it is the last column that is not `sigma`, which holds its error bars.
     `header` is the line of the names, or 0 if there is none. `sheet` is a sheet of a workbook.
     """
     if content.startswith(b"\x1f\x8b"):
         content = _unpacked(content, name)
     # A header may begin with PAR1 too, but Parquet goes on with a control character.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
-        return choose(_read_parquet(content, name), target, inputs, min_rows)
+        return choose(_read_parquet(content, name), target, inputs, sigma, min_rows)
     if content.startswith(workbook.SIGNATURES):
         records, mark = workbook.records(content, name, sheet), "."
     else:
         records, mark = delimited.records(content, name, header, separator)
-    wanted = [column for column in (target, *(inputs or ())) if isinstance(column, str)]
-    return choose(to_sheet(records, name, wanted, header, mark), target, inputs, min_rows)
+    wanted = [column for column in (target, *(inputs or ()), sigma) if isinstance(column, str)]
+    return choose(to_sheet(records, name, wanted, header, mark), target, inputs, sigma, min_rows)
 
 
 def _unpacked(content: bytes, name: str) -> bytes:

@@ -28,6 +28,8 @@ class Table:
     """The columns, among the inputs and the target, that the file has as dates."""
     left_out: Sequence[str] = ()
     preamble: str = ""
+    sigma: Floats | None = None
+    """The target's error bars."""
 
     def describe(self) -> str:
         """One sentence on what was read."""
@@ -41,22 +43,31 @@ class Table:
 
 
 def choose(
-    sheet: Sheet, target: str | int, inputs: Sequence[str | int] | None, min_rows: int
+    sheet: Sheet,
+    target: str | int | None,
+    inputs: Sequence[str | int] | None,
+    sigma: str | int | None,
+    min_rows: int,
 ) -> Table:
     reader = ColumnReader(sheet)
+    bars = [] if sigma is None else [sheet.find(sigma)]
+    if target is None:
+        target = -2 if bars == [len(sheet.names) - 1] else -1
     goal = sheet.find(target)
     unused: dict[str, list[int]] = defaultdict(list)
     index = range(sheet.index_columns)
     if inputs is None:
         for position in range(sheet.index_columns, len(sheet.names)):
-            if position != goal:
+            if position not in (goal, *bars):
                 unused[reader.kind(position)].append(position)
         chosen = unused.pop("number", []) or unused.pop("date", [])
         chosen = chosen or [n for n in index if n != goal and reader.kind(n) == "date"]
     else:
         chosen = list(map(sheet.find, inputs))
     _check_choice(sheet, goal, chosen)
-    used = {sheet.names[position]: reader.read(position) for position in (goal, *chosen)}
+    if bars and sheet.names[bars[0]] in (sheet.names[position] for position in (goal, *chosen)):
+        raise InputError(f"{sheet.name}: the error bars cannot be the target or an input too.")
+    used = {sheet.names[position]: reader.read(position) for position in (goal, *chosen, *bars)}
     for position in chosen:
         # Under a header, a number without a name above it has most likely slipped out of its row.
         if inputs is None and any(sheet.labels[:position]) and not sheet.labels[position]:
@@ -75,10 +86,11 @@ def choose(
     if len(rows) < sheet.size:
         left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
     dates = [sheet.names[n] for n in (*chosen, goal) if reader.kind(n) == "date"]
-    target_name, *input_names = used
+    errors = used.pop(sheet.names[bars[0]])[rows] if bars else None
+    name, *names = used
     y, *x = (column[rows] for column in used.values())
     matrix = np.column_stack(x)
-    return Table(tuple(input_names), target_name, matrix, y, rows, dates, left_out, sheet.preamble)
+    return Table(tuple(names), name, matrix, y, rows, dates, left_out, sheet.preamble, errors)
 
 
 def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:

@@ -1,0 +1,119 @@
+"""`symsweep fit`: from a data file to a formula."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+import engine
+from sweep.cli.fit_answer import print_fit
+from sweep.cli.terminal import new_console
+from sweep.data.datafile import MAX_BYTES, Table, read_table
+from sweep.errors import InputError
+from sweep.fitting import FEWEST_ROWS, Effort, Searches, Task, fit_table
+from sweep.fitting.task import settings_with
+from sweep.formula import Formula
+from sweep.report.fit_files import as_json, prepare_folder, write_fit
+from sweep.spec.files import expanded, read_file
+from sweep.system.interruption import stop_requests
+from sweep.system.streams import for_results
+from sweep.tuning.progress import Progress
+
+_PLAIN_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where in a file the numbers are, as the command's options say it."""
+
+    target: str | None
+    inputs: Sequence[str]
+    sigma: str | None
+    header: int | None
+    sheet: str | None
+    separator: str | None
+
+
+def fit_and_print(
+    file: Path,
+    columns: Columns,
+    loss: str,
+    functions: str | None,
+    effort: Effort,
+    seed: int,
+    out: Path | None,
+    is_json: bool,
+) -> None:
+    sys.stdout = for_results(sys.stdout)
+    settings = settings_with(functions)
+    table = _read(expanded(file), columns)
+    task = Task(table.x, table.y, table.inputs, table.target, loss, table.sigma)
+    if (table.y == table.y[0]).all():
+        raise InputError(f"{table.target!r} is {table.y[0]:g} in every row. Name another --target.")
+    if out is not None:
+        prepare_folder(expanded(out))
+
+    with Progress(plain_seconds=_PLAIN_SECONDS) as progress:
+        progress.say(table.describe())
+        if not engine.is_compiled(settings):
+            progress.say("compiling")
+        engine.warm_up(settings)
+
+        def report(share: float, best: engine.Entry | None) -> None:
+            if stops:
+                searches.stop()
+            if progress.due:
+                progress.show_share(share, [_best_so_far(task, best)] if best else [])
+
+        searches = Searches(task, settings, effort, seed, report)
+        with stop_requests() as stops:
+            fit = fit_table(searches)
+
+    if is_json:
+        print(as_json(fit))
+    else:
+        print_fit(new_console(), fit)
+    if out is not None:
+        write_fit(fit, expanded(out))
+        Progress().say(f"Wrote the pictures, formula.tex, formula.py and fit.json to {out}.")
+    if fit.was_stopped:
+        raise typer.Exit(130)
+
+
+def _read(file: Path, columns: Columns) -> Table:
+    separator = "\t" if columns.separator in ("tab", r"\t") else columns.separator
+    if separator not in (None, ",", ";", "\t", "|", " "):
+        raise InputError("the separator must be a comma, a semicolon, a bar, a space, or tab.")
+    try:
+        return read_table(
+            read_file(file, MAX_BYTES),
+            str(file),
+            None if columns.target is None else _column(columns.target),
+            [_column(name) for name in columns.inputs] or None,
+            sigma=None if columns.sigma is None else _column(columns.sigma),
+            header=columns.header,
+            sheet=columns.sheet,
+            separator=separator,
+            min_rows=FEWEST_ROWS,
+        )
+    except InputError as error:
+        message = re.sub(r"\bheader = (\w+)", r"--header \1", str(error)).replace("r false", "r 0")
+        message = re.sub(r"`(target|inputs|header|sheet|separator)`", r"--\1", message)
+        if any("," in name and repr(name) in message for name in columns.inputs):
+            message += " Give --inputs once for each column."
+        raise InputError(message) from None
+
+
+def _column(typed: str) -> str | int:
+    """A small whole number is a position. A larger one, such as a year, is a name."""
+    return int(typed) if re.fullmatch(r"-?[0-9]{1,3}", typed) else typed
+
+
+def _best_so_far(task: Task, best: engine.Entry) -> str:
+    formula = Formula(engine.to_text(best.tree), task.inputs, task.target, {}, is_tidy=True)
+    text = formula.to_text(4)
+    shown = text if len(text) <= 70 else f"{text[:69]}…"
+    return f"best so far: {shown}"

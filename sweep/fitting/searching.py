@@ -1,0 +1,118 @@
+"""The searches of one fit, side by side in threads. Compiled code holds no interpreter lock."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+import engine
+from sweep.errors import InputError
+from sweep.fitting.task import Task
+from sweep.fitting.validation import Positions
+from sweep.spec.ids import derive_seed
+
+DEFAULT_BUDGET = 4_000_000
+_FINAL_SEARCHES = 4
+_STAGES = 2  # The folds, and all rows. Each has an equal share of the effort.
+_REPORT_SECONDS = 0.25
+
+# Is told the share of the work that is done, and the best formula of some search so far.
+Report = Callable[[float, engine.Entry | None], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What all searches together may spend. Only with `seconds` does the machine matter."""
+
+    budget: int | None = None  # Evaluations.
+    seconds: float | None = None  # By the clock on the wall.
+    threads: int | None = None  # By default one for each core.
+
+    def __post_init__(self) -> None:
+        if self.seconds is not None and not 0 < self.seconds <= 1e6:
+            raise InputError(f"seconds must be above 0 and at most 1,000,000, not {self.seconds}.")
+        if self.budget is not None and not 1 <= self.budget <= engine.BUDGET_LIMIT:
+            raise InputError(f"the budget must be from 1 to {engine.BUDGET_LIMIT:,}.")
+
+
+class Searches:
+    """Runs searches on parts of a table until its effort is spent, or `stop` is called."""
+
+    def __init__(
+        self,
+        task: Task,
+        settings: engine.Concise,
+        effort: Effort,
+        seed: int,
+        report: Report = lambda share, best: None,
+    ) -> None:
+        self.task = task
+        self.seed = seed
+        self.discovery = engine.Discovery(settings, task.x, task.y, task.weights)
+        self._budget = effort.budget or (math.inf if effort.seconds else DEFAULT_BUDGET)
+        self._seconds = effort.seconds or math.inf
+        self._threads = effort.threads or _cores()
+        self._report = report
+        self._stop = threading.Event()
+        self._stage = 0
+        self._best: engine.Entry | None = None
+        # Their number is part of the answer, so it follows the machine only where time does.
+        self.final_count = self._threads if effort.seconds else _FINAL_SEARCHES
+
+    def stop(self) -> None:
+        """End the searches after their present walks. It may be called from a signal handler."""
+        self._stop.set()
+
+    @property
+    def was_stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def run(
+        self, parts: list[Positions], known: Sequence[engine.Entry]
+    ) -> list[list[engine.Entry]]:
+        """One stage: a search on each of these sets of rows. Each gives its best formula first."""
+        budget = self._budget / _STAGES / len(parts)
+        seconds = self._seconds / _STAGES / math.ceil(len(parts) / self._threads)
+        done = [0.0] * len(parts)
+
+        def search(index: int) -> list[engine.Entry]:
+            if self.was_stopped:
+                return []
+            began = time.monotonic()
+
+            def watch(evaluations: int, best: engine.Entry) -> bool:
+                done[index] = min(
+                    max(evaluations / budget, (time.monotonic() - began) / seconds), 1
+                )
+                if self._best is None or best.score < self._best.score:
+                    self._best = best
+                return done[index] < 1 and not self.was_stopped
+
+            seed = derive_seed(self.seed, self._stage, index)
+            found = self.discovery.search(parts[index], seed, watch, known)
+            done[index] = 1.0
+            return found
+
+        self._best = known[0] if known else None
+        with ThreadPoolExecutor(self._threads) as pool:
+            try:
+                futures = [pool.submit(search, index) for index in range(len(parts))]
+                while wait(futures, _REPORT_SECONDS).not_done:
+                    self._report((self._stage + sum(done) / len(parts)) / _STAGES, self._best)
+            except BaseException:
+                self.stop()  # Or leaving the pool would wait for all of them.
+                raise
+        self._stage += 1
+        return [future.result() for future in futures]
+
+    def merge(self, rows: Positions, found: list[list[engine.Entry]]) -> list[engine.Entry]:
+        """The best formula and the front, when all that was found is judged on these rows."""
+        known = [entry for entries in found for entry in entries]
+        return self.discovery.search(rows, derive_seed(self.seed), lambda *_: False, known)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

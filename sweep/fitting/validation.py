@@ -1,0 +1,74 @@
+"""Cross-validation of the whole search, beside a linear model on the same folds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+import engine
+from sweep.data.dataset import ENOUGH_GROUPS, group_rows
+from sweep.fitting.task import Task
+from sweep.spec.ids import derive_seed
+
+Positions = NDArray[np.int64]
+
+_FOLDS = 4
+_FOLDS_OF_A_SMALL_TABLE = 8  # It cannot spare a quarter of its rows.
+_SMALL = 40
+
+
+@dataclass(frozen=True)
+class Errors:
+    """How far some predictions are from the target. A figure that does not exist is None."""
+
+    rms: float | None  # Under the task's loss.
+    nmse: float | None  # Unweighted, so that R² = 1 - nmse.
+
+    @classmethod
+    def of(cls, task: Task, predicted: engine.Floats) -> "Errors":
+        with np.errstate(all="ignore"):
+            rms = math.sqrt(np.mean(np.square(task.weights * (predicted - task.y))))
+        nmse, _ = engine.prediction_errors(predicted, task.y)
+        return cls(rms if math.isfinite(rms) else None, nmse)
+
+    @property
+    def r2(self) -> float | None:
+        return None if self.nmse is None else 1 - self.nmse
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Each row was predicted by a formula, and by a linear model, that had never met it."""
+
+    folds: int
+    search: Errors
+    linear: Errors
+
+
+def draw_folds(task: Task, seed: int) -> list[Positions]:
+    """Rows with equal inputs stay together, where there are enough distinct ones."""
+    groups = group_rows(task.x)
+    if groups.max() + 1 < ENOUGH_GROUPS:
+        groups = np.arange(len(task.y))
+    count = int(groups.max()) + 1
+    folds = min(count, _FOLDS_OF_A_SMALL_TABLE) if count < _SMALL else _FOLDS
+    order = np.random.default_rng(derive_seed(seed, "folds")).random(count).argsort(kind="stable")
+    fold_of_row = (order % folds)[groups]
+    return [np.flatnonzero(fold_of_row == fold) for fold in range(folds)]
+
+
+def cross_validation(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> Validation:
+    """`trees` has the formula that was found without each fold."""
+    by_search = np.empty(len(task.y))
+    by_line = np.empty(len(task.y))
+    spread = np.ptp(task.x, axis=0)
+    standard = (task.x - task.x.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    design = np.column_stack([standard, np.ones(len(task.y))])
+    for fold, tree in zip(folds, trees, strict=True):
+        by_search[fold] = engine.predict(tree, task.x[fold])
+        weights = task.weights / task.weights.max()
+        weights[fold] = 0
+        coefficients = np.linalg.lstsq(design * weights[:, None], task.y * weights)[0]
+        by_line[fold] = design[fold] @ coefficients
+    return Validation(len(folds), Errors.of(task, by_search), Errors.of(task, by_line))

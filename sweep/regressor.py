@@ -1,0 +1,114 @@
+"""`symsweep fit` as a scikit-learn regressor."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+import engine
+from sweep.fitting import FEWEST_ROWS, Effort, Searches, Task, fit_table
+from sweep.fitting.task import LOSSES, settings_with
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils import check_array, check_consistent_length, check_random_state
+    from sklearn.utils._param_validation import Interval, StrOptions
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "SymbolicRegressor needs scikit-learn: pip install 'scikit-learn>=1.6'"
+    ) from error
+
+
+class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Finds a short formula for a table, as `symsweep fit` does.
+
+    Parameters:
+        seconds: How long to search, by the clock on the wall. The answer then depends on the
+            machine. Without this and `budget`, a small table takes about ten seconds.
+        budget: How many evaluations all searches together may make. The default is 4,000,000, or
+            no limit beside `seconds`.
+        functions: What a formula may have, such as ["sin", "exp", "**"]. A list without an
+            operator has + - * / too. The default is all of `engine.FUNCTIONS`.
+        loss: "squared", or "relative" for errors as shares of the target.
+        n_jobs: How many threads search. None and -1 mean one for each core.
+        random_state: The seed. With None, NumPy's global generator draws one.
+
+    Attributes:
+        formula_: The chosen formula. `str` gives it in the names of a frame's columns, and it has
+            `to_sympy` and `to_latex`.
+        size_: Its nodes, as SRBench counts them.
+        constants_: Its numbers, each with `value` and `standard_error`.
+        front_: The best formula of each size, each with `formula`, `size` and `errors`.
+        validation_: The cross-validated errors of the `search`, and of a `linear` model.
+
+    Example:
+        >>> s = np.linspace(0.5, 20, 30)
+        >>> print(SymbolicRegressor().fit(s[:, None], 8.3 * s / (2.4 + s)).formula_)
+        8.3*x0/(2.4 + x0)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "seconds": [Interval(Real, 0, 1e6, closed="right"), None],
+        "budget": [Interval(Real, 1, engine.BUDGET_LIMIT, closed="both"), None],
+        "functions": [str, list, tuple, None],
+        "loss": [StrOptions(set(LOSSES))],
+        "n_jobs": [Interval(Integral, -1, None, closed="left"), None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        seconds: float | None = None,
+        budget: int | None = None,
+        functions: Sequence[str] | None = None,
+        loss: str = "squared",
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.seconds = seconds
+        self.budget = budget
+        self.functions = functions
+        self.loss = loss
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sigma: Any = None) -> Self:
+        """Find the formula. `sigma` has the target's error bars, one for each row."""
+        self._validate_params()
+        target = getattr(y, "name", None)
+        X, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_ROWS
+        )
+        if sigma is not None:
+            sigma = check_array(
+                sigma, dtype=np.float64, ensure_2d=False, input_name="sigma"
+            ).ravel()
+            check_consistent_length(y, sigma)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
+        x, y = (np.array(each, np.float64, order="C") for each in (X, y))
+        task = Task(
+            x, y, tuple(names), target if isinstance(target, str) else "y", self.loss, sigma
+        )
+
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        threads = None if self.n_jobs == -1 else self.n_jobs
+        settings = settings_with(self.functions)
+        engine.warm_up(settings)
+        fit = fit_table(
+            Searches(task, settings, Effort(self.budget, self.seconds, threads), int(seed))
+        )
+
+        self.formula_ = fit.chosen.formula
+        self.size_ = fit.chosen.size
+        self.constants_ = fit.chosen.constants
+        self.front_ = fit.front
+        self.validation_ = fit.validation
+        return self
+
+    def predict(self, X: Any) -> engine.Floats:
+        check_is_fitted(self)
+        return self.formula_.predict(validate_data(self, X, dtype=np.float64, reset=False))

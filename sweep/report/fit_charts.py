@@ -1,0 +1,115 @@
+"""The pictures of one fit: the formula among its rows, its residuals, and the front."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+import engine
+from sweep.fitting import TableFit
+from sweep.report import drawing
+
+_MOST_POINTS = 2000
+_MOST_BARS = 200
+_DECADES = 1000  # A positive axis that spans this ratio is logarithmic.
+_BLUE, _ORANGE = drawing.COLOURS[:2]
+
+
+def agreement(fit: TableFit) -> Figure:
+    """A formula of one input as a curve; any other as predicted against observed."""
+    figure, axes = _new_axes()
+    task = fit.task
+    formula = fit.chosen.formula
+    rows = _shown_rows(fit)
+    target = drawing.plain(task.target, 30)
+    column = _only_input(fit)
+    if column is None:
+        along = formula.predict(task.x[rows])
+        line = curve = np.array([along.min(), along.max()])
+        axes.set(xlabel=f"predicted {target}", ylabel=f"observed {target}")
+    else:
+        along = task.x[rows, column]
+        spaced = np.geomspace if _spans_decades(along) else np.linspace
+        line = spaced(task.x[:, column].min(), task.x[:, column].max(), 1000)
+        curve = formula.predict(np.repeat(line[:, None], len(task.inputs), axis=1))
+        axes.set(xlabel=drawing.plain(task.inputs[column], 30), ylabel=target)
+
+    if task.sigma is not None and len(rows) <= _MOST_BARS:
+        axes.errorbar(along, task.y[rows], task.sigma[rows], fmt="none", color="0.6", linewidth=0.7)
+    dots = axes.scatter(along, task.y[rows], 9, _BLUE, lw=0, alpha=_opacity(rows), zorder=3)
+    axes.set(xscale=_scale(along), yscale=_scale(task.y[rows]))
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high)  # A pole must not squeeze the rows into a line.
+    if fit.may_blow_up:
+        curve = np.where((curve < low) | (curve > high), np.nan, curve)
+    [drawn] = axes.plot(line, curve, color=_ORANGE, linewidth=1, zorder=4)
+    labels = {_rows_label(fit, rows): dots, "equal" if column is None else "formula": drawn}
+    drawing.legend_below(figure, labels, 2)
+    return figure
+
+
+def residuals(fit: TableFit) -> Figure:
+    figure, axes = _new_axes()
+    task = fit.task
+    rows = _shown_rows(fit)
+    predicted = fit.chosen.formula.predict(task.x[rows])
+    column = _only_input(fit)
+    along = predicted if column is None else task.x[rows, column]
+    name = f"predicted {task.target}" if column is None else task.inputs[column]
+    unit = ", in error bars" if task.sigma is not None else ", relative" if task.is_weighted else ""
+    axes.axhline(0, color="0.6", linewidth=1)
+    errors = task.weights[rows] * (task.y[rows] - predicted)
+    dots = axes.scatter(along, errors, 9, _BLUE, lw=0, alpha=_opacity(rows))
+    axes.set(xlabel=drawing.plain(name, 40), ylabel=f"observed − predicted{unit}")
+    axes.set_xscale(_scale(along))
+    drawing.legend_below(figure, {_rows_label(fit, rows): dots}, 1)
+    return figure
+
+
+def front(fit: TableFit) -> Figure:
+    figure, axes = _new_axes()
+    sizes = [member.size for member in fit.front]
+    errors = np.array([member.errors.rms for member in fit.front], float)
+    floor = 1e-16 * np.nanmax(errors) or 1e-16  # An exact formula may have no error at all.
+    errors = np.maximum(errors, floor)
+    chosen = [member is fit.chosen for member in fit.front].index(True)
+    [steps] = axes.step(sizes, errors, "o-", where="post", color=_BLUE, markersize=3, linewidth=1)
+    ring = axes.scatter(sizes[chosen], errors[chosen], 90, "none", edgecolors=_ORANGE, zorder=3)
+    axes.set(xlabel="size (nodes)", ylabel=fit.task.error_name, yscale="log")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    drawing.log_ticks(axes.yaxis, *axes.get_ylim())
+    drawing.legend_below(figure, {"best of its size": steps, "chosen": ring}, 2)
+    return figure
+
+
+def _new_axes() -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(3.4, 2.9), layout="constrained")
+    return figure, figure.subplots()
+
+
+def _only_input(fit: TableFit) -> int | None:
+    used = fit.chosen.formula.used_inputs or list(range(len(fit.task.inputs)))
+    return used[0] if len(used) == 1 else None
+
+
+def _shown_rows(fit: TableFit) -> np.typing.NDArray[np.int64]:
+    return np.random.default_rng(0).permutation(len(fit.task.y))[:_MOST_POINTS]
+
+
+def _rows_label(fit: TableFit, rows: np.typing.NDArray[np.int64]) -> str:
+    some = f"{len(rows):,} of " if len(rows) < len(fit.task.y) else ""
+    return f"{some}{len(fit.task.y):,} rows"
+
+
+def _opacity(rows: np.typing.NDArray[np.int64]) -> float:
+    return 1.0 if len(rows) <= _MOST_BARS else 0.4
+
+
+def _spans_decades(values: engine.Floats) -> bool:
+    """Whether the lower half of some positive values would be lost on a linear axis."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return bool(low > 0 and high > _DECADES * low and high > 10 * middle)
+
+
+def _scale(values: engine.Floats) -> str:
+    return "log" if _spans_decades(values) else "linear"
