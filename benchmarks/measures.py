@@ -86,13 +86,15 @@ def _is_solved(found: Any, truth: Any) -> bool:
     return bool(_rounded(sympy.simplify(_rounded(truth - found), ratio=1)).is_constant())
 
 
-def _sympys_verdict(case: Case) -> str:
+def sympys_verdict(case: Case, seconds: float = _SECONDS) -> str:
+    """One of "solved", "not solved" and "no answer"."""
+
     def give_up(*_: object) -> None:
         raise _OutOfTime
 
     signal.signal(signal.SIGVTALRM, give_up)
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS, 0.1)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
         solved = _is_solved(_as_sympy(case.expression), _truth(case.problem.law))
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except _OutOfTime:
@@ -117,7 +119,7 @@ def main() -> None:
 
         whole = _as_sympy(case.expression)
         size_errors.append(abs(size / sum(1 for _ in sympy.preorder_traversal(whole)) - 1))
-        verdict = _sympys_verdict(case)
+        verdict = sympys_verdict(case)
         verdicts[recovered, verdict] += 1
         if verdict == ("not solved" if recovered else "solved"):
             print(f"SymPy: {verdict}: {case.problem.law.formula} by {case.expression}", flush=True)

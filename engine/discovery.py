@@ -100,7 +100,8 @@ class Discovery:
         With error bars, whose inverses the weights then are, no standard error is smaller than
         the bars imply.
         """
-        rows = replace(self._rows, x=self._inputs.columns(self._rows.x))
+        rows = self._rows.without_copies()
+        rows = replace(rows, x=self._inputs.columns(rows.x))
         tally = new_record(record(**BUDGET_FIELDS), **untimed(BUDGET_LIMIT))
         judge = Judge(rows, self._settings.parsimony, tally)
         unit = float(rows.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
@@ -108,7 +109,7 @@ class Discovery:
 
         def finish(entry: Entry) -> Finished | None:
             if judge.count > JUDGED_ROWS:  # More rows may refute a snap, or allow one.
-                verdict = tidied(judge, entry.formula)
+                verdict = tidied(judge, entry.formula, self._settings.functions)
             else:
                 verdict = judge.verdict(copy_of(entry.formula))
             if verdict.error == math.inf:

@@ -7,6 +7,8 @@ PROTECTED = {
     "sin": np.sin,
     "cos": np.cos,
     "exp": np.exp,
+    "abs": np.abs,
+    "tanh": np.tanh,
     "log": lambda a: np.where(a == 0, 0.0, np.log(np.abs(a))),
     "sqrt": lambda a: np.sqrt(np.abs(a)),
 }
@@ -31,7 +33,7 @@ def r2(a, b):
 def nested(tree, at=0):
     """A flat tree as (symbol, variable, value, *children), without trusting its stored sizes."""
     symbol, children, end = int(tree[at]["symbol"]), [], at + 1
-    for _ in range(0 if symbol < 2 else 2 if symbol < 6 else 1):
+    for _ in range(0 if symbol < 2 else 2 if symbol < 7 else 1):
         children.append(nested(tree, end))
         end += length(children[-1])
     return (symbol, int(tree[at]["variable"]), float(tree[at]["value"]), *children)

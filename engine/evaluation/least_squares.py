@@ -33,7 +33,8 @@ PRICE_OF_DERIVATIVES = 2
 
 _BLOCK = 256
 _LEAST_DAMPING = 1e-14
-_ATTEMPTS = 5  # At one step, each with more damping.
+_ATTEMPTS = 5  # At one step.
+_SHORTER = 0.25
 _LEAST_FREEDOM = 1e-3  # 1 - leverage. A row that has a constant to itself would give 0.
 
 _CONSTANT = record(
@@ -90,17 +91,19 @@ def fit(fitter: Fitter, formula: Formula, steps: int, tolerance: float, goal: fl
             break
         count = _normal_equations(fitter, formula)
         before = error
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             if not _solve(fitter, count, damping) > 0.1 * tolerance * error:
                 break
-            _take_step(fitter, formula, count)
+            # Damping turns a step away from a narrow valley, so a shorter one is tried first.
+            _take_step(fitter, formula, count, _SHORTER if attempt == 1 else 1.0)
             error = _squared_error(fitter, formula)
             if error < before:
                 break
             error = before
             for constant in fitter.constants[:count]:
                 formula[constant.part].number = constant.before
-            damping = max(30 * damping, 1e-4)
+            if attempt > 0:
+                damping = max(50 * damping, 1e-3)
         damping = max(damping / 50, _LEAST_DAMPING)
 
         kept = error / before
@@ -209,9 +212,9 @@ def _solve(fitter: Fitter, count: int, damping: float) -> float:
 
 
 @inline
-def _take_step(fitter: Fitter, formula: Formula, count: int) -> None:
+def _take_step(fitter: Fitter, formula: Formula, count: int, share: float) -> None:
     for constant in fitter.constants[:count]:
-        step = constant.step * constant.scale
+        step = share * constant.step * constant.scale
         if _is_log_linear(formula, constant.part) and constant.before != 0:
             formula[constant.part].number = constant.before * exp_of(step / constant.before)
         else:

@@ -40,7 +40,8 @@ def to_text(tree: Tree) -> str:
             right = right if right_binding > binding else f"({right})"
             stack.append((left + sign + right, binding))
         elif symbol == Symbol.POW:
-            base, exponent = _as_atom(*stack.pop()), _as_atom(*stack.pop())
+            base = _as_atom(*stack.pop())
+            exponent = re.sub(r"^(\(?-?\d+)\.0(?=\)?$)", r"\1", _as_atom(*stack.pop()))  # x0**2
             stack.append((f"{base}**{exponent}", _POWER))
         elif symbol in _CALL_NAMES:
             arguments = stack.pop()[0]

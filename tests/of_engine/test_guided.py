@@ -18,6 +18,7 @@ import workbench
 from workbench import GuidedSituation
 
 EVERY_OPERATOR = "div(sin(x0*x1) - exp(0.3*x1), sqrt(x0) + 2.0) + log(x1 + 5.0)*cos(x0 - 0.5)"
+EVERY_OPERATOR += " + abs(x0)**tanh(x1)"
 EVERYWHERE = {"mode": "guided", "cut_points": 80, "moves": 240}
 
 
@@ -188,7 +189,7 @@ def test_bounds_hold_every_value_within_the_range(seed):
     from engine.evaluation.workspace import compute
 
     algorithm = engine.Algorithm(
-        functions=workbench.EVERY_FUNCTION, max_length=12, reject_poles=True
+        functions=tuple(engine.FUNCTIONS), constants=(2.0, -3.0), max_length=12, reject_poles=True
     )
     data, rng = workbench.problem(), np.random.default_rng(seed)
     evaluator = workbench.evaluator(algorithm, data)
@@ -199,7 +200,7 @@ def test_bounds_hold_every_value_within_the_range(seed):
         low, high = sorted(weight * evaluator.work.bounds[slot, :2])
         expression = engine.to_text(tree)
         if math.isnan(low):  # Only these can have a pole, or overflow.
-            assert re.search("div|log|exp", expression)
+            assert re.search(r"div|log|exp|\*\*", expression)
             continue
         values = obvious.output(expression, x)
         slack = 1e-9 * max(abs(low), abs(high))

@@ -27,6 +27,11 @@ SHARED_SETTINGS = {
     "without poles": {"functions": FUNCTIONS, "reject_poles": True},
     "small trees": {"max_length": 9, "max_depth": 4},
 }
+CONCISE = {
+    "defaults": {},
+    "arithmetic": {"functions": FUNCTIONS[:4]},
+    "small trees": SHARED_SETTINGS["small trees"],
+}
 ADDITIONS = {
     "no addition": {},
     "refitting": {"refit_constants": True},
@@ -102,7 +107,7 @@ def problem_rows(benchmark, _):
 def function_values(name, _):
     magnitudes = np.array([0, 5e-324, 1e-9, 0.3, 1, 2.5, 77.7, 709, 800, 3e6, 1e22, 1e300])
     x = np.concatenate([magnitudes, -magnitudes])[:, None]
-    text = "div(3, x0)" if name == "div" else f"{name}(x0)"
+    text = {"div": "div(3, x0)", "**": "x0**0.7 + x0**3"}.get(name, f"{name}(x0)")
     return engine.predict(engine.from_text(text), x).tolist()
 
 
@@ -110,7 +115,7 @@ def all_cases():
     """Each case by name: the algorithm whose revisions cover it, and what makes its rows."""
     cases = {}
     for name, algorithm in (engine.ALGORITHMS | {"plug-in": EveryOperator}).items():
-        for label, settings in SHARED_SETTINGS.items():
+        for label, settings in (CONCISE if name == "concise" else SHARED_SETTINGS).items():
             cases[f"{name}, {label}"] = algorithm(**settings), rows
         cases[f"{name}, long runs"] = algorithm(), long_rows
         cases[f"{name}, large data"] = algorithm(), large_rows
@@ -124,7 +129,7 @@ def all_cases():
     cases["osgp, lenient"] = engine.Osgp(population_size=12, comparison_factor=0.5), rows
     for name, benchmark in engine.BENCHMARKS.items():
         cases[f"problem {name}"] = engine.Algorithm(), partial(problem_rows, benchmark)
-    for name in ("div", "sin", "cos", "exp", "log", "sqrt"):
+    for name in ("div", "sin", "cos", "exp", "log", "sqrt", "**", "abs", "tanh"):
         cases[f"function {name}"] = engine.Algorithm(), partial(function_values, name)
     return cases
 

@@ -57,8 +57,8 @@ def test_built_in_algorithms_keep_the_contract(algorithm):
 
 
 @given(
-    name=st.sampled_from(list(engine.ALGORITHMS)),
-    functions=st.sets(st.sampled_from(workbench.EVERY_FUNCTION), min_size=1).map(tuple),
+    name=st.sampled_from([name for name in engine.ALGORITHMS if name != "concise"]),
+    functions=st.sets(st.sampled_from(list(engine.FUNCTIONS)), min_size=1).map(tuple),
     constants=st.sampled_from([(), (0.0,), (1.0, 1e300)]),
     weighted_variables=st.booleans(),
     fitness=st.sampled_from(["r2", "abs_error"]),

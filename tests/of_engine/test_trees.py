@@ -100,7 +100,7 @@ def test_text_keeps_every_bit_of_a_formula(grammar, seed):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "x0 +", "x0 / x1", "y", "sin(x0, x1)", "__import__('os')", "1e999", "x0**2"]
+    "text", ["", "x0 +", "x0 / x1", "y", "sin(x0, x1)", "__import__('os')", "1e999", "x0 % 2"]
 )
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match=r"formula|not finite"):

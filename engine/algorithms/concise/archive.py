@@ -1,7 +1,7 @@
 """What the walks have found: the front of error against cost, and the formula of best score."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from engine.algorithms.concise.cost import cost_of
@@ -46,10 +46,12 @@ class Archive:
         new_judge: Callable[[Rows], Judge],
         probes: Probes,
         writer: Writer,
+        functions: Collection[str],
     ) -> None:
         self._evaluator = evaluator
         self._probes = probes
         self._writer = writer
+        self._functions = functions
         self._noise = NoiseModels(rows, new_judge)
         self._judge = self._noise.loss
         self._seen: dict[int, float] = {}  # The lowest error on a sample, by structure.
@@ -94,7 +96,7 @@ class Archive:
             self._keep(self._tidy_entry(trial))
 
     def _tidy_entry(self, trial: Trial) -> Entry:
-        formula, error, score, _ = tidied(trial.judge, trial.formula)
+        formula, error, score, _ = tidied(trial.judge, trial.formula, self._functions)
         if trial.judge is not self._judge:
             error = self._judge.fitted_error(formula)
         behaviour = self._probes.behaviour(formula)

@@ -4,6 +4,7 @@ All of these change a formula in place, and none changes its value.
 """
 
 import math
+from collections.abc import Collection
 
 from engine.algorithms.concise.simple_numbers import nearest_coefficient
 from engine.evaluation.transcendental import log_of, power_of
@@ -15,14 +16,14 @@ _QUARTER_TURN = math.pi / 2
 _CLOSE = 0.003  # Simple values other than 1 are many, so only a close hit counts.
 
 
-def follow_conventions(formula: Formula, tolerance: float) -> None:
+def follow_conventions(formula: Formula, tolerance: float, functions: Collection[str]) -> None:
     """`tolerance` is the share by which a constant may miss a simple value and be taken for it."""
     parts = as_objects(formula)
     for factor in reversed(parts[1:]):
         if factor.kind > Kind.INPUT:
             _choose_sign(factor)
         if factor.kind in (Kind.SIN, Kind.COS):
-            _reduce_phase(factor, tolerance)
+            _reduce_phase(factor, tolerance, "sin" in functions and "cos" in functions)
         elif factor.kind in _SCALABLE:
             _choose_scale(factor, tolerance)
         elif factor.kind == Kind.LOG:
@@ -45,7 +46,7 @@ def _choose_sign(factor: Part) -> None:
         factor.parent.number *= 1 if is_even else -1
 
 
-def _reduce_phase(wave: Part, tolerance: float) -> None:
+def _reduce_phase(wave: Part, tolerance: float, may_swap: bool) -> None:
     """Take whole quarter turns out of a wave's phase, so that it is small or else simple."""
     phase = _constant_term(wave)
     if phase is None or wave.number % 1 != 0:
@@ -56,6 +57,8 @@ def _reduce_phase(wave: Part, tolerance: float) -> None:
         if abs(rest) < 0.3 or (tolerance < 1e-4 and abs(rest - round(rest)) < tolerance):
             quarters = other
             break
+    if not may_swap:  # An odd number would turn a sine into a cosine.
+        quarters = 2 * round(phase.number / math.pi)
     phase.number -= quarters * _QUARTER_TURN
     turned = quarters + (wave.kind == Kind.COS)  # The wave is sin(u + turned·π/2).
     wave.kind = Kind.COS if turned % 2 else Kind.SIN

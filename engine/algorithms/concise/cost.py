@@ -59,7 +59,8 @@ def _exponent_cost(exponent: float) -> float:
         return 0.0 if exponent == 1 else 0.25
     if abs(exponent) == 2 or abs(exponent) == 0.5:
         return 0.5
-    return (0.75 if exponent % 1 == 0 else 1.0) + 0.125 * max(abs(exponent) - 3, 0)
+    rarity = 0.125 * max(abs(exponent) - 3, 0) + 0.25 * (exponent < 0)
+    return (0.75 if exponent % 1 == 0 else 1.0) + rarity
 
 
 @inline

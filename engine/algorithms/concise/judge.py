@@ -29,7 +29,7 @@ _DOUBT_NATS = 20.0  # In addition, for data that are noisy and few.
 _NOISY = 0.05
 _FEW_ROWS = 500
 _CANCELLING_NATS = 2.0  # Large terms that cancel can mimic any curve.
-_PLAIN_DISCOUNT = 0.7  # On the cost of a term such as 2·x or 2·x². There are few of these to try.
+_PLAIN_DISCOUNT = 0.9  # On the cost of a term such as 2·x or 2·x². There are few of these to try.
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
 
 

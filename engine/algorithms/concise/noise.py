@@ -19,8 +19,8 @@ from engine.sums.parts import Formula, copy_of
 _WIDE_TARGET = 4  # Noise may be relative if the target's largest size is this many times its least,
 _MOST_RELATIVE_NOISE = 0.25  # and the errors are no larger shares of it than this.
 _RELATIVE_NATS = 3.0  # What taking the noise for relative must gain.
-_NEAR_NATS = 20.0  # It is tried while it comes this near for the best formula,
-_POOR = 0.1  # or that has an error above this, and so says little of the noise.
+_MANY_ROWS = 1000  # On more, a second fit takes long. It is then made only
+_NEAR_NATS = 20.0  # while relative noise comes this near for the best formula.
 
 
 class Trial(NamedTuple):
@@ -58,9 +58,11 @@ class NoiseModels:
 
     def learn_from_best(self, formula: Formula, error: float) -> None:
         """Save the second fit while the best formula's residuals speak against relative noise."""
+        if self.loss.count <= _MANY_ROWS:
+            return
         relative = self._relative_trial(formula)
         is_near = relative and relative.score < self.loss.score(formula, error) + _NEAR_NATS
-        self._tries_relative = bool(is_near) or error > _POOR
+        self._tries_relative = bool(is_near)
 
     def _relative_trial(self, formula: Formula) -> Trial | None:
         judge = self._relative

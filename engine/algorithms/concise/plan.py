@@ -33,7 +33,7 @@ _LARGEST_EXPONENT = 12
 _POLYNOMIAL_SHARE = 0.12
 _ALGEBRAIC_SHARE = 0.25  # Walks with brackets, quotients and roots, and no function.
 _CHANCES = {("sin", "cos"): 0.6, ("exp",): 0.5, ("log",): 0.3, ("tanh",): 0.15, ("abs",): 0.1}
-_COST_LIMITS = 12, 16, 20, 26, 34, 48
+_COST_LIMITS = 12, 14, 16, 20, 24, 30  # A walk from the front may pass these.
 _MENTOR_SHARES = 0.0, 0.2, 0.5
 _NESTING_LIMITS = 1, 2, 2, 3
 

@@ -13,6 +13,7 @@ from engine.compiler.simd import padded
 from engine.evaluation.transcendental import logarithm
 
 JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
+_FEWEST = 5  # Distinct rows. From fewer, no formula could be told from luck.
 _OFFSET = 5  # An input gets a shifted copy if it is this many times its range away from 0.
 
 
@@ -50,6 +51,17 @@ class Rows:
     def take(self, which: object) -> "Rows":
         index = np.asarray(which)
         return Rows(self.x[index], self.y[index], self.weights[index])
+
+    def without_copies(self) -> "Rows":
+        """One of each row, if rows with equal inputs always have equal targets.
+
+        Copies are no further evidence. True replicates differ, and all of them stay.
+        """
+        if len(np.unique(self.y)) == len(self.y):
+            return self
+        _, first, group = np.unique(self.x, axis=0, return_index=True, return_inverse=True)
+        are_copies = np.array_equal(self.y, self.y[first][group.ravel()])
+        return self.take(np.sort(first)) if are_copies and len(first) >= _FEWEST else self
 
     def shuffled(self, rng: Generator, most: int) -> "Rows":
         return self.take(rng.random(len(self.y)).argsort(kind="stable")[:most])

@@ -33,7 +33,7 @@ class Behaviour(NamedTuple):
     near_overshoot: float
     far_overshoot: float
     cancellation: float  # The ranges of its terms together, over its own.
-    turns: list[float]  # The largest angle of each sine and cosine, in whole turns.
+    turns: list[float]  # The largest angle of each sine and cosine, in turns, times its exponent.
 
     @property
     def is_safe(self) -> bool:
@@ -67,7 +67,8 @@ class Probes:
         if near == math.inf or any(each.min() <= 0 <= each.max() for each in divisors):
             return Behaviour(math.inf, math.inf, 1.0, [])
 
-        angles = (self._near.tape[p.at, SUM] for p in parts if p.kind in (Kind.SIN, Kind.COS))
+        waves = (part for part in parts if part.kind in (Kind.SIN, Kind.COS))
+        angles = (wave.number * self._near.tape[wave.at, SUM] for wave in waves)
         turns = [float(np.abs(angle).max()) / math.tau for angle in angles]
         ranges = np.ptp(self._near.tape[: len(parts), VALUE], axis=1).tolist()
         terms = math.fsum(abs(term.number) * ranges[term.at] for term in parts[0].children)

@@ -35,7 +35,7 @@ class Search:
         settings: WalkSettings,
         parsimony: float,
     ) -> None:
-        some = rows.shuffled(rng, JUDGED_ROWS)
+        some = rows.without_copies().shuffled(rng, JUDGED_ROWS)
         self._rows = Rows(inputs.columns(some.x), some.y, some.weights)
         self._inputs = inputs
         self._evaluator = evaluator
@@ -47,6 +47,7 @@ class Search:
             new_judge=partial(Judge, parsimony=parsimony, tally=evaluator.tally),
             probes=Probes(rng, inputs, self._rows, evaluator.tally),
             writer=self._writer,
+            functions=settings.functions,
         )
         first = np.arange(min(len(some.y), _FIRST_ROWS))
         self.archive = self._new_archive(self._rows.take(first))

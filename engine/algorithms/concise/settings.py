@@ -1,4 +1,4 @@
-"""The settings of `concise`. Their defaults are what tuning found."""
+"""The settings of `concise`. A sweep over them found none better than the defaults."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -28,7 +28,7 @@ class Concise(Algorithm):
     fragments: int = setting(2, "n: fragments tried for each move at a place", low=1, high=100)
     pool_size: int = setting(500, "fragments drawn for each walk", low=10, high=100_000)
     patience: int = setting(5, "moves without progress that end a walk", low=1, high=60)
-    fresh_starts: float = setting(0.5, "share of walks that ignore the front", low=0, high=1)
+    fresh_starts: float = setting(0.7, "share of walks that ignore the front", low=0, high=1)
     parsimony: float = setting(1.0, "how much evidence a larger formula needs", low=0, high=1e6)
 
     functions: tuple[str, ...] = shared_setting("functions", tuple(FUNCTIONS))

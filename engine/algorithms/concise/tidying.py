@@ -4,7 +4,7 @@ A change is tried where it is within a few standard errors of the fit. It stays 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from engine.algorithms.concise.conventions import follow_conventions
 from engine.algorithms.concise.judge import Judge, Verdict
@@ -23,11 +23,11 @@ _VAGUEST_OTHER = 0.003  # As a share.
 _LUCK = 0.4
 
 
-def tidied(judge: Judge, formula: Formula) -> Verdict:
+def tidied(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdict:
     """The best form of a formula. Its structure is settled first, and then its coefficients."""
-    best = _judged(judge, formula)
+    best = _judged(judge, formula, functions)
     while True:
-        others = (_judged(judge, each) for each in _other_structures(best))
+        others = (_judged(judge, each, functions) for each in _other_structures(best))
         better = next((other for other in others if other.score < best.score), None)
         if better is None:
             return _with_coefficients_snapped(judge, best)
@@ -40,11 +40,12 @@ def with_all_coefficients_free(formula: Formula) -> Formula:
     return copy
 
 
-def _judged(judge: Judge, formula: Formula) -> Verdict:
+def _judged(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdict:
     formula = with_all_coefficients_free(formula)
     error = judge.fitted_error(formula)
     if error < math.inf:
-        follow_conventions(formula, min(max(30 * math.sqrt(error / judge.count), 1e-8), 0.1))
+        tolerance = min(max(30 * math.sqrt(error / judge.count), 1e-8), 0.1)
+        follow_conventions(formula, tolerance, functions)
     return judge.verdict(formula, error)
 
 

@@ -29,8 +29,8 @@ from engine.sums.parts import (
 )
 
 # Sizes of a sample. Few rows show an exact law, and it takes many to see through noise.
-_PRECISE_SAMPLES = 48, 64, 64, 96, 128
-_NOISY_SAMPLES = 64, 64, 96, 128, 128, 256, 256, 512
+_PRECISE_SAMPLES = 32, 48, 48, 64
+_NOISY_SAMPLES = 48, 64, 64, 96, 128, 256, 512
 LARGEST_SAMPLE = max(_NOISY_SAMPLES)
 _PRECISE = 1e-4  # An error.
 

@@ -1,0 +1,38 @@
+"""Each family of problems in two halves: `concise` was tuned on one, and is judged on the other."""
+
+from pathlib import Path
+
+from sweep.data.laws import built_in_laws
+from sweep.data.synthetic import Synthetic
+
+FAMILIES = {
+    "feynman": ("feynman-",),
+    "strogatz": ("strogatz-",),
+    "classic": ("keijzer-", "nguyen-", "koza-", "pagie-"),
+}
+_TWINS = {"207_autoPrice": "195_auto_price"}
+
+
+def laws_of(family: str) -> list[str]:
+    return [name for name in built_in_laws() if name.startswith(FAMILIES[family])]
+
+
+def tuning_laws(family: str) -> list[str]:
+    """Every other formula, in the order of their hashes. Its twins under other names go with it."""
+    origins = {name: Synthetic(name, "built in").origin for name in laws_of(family)}
+    tuned = set(sorted(set(origins.values()))[::2])
+    return [name for name, origin in origins.items() if origin in tuned]
+
+
+def is_synthetic(table: str) -> bool:
+    return "_fri_" in table
+
+
+def tuning_tables(folder: Path) -> list[str]:
+    """Every other of the synthetic sets and of the others, in the order of their names."""
+    names = sorted(path.name.removesuffix(".tsv.gz") for path in folder.glob("*.tsv.gz"))
+    distinct = [name for name in names if name not in _TWINS]
+    synthetic = [name for name in distinct if is_synthetic(name)]
+    others = [name for name in distinct if not is_synthetic(name)]
+    tuned = synthetic[::2] + others[::2]
+    return [name for name in names if _TWINS.get(name, name) in tuned]

@@ -1,0 +1,177 @@
+import re
+
+import numpy as np
+import pytest
+
+import engine
+from engine.algorithms.concise.neighbourhood import LEVER, TARGET, new_neighbourhood
+from engine.algorithms.concise.plan import draw_plan
+from engine.algorithms.concise.pool import fill
+from engine.algorithms.concise.rows import Inputs, Rows
+from engine.algorithms.concise.safety import Probes
+from engine.algorithms.concise.scan import scan
+from engine.evaluation.least_squares import linearise
+from engine.sums.parts import Kind, copy_formula
+from sweep.formula import Formula
+
+import obvious
+import sums
+from sums import built
+
+
+def table(law, low, high, rows=50, noise=0.0, relative=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(low, high, (rows, np.size(low)))
+    y = law(*x.T)
+    return x, y * (1 + relative * rng.normal(size=rows)) + noise * y.std() * rng.normal(size=rows)
+
+
+def found(x, y, budget=150_000, **settings):
+    return engine.fit(engine.Concise(**settings), x, y, budget, 0, 0.01)
+
+
+def text(x, y, digits=None, **options):
+    parts = {"training": (x, y)}
+    names = tuple("stu"[: x.shape[1]])
+    return Formula(found(x, y, **options).expression, names, "y", parts, True).to_text(digits)
+
+
+def form(x, y, **options):
+    """The text, with # for each number that is not whole."""
+    return re.sub(r"\d+(\.\d+)?e-?\d+|\d+\.\d+", "#", text(x, y, 8, **options))
+
+
+@pytest.mark.parametrize(
+    ("law", "low", "high", "written"),
+    [
+        (lambda s: 8.3 * s / (2.4 + s), 0.1, 20, "8.3*s/(2.4 + s)"),
+        (lambda s: s**1.5, 0.4, 30, "s**1.5"),
+        (lambda s: 70 * s**0.73, 0.1, 1000, "70*s**0.73"),
+        (lambda s: 1 / s, -3, 3, "1/s"),
+        (lambda s: 2 * abs(s - 1.2) + 0.7, -3, 5, "2*abs(s - 1.2) + 0.7"),
+        (lambda s: 1.7 * np.tanh(0.6 * s), -5, 5, "1.7*tanh(0.6*s)"),
+        (lambda s: 3 * np.log(s) + 2.2, 1, 50, "3*log(s) + 2.2"),
+        (lambda s: 4e9 * np.exp(-9000 / s), 300, 600, "4e9*exp(-9000/s)"),
+        (lambda s, t: 9e9 * s**2 / t**2, [1e-19, 1e-10], [9e-19, 9e-10], "9e9*s**2/t**2"),
+        (lambda s, t: s**2 / 3 + 2.5 * np.cos(t), [-3, -3], [3, 3], "s**2/3 + 2.5*cos(t)"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_law_is_written_as_a_textbook_would(law, low, high, written):
+    assert text(*table(law, low, high), budget=600_000) == written
+
+
+def test_an_exact_formula_ends_the_run_and_its_front_leads_up_to_it():
+    run = found(*table(lambda s, t: s * t + s, [1, 1], [3, 3]), budget=10**7)
+    assert run.stop_reason == "exact"
+    assert run.evaluations < 10**6
+    assert "x" not in run.front[0]
+    assert run.expression in run.front
+
+
+def test_noise_in_proportion_to_a_wide_target_adds_no_terms():
+    x, y = table(lambda s: 0.3 * np.exp(1.7 * s), 0, 6, relative=0.05)
+    assert form(x, y) == "#*exp(#*s)"
+
+
+def test_constants_are_snapped_only_where_the_noise_allows():
+    assert text(*table(lambda s: 2 * s + 1, 0, 10, noise=0.002)) == "2*s + 1"
+    assert form(*table(lambda s: 2.03 * s + 1.1, 0, 10, noise=0.002)) == "#*s + #"
+
+
+@pytest.mark.parametrize("origin", [1990, 1.7e9])
+def test_an_input_with_a_large_offset_gives_its_parabola(origin):
+    x, y = table(lambda s: 0.02 * (s - origin - 7) ** 2 + 3, origin - 30, origin + 30)
+    assert obvious.nmse(found(x, y).expression, x, y) < 1e-12
+
+
+def test_pure_noise_gives_a_constant_nearly_always():
+    shapes = [(8, 1), (20, 1), (20, 3), (50, 2), (100, 8)] * 4
+    rngs = map(np.random.default_rng, range(len(shapes)))
+    tables = [(r.normal(size=s), r.normal(size=s[0])) for r, s in zip(rngs, shapes, strict=True)]
+    assert sum("x" in found(x, y, budget=15_000).expression for x, y in tables) <= 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_outliers_put_no_pole_between_or_just_beyond_the_rows(seed):
+    x, y = table(lambda s: s + np.sin(s), -3, 3, rows=30, noise=0.1, seed=seed)
+    y[:2] += 4, -4
+    values = found(x, y, budget=60_000).predict(np.linspace(-3.5, 3.5, 100_001)[:, None])
+    assert np.abs(values).max() < 3 * np.abs(y).max()
+
+
+@pytest.mark.parametrize(
+    ("divisor", "is_safe"),
+    [
+        ([(1, (0, 1)), (-0.5,)], False),
+        ([(1, (0, 1)), (-2.2,)], False),  # Just beyond the rows.
+        ([(1, (0, 1)), (-4,)], True),
+        ([(1, (0, 2)), (1,)], True),
+        ([(1e9, (Kind.BRACKET, 2, (1, (0, 1)), (-0.5,))), (-1,)], False),  # In a tiny gap.
+        ([(1e9, (Kind.BRACKET, 2, (1, (0, 1)), (-0.5,))), (0.001,)], False),  # A spike.
+    ],
+)
+def test_the_probes_find_poles_and_spikes(divisor, is_safe):
+    x = np.linspace(-2, 2, 20)[:, None]
+    rows, tally = Rows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
+    probes = Probes(np.random.default_rng(0), Inputs.of(x), rows, tally)
+    assert probes.behaviour(built((1, (Kind.BRACKET, -1, *divisor)))).is_safe == is_safe
+
+
+def test_a_scan_picks_the_fragments_that_joint_least_squares_would():
+    rng, x = np.random.default_rng(0), sums.X
+    y, lever = np.sin(3 * x[:, 0]) * x[:, 1], x[:, 1]
+    fitter, formula = sums.fitter(x, y), built((1, (0, 1)), (2, (1, 0.7)))
+    near = new_neighbourhood(fitter, np.arange(2), 80, 6, 3)
+    fill(rng, draw_plan(rng, engine.FUNCTIONS, 20, 30), fitter, near.pool, formula)
+    copy_formula(near.formula, formula)
+    linearise(fitter._replace(tape=near.tape), formula)
+    near.rows[:] = 0
+    near.rows[LEVER, : len(x)], near.rows[TARGET, : len(x)] = lever, y
+    scan(near, 0, 0)
+
+    others = list(sums.jacobian(formula, x).values())
+    ranks, coefficients = [], []
+    for fragment in range(near.pool.filling.count):
+        design = np.column_stack([lever * sums.value(near.pool.fragments[fragment], x), *others])
+        solution = np.linalg.lstsq(design, y)[0]
+        ranks.append(np.sum((design @ solution - y) ** 2) * near.pool.facts[fragment].handicap)
+        coefficients.append(solution[0])
+    assert near.picks["rank"] == pytest.approx(sorted(ranks)[:3], rel=1e-4)
+    wanted = np.array(coefficients)[near.picks["fragment"]]
+    assert near.picks["joint"] == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "functions", ["+ *", "+ * / sqrt", "+ - * **", "+ * cos", "+ - * / exp log", "+ * sin abs tanh"]
+)
+def test_every_formula_keeps_to_the_function_set(functions):
+    x, y = table(lambda s, t: np.sin(2 * s + 1.4) / t**0.6 - np.log(s), [0.5, 0.5], [4, 4])
+    allowed = {engine.FUNCTIONS[name] for name in functions.split()}
+    run = found(x, y, budget=40_000, functions=tuple(functions.split()))
+    used = {symbol for each in run.front for symbol in engine.from_text(each)["symbol"].tolist()}
+    assert used - {engine.Symbol.CONSTANT, engine.Symbol.VARIABLE} <= allowed
+    assert run.train_nmse < 0.2
+
+
+@pytest.mark.parametrize(("length", "depth"), [(1, 1), (5, 40), (12, 3), (300, 60)])
+def test_a_formula_keeps_to_the_size_limits(length, depth):
+    run = engine.run(engine.Concise(max_length=length, max_depth=depth), "keijzer-4", 8000, 0)
+    assert run.formula_length <= length
+    assert run.formula_depth <= depth
+
+
+@pytest.mark.parametrize(
+    "settings", [{"functions": ("+", "sin")}, {"fitness": "abs_error"}, {"constants": (1.0,)}]
+)
+def test_a_setting_that_it_could_not_honour_is_refused(settings):
+    with pytest.raises(engine.SettingError, match="concise"):
+        engine.Concise(**settings)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 40])
+def test_awkward_columns_give_a_formula(rows):
+    rng = np.random.default_rng(0)
+    sizes = rng.uniform(1, 2, (rows, 4)) * [1e-200, 1e200, -1e9, 1]
+    x = np.column_stack([np.zeros(rows), np.full(rows, 7.0), np.arange(rows) % 2, sizes])
+    assert found(x, 1e-80 * (x[:, 2] + x[:, -1]), budget=20_000).train_nmse <= 1 + 1e-9
