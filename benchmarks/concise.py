@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import sweep
-from benchmarks.halves import is_synthetic, laws_of, tuning_laws, tuning_tables
+from benchmarks.halves import FAMILIES, is_synthetic, laws_of, tuning_origins, tuning_tables
 from benchmarks.measures import Case, sympys_verdict
 from benchmarks.printing import ROOT, markdown, put_in_docs
 from sweep.data.synthetic import Synthetic
@@ -43,15 +43,12 @@ def _swept(name: str, problems: list[Any], entries: list[str]) -> Results:
 
 
 def _judged_runs(results: Results) -> list[Run]:
-    """A run is solved if our test and SymPy's both say so. `law` is its problem without noise."""
+    """A run is solved if our test and SymPy's both say so."""
     runs: list[Run] = results.sql(_RUNS).to_pylist()
     for run in runs:
         problem = results.problem(run["problem"])
         assert isinstance(problem, Synthetic)
-        defined = problem.definition()
-        run["law"] = (
-            defined["law"] if isinstance(defined, dict) and "law" in defined else problem.name
-        )
+        run["origin"] = problem.origin
         case = Case(problem, run["expression"], run["recovered"])
         run["solved"] = run["recovered"] and sympys_verdict(case, _SYMPY_SECONDS) == "solved"
     return runs
@@ -66,7 +63,7 @@ def _law_rows(label: str, runs: list[Run], tuned: set[str]) -> list[list[str]]:
     rows = []
     for entry in _ENTRIES:
         if own := [run for run in runs if run["algorithm"] == entry]:
-            untuned = [run for run in own if run["law"] not in tuned]
+            untuned = [run for run in own if run["origin"] not in tuned]
             seconds = statistics.fmean(run["cpu_seconds"] or 0 for run in own)
             shares = _share(own, "solved"), _share(untuned, "solved"), _share(own, "recovered")
             rows.append([label, entry, *shares, f"{seconds:.1f}"])
@@ -75,7 +72,7 @@ def _law_rows(label: str, runs: list[Run], tuned: set[str]) -> list[list[str]]:
 
 def laws() -> None:
     rows = []
-    tuned = {*tuning_laws("feynman"), *tuning_laws("strogatz"), *tuning_laws("classic")}
+    tuned = {origin for family in FAMILIES for origin in tuning_origins(family)}
     for noise in _NOISES:
         problems = [{"name": name, "noise": noise} for name in ("feynman-*", "strogatz-*")]
         results = _swept(f"noise-{noise}", problems, list(_ENTRIES))

@@ -17,11 +17,9 @@ def laws_of(family: str) -> list[str]:
     return [name for name in built_in_laws() if name.startswith(FAMILIES[family])]
 
 
-def tuning_laws(family: str) -> list[str]:
-    """Every other formula, in the order of their hashes. Its twins under other names go with it."""
-    origins = {name: Synthetic(name, "built in").origin for name in laws_of(family)}
-    tuned = set(sorted(set(origins.values()))[::2])
-    return [name for name, origin in origins.items() if origin in tuned]
+def tuning_origins(family: str) -> list[str]:
+    """Every other formula, by its hash, which its twins under other names share."""
+    return sorted({Synthetic(name, "built in").origin for name in laws_of(family)})[::2]
 
 
 def is_synthetic(table: str) -> bool:

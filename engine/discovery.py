@@ -22,7 +22,7 @@ from engine.evaluation.evaluator import Evaluator
 from engine.running import BUDGET_LIMIT, fit
 from engine.sums.objects import as_objects
 from engine.sums.parts import Kind, Role, copy_of
-from engine.trees.notation import to_text
+from engine.trees.notation import to_tidy_text
 
 # Is told the evaluations so far and the best formula, and says whether to go on.
 Watch = Callable[[int, Entry], bool]
@@ -120,7 +120,9 @@ class Discovery:
             least = (verdict.error + judge.floor) * unit * unit / freedom
             widening = math.sqrt(max(1 / least, 1)) if has_error_bars else 1.0
             constants = _constants(judge, verdict, widening)
-            return Finished(to_text(writer.tree(verdict.formula)), constants, is_exact, chi_square)
+            return Finished(
+                to_tidy_text(writer.tree(verdict.formula)), constants, is_exact, chi_square
+            )
 
         return finish
 

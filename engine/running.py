@@ -19,7 +19,7 @@ from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
 from engine.stopwatch import Stopwatch
-from engine.trees.notation import to_text
+from engine.trees.notation import to_text, to_tidy_text
 from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
 
 BUDGET_LIMIT = 10**10
@@ -158,12 +158,13 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
     if not tally.has_best:
         raise ValueError("the search ended without evaluating any candidate")
     formula = _reported_formula(evaluator)
+    write = to_tidy_text if tally.submitted else to_text
     steps = evaluator.trace[: tally.improvements]
     trace = steps[list(TRACE.names or ())].astype(TRACE)
     train_nmse = float(trace["train_nmse"][-1]) if len(trace) else math.inf
     hits = trace["evaluations"][trace["max_error"] <= tolerance]
     return Fit(
-        expression=to_text(formula),
+        expression=write(formula),
         formula_length=int(evaluator.best[0].length),
         formula_depth=int(evaluator.best[0].depth),
         train_nmse=train_nmse if math.isfinite(train_nmse) else None,
@@ -175,6 +176,6 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
         trace=trace,
         trace_seconds=steps["seconds"].copy() if math.isfinite(tally.seconds) else None,
         cpu_seconds=stopwatch.seconds,
-        front=tuple(map(to_text, front_formulas(evaluator.front))) or None,
+        front=tuple(map(write, front_formulas(evaluator.front))) or None,
         predict=partial(predict, formula),
     )

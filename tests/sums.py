@@ -21,7 +21,7 @@ X = np.random.default_rng(0).uniform(0.5, 2, (23, 2))
 
 
 def built(*terms):
-    """From terms (coefficient, *factors). A factor is (input, exponent) or (kind, exponent, *terms)."""
+    """A term is (coefficient, *factors), and a factor (input, power) or (kind, power, *terms)."""
     formula = blank_formulas()
     clear(formula)
 

@@ -41,7 +41,7 @@ def to_text(tree: Tree) -> str:
             stack.append((left + sign + right, binding))
         elif symbol == Symbol.POW:
             base = _as_atom(*stack.pop())
-            exponent = re.sub(r"^(\(?-?\d+)\.0(?=\)?$)", r"\1", _as_atom(*stack.pop()))  # x0**2
+            exponent = _as_atom(*stack.pop())
             stack.append((f"{base}**{exponent}", _POWER))
         elif symbol in _CALL_NAMES:
             arguments = stack.pop()[0]
@@ -54,6 +54,11 @@ def to_text(tree: Tree) -> str:
             name = f"x{variable}"
             stack.append((name, _ATOM) if value == 1 else (f"{value!r}*{name}", _PRODUCT))
     return stack[0][0]
+
+
+def to_tidy_text(tree: Tree) -> str:
+    """`to_text` with whole numbers written as such, which computer algebra then takes as exact."""
+    return re.sub(r"(?<![\d.])(\d+)\.0(?!\d)", r"\1", to_text(tree))
 
 
 def _as_atom(text: str, binding: int) -> str:

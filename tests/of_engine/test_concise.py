@@ -47,6 +47,8 @@ def form(x, y, **options):
         (lambda s: 8.3 * s / (2.4 + s), 0.1, 20, "8.3*s/(2.4 + s)"),
         (lambda s: s**1.5, 0.4, 30, "s**1.5"),
         (lambda s: 70 * s**0.73, 0.1, 1000, "70*s**0.73"),
+        (lambda s, t: np.sqrt(s / t) / 2, [1, 1], [5, 5], "sqrt(s/t)/2"),
+        (lambda s, t: s / np.sqrt(1 - (s / t) ** 2), [1, 3], [2, 9], "s/sqrt(1 - s**2/t**2)"),
         (lambda s: 1 / s, -3, 3, "1/s"),
         (lambda s: 2 * abs(s - 1.2) + 0.7, -3, 5, "2*abs(s - 1.2) + 0.7"),
         (lambda s: 1.7 * np.tanh(0.6 * s), -5, 5, "1.7*tanh(0.6*s)"),

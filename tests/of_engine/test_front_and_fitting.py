@@ -71,7 +71,7 @@ def test_keeping_the_front_changes_no_run_and_ends_with_its_best(name):
 
 
 @pytest.mark.parametrize(
-    "expression", ["x0**x1", "(-2.0)**x0", "x0**(-3)", "tanh(x0*x1)", "abs(x0)"]
+    "expression", ["x0**x1", "(-2.0)**x0", "x0**(-3.0)", "tanh(x0*x1)", "abs(x0)"]
 )
 def test_powers_abs_and_tanh_equal_numpys(expression):
     values = [0, 1e-200, 1e-9, 0.3, 0.5, 1, 2, 2.5, 7, 70, 1e30]

@@ -20,8 +20,8 @@ def test_it_finds_a_law_in_the_names_of_a_frame():
     )
     energy = (frame.m * frame.v**2 / 2).rename("E")
     model = pickle.loads(pickle.dumps(SymbolicRegressor(budget=100_000).fit(frame, energy)))
-    assert (model.formula_.target, str(model.formula_)) == ("E", "0.5*m*v**2")
-    assert model.formula_.to_sympy() == sympy.sympify("0.5*m*v**2")
+    assert (model.formula_.target, str(model.formula_)) == ("E", "m*v**2/2")
+    assert model.formula_.to_sympy() == sympy.sympify("m*v**2/2")
     assert model.predict(2 * frame) == pytest.approx(8 * energy.to_numpy())
     assert model.front_[-1].size == model.size_ == 6
     assert model.validation_.search.r2 > 0.999 > model.validation_.linear.r2

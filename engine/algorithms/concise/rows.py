@@ -26,6 +26,7 @@ class Inputs:
 
     count: int
     shifted: tuple[tuple[int, float], ...]  # Each copy's input and origin.
+    positive: frozenset[int]  # The inputs that are above 0 on all rows.
 
     @classmethod
     def of(cls, x: Floats) -> Self:
@@ -34,7 +35,9 @@ class Inputs:
             if 0 < _OFFSET * (high - low) < min(abs(low), abs(high)):
                 digit = Decimal((high - low) / 2).adjusted()
                 shifted.append((variable, round(float(low + high) / 2, -digit)))
-        return cls(x.shape[1], tuple(shifted))
+        return cls(
+            x.shape[1], tuple(shifted), frozenset(np.flatnonzero(x.min(axis=0) > 0).tolist())
+        )
 
     def columns(self, x: Floats) -> Floats:
         return np.column_stack([x, *(x[:, variable] - origin for variable, origin in self.shifted)])

@@ -10,7 +10,11 @@ from engine.sums.parts import Formula, Kind, Role, blank_formulas, copy_of
 from engine.trees.notation import from_text
 from engine.trees.tree import Tree
 
-_THIRDS = {sign * count / 3: sign * count for sign in (1, -1) for count in (1, 2, 4)}
+_FRACTIONS = {
+    sign * above / below: (sign * above, below)
+    for above, below in ((1, 2), (1, 3), (2, 3), (4, 3), (1, 4))
+    for sign in (1, -1)
+}
 
 
 class Writer:
@@ -25,12 +29,27 @@ class Writer:
         parts = as_objects(formula)
         tree = from_text(self._sum(parts[0]))
         for part in parts:
-            cleared = _without_inner_fraction(formula, part)
+            cleared = self._without_inner_fraction(formula, part)
             if cleared is None:
                 continue
-            if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree):
+            room = 2 if _leaves_the_first_constant(part) else 0
+            if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree) + room:
                 return self.tree(cleared)
         return tree
+
+    def _without_inner_fraction(self, formula: Formula, part: Part) -> Formula | None:
+        """s/(k + s) for 1/(k/s + 1), if the part is such an s."""
+        exponent = part.parent.parent.number
+        if part.kind != Kind.INPUT or part.number > 0 or exponent > 0:
+            return None
+        may_leave_a_root = part.variable in self._inputs.positive and _leaves_the_first_constant(
+            part
+        )
+        if (exponent % 1 != 0 and not may_leave_a_root) or not can_pull_out(formula, part.at):
+            return None
+        cleared = copy_of(formula)
+        pull_out(cleared, formula, part.at)
+        return cleared if normalise(cleared, blank_formulas()) else None
 
     def _sum(self, factor: Part) -> str:
         """High powers come first and the constant last, except in brackets, as in 1/(1 + x)."""
@@ -56,17 +75,28 @@ class Writer:
     def _product(self, coefficient: float, factors: list[Part]) -> str:
         above = []
         below = []
-        if coefficient in _THIRDS and "/" in self._functions:
-            coefficient = _THIRDS[coefficient]
-            below.append("3")
-        for factor in sorted(factors, key=lambda each: (each.kind, each.variable)):
+        if coefficient in _FRACTIONS and factors and "/" in self._functions:
+            coefficient, denominator = _FRACTIONS[coefficient]
+            below.append(str(denominator))
+        factors = sorted(factors, key=lambda each: (each.kind, each.variable))
+        roots = [each for each in factors if abs(each.number) == 0.5 and each.role == Role.FIXED]
+        for factor in (each for each in factors if each not in roots):
             if factor.number < 0 and factor.role == Role.FIXED:
                 below.append(self._power(self._base(factor), -factor.number))
             else:
                 above.append(self._power(self._base(factor), factor.number))
+
+        # All square roots go under one sign.
+        rising = [self._base(root) for root in roots if root.number > 0]
+        falling = [self._base(root) for root in roots if root.number < 0]
+        if rising:
+            above.append(self._power(f"({_quotient(rising, falling)})", 0.5))
+        elif falling:
+            below.append(self._power(f"({_quotient(falling, [])})", 0.5))
+
         if coefficient != 1 or not above:
             above.insert(0, repr(float(coefficient)))
-        return f"div({'*'.join(above)}, {'*'.join(below)})" if below else "*".join(above)
+        return _quotient(above, below)
 
     def _base(self, factor: Part) -> str:
         if factor.kind == Kind.INPUT:
@@ -98,13 +128,12 @@ class Writer:
         return "*".join([base] * int(exponent) + [f"sqrt({base})"] * (exponent % 1 != 0))
 
 
-def _without_inner_fraction(formula: Formula, part: Part) -> Formula | None:
-    """s/(k + s) for 1/(k/s + 1), if the part is such an s."""
-    exponent = part.parent.parent.number
-    if part.kind != Kind.INPUT or part.number > 0 or exponent > 0 or exponent % 1 != 0:
-        return None
-    if not can_pull_out(formula, part.at):
-        return None
-    cleared = copy_of(formula)
-    pull_out(cleared, formula, part.at)
-    return cleared if normalise(cleared, blank_formulas()) else None
+def _quotient(above: list[str], below: list[str]) -> str:
+    return f"div({'*'.join(above)}, {'*'.join(below)})" if below else "*".join(above)
+
+
+def _leaves_the_first_constant(factor: Part) -> bool:
+    """Whether pulling this factor out gives its bracket a 1, as in 1/a + b = (1 + a·b)/a."""
+    terms = factor.parent.parent.children
+    is_leading = len(factor.parent.children) == 1 and factor.parent.number > 0
+    return is_leading and all(term.children for term in terms)
