@@ -15,7 +15,7 @@ from engine.algorithms.algorithm import (
     shared_settings,
     suggestion,
 )
-from engine.algorithms.concise.archive import Entry
+from engine.algorithms.concise.archive import Member
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
 from engine.compiler.cache import SOURCE_DIGEST
@@ -61,13 +61,13 @@ __all__ = [
     "Concise",
     "Constant",
     "Discovery",
-    "Entry",
     "Evaluator",
     "Finished",
     "Fit",
     "Floats",
     "Grammar",
     "Guided",
+    "Member",
     "Osgp",
     "Problem",
     "RandomSearch",

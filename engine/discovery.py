@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.archive import Entry
+from engine.algorithms.concise.archive import Member
 from engine.algorithms.concise.judge import Judge, Verdict, constants_in
+from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
 from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied
-from engine.algorithms.concise.walker import linear_formula
 from engine.algorithms.concise.writing import Writer
 from engine.compiler.arrays import Floats, Integers, new_record, record
 from engine.evaluation.budget import BUDGET_FIELDS, untimed
@@ -25,7 +25,7 @@ from engine.sums.parts import Kind, Role, copy_of
 from engine.trees.notation import to_tidy_text
 
 # Is told the evaluations so far and the best formula, and says whether to go on.
-Watch = Callable[[int, Entry], bool]
+Watch = Callable[[int, Member], bool]
 
 
 class Constant(NamedTuple):
@@ -41,6 +41,7 @@ class Finished:
     """A formula with its constants fitted to all rows."""
 
     expression: str
+    rows: int  # Copies count once.
     constants: list[Constant]
     is_exact: bool  # Whether it fits up to rounding.
     chi_square: float  # Σ (weight·residual)², for each degree of freedom.
@@ -59,9 +60,9 @@ class Discovery:
         rows: Integers,
         seed: int,
         watch: Watch,
-        known: Sequence[Entry] = (),
+        known: Sequence[Member] = (),
         budget: int = BUDGET_LIMIT,
-    ) -> list[Entry]:
+    ) -> list[Member]:
         """The best formula, and then the others of the front. `known` are from other searches."""
         some = self._some_of(rows, np.random.default_rng((seed, 0)))
         if np.ptp(some.y) <= 1e-11 * np.abs(some.y).max():
@@ -73,12 +74,12 @@ class Discovery:
             searches.append(started)
 
             def goes_on() -> bool:
-                return watch(int(evaluator.tally.evaluations), started.archive.entries[0])
+                return watch(int(evaluator.tally.evaluations), started.archive.members[0])
 
-            return started.run([entry.formula for entry in known], goes_on)
+            return started.run([member.formula for member in known], goes_on)
 
         fit(_Hosted(self._settings, search), some.x, some.y, budget, seed, 0.0)
-        return searches[0].archive.entries or [self._constant(some)]
+        return searches[0].archive.members or [self._constant(some)]
 
     def _some_of(self, rows: Integers, rng: Generator) -> Rows:
         """As many as a search judges on, with the ends of each input's range among them."""
@@ -89,12 +90,12 @@ class Discovery:
             rows = rows[np.sort(luck.argsort(kind="stable")[:JUDGED_ROWS])]
         return self._rows.take(rows)
 
-    def _constant(self, rows: Rows) -> Entry:
-        formula = linear_formula(rows.mean, 0)
+    def _constant(self, rows: Rows) -> Member:
+        formula = linear_formula(rows.mean)
         tree = Writer(self._inputs, self._settings.functions).tree(formula)
-        return Entry(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)
+        return Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)
 
-    def finisher(self, has_error_bars: bool) -> Callable[[Entry], Finished | None]:
+    def finisher(self, has_error_bars: bool) -> Callable[[Member], Finished | None]:
         """A function that fits a formula to all rows, or gives None if it fails on one of them.
 
         With error bars, whose inverses the weights then are, no standard error is smaller than
@@ -103,16 +104,17 @@ class Discovery:
         rows = self._rows.without_copies()
         rows = replace(rows, x=self._inputs.columns(rows.x))
         tally = new_record(record(**BUDGET_FIELDS), **untimed(BUDGET_LIMIT))
-        judge = Judge(rows, self._settings.parsimony, tally)
+        judge = Judge(rows, self._settings.parsimony, tally, is_final=True)
         unit = float(rows.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
         writer = Writer(self._inputs, {*self._settings.functions, "**"})
 
-        def finish(entry: Entry) -> Finished | None:
+        def finish(member: Member) -> Finished | None:
             if judge.count > JUDGED_ROWS:  # More rows may refute a snap, or allow one.
-                verdict = tidied(judge, entry.formula, self._settings.functions)
+                verdict = tidied(judge, member.formula, self._settings.functions)
             else:
-                verdict = judge.verdict(copy_of(entry.formula))
-            if verdict.error == math.inf:
+                verdict = judge.verdict(copy_of(member.formula))
+            tree = judge.written(writer, verdict.formula, verdict.error)
+            if tree is None:
                 return None
             freedom = max(judge.count - constants_in(verdict.formula), 1)
             chi_square = verdict.error * unit * unit / freedom
@@ -120,9 +122,7 @@ class Discovery:
             least = (verdict.error + judge.floor) * unit * unit / freedom
             widening = math.sqrt(max(1 / least, 1)) if has_error_bars else 1.0
             constants = _constants(judge, verdict, widening)
-            return Finished(
-                to_tidy_text(writer.tree(verdict.formula)), constants, is_exact, chi_square
-            )
+            return Finished(to_tidy_text(tree), judge.count, constants, is_exact, chi_square)
 
         return finish
 

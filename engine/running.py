@@ -133,7 +133,10 @@ _spare_buffers: list[Floats] = []
 @contextmanager
 def _borrowed(floats: int) -> Iterator[Floats]:
     """Lend a buffer that runs reuse, since touching fresh pages takes as long as a short run."""
-    buffer = _spare_buffers.pop() if _spare_buffers else np.empty(0)
+    try:
+        buffer = _spare_buffers.pop()
+    except IndexError:  # Looking first would leave time for another thread to take the last.
+        buffer = np.empty(0)
     if len(buffer) < floats:
         buffer = np.empty(floats)
     try:

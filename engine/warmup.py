@@ -10,7 +10,7 @@ from engine.algorithms.tabu_settings import Guided, Tabu, goes_beyond_paper
 from engine.compiler.cache import CACHE_FOLDER, cache_path, fetch, store
 from engine.running import run
 
-LOCK_SECONDS = 90.0  # Several times as long as an algorithm takes to compile.
+LOCK_SECONDS = 150.0  # Several times as long as an algorithm takes to compile.
 
 
 def is_compiled(algorithm: Algorithm | type[Algorithm]) -> bool:
@@ -48,7 +48,8 @@ def _compile_once(algorithm: type[Algorithm]) -> None:
         # process compiles for itself.
         with suppress(OSError, NotImplementedError):
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(CACHE_FOLDER / "compiling.lock", LOCK_SECONDS))
+            lock = CACHE_FOLDER / f"compiling-{algorithm.__qualname__}.lock"
+            held.enter_context(FileLock(lock, LOCK_SECONDS))
         if not _is_marked(algorithm):
             run(algorithm(), "nguyen-5", algorithm.warm_up_budget, 0)
             store(_marker(algorithm), b"")

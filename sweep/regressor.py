@@ -42,6 +42,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         constants_: Its numbers, each with `value` and `standard_error`.
         front_: The best formula of each size, each with `formula`, `size` and `errors`.
         validation_: The cross-validated errors of the `search`, and of a `linear` model.
+        may_blow_up_: Whether the data demanded a pole, or very fast growth, near the rows.
 
     Example:
         >>> s = np.linspace(0.5, 20, 30)
@@ -107,6 +108,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.constants_ = fit.chosen.constants
         self.front_ = fit.front
         self.validation_ = fit.validation
+        self.may_blow_up_ = fit.may_blow_up
         return self
 
     def predict(self, X: Any) -> engine.Floats:

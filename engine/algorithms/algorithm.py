@@ -22,11 +22,12 @@ class SettingError(ValueError):
 
 def suggestion(name: object, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
-    names = {option.lower(): option for option in known}
+    options = list(dict.fromkeys(known))
+    names = {option.lower(): option for option in options}
     nearest = difflib.get_close_matches(str(name).lower(), names, 1, 0.5)
     if nearest:
         return f"Did you mean {names[nearest[0]]!r}?"
-    return f"Choose from {', '.join(names.values())}."
+    return f"Choose from {', '.join(options)}."
 
 
 def setting(

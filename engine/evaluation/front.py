@@ -9,7 +9,7 @@ from engine.compiler.arrays import Records, record
 from engine.compiler.jit import inline
 from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
 
-LONGEST = 200  # Longer trees are not kept.
+LONGEST = 250  # Longer trees are not kept.
 _MEMBER = record(error="f8", slope="f8", offset="f8")
 
 

@@ -35,7 +35,8 @@ _BLOCK = 256
 _LEAST_DAMPING = 1e-14
 _ATTEMPTS = 5  # At one step.
 _SHORTER = 0.25
-_LEAST_FREEDOM = 1e-3  # 1 - leverage. A row that has a constant to itself would give 0.
+_LEAST_FREEDOM = 1e-12  # 1 - leverage. A row that has a constant to itself would give 0.
+_LITTLE_FREEDOM = 0.02
 
 _CONSTANT = record(
     part="i8",
@@ -91,27 +92,28 @@ def fit(fitter: Fitter, formula: Formula, steps: int, tolerance: float, goal: fl
             break
         count = _normal_equations(fitter, formula)
         before = error
+        is_stale = False  # Whether the tape holds a step that was taken back.
         for attempt in range(_ATTEMPTS):
             if not _solve(fitter, count, damping) > 0.1 * tolerance * error:
                 break
             # Damping turns a step away from a narrow valley, so a shorter one is tried first.
             _take_step(fitter, formula, count, _SHORTER if attempt == 1 else 1.0)
             error = _squared_error(fitter, formula)
-            if error < before:
+            is_stale = not error < before
+            if not is_stale:
                 break
             error = before
             for constant in fitter.constants[:count]:
                 formula[constant.part].number = constant.before
             if attempt > 0:
                 damping = max(50 * damping, 1e-3)
+        if is_stale:
+            _squared_error(fitter, formula)
         damping = max(damping / 50, _LEAST_DAMPING)
 
         kept = error / before
         is_hopeless = step >= 2 and error * (kept * kept) * (kept * kept) * (kept * kept) > goal
-        if _release(formula):
-            if error == before:  # The tape may hold a step that was taken back.
-                _squared_error(fitter, formula)
-        elif kept > 1 - tolerance or is_hopeless:
+        if not _release(formula) and (kept > 1 - tolerance or is_hopeless):
             break
     return error
 
@@ -255,8 +257,11 @@ def leave_one_out(fitter: Fitter, formula: Formula, variances: Floats) -> float:
 
     That is Σ (rᵢ / (1 - hᵢ))², with the leverages h = diag J(JᵀJ)⁻¹Jᵀ. It also writes the diagonal
     of (JᵀJ)⁻¹ to `variances`, by part.
+
+    Where h is nearly 1, the fit has made r nearly 0 and the quotient means nothing. Such a row
+    counts with at least the variance of its prediction, σ²/(1 - h).
     """
-    _squared_error(fitter, formula)
+    noise = _squared_error(fitter, formula) / (len(fitter.blocks) * fitter.blocks.shape[2])
     count = _normal_equations(fitter, formula)
     _solve(fitter, count, _LEAST_DAMPING * 100)
     pay(fitter.tally, PRICE_OF_DERIVATIVES)
@@ -280,7 +285,9 @@ def leave_one_out(fitter: Fitter, formula: Formula, variances: Floats) -> float:
             free = load(freedom, i)
             free = if_less(free, _LEAST_FREEDOM, broadcast(_LEAST_FREEDOM), free)
             residual = load(fitter.residual[0], i) / free
-            squares = squares + residual * residual
+            square = residual * residual
+            least = if_less(free, _LITTLE_FREEDOM, noise / free, broadcast(0.0))
+            squares = squares + if_less(square - least, 0.0, least, square)
     _write_variances(fitter, count, variances)
     return total(squares)
 
@@ -298,4 +305,5 @@ def _write_variances(fitter: Fitter, count: int, variances: Floats) -> None:
                 entry -= lower[j, i] * constants[i].step
             constants[j].step = entry / lower[j, j]
             squares += constants[j].step * constants[j].step
-        variances[constants[k].part] = squares * constants[k].scale * constants[k].scale
+        scale = constants[k].scale
+        variances[constants[k].part] = squares * scale * scale if scale > 0 else math.inf

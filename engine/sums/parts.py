@@ -52,8 +52,8 @@ PART = record(
 )
 Formula = Records
 
-MOST_PARTS = 64
-ROOM = 160  # For the parts of a formula while it is edited.
+MOST_PARTS = 104  # Enough for a linear model of 50 inputs.
+ROOM = 224  # For the parts of a formula while it is edited.
 _REMOVED = -1
 
 
@@ -199,7 +199,7 @@ def _measure(formula: Formula, at: int, end: int) -> None:
 
 @inline
 def _mixed(value: int) -> int:
-    """Scramble 64 bits into 56, so that sums of a few dozen cannot overflow."""
+    """Scramble 64 bits into 56, so that sums of a hundred cannot overflow."""
     bits = np.uint64(value)
     for _ in range(2):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import typer
 
 import engine
@@ -53,6 +54,8 @@ def fit_and_print(
     task = Task(table.x, table.y, table.inputs, table.target, loss, table.sigma)
     if (table.y == table.y[0]).all():
         raise InputError(f"{table.target!r} is {table.y[0]:g} in every row. Name another --target.")
+    if np.ptp(table.y) <= 1e-11 * np.abs(table.y).max():
+        raise InputError(f"{table.target!r} is constant to 11 digits. Subtract its offset.")
     if out is not None:
         prepare_folder(expanded(out))
 
@@ -62,7 +65,7 @@ def fit_and_print(
             progress.say("compiling")
         engine.warm_up(settings)
 
-        def report(share: float, best: engine.Entry | None) -> None:
+        def report(share: float, best: engine.Member | None) -> None:
             if stops:
                 searches.stop()
             if progress.due:
@@ -77,7 +80,7 @@ def fit_and_print(
     else:
         print_fit(new_console(), fit)
     if out is not None:
-        write_fit(fit, expanded(out))
+        write_fit(fit, expanded(out), table.describe())
         Progress().say(f"Wrote the pictures, formula.tex, formula.py and fit.json to {out}.")
     if fit.was_stopped:
         raise typer.Exit(130)
@@ -100,7 +103,10 @@ def _read(file: Path, columns: Columns) -> Table:
             min_rows=FEWEST_ROWS,
         )
     except InputError as error:
-        message = re.sub(r"\bheader = (\w+)", r"--header \1", str(error)).replace("r false", "r 0")
+        # The reader's advice is in the words of a sweep file.
+        message = (
+            str(error).replace("header = false", "--header 0").replace("header = ", "--header ")
+        )
         message = re.sub(r"`(target|inputs|header|sheet|separator)`", r"--\1", message)
         if any("," in name and repr(name) in message for name in columns.inputs):
             message += " Give --inputs once for each column."
@@ -112,7 +118,7 @@ def _column(typed: str) -> str | int:
     return int(typed) if re.fullmatch(r"-?[0-9]{1,3}", typed) else typed
 
 
-def _best_so_far(task: Task, best: engine.Entry) -> str:
+def _best_so_far(task: Task, best: engine.Member) -> str:
     formula = Formula(engine.to_text(best.tree), task.inputs, task.target, {}, is_tidy=True)
     text = formula.to_text(4)
     shown = text if len(text) <= 70 else f"{text[:69]}…"

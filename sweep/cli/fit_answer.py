@@ -20,11 +20,12 @@ def print_fit(console: Console, fit: TableFit) -> None:
             console.print(printable(line), soft_wrap=True)
 
     formula = fit.chosen.formula
+    figures = fit.task.error_name, "unweighted R²" if fit.task.is_weighted else "R²"
     if fit.was_stopped:
         say("Interrupted. This is the best formula so far.", "")
     console.print(printable(f"{formula.target_text()} = {formula}"), style="bold", soft_wrap=True)
     say("", *_remarks(fit), "")
-    print_table(console, ["", fit.task.error_name, "R²"], _error_rows(fit))
+    print_table(console, ["", *figures], _error_rows(fit))
     if fit.chosen.constants and (not fit.chosen.is_exact or fit.task.sigma is not None):
         say("Constants in the order of the formula, with standard errors:")
         say(*(f"  {_constant_text(constant)}" for constant in fit.chosen.constants), "")
@@ -32,13 +33,15 @@ def print_fit(console: Console, fit: TableFit) -> None:
         ["*" if each is fit.chosen else "", str(each.size), *_cells(each.errors), str(each.formula)]
         for each in fit.front
     ]
-    header = ["", "size", fit.task.error_name, "R²", "formula"]
+    header = ["", "size", *figures, "formula"]
     print_table(console, header, rows, "The best formula of each size, on all rows (* is chosen):")
 
 
 def _remarks(fit: TableFit) -> list[str]:
     chosen = fit.chosen
-    fitted = f"It has {count(chosen.size, 'node')}, and was fitted to {len(fit.task.y):,} rows."
+    fitted = f"It has {count(chosen.size, 'node')}, and was fitted to {fit.distinct_rows:,} rows."
+    if copies := len(fit.task.y) - fit.distinct_rows:
+        fitted += f" The other {copies:,} are copies of these."
     remarks = [fitted + (" It is exact up to rounding." if chosen.is_exact else "")]
     if not chosen.formula.used_inputs:
         remarks.append("No formula that was found explains the target by more than luck would.")
@@ -49,13 +52,28 @@ def _remarks(fit: TableFit) -> list[str]:
             "It has a pole or grows very fast between or just beyond the rows. No formula without "
             "that came close to its error."
         )
-    if fit.validation and chosen.formula.used_inputs and not chosen.is_exact:
-        search, linear = (each.rms for each in (fit.validation.search, fit.validation.linear))
-        if linear is not None and (search is None or search > _CLEARLY * linear):
-            remarks.append(
-                "On rows that they had not seen, a linear model did better than the search."
-            )
-    return remarks
+    for row in fit.outliers:
+        task = fit.task
+        used = chosen.formula.used_inputs or range(min(len(task.inputs), 3))
+        place = ", ".join(f"{task.inputs[column]} = {task.x[row, column]:.6g}" for column in used)
+        remarks.append(
+            f"The row with {place} and {task.target} = {task.y[row]:.6g} is far off, and pulls at "
+            "the fit. If it is a mistake, remove it and fit again."
+        )
+    return remarks + _doubts(fit)
+
+
+def _doubts(fit: TableFit) -> list[str]:
+    """What cross-validation holds against the formula."""
+    if fit.validation is None or fit.chosen.is_exact:
+        return []
+    search, linear = fit.validation.search, fit.validation.linear
+    if linear.rms is not None and (search.rms is None or search.rms > _CLEARLY * linear.rms):
+        return ["On rows that they had not seen, a linear model did better than the search."]
+    explains_nothing = search.r2 is None or search.r2 <= 0
+    if explains_nothing and fit.chosen.formula.used_inputs and not fit.task.is_weighted:
+        return ["On rows that it had not seen, the search did no better than a constant."]
+    return []
 
 
 def _error_rows(fit: TableFit) -> list[list[str]]:
@@ -80,7 +98,9 @@ def _constant_text(constant: engine.Constant) -> str:
 
 def _with_error(value: float, error: float) -> str:
     """The error has two digits, and the value ends where the error does."""
-    if not (value and 0 < error < math.inf):
+    if not error < math.inf:
+        return f"{value:.6g}, which the rows do not determine"
+    if not (value and error):
         return f"{value:.6g} ± {error:.2g}"
     digits = math.floor(math.log10(value)) - math.floor(math.log10(error)) + 2
     return f"{value:#.{min(max(digits, 2), 17)}g} ± {error:#.2g}".replace(". ", " ").rstrip(".")

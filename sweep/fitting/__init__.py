@@ -2,7 +2,6 @@
 
 import numpy as np
 
-import engine
 from sweep.fitting.outcome import FrontMember, TableFit, finished_fit
 from sweep.fitting.searching import Effort, Searches
 from sweep.fitting.task import FEWEST_ROWS, Task
@@ -18,13 +17,18 @@ def fit_table(searches: Searches) -> TableFit:
     folds = draw_folds(task, searches.seed)
 
     # Each fold has a search of its own that never sees it, so that its error there is honest.
-    by_fold = searches.run([np.setdiff1d(every_row, fold) for fold in folds], known=[])
+    others = [np.setdiff1d(every_row, fold) for fold in folds]
+    repeats = max(searches.width // len(folds), 1)
+    found = searches.run(others * repeats, known=[])
+    by_fold = found
+    if repeats > 1:
+        by_fold = [searches.merge(rows, found[at :: len(folds)]) for at, rows in enumerate(others)]
     validation = None
     if not searches.was_stopped:
-        validation = cross_validation(task, folds, [found[0].tree for found in by_fold])
+        validation = cross_validation(task, folds, [members[0].tree for members in by_fold])
 
     # Searches on all rows go on from all that those found.
     known = searches.merge(every_row, by_fold)
-    final = searches.run([every_row] * searches.final_count, known)
-    entries: list[engine.Entry] = searches.merge(every_row, [known, *final])
-    return finished_fit(task, searches.discovery, entries, validation, searches.was_stopped)
+    final = searches.run([every_row] * searches.width, known)
+    members = searches.merge(every_row, [known, *final])
+    return finished_fit(task, searches.discovery, members, validation, searches.was_stopped)

@@ -2,6 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
 
 import engine
 from sweep.fitting.task import Task
@@ -13,6 +16,8 @@ from sweep.formula.terms import walk
 
 _LARGER = 3  # So many formulas of the front may be larger than the chosen one.
 _STEP = 0.98  # Each must lower the error to this share.
+_OUTLYING = 8  # Times the residuals' upper quartile. That is nine standard deviations of a normal.
+_MOST_OUTLIERS = 5
 
 
 @dataclass(frozen=True)
@@ -45,34 +50,53 @@ class TableFit:
     front: list[FrontMember]  # The smallest comes first. The chosen one is among them.
     validation: Validation | None  # None if the fit was stopped before that was done.
     was_stopped: bool
+    distinct_rows: int  # Rows that are mere copies count once.
     may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
+
+    @property
+    def outliers(self) -> list[int]:
+        """The few rows whose residuals dwarf all others. The worst comes first."""
+        task = self.task
+        residuals = task.weights * (task.y - self.chosen.formula.predict(task.x))
+        sizes = np.abs(residuals - np.median(residuals))
+        worst = np.argsort(-sizes, kind="stable")[: _MOST_OUTLIERS + 1]
+        bar = _OUTLYING * np.quantile(sizes, 0.75)
+        far = [int(row) for row in worst if sizes[row] > bar > 0]
+        is_few = len(far) <= min(_MOST_OUTLIERS, len(sizes) // 8)
+        return far if is_few and not self.chosen.is_exact else []
 
 
 def finished_fit(
     task: Task,
     discovery: engine.Discovery,
-    entries: list[engine.Entry],
+    members: list[engine.Member],
     validation: Validation | None,
     was_stopped: bool,
 ) -> TableFit:
-    """Fit the entries to all rows. The first is the best, unless it fails on one of those."""
+    """Fit the members to all rows. The first is the best, unless it fails on one of those."""
     finish = discovery.finisher(has_error_bars=task.sigma is not None)
-    best, *others = entries
-    safe = sorted((entry for entry in others if entry.is_safe), key=lambda entry: entry.score)
+    best, *others = members
+    safe = sorted((member for member in others if member.is_safe), key=lambda member: member.score)
     candidates = iter([best, *safe])
-    chosen_entry, finished = next((e, done) for e in candidates if (done := finish(e)))
-    chosen = _member(task, finished)
+    chosen_member, finished = next((e, done) for e in candidates if (done := finish(e)))
+    chosen = _on_front(task, finished)
 
     smaller = [
-        entry for entry in safe if entry is not chosen_entry and entry.cost <= chosen_entry.cost
+        member
+        for member in safe
+        if member is not chosen_member and member.cost <= chosen_member.cost
     ]
-    larger = sorted((e for e in safe if e.cost > chosen_entry.cost), key=lambda entry: entry.cost)
+    larger = sorted(
+        (e for e in safe if e.cost > chosen_member.cost), key=lambda member: member.cost
+    )
     finishes = map(finish, smaller + larger[: 2 * _LARGER])
-    front = _front(chosen, [_member(task, each) for each in finishes if each])
-    return TableFit(task, chosen, front, validation, was_stopped, not chosen_entry.is_safe)
+    front = _front(chosen, [_on_front(task, each) for each in finishes if each])
+    return TableFit(
+        task, chosen, front, validation, was_stopped, finished.rows, not chosen_member.is_safe
+    )
 
 
-def _member(task: Task, finished: engine.Finished) -> FrontMember:
+def _on_front(task: Task, finished: engine.Finished) -> FrontMember:
     formula = Formula(
         finished.expression,
         task.inputs,
@@ -85,7 +109,9 @@ def _member(task: Task, finished: engine.Finished) -> FrontMember:
     numbers = [each.value for each in walk(term) if each.operation == "number"]
 
     def place_in_text(constant: engine.Constant) -> int:
-        return numbers.index(constant.value) if constant.value in numbers else len(numbers)
+        """A snapped half or third stands there as a divisor."""
+        shown = constant.value, Fraction(constant.value).limit_denominator(4).denominator
+        return next((numbers.index(each) for each in shown if each in numbers), len(numbers))
 
     return FrontMember(
         formula=formula,

@@ -15,12 +15,12 @@ from sweep.fitting.validation import Positions
 from sweep.spec.ids import derive_seed
 
 DEFAULT_BUDGET = 4_000_000
-_FINAL_SEARCHES = 4
+_SEARCHES = 4
 _STAGES = 2  # The folds, and all rows. Each has an equal share of the effort.
 _REPORT_SECONDS = 0.25
 
 # Is told the share of the work that is done, and the best formula of some search so far.
-Report = Callable[[float, engine.Entry | None], None]
+Report = Callable[[float, engine.Member | None], None]
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,10 @@ class Searches:
         self._report = report
         self._stop = threading.Event()
         self._stage = 0
-        self._best: engine.Entry | None = None
-        # Their number is part of the answer, so it follows the machine only where time does.
-        self.final_count = self._threads if effort.seconds else _FINAL_SEARCHES
+        self._best: engine.Member | None = None
+        # How many searches a stage should have. That is part of the answer, so it follows the
+        # machine only where time does.
+        self.width = self._threads if effort.seconds else _SEARCHES
 
     def stop(self) -> None:
         """End the searches after their present walks. It may be called from a signal handler."""
@@ -71,19 +72,19 @@ class Searches:
         return self._stop.is_set()
 
     def run(
-        self, parts: list[Positions], known: Sequence[engine.Entry]
-    ) -> list[list[engine.Entry]]:
+        self, parts: list[Positions], known: Sequence[engine.Member]
+    ) -> list[list[engine.Member]]:
         """One stage: a search on each of these sets of rows. Each gives its best formula first."""
         budget = self._budget / _STAGES / len(parts)
         seconds = self._seconds / _STAGES / math.ceil(len(parts) / self._threads)
         done = [0.0] * len(parts)
 
-        def search(index: int) -> list[engine.Entry]:
+        def search(index: int) -> list[engine.Member]:
             if self.was_stopped:
                 return []
             began = time.monotonic()
 
-            def watch(evaluations: int, best: engine.Entry) -> bool:
+            def watch(evaluations: int, best: engine.Member) -> bool:
                 done[index] = min(
                     max(evaluations / budget, (time.monotonic() - began) / seconds), 1
                 )
@@ -108,9 +109,9 @@ class Searches:
         self._stage += 1
         return [future.result() for future in futures]
 
-    def merge(self, rows: Positions, found: list[list[engine.Entry]]) -> list[engine.Entry]:
+    def merge(self, rows: Positions, found: list[list[engine.Member]]) -> list[engine.Member]:
         """The best formula and the front, when all that was found is judged on these rows."""
-        known = [entry for entries in found for entry in entries]
+        known = [member for members in found for member in members]
         return self.discovery.search(rows, derive_seed(self.seed), lambda *_: False, known)
 
 

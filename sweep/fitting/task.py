@@ -37,6 +37,9 @@ class Task:
             raise InputError(
                 f"{self.target!r} is of size {size:.0e}. Rescale it to within 1e-100 to 1e100."
             )
+        for name, largest in zip(self.inputs, np.abs(self.x).max(axis=0), strict=True):
+            if largest > 1e100:
+                raise InputError(f"{name!r} is of size {largest:.0e}. Rescale it to below 1e100.")
         if self.sigma is not None and self.loss == "relative":
             raise InputError("error bars and the relative loss both weigh the rows. Choose one.")
         if self.sigma is not None and (bad := np.count_nonzero(~(self.sigma > 0))):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import engine
 from sweep.data.dataset import ENOUGH_GROUPS, group_rows
-from sweep.fitting.task import Task
+from sweep.fitting.task import FEWEST_ROWS, Task
 from sweep.spec.ids import derive_seed
 
 Positions = NDArray[np.int64]
@@ -47,9 +47,11 @@ class Validation:
 
 
 def draw_folds(task: Task, seed: int) -> list[Positions]:
-    """Rows with equal inputs stay together, where there are enough distinct ones."""
+    """Rows with equal inputs stay together. With few distinct inputs, only copies of a row do."""
     groups = group_rows(task.x)
     if groups.max() + 1 < ENOUGH_GROUPS:
+        groups = group_rows(np.column_stack([task.x, task.y]))
+    if groups.max() + 1 < FEWEST_ROWS:
         groups = np.arange(len(task.y))
     count = int(groups.max()) + 1
     folds = min(count, _FOLDS_OF_A_SMALL_TABLE) if count < _SMALL else _FOLDS

@@ -16,6 +16,7 @@ from sweep.formula.notation import is_plain_name
 from sweep.formula.terms import FUNCTIONS
 from sweep.store.disk import write_atomically
 from sweep.text.export import as_json_value
+from sweep.text.phrases import printable
 
 _PICTURES = "fit", "residuals", "front"
 _RECORD = "fit.json"
@@ -47,13 +48,18 @@ def _holds_a_fit(folder: Path) -> bool:
         return False
 
 
-def write_fit(fit: TableFit, folder: Path) -> None:
+def write_fit(fit: TableFit, folder: Path, read: str) -> None:
+    """`read` says in one line how the file became numbers, as dates do."""
     from sweep.report import drawing, fit_charts  # Matplotlib takes a while to import.
 
     formula = fit.chosen.formula
     equation = f"{formula.target_latex()} = {formula.to_latex()}"
     latex = f"% Needs \\usepackage{{amsmath}}.\n\\[ {equation} \\]\n"
-    texts = {_RECORD: as_json(fit) + "\n", "formula.tex": latex, "formula.py": as_python(formula)}
+    texts = {
+        _RECORD: as_json(fit) + "\n",
+        "formula.tex": latex,
+        "formula.py": as_python(formula, read),
+    }
     for name, text in texts.items():
         write_atomically(folder / name, text.encode())
     with drawing.styled():
@@ -101,7 +107,7 @@ def _errors(errors: Errors) -> dict[str, float | None]:
     return asdict(errors) | {"r2": errors.r2}
 
 
-def as_python(formula: Formula) -> str:
+def as_python(formula: Formula, read: str) -> str:
     """A module with one function of all inputs, in full precision. Names stand only in comments."""
     arguments = _as_identifiers(formula.inputs)
     body = replace(formula, inputs=arguments).to_text(17)
@@ -109,6 +115,8 @@ def as_python(formula: Formula) -> str:
     listed = ", ".join(arguments)
     lines = [
         '"""A formula that symsweep fitted."""',
+        "",
+        f"# {' '.join(printable(read).splitlines())}",
         "",
         f"from numpy import {', '.join(sorted(used | {'asarray', 'broadcast_arrays'}))}",
         "",

@@ -95,7 +95,7 @@ engine.warmup.LOCK_SECONDS = 0.1
 engine.warm_up(engine.RandomSearch)
 print(engine.is_compiled(engine.RandomSearch))
 """
-    with FileLock(cache / "compiling.lock"):
+    with FileLock(cache / "compiling-RandomSearch.lock"):
         assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True\n"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.algorithms.concise.neighbourhood import LEVER, TARGET, new_neighbourhood
+from engine.algorithms.concise.neighbourhood import LEVER, WANTED, new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
 from engine.algorithms.concise.pool import fill
 from engine.algorithms.concise.rows import Inputs, Rows
@@ -102,6 +102,24 @@ def test_outliers_put_no_pole_between_or_just_beyond_the_rows(seed):
     assert np.abs(values).max() < 3 * np.abs(y).max()
 
 
+@pytest.mark.parametrize("value", [0, 60, -999])
+def test_one_bad_row_gets_no_term_of_its_own(value):
+    x, y = table(lambda s: 3 * s + 2, 1, 10, rows=40, noise=0.04)
+    y[7] = value
+    assert abs(found(x, y, budget=60_000).predict(x)[7] - value) > 10
+
+
+def test_a_clear_line_on_six_rows_is_no_constant():
+    x = np.arange(1.0, 7)[:, None]
+    targets = 2 * x.T + 1 + np.random.default_rng(0).normal(size=(10, 6))
+    assert sum("x" in found(x, y, budget=5000).expression for y in targets) >= 9
+
+
+def test_the_targets_rounding_is_not_fitted():
+    x = np.arange(1.0, 13)[:, None]
+    assert form(x, np.round(0.642 * x[:, 0], 1)) == "#*s"
+
+
 @pytest.mark.parametrize(
     ("divisor", "is_safe"),
     [
@@ -109,6 +127,8 @@ def test_outliers_put_no_pole_between_or_just_beyond_the_rows(seed):
         ([(1, (0, 1)), (-2.2,)], False),  # Just beyond the rows.
         ([(1, (0, 1)), (-4,)], True),
         ([(1, (0, 2)), (1,)], True),
+        ([(1e9,), (1e9 + 1, (Kind.SIN, 1, (1, (0, 1))))], False),  # It barely dips below 0.
+        ([(3,), (1, (Kind.SIN, 1, (50, (0, 1))))], False),  # Faster than the rows can show.
         ([(1e9, (Kind.BRACKET, 2, (1, (0, 1)), (-0.5,))), (-1,)], False),  # In a tiny gap.
         ([(1e9, (Kind.BRACKET, 2, (1, (0, 1)), (-0.5,))), (0.001,)], False),  # A spike.
     ],
@@ -129,7 +149,7 @@ def test_a_scan_picks_the_fragments_that_joint_least_squares_would():
     copy_formula(near.formula, formula)
     linearise(fitter._replace(tape=near.tape), formula)
     near.rows[:] = 0
-    near.rows[LEVER, : len(x)], near.rows[TARGET, : len(x)] = lever, y
+    near.rows[LEVER, : len(x)], near.rows[WANTED, : len(x)] = lever, y
     scan(near, 0, 0)
 
     others = list(sums.jacobian(formula, x).values())
@@ -154,6 +174,31 @@ def test_every_formula_keeps_to_the_function_set(functions):
     used = {symbol for each in run.front for symbol in engine.from_text(each)["symbol"].tolist()}
     assert used - {engine.Symbol.CONSTANT, engine.Symbol.VARIABLE} <= allowed
     assert run.train_nmse < 0.2
+
+
+def test_a_fourth_root_is_not_written_as_a_square_root():
+    x, y = table(lambda s: 3 * s**0.25, 0.1, 50)
+    assert found(x, y, budget=40_000, functions=("+", "-", "*", "/", "sqrt")).train_nmse < 1e-4
+
+
+def test_numbers_that_overflow_end_no_run():
+    u = np.random.default_rng(1).uniform(1, 2, (8, 1))
+    for x, y in ((u * 1e23, np.eye(8)[3]), (u * 1e-34, np.exp(-20 * u[:, 0]))):
+        assert all(obvious.nmse(each, x, y) < 1.001 for each in found(x, y).front)
+
+
+@pytest.mark.parametrize(("inputs", "used"), [(50, 50), (200, 20)])
+def test_a_linear_law_of_many_inputs_is_found_at_once(inputs, used):
+    x = np.random.default_rng(0).normal(size=(1500, inputs))
+    assert found(x, x[:, -used:] @ np.linspace(1.1, 2, used), budget=3000).train_nmse < 1e-20
+
+
+def test_a_bad_frequency_from_one_search_does_not_hide_the_law_from_another():
+    x, y = table(lambda s: 2.3 * np.sin(4.7 * s), 0, 10)
+    waves = [built((1, (Kind.SIN, 1, (rate, (0, 1))))) for rate in (1.0, 4.69)]
+    known = [engine.Member(wave, None, 1.0, 1.0, 0.0, True) for wave in waves]
+    discovery = engine.Discovery(engine.Concise(), x, y, np.ones(len(y)))
+    assert discovery.search(np.arange(len(y)), 0, lambda *_: False, known)[0].error < 1e-20
 
 
 @pytest.mark.parametrize(("length", "depth"), [(1, 1), (5, 40), (12, 3), (300, 60)])

@@ -124,7 +124,7 @@ def test_the_leave_one_out_error_equals_leaving_each_row_out():
 
 def test_a_power_of_a_tiny_input_is_fitted_in_a_few_steps():
     x = 1e-19 * X
-    formula = built((1e19, (0, 1.1)))
+    formula = built((1e21, (0, 1.1)))  # Of about the right size, as a scan leaves it.
     assert fit(sums.fitter(x, 2e30 * x[:, 0] ** 1.6), formula, 25, 1e-9, math.inf) < 1e-20
     assert formula["number"][1:3] == pytest.approx([2e30, 1.6])
 

@@ -74,7 +74,9 @@ def test_the_first_releases_manual_runs_unchanged(home, tmp_path):
     # Today's quickstart is the same sweep, so its runs need not be made again.
     shutil.copytree(home / "results" / "quickstart", manual / "results" / "quickstart")
     for name in ("quickstart", "own-data", "own-algorithm"):
-        assert sweep.run(manual / f"{name}.toml", manual / "results" / name).answer["finished"]
+        # `calls.py` starts Ray, which takes longer than these three do.
+        results = sweep.run(manual / f"{name}.toml", manual / "results" / name, workers=0)
+        assert results.answer["finished"]
     for query in (manual / "queries.sql").read_text().split(";"):
         assert sweep.load(manual / "results" / "quickstart").sql(query).num_rows > 0
     subprocess.run([sys.executable, "calls.py"], cwd=manual, check=True)

@@ -85,6 +85,15 @@ def test_a_snapped_constant_is_shown_with_its_fit(tmp_path):
     assert "2, snapped from 2.0" in printed(saved(tmp_path, s=S, y=2 * S + 0.05 * NOISE))
 
 
+def test_a_row_that_is_far_off_is_named(tmp_path):
+    y = 3 * S + 2 + 0.3 * NOISE
+    assert "far off" not in printed(saved(tmp_path, s=S, y=y))
+    y[7] = 200
+    assert f"The row with s = {S[7]:.6g} and y = 200 is far off" in printed(
+        saved(tmp_path, s=S, y=y)
+    )
+
+
 def test_error_bars_weigh_the_rows_and_are_never_the_default_target(tmp_path):
     bars = np.where(np.arange(60) % 3, 0.02, 30)
     y = 1.37 * S + 4.4 + bars * NOISE
@@ -109,13 +118,21 @@ def test_the_answer_is_the_same_on_any_number_of_cores():
     assert one.validation == three.validation
 
 
-def test_cross_validation_does_not_flatter_repeated_rows_of_noise():
-    x, y = np.repeat(S[:15, None], 6, axis=0), np.repeat(NOISE[:15], 6)
+@pytest.mark.parametrize("distinct", [8, 15])
+def test_cross_validation_does_not_flatter_repeated_rows_of_noise(distinct):
+    x, y = np.repeat(S[:distinct, None], 6, axis=0), np.repeat(NOISE[:distinct], 6)
     for fold in draw_folds(Task(x, y, ("x",), "y"), 0):
         assert len(fold) == 6 * len(np.unique(x[fold]))
     fit = fitted(x, y)
     assert fit.validation.search.r2 < 0.2
     assert fit.chosen.size == 1
+
+
+def test_a_timed_fit_has_a_search_for_each_thread_and_the_same_folds():
+    task = Task(S[:, None], 1.37 * S + 4.4 + NOISE, ("s",), "y")
+    searches = Searches(task, engine.Concise(), Effort(seconds=0.2, threads=8), 0)
+    assert searches.width == 8
+    assert fit_table(searches).validation.folds == 4
 
 
 def test_five_rows_are_enough_and_four_are_not(tmp_path):

@@ -20,7 +20,7 @@ _SAME_SCORE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Member:
     """A tidy formula, with its constants fitted under the run's loss."""
 
     formula: Formula
@@ -56,13 +56,13 @@ class Archive:
         self._judge = self._noise.loss
         self._seen: dict[int, float] = {}  # The lowest error on a sample, by structure.
         self.rows = len(rows.y)
-        self.front: list[Entry] = []
-        self.best: Entry | None = None
+        self.front: list[Member] = []
+        self.best: Member | None = None
 
     @property
-    def entries(self) -> list[Entry]:
+    def members(self) -> list[Member]:
         """The best formula, and then the others of the front."""
-        others = [entry for entry in self.front if entry is not self.best]
+        others = [member for member in self.front if member is not self.best]
         return [self.best, *others] if self.best else others
 
     @property
@@ -72,13 +72,16 @@ class Archive:
             return False
         return 2 * constants_in(self.best.formula) < self.rows
 
-    def consider(self, formula: Formula, sample_error: float = 0.0) -> None:
-        """Fit a formula to the judged rows, and keep it if it is the best or joins the front."""
-        structure = int(formula[0].structure)
-        if sample_error >= self._seen.get(structure, math.inf) / 2:
-            return
-        self._seen[structure] = sample_error
+    def is_news(self, find: Formula, sample_error: float) -> bool:
+        """Whether no walk has found this structure before, except with over twice the error."""
+        structure = int(find[0].structure)
+        is_news = sample_error < self._seen.get(structure, math.inf) / 2
+        if is_news:
+            self._seen[structure] = sample_error
+        return is_news
 
+    def consider(self, formula: Formula) -> None:
+        """Fit a formula to the judged rows, and keep it if it is the best or joins the front."""
         formula = with_all_coefficients_free(formula)
         cost = cost_of(formula)
         error = self._judge.fitted_error(formula, self._error_to_beat(cost))
@@ -92,38 +95,42 @@ class Archive:
         behaviour = self._probes.behaviour(trial.formula)
         best_case = trial.best_case + self._judge.penalty(behaviour, error)
         standing_error = error if behaviour.is_safe else UNSAFE_ERROR * error
-        if self._is_best(best_case) or self._joins_front(standing_error, cost):
-            self._keep(self._tidy_entry(trial))
+        has_a_chance = self._is_best(best_case) or self._joins_front(standing_error, cost)
+        if has_a_chance and (member := self._tidy_member(trial)):
+            self._keep(member)
 
-    def _tidy_entry(self, trial: Trial) -> Entry:
+    def _tidy_member(self, trial: Trial) -> Member | None:
         formula, error, score, _ = tidied(trial.judge, trial.formula, self._functions)
         if trial.judge is not self._judge:
             error = self._judge.fitted_error(formula)
+        tree = self._judge.written(self._writer, formula, error)
+        if tree is None or math.isnan(score):
+            return None
         behaviour = self._probes.behaviour(formula)
-        return Entry(
+        return Member(
             formula=formula,
-            tree=self._writer.tree(formula),
+            tree=tree,
             error=error,
             cost=cost_of(with_all_coefficients_free(formula)),
             score=score + trial.offset + self._judge.penalty(behaviour, error),
             is_safe=behaviour.is_safe,
         )
 
-    def _keep(self, entry: Entry) -> None:
+    def _keep(self, member: Member) -> None:
         grammar = self._evaluator.grammar
-        if len(entry.tree) > grammar.max_length or entry.tree[0].depth > grammar.max_depth:
+        if len(member.tree) > grammar.max_length or member.tree[0].depth > grammar.max_depth:
             return
-        is_best = self._is_best(entry.score)
-        joins_front = self._joins_front(entry.standing_error, entry.cost)
-        is_offered = is_best or (joins_front and entry.is_safe)
-        if is_offered and submit(self._evaluator, entry.tree, is_best) == math.inf:
+        is_best = self._is_best(member.score)
+        joins_front = self._joins_front(member.standing_error, member.cost)
+        is_offered = is_best or (joins_front and member.is_safe)
+        if is_offered and submit(self._evaluator, member.tree, is_best) == math.inf:
             return  # It fails on a row that is not judged.
         if joins_front:
-            self.front = [each for each in self.front if not _dominates(entry, each)]
-            self.front = sorted([*self.front, entry], key=lambda each: each.cost)
+            self.front = [each for each in self.front if not _dominates(member, each)]
+            self.front = sorted([*self.front, member], key=lambda each: each.cost)
         if is_best:
-            self.best = entry
-            self._noise.learn_from_best(entry.formula, entry.error)
+            self.best = member
+            self._noise.learn_from_best(member.formula, member.error)
 
     def _is_best(self, score: float) -> bool:
         return self.best is None or score < self.best.score - _SAME_SCORE
@@ -132,9 +139,9 @@ class Archive:
         return error + self._judge.floor < _FRONT_STEP * self._error_to_beat(cost)
 
     def _error_to_beat(self, cost: float) -> float:
-        rivals = (entry.standing_error for entry in self.front if entry.cost <= cost)
+        rivals = (member.standing_error for member in self.front if member.cost <= cost)
         return min(rivals, default=math.inf)
 
 
-def _dominates(entry: Entry, other: Entry) -> bool:
-    return entry.cost <= other.cost and entry.standing_error <= other.standing_error
+def _dominates(member: Member, other: Member) -> bool:
+    return member.cost <= other.cost and member.standing_error <= other.standing_error

@@ -140,12 +140,12 @@ def bend(
 
 @kernel
 def free_exponents(rng: Generator, near: Neighbourhood, term: int, role: int) -> None:
-    """Fit the exponents of a term's positive inputs, and of those that it lacks, starting at 0."""
+    """Fit the exponents of a term's unsigned inputs, and of those that it lacks, starting at 0."""
     candidate = near.candidates[fork(near)]
-    count = len(near.positive)
+    count = len(near.unsigned)
     start = below(rng, count)
     for offset in range(min(count, _MOST_NEW_EXPONENTS)):
-        variable = near.positive[(start + offset) % count]
+        variable = near.unsigned[(start + offset) % count]
         add_part(candidate, term, Kind.INPUT, variable, 0.0, role)
 
 

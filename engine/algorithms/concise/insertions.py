@@ -9,7 +9,8 @@ from engine.algorithms.concise.neighbourhood import (
     LEVER,
     RESIDUAL,
     SCRATCH,
-    TARGET,
+    SECOND_SCRATCH,
+    WANTED,
     Neighbourhood,
     fork,
 )
@@ -38,7 +39,7 @@ _EXPONENTS = 1.0, 1.0, -1.0, -1.0, -1.0, 0.5, -0.5, 2.0, -2.0
 def add_to_sum(near: Neighbourhood, at: int) -> None:
     """S becomes S + c·f."""
     set_multiple(near.rows[LEVER], 1.0, near.tape[at, GRADIENT])
-    set_multiple(near.rows[TARGET], 1.0, near.rows[RESIDUAL])
+    set_multiple(near.rows[WANTED], 1.0, near.rows[RESIDUAL])
     scan(near, 0, 0)
     for pick in near.picks[: near.tally.picks]:
         _add_fragment(near, near.candidates[fork(near)], at, pick.fragment, pick.alone)
@@ -88,7 +89,7 @@ def correct_term(rng: Generator, plan: Any, near: Neighbourhood, term: int) -> N
     """T becomes T + c·T·f, or T·(1 + c·f)ᵉ, or T·exp(c·f). To first order these are one."""
     formula = near.formula
     set_multiple(near.rows[LEVER], formula[term].number, near.tape[term, JACOBIAN])
-    set_multiple(near.rows[TARGET], 1.0, near.rows[RESIDUAL])
+    set_multiple(near.rows[WANTED], 1.0, near.rows[RESIDUAL])
     scan(near, 0, 0)
     for pick in near.picks[: near.tally.picks]:
         candidate = near.candidates[fork(near)]
@@ -124,7 +125,7 @@ def open_bracket(
     set_product(
         lever, exponent * formula[term].number, near.tape[term, JACOBIAN], near.rows[SCRATCH]
     )
-    set_multiple(near.rows[TARGET], 1.0, near.rows[RESIDUAL])
+    set_multiple(near.rows[WANTED], 1.0, near.rows[RESIDUAL])
     scan(near, 0, 0)
     for pick in near.picks[: near.tally.picks]:
         candidate = near.candidates[fork(near)]
@@ -138,7 +139,7 @@ def root_of_factors(near: Neighbourhood, term: int, chosen: int, exponent: float
     """Write 1/u to the row SCRATCH, if the chosen factors are uᵉ for a u without odd roots."""
     formula = near.formula
     inverse = near.rows[SCRATCH]
-    power = near.rows[SCRATCH + 1]
+    power = near.rows[SECOND_SCRATCH]
     set_all(inverse, 1.0)
     factor = term + 1
     while factor < end_of(formula, term):
@@ -186,8 +187,8 @@ def _start(rng: Generator, pick: Any) -> float:
 @kernel
 def _aim_without(near: Neighbourhood, term: int) -> None:
     """The target is the residual that the formula would have without this term."""
-    set_multiple(near.rows[TARGET], 1.0, near.rows[RESIDUAL])
-    add_multiple(near.rows[TARGET], near.formula[term].number, near.tape[term, JACOBIAN])
+    set_multiple(near.rows[WANTED], 1.0, near.rows[RESIDUAL])
+    add_multiple(near.rows[WANTED], near.formula[term].number, near.tape[term, JACOBIAN])
 
 
 @kernel

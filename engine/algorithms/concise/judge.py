@@ -15,11 +15,15 @@ from engine.algorithms.concise.cost import cost_of, plain_terms
 from engine.algorithms.concise.rows import Rows, log_sum
 from engine.algorithms.concise.safety import Behaviour
 from engine.algorithms.concise.walk import ROUNDING
-from engine.evaluation.least_squares import fit, leave_one_out, new_fitter
+from engine.algorithms.concise.writing import Writer
+from engine.evaluation.budget import pay
+from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out, new_fitter
+from engine.evaluation.metrics import misfit
 from engine.evaluation.transcendental import log_of
+from engine.evaluation.workspace import predict
 from engine.sums.parts import ROOM, Formula, Role
+from engine.trees.tree import Tree
 
-_STEPS = 20
 UNSAFE_ERROR = 3.0  # The data demand an unsafe formula if it has this many times less error,
 _UNSAFE_NATS = 40.0  # and this much more is gained.
 _NEAR_NATS = 3.0  # For each range of the target by which a safe formula leaves it, beyond one.
@@ -45,9 +49,11 @@ class Verdict(NamedTuple):
 class Judge:
     """Fits and scores formulas on the judged rows, under one model of their noise."""
 
-    def __init__(self, rows: Rows, parsimony: float, tally: Any) -> None:
+    def __init__(self, rows: Rows, parsimony: float, tally: Any, is_final: bool = False) -> None:
+        """A search stops each fit within a tenth of a standard error. A final fit goes on."""
         self.rows = rows.normalised()
         self.count = len(rows.y)
+        self._steps, self._tolerance = (200, 1e-14) if is_final else (20, 0.1 / self.count)
         self._fitter = new_fitter(self.rows.x, self.rows.y, self.rows.weights, tally)
         self.nats_per_cost = parsimony * (1 + log_of(float(self.count)) / 4)
         # A constant has a head start, since some other formula fits any noise a little by luck.
@@ -56,6 +62,7 @@ class Judge:
         size = math.hypot(*(self.rows.weights * rows.y).tolist())
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
         self._unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
+        self._rounding_error = self.rows.rounding_error  # Fitting that away explains nothing.
         # The weights' part in the likelihood, by which scores under two models can be compared.
         self.offset = -log_sum(self.rows.weights)
 
@@ -65,7 +72,7 @@ class Judge:
 
     def fitted_error(self, formula: Formula, goal: float = math.inf) -> float:
         """Fit a formula in place. The fit may give up on an error that will stay above `goal`."""
-        return fit(self._fitter, formula, _STEPS, 0.1 / self.count, goal)
+        return fit(self._fitter, formula, self._steps, self._tolerance, goal)
 
     def verdict(self, formula: Formula, error: float | None = None) -> Verdict:
         """Fit a formula in place, unless its error is given, and score it."""
@@ -75,18 +82,31 @@ class Judge:
             return Verdict(formula, error, math.inf, variances.tolist())
         left_out = leave_one_out(self._fitter, formula, variances)
         freedom = self.count - constants_in(formula)
-        deviations = np.sqrt(variances * (error + self.floor) / max(freedom, 1))
-        return Verdict(formula, error, self.score(formula, left_out), deviations.tolist())
+        noise = (error + self.floor) / max(freedom, 1)
+        deviations = [math.sqrt(each * noise) for each in variances.tolist()]
+        return Verdict(formula, error, self.score(formula, left_out), deviations)
+
+    def written(self, writer: Writer, formula: Formula, error: float) -> Tree | None:
+        """A formula's tree, unless that lacks its error, as when a number overflows on the way."""
+        try:
+            tree = writer.tree(formula)
+        except ValueError:
+            return None
+        pay(self._fitter.tally, PRICE_OF_VALUES)
+        with np.errstate(all="ignore"):
+            residuals = self.rows.weights * (predict(tree, self.rows.x) - self.rows.y)
+        its_error, _ = misfit(residuals, 1.0, 1.0, 0.0, np.zeros(self.count))
+        return tree if its_error <= 1.05 * error + 1e4 * self.floor < math.inf else None
 
     def score(self, formula: Formula, error: float) -> float:
         freedom = self.count - constants_in(formula)
         if freedom < 1 or not error < math.inf:
             return math.inf
-        misfit = freedom / 2 * log_of(error + self.floor)
+        nats = freedom / 2 * log_of(error + self.floor + self._rounding_error)
         if formula[0].length == 2:
-            return misfit + self._constant_nats
+            return nats + self._constant_nats
         cost = cost_of(formula) - _PLAIN_DISCOUNT * plain_terms(formula)
-        return misfit + self.nats_per_cost * cost
+        return nats + self.nats_per_cost * cost
 
     def penalty(self, behaviour: Behaviour, error: float) -> float:
         """For what a formula does off its rows, and for forms that can fit almost anything."""
@@ -95,10 +115,9 @@ class Judge:
         waves = sum(2 * log_of(1 + turns) for turns in behaviour.turns)
         near = _NEAR_NATS * max(behaviour.near_overshoot - 1, 0)
         # Noisy measurements on few rows are where the next row may be unlike all before it.
+        growth = min(max(behaviour.far_overshoot, 1.0), _FARTHEST)  # A line stays below 1.
         doubt = min(error / _NOISY, 1) * min(_FEW_ROWS / self.count, 1)
-        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(
-            1 + min(behaviour.far_overshoot, _FARTHEST)
-        )
+        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(growth)
         mimicry = _CANCELLING_NATS * log_of(max(behaviour.cancellation, 1.0))
         return min(waves + near + far + mimicry, self._unsafe_nats)
 

@@ -50,7 +50,7 @@ def propose(rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, plac
 def _at_term(rng: Generator, plan: Any, near: Neighbourhood, term: int) -> None:
     factors = near.formula[term].children
     multiply_term(near, term)
-    if len(near.positive) > 0:
+    if len(near.unsigned) > 0:
         free_exponents(rng, near, term, Role.ROUNDED)
     if factors == 0:
         return

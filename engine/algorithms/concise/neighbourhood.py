@@ -23,8 +23,9 @@ _TALLY = record(candidates="i8", picks="i8")
 # The rows of `Neighbourhood.rows`.
 RESIDUAL = 0  # Of the current formula.
 LEVER = 1  # What a fragment is multiplied by on its way to the formula's weighted value.
-TARGET = 2  # What it should explain.
+WANTED = 2  # What it should explain.
 SCRATCH = 3
+SECOND_SCRATCH = 4
 
 
 class Neighbourhood(NamedTuple):
@@ -34,7 +35,7 @@ class Neighbourhood(NamedTuple):
     tape: Floats  # Of `formula`, after both passes.
     rows: Floats
     axes: Floats  # For `scan`.
-    positive: Integers  # The inputs that are never negative, and so can take any exponent.
+    unsigned: Integers  # The inputs that are never negative, and so can take any exponent.
     pool: Pool
     picks: Records  # The n best fragments of the last scan.
     candidates: Formula
@@ -42,15 +43,15 @@ class Neighbourhood(NamedTuple):
 
 
 def new_neighbourhood(
-    fitter: Fitter, positive: Integers, pool_size: int, places: int, fragments: int
+    fitter: Fitter, unsigned: Integers, pool_size: int, places: int, fragments: int
 ) -> Neighbourhood:
     width = fitter.blocks.shape[2]
     return Neighbourhood(
         formula=blank_formulas(),
         tape=aligned(fitter.tape.size // width, width).reshape(fitter.tape.shape),
-        rows=aligned(SCRATCH + 2, width),
+        rows=aligned(SECOND_SCRATCH + 1, width),
         axes=aligned(MOST_PARTS + 4, width),
-        positive=positive,
+        unsigned=unsigned,
         pool=new_pool(pool_size, width),
         picks=np.empty(fragments, _PICK),
         candidates=blank_formulas(most_candidates(places, fragments)),

@@ -20,6 +20,7 @@ PLAN = record(
     divides="?",  # Whether exponents may be negative,
     roots="?",  # halves,
     real_powers="?",  # or any number.
+    any_fraction="?",  # Whether a fixed one may be a third or a quarter, which needs `**`.
     poles="?",  # Whether a divisor may pass through 0.
     starts_from_fragment="?",
     mentor_share="f8",  # Of the pool.
@@ -55,6 +56,7 @@ def draw_plan(rng: Generator, functions: Collection[str], rows: int, most_cost: 
         divides="/" in functions and not is_polynomial and rng.random() < 0.9,
         roots=has_roots and not is_polynomial and rng.random() < 0.6,
         real_powers="**" in functions and not is_polynomial and rng.random() < 0.25,
+        any_fraction="**" in functions,
         poles=rng.random() < 0.3,
         mentor_share=_MENTOR_SHARES[int(rng.random() * len(_MENTOR_SHARES))],
         price=log_uniform(rng, lowest_price, _HIGHEST_PRICE),
@@ -106,6 +108,8 @@ def follows(plan: Any, formula: Formula) -> bool:
         if abs(part.number) > _LARGEST_EXPONENT or (part.number < 0 and not plan.divides):
             return False
         if part.role == Role.FIXED and part.number % 1 != 0 and not plan.roots:
+            return False
+        if 2 * part.number % 1 != 0 and not plan.any_fraction:
             return False
         if part.kind != Kind.INPUT and _nesting(formula, at) > plan.most_nesting:
             return False

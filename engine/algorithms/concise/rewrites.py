@@ -34,7 +34,10 @@ def distribute(out: Formula, formula: Formula, bracket: int) -> None:
 
 @kernel
 def gather(out: Formula, formula: Formula, factor: int) -> None:
-    """F·a + F·b becomes F·(a + b), for all factors of one term that the others with F have too."""
+    """F·a + F·b becomes F·(a + b), for all factors of one term that the others with F have too.
+
+    Functions that differ only in their constants are taken for one, which changes the value.
+    """
     model = formula[factor].parent
     above = formula[model].parent
     product = add_term(out, above, 1.0)

@@ -13,6 +13,7 @@ from engine.compiler.simd import padded
 from engine.evaluation.transcendental import logarithm
 
 JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
+_MOST_DECIMALS = 10
 _FEWEST = 5  # Distinct rows. From fewer, no formula could be told from luck.
 _OFFSET = 5  # An input gets a shifted copy if it is this many times its range away from 0.
 
@@ -56,14 +57,15 @@ class Rows:
         return Rows(self.x[index], self.y[index], self.weights[index])
 
     def without_copies(self) -> "Rows":
-        """One of each row, if rows with equal inputs always have equal targets.
+        """One of each row, if rows with equal inputs always have equal targets and weights.
 
         Copies are no further evidence. True replicates differ, and all of them stay.
         """
         if len(np.unique(self.y)) == len(self.y):
             return self
         _, first, group = np.unique(self.x, axis=0, return_index=True, return_inverse=True)
-        are_copies = np.array_equal(self.y, self.y[first][group.ravel()])
+        original = first[group.ravel()]
+        are_copies = all(np.array_equal(each, each[original]) for each in (self.y, self.weights))
         return self.take(np.sort(first)) if are_copies and len(first) >= _FEWEST else self
 
     def shuffled(self, rng: Generator, most: int) -> "Rows":
@@ -78,6 +80,15 @@ class Rows:
         """The constant with the lowest error."""
         squares = np.square(self.weights / self.weights.max())
         return math.fsum(squares * self.y) / math.fsum(squares)
+
+    @property
+    def rounding_error(self) -> float:
+        """The error of the true formula, if the target was rounded to the decimals that it has."""
+        for decimals in range(_MOST_DECIMALS + 1):
+            if np.array_equal(np.round(self.y, decimals), self.y):
+                norm = math.hypot(*self.weights.tolist()) / float(10**decimals)
+                return norm * norm / 12
+        return 0.0
 
     def relative(self) -> "Rows":
         """With each error as a share of its target."""

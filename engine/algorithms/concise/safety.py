@@ -21,6 +21,7 @@ _MARGIN = 0.15  # Of an input's range, on each side.
 _NEAREST_TO_ZERO = 0.7  # An input that keeps its sign comes only this much nearer to 0.
 _FAR_MARGIN = 0.5  # For new records in a small table.
 _FAR_ROWS = 100  # In a larger one, it is this number over the rows.
+_CANCELLED = 3e-4
 _BLOW_UP = 10  # In ranges of the target.
 
 
@@ -40,6 +41,9 @@ class Behaviour(NamedTuple):
         return self.near_overshoot < _BLOW_UP
 
 
+_WILD = Behaviour(math.inf, math.inf, 1.0, [])
+
+
 class Probes:
     """Points at which no target is known, and at which a formula should still be sensible."""
 
@@ -51,9 +55,11 @@ class Probes:
         x = rows.x[:, : inputs.count]
         self._near = fitter_on(_near_points(rng, x))
         self._far = fitter_on(_far_points(rng, x))
+        self._rows = len(rows.y)
         self._low = float(rows.y.min())
         self._high = float(rows.y.max())
 
+    @np.errstate(all="ignore")
     def behaviour(self, formula: Formula) -> Behaviour:
         parts = as_objects(formula)
         block = self._near.blocks[0]
@@ -63,17 +69,29 @@ class Probes:
         for _ in range(_AIMING_ROUNDS):
             if can_spike and near < math.inf and self._aim_at_zeros(parts):
                 near = max(near, self._overshoot(self._near, formula))
-        divisors = (self._base(part) for part in parts if _is_divisor(part))
-        if near == math.inf or any(each.min() <= 0 <= each.max() for each in divisors):
-            return Behaviour(math.inf, math.inf, 1.0, [])
+        if near == math.inf or any(map(self._reaches_zero, filter(_is_divisor, parts))):
+            return _WILD
 
-        waves = (part for part in parts if part.kind in (Kind.SIN, Kind.COS))
-        angles = (wave.number * self._near.tape[wave.at, SUM] for wave in waves)
-        turns = [float(np.abs(angle).max()) / math.tau for angle in angles]
-        ranges = np.ptp(self._near.tape[: len(parts), VALUE], axis=1).tolist()
-        terms = math.fsum(abs(term.number) * ranges[term.at] for term in parts[0].children)
+        tape = self._near.tape
+        waves = [part for part in parts if part.kind in (Kind.SIN, Kind.COS)]
+        if any(np.ptp(tape[wave.at, SUM]) > math.pi * self._rows for wave in waves):
+            return _WILD  # With under two rows a period, nothing is known between the rows.
+        turns = [float(np.abs(w.number * tape[w.at, SUM]).max()) / math.tau for w in waves]
+
+        ranges = np.ptp(tape[: len(parts), VALUE], axis=1).tolist()
+        terms = float(np.sum([abs(t.number) * ranges[t.at] for t in parts[0].children]))
         cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
         return Behaviour(near, self._overshoot(self._far, formula), cancellation, turns)
+
+    def _reaches_zero(self, divisor: Part) -> bool:
+        """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
+        base = self._base(divisor)
+        if base.min() <= 0 <= base.max():
+            return True
+        if divisor.kind != Kind.BRACKET:
+            return False
+        sizes = sum(np.abs(t.number * self._near.tape[t.at, VALUE]) for t in divisor.children)
+        return bool((np.abs(base) < _CANCELLED * sizes).any())
 
     def _aim_at_zeros(self, parts: list[Part]) -> bool:
         """Move the last probes to where a squared factor is 0, and say whether there is one.

@@ -7,7 +7,7 @@ lever. With the Jacobian's columns projected out of both h·f and the target t, 
 
 import math
 
-from engine.algorithms.concise.neighbourhood import LEVER, SCRATCH, TARGET, Neighbourhood
+from engine.algorithms.concise.neighbourhood import LEVER, SCRATCH, WANTED, Neighbourhood
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import WIDTH, broadcast, load, total
@@ -27,10 +27,10 @@ _DEPENDENT = 1e-13  # A column with a smaller share of its square outside the ot
 
 @kernel
 def scan(near: Neighbourhood, skip_from: int, skip_to: int) -> None:
-    """Fill `near.picks` for the rows LEVER and TARGET. The constants of some parts are left out."""
+    """Fill `near.picks` for the rows LEVER and WANTED. The constants of some parts are left out."""
     near.tally.picks = 0
     lever = near.rows[LEVER]
-    target = near.rows[TARGET]
+    target = near.rows[WANTED]
     size = math.sqrt(dot(lever, lever))
     if not 0 < size < math.inf:
         return

@@ -9,12 +9,13 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive
 from engine.algorithms.concise.judge import Judge, constants_in
+from engine.algorithms.concise.linear import linear_formula, linear_inputs
 from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
 from engine.algorithms.concise.safety import Probes
-from engine.algorithms.concise.walker import Walker, WalkSettings, linear_formula
+from engine.algorithms.concise.walker import Walker, WalkSettings
 from engine.algorithms.concise.writing import Writer
 from engine.evaluation.evaluator import Evaluator, submit
-from engine.sums.parts import MOST_PARTS, Formula
+from engine.sums.parts import Formula
 
 _FIRST_ROWS = 1000  # These judge the finds until the error stops falling.
 _PROGRESS = 0.7  # The share to which it must fall,
@@ -37,7 +38,6 @@ class Search:
     ) -> None:
         some = rows.without_copies().shuffled(rng, JUDGED_ROWS)
         self._rows = Rows(inputs.columns(some.x), some.y, some.weights)
-        self._inputs = inputs
         self._evaluator = evaluator
         self._writer = Writer(inputs, settings.functions)
         self._walker = Walker(rng, self._rows, settings, evaluator.tally)
@@ -65,7 +65,8 @@ class Search:
 
             # Walk on a sample. Fit the finds to many rows, tidy them, and keep the good ones.
             for find, error in self._walker.walk(archive):
-                archive.consider(find, error)
+                if archive.is_news(find, error):
+                    archive.consider(find)
 
             # Where noise holds the error up, it takes more rows to tell formulas apart.
             if archive.rows < len(self._rows.y) and self._has_reached_noise():
@@ -78,15 +79,15 @@ class Search:
         return "stopped"
 
     def _begin(self, known: Sequence[Formula]) -> None:
-        constant = linear_formula(self._rows.mean, 0)
+        constant = linear_formula(self._rows.mean)
         submit(self._evaluator, self._writer.tree(constant), True)
         self.archive.consider(constant)
-        if 2 + 2 * self._inputs.count <= MOST_PARTS:
-            self.archive.consider(linear_formula(self._rows.mean, self._inputs.count))
+        inputs = linear_inputs(self._rows, self._evaluator.grammar)
+        self.archive.consider(linear_formula(self._rows.mean, inputs))
+        if known and self.archive.rows < len(self._rows.y):
+            self._judge_on_all_rows()
         for formula in known:
             self.archive.consider(formula)
-        if known and self.archive.rows < len(self._rows.y):
-            self._judge_on_all_rows(known)
 
     def _has_reached_noise(self) -> bool:
         assert self.archive.best is not None
@@ -97,8 +98,8 @@ class Search:
         then = self._last_progress[0]
         return error > _NOISELESS and now - then > max(then, _LEAST_WAIT)
 
-    def _judge_on_all_rows(self, known: Sequence[Formula] = ()) -> None:
+    def _judge_on_all_rows(self) -> None:
         archive = self._new_archive(self._rows)
-        for formula in (*(entry.formula for entry in self.archive.entries), *known):
-            archive.consider(formula)
+        for member in self.archive.members:
+            archive.consider(member.formula)
         self.archive = archive

@@ -16,6 +16,7 @@ from engine.sums.parts import PART, ROOM
 from engine.trees.symbols import FUNCTIONS
 
 _COST_OF_A_NODE = 0.6  # About, and so the limit on a walk's formulas that `max_length` sets.
+_MOST_COST = 60  # Walks take ever longer beyond this. Only the linear model may cost more.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +34,8 @@ class Concise(Algorithm):
 
     functions: tuple[str, ...] = shared_setting("functions", tuple(FUNCTIONS))
     weighted_variables: bool = shared_setting("weighted_variables", False)
-    max_length: int = shared_setting("max_length", 120)
-    max_depth: int = shared_setting("max_depth", 40)
+    max_length: int = shared_setting("max_length", 210)
+    max_depth: int = shared_setting("max_depth", 55)
     keep_front: bool = shared_setting("keep_front", True)
 
     def __post_init__(self) -> None:
@@ -55,7 +56,7 @@ class Concise(Algorithm):
         """For callers that weigh the evaluator's rows, or want more than the best formula."""
         settings = WalkSettings(
             functions=self.functions,
-            most_cost=max(_COST_OF_A_NODE * self.max_length, 4),
+            most_cost=min(max(_COST_OF_A_NODE * self.max_length, 4), _MOST_COST),
             cut_points=self.cut_points,
             fragments=self.fragments,
             pool_size=self.pool_size,

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.archive import Archive, Entry
+from engine.algorithms.concise.archive import Archive, Member
 from engine.algorithms.concise.judge import constants_in
+from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.neighbourhood import Neighbourhood, new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
 from engine.algorithms.concise.rows import Rows
@@ -20,10 +21,6 @@ from engine.sums.normal_form import normalise
 from engine.sums.objects import as_objects
 from engine.sums.parts import (
     Formula,
-    add_input,
-    add_term,
-    blank_formulas,
-    clear,
     copy_formula,
     remove,
 )
@@ -56,7 +53,7 @@ class Walker:
         self._rows = rows
         self._settings = settings
         self._tally = tally
-        self._positive = np.flatnonzero(rows.x.min(axis=0) >= 0)
+        self._unsigned = np.flatnonzero(rows.x.min(axis=0) >= 0)
         self._walk = new_walk()
         self._neighbourhoods: dict[int, Neighbourhood] = {}  # By the size of the sample.
 
@@ -69,7 +66,7 @@ class Walker:
         fitter = new_fitter(sample.x, sample.y, sample.weights, self._tally, block=count)
         if count not in self._neighbourhoods:
             self._neighbourhoods[count] = new_neighbourhood(
-                fitter, self._positive, settings.pool_size, settings.cut_points, settings.fragments
+                fitter, self._unsigned, settings.pool_size, settings.cut_points, settings.fragments
             )
         plan = draw_plan(self._rng, settings.functions, count, settings.most_cost)
         self._draw_start(archive, sample, plan)
@@ -79,7 +76,7 @@ class Walker:
         take_walk(self._rng, plan, fitter, near, self._walk, settings.cut_points, settings.patience)
         yield from self._promising_finds(fitter, archive.front, count)
 
-    def _draw_sample(self, best: Entry) -> Rows:
+    def _draw_sample(self, best: Member) -> Rows:
         """Half of the samples weigh small targets more, which shows the structure of a product."""
         sizes = _PRECISE_SAMPLES if best.error < _PRECISE else _NOISY_SAMPLES
         sample = self._rows.window(self._rng, min(self._choose(sizes), len(self._rows.y)))
@@ -97,13 +94,16 @@ class Walker:
         start = self._walk.current
         is_polishing = archive.is_exact and rng.random() < 0.6
         if rng.random() < self._settings.fresh_starts and not is_polishing:
-            copy_formula(start, linear_formula(sample.mean or 1e-3 / sample.weights.max(), 0))
+            copy_formula(start, linear_formula(sample.mean or 1e-3 / sample.weights.max()))
             plan.starts_from_fragment = rng.random() < 0.4
             return
-        entry = archive.best if rng.random() < 0.35 or is_polishing else self._choose(archive.front)
-        assert entry is not None
-        plan.most_cost = min(max(plan.most_cost, entry.cost + 4), self._settings.most_cost)
-        formula = with_all_coefficients_free(entry.formula)
+        member = (
+            archive.best if rng.random() < 0.35 or is_polishing else self._choose(archive.front)
+        )
+        assert member is not None
+        limit = max(self._settings.most_cost, member.cost)
+        plan.most_cost = min(max(plan.most_cost, member.cost + 4), limit)
+        formula = with_all_coefficients_free(member.formula)
         terms = [term.at for term in as_objects(formula)[0].children]
         if len(terms) > 1 and rng.random() < 0.4:
             remove(formula, self._choose(terms))
@@ -111,10 +111,10 @@ class Walker:
         copy_formula(start, formula)
 
     def _promising_finds(
-        self, fitter: Fitter, front: list[Entry], count: int
+        self, fitter: Fitter, front: list[Member], count: int
     ) -> Iterator[tuple[Formula, float]]:
         """Those that do about as well on the sample as all cheaper ones, the front's included."""
-        rivals = [(entry.cost, fit(fitter, entry.formula, 0, 0.0, 0.0)) for entry in front]
+        rivals = [(member.cost, fit(fitter, member.formula, 0, 0.0, 0.0)) for member in front]
         lowest = math.inf
         for level, error in enumerate(self._walk.errors.tolist()):
             if not error < lowest:
@@ -129,14 +129,3 @@ class Walker:
 
     def _choose(self, options: Any) -> Any:
         return options[int(self._rng.random() * len(options))]
-
-
-def linear_formula(constant: float, inputs: int) -> Formula:
-    """A constant, and a term for each of the first inputs whose coefficient is still 0."""
-    formula = blank_formulas()
-    clear(formula)
-    add_term(formula, 0, constant)
-    for variable in range(inputs):
-        add_input(formula, add_term(formula, 0, 0.0), variable, 1.0)
-    normalise(formula, blank_formulas())
-    return formula

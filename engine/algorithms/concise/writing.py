@@ -25,14 +25,18 @@ class Writer:
         self._functions = functions
 
     def tree(self, formula: Formula) -> Tree:
-        """The numbers that were fitted stand in it as they are, apart from their signs."""
+        """The numbers that were fitted stand in it as they are, apart from their signs.
+
+        Raises ValueError for a formula that no tree can hold.
+        """
         parts = as_objects(formula)
         tree = from_text(self._sum(parts[0]))
         for part in parts:
             cleared = self._without_inner_fraction(formula, part)
             if cleared is None:
                 continue
-            room = 2 if _leaves_the_first_constant(part) else 0
+            is_saturation = len(part.parent.children) == 1 and len(part.parent.parent.children) == 2
+            room = 2 if is_saturation or _leaves_the_first_constant(part) else 0
             if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree) + room:
                 return self.tree(cleared)
         return tree

@@ -1,0 +1,45 @@
+"""The two formulas that every other has to beat: a constant, and a linear model."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.algorithms.concise.rows import Rows
+from engine.compiler.arrays import Floats
+from engine.compiler.simd import padded
+from engine.evaluation.metrics import standardise
+from engine.sums.normal_form import normalise
+from engine.sums.parts import MOST_PARTS, Formula, add_input, add_term, blank_formulas, clear
+from engine.trees.creation import Grammar
+
+
+def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
+    """A constant, and a term for each of these inputs, whose coefficient is still 0."""
+    formula = blank_formulas()
+    clear(formula)
+    add_term(formula, 0, constant)
+    for variable in inputs:
+        add_input(formula, add_term(formula, 0, 0.0), variable, 1.0)
+    normalise(formula, blank_formulas())
+    return formula
+
+
+def linear_inputs(rows: Rows, grammar: Grammar) -> list[int]:
+    """All inputs, or as many of the most correlated as the rows and the size limits allow."""
+    by_size = (MOST_PARTS - 4) // 2, (grammar.max_length - 1) // 4, grammar.max_depth - 3
+    room = max(min(*by_size, len(rows.y) - 2), 0)
+    if grammar.inputs <= room:
+        return list(range(grammar.inputs))
+    target = _standardised(rows.y)
+    columns = rows.x.T[: grammar.inputs]
+    strengths = [abs(math.fsum((_standardised(each) * target).tolist())) for each in columns]
+    ranked = sorted(range(grammar.inputs), key=lambda variable: -strengths[variable])
+    return sorted(ranked[: min(room, len(rows.y) // 3)])
+
+
+def _standardised(values: Floats) -> Floats:
+    row = np.full(padded(len(values)), values[0])
+    row[: len(values)] = values
+    standardise(row, len(values))
+    return row
