@@ -57,13 +57,21 @@ class TableFit:
     def outliers(self) -> list[int]:
         """The few rows whose residuals dwarf all others. The worst comes first."""
         task = self.task
-        residuals = task.weights * (task.y - self.chosen.formula.predict(task.x))
-        sizes = np.abs(residuals - np.median(residuals))
-        worst = np.argsort(-sizes, kind="stable")[: _MOST_OUTLIERS + 1]
-        bar = _OUTLYING * np.quantile(sizes, 0.75)
-        far = [int(row) for row in worst if sizes[row] > bar > 0]
-        is_few = len(far) <= min(_MOST_OUTLIERS, len(sizes) // 8)
-        return far if is_few and not self.chosen.is_exact else []
+        predicted = self.chosen.formula.predict(task.x)
+        residuals = task.y - predicted
+        distances = _in_quartiles(task.weights * residuals)
+        if not task.is_weighted and (predicted > 0).all():  # The noise may grow with the target.
+            distances = np.minimum(distances, _in_quartiles(residuals / predicted))
+        far = np.flatnonzero(distances > _OUTLYING)
+        if self.chosen.is_exact or len(far) > min(_MOST_OUTLIERS, len(distances) // 8):
+            return []
+        return far[np.argsort(-distances[far])].tolist()
+
+
+def _in_quartiles(residuals: engine.Floats) -> engine.Floats:
+    """Each one's distance from their median, over the upper quartile of these distances."""
+    sizes = np.abs(residuals - np.median(residuals))
+    return np.asarray(sizes / (np.quantile(sizes, 0.75) or math.inf))
 
 
 def finished_fit(

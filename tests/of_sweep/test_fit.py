@@ -87,7 +87,7 @@ def test_a_snapped_constant_is_shown_with_its_fit(tmp_path):
 
 def test_a_row_that_is_far_off_is_named(tmp_path):
     y = 3 * S + 2 + 0.3 * NOISE
-    assert "far off" not in printed(saved(tmp_path, s=S, y=y))
+    assert "far off" not in printed(saved(tmp_path, s=S, y=S**4 * (1 + 0.03 * NOISE)))
     y[7] = 200
     assert f"The row with s = {S[7]:.6g} and y = 200 is far off" in printed(
         saved(tmp_path, s=S, y=y)
