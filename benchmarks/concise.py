@@ -86,7 +86,7 @@ def laws() -> None:
 def tables(folder: Path) -> None:
     files = {"file": str(folder.resolve() / "*.tsv.gz"), "target": "target", "standardise": True}
     # The figures are from the search's validation rows, so few need be set aside beyond those.
-    files["test"] = 0.05
+    files["test"] = 0.1
     entries = ["concise", "operon"]
     runs = _swept("tables", [files], entries).sql(_RUNS).to_pylist()
     tuned = tuning_tables(folder)

@@ -65,7 +65,7 @@ class TableFit:
         far = np.flatnonzero(distances > _OUTLYING)
         if self.chosen.is_exact or len(far) > min(_MOST_OUTLIERS, len(distances) // 8):
             return []
-        return far[np.argsort(-distances[far])].tolist()
+        return sorted(far.tolist(), key=lambda row: -distances[row])
 
 
 def _in_quartiles(residuals: engine.Floats) -> engine.Floats:
