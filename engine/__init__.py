@@ -16,6 +16,7 @@ from engine.algorithms.algorithm import (
     suggestion,
 )
 from engine.algorithms.concise.archive import Member
+from engine.algorithms.concise.rows import distinct_rows
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
 from engine.compiler.cache import SOURCE_DIGEST
@@ -82,6 +83,7 @@ __all__ = [
     "charge",
     "check_setting",
     "copy_branch",
+    "distinct_rows",
     "evaluate",
     "evaluate_replacement",
     "evaluate_rows",

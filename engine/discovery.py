@@ -41,7 +41,6 @@ class Finished:
     """A formula with its constants fitted to all rows."""
 
     expression: str
-    rows: int  # Copies count once.
     constants: list[Constant]
     is_exact: bool  # Whether it fits up to rounding.
     chi_square: float  # Σ (weight·residual)², for each degree of freedom.
@@ -101,8 +100,7 @@ class Discovery:
         With error bars, whose inverses the weights then are, no standard error is smaller than
         the bars imply.
         """
-        rows = self._rows.without_copies()
-        rows = replace(rows, x=self._inputs.columns(rows.x))
+        rows = replace(self._rows, x=self._inputs.columns(self._rows.x))
         tally = new_record(record(**BUDGET_FIELDS), **untimed(BUDGET_LIMIT))
         judge = Judge(rows, self._settings.parsimony, tally, is_final=True)
         unit = float(rows.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
@@ -122,7 +120,7 @@ class Discovery:
             least = (verdict.error + judge.floor) * unit * unit / freedom
             widening = math.sqrt(max(1 / least, 1)) if has_error_bars else 1.0
             constants = _constants(judge, verdict, widening)
-            return Finished(to_tidy_text(tree), judge.count, constants, is_exact, chi_square)
+            return Finished(to_tidy_text(tree), constants, is_exact, chi_square)
 
         return finish
 

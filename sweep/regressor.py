@@ -13,7 +13,7 @@ from sweep.fitting.task import LOSSES, settings_with
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils import check_array, check_consistent_length, check_random_state
-    from sklearn.utils._param_validation import Interval, StrOptions
+    from sklearn.utils._param_validation import Interval, Options, StrOptions
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -55,7 +55,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "budget": [Interval(Real, 1, engine.BUDGET_LIMIT, closed="both"), None],
         "functions": [str, list, tuple, None],
         "loss": [StrOptions(set(LOSSES))],
-        "n_jobs": [Interval(Integral, -1, None, closed="left"), None],
+        "n_jobs": [Interval(Integral, 1, None, closed="left"), Options(Integral, {-1}), None],
         "random_state": ["random_state"],
     }
 
@@ -76,12 +76,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sigma: Any = None) -> Self:
-        """Find the formula. `sigma` has the target's error bars, one for each row."""
+        """Find the formula. `sigma` is the target's error bar, or one for each row."""
         self._validate_params()
         target = getattr(y, "name", None)
         X, y = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_ROWS
         )
+        if isinstance(sigma, Real):
+            sigma = np.full(len(y), sigma)
         if sigma is not None:
             sigma = check_array(
                 sigma, dtype=np.float64, ensure_2d=False, input_name="sigma"

@@ -99,7 +99,8 @@ class Evaluator(NamedTuple):
         """A copy of a tree with its numbers fitted to the target, by least squares.
 
         A pass for values costs one evaluation, and a pass for derivatives two. The copy is no
-        candidate until you evaluate it.
+        candidate until you evaluate it. Under the fitness R² it fits up to a slope and an offset,
+        as every candidate does. Whole exponents stay as they are.
         """
         copy = checked_copy(tree, self.grammar.inputs)
         weighted = self.grammar.weighted_variables

@@ -11,6 +11,7 @@ from sweep.fitting.validation import Errors
 from sweep.formula import r2_text
 from sweep.text.phrases import count, printable
 
+_SHORT = 30  # Nodes.
 _CLEARLY = 1.1  # A ratio of RMS errors.
 
 
@@ -39,10 +40,14 @@ def print_fit(console: Console, fit: TableFit) -> None:
 
 def _remarks(fit: TableFit) -> list[str]:
     chosen = fit.chosen
-    fitted = f"It has {count(chosen.size, 'node')}, and was fitted to {fit.distinct_rows:,} rows."
-    if copies := len(fit.task.y) - fit.distinct_rows:
-        fitted += f" The other {copies:,} are copies of these."
-    remarks = [fitted + (" It is exact up to rounding." if chosen.is_exact else "")]
+    fitted = f"It has {count(chosen.size, 'node')}, and was fitted to {len(fit.task.y):,} rows."
+    if fit.task.copies:
+        fitted += f" The other {fit.task.copies:,} are copies of these, and count in no figure."
+    if chosen.is_exact and chosen.size <= _SHORT:
+        fitted += " It is exact up to rounding."
+    elif chosen.is_exact:
+        fitted += " It fits up to rounding, which an approximation of this length can do too."
+    remarks = [fitted]
     if not chosen.formula.used_inputs:
         remarks.append("No formula that was found explains the target by more than luck would.")
     if fit.task.sigma is not None:

@@ -1,5 +1,7 @@
 """One formula for one table, without a sweep: what `symsweep fit` and `SymbolicRegressor` do."""
 
+import math
+
 import numpy as np
 
 from sweep.fitting.outcome import FrontMember, TableFit, finished_fit
@@ -18,7 +20,7 @@ def fit_table(searches: Searches) -> TableFit:
 
     # Each fold has a search of its own that never sees it, so that its error there is honest.
     others = [np.setdiff1d(every_row, fold) for fold in folds]
-    repeats = max(searches.width // len(folds), 1)
+    repeats = math.ceil(searches.width / len(folds))
     found = searches.run(others * repeats, known=[])
     by_fold = found
     if repeats > 1:

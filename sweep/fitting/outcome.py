@@ -50,7 +50,6 @@ class TableFit:
     front: list[FrontMember]  # The smallest comes first. The chosen one is among them.
     validation: Validation | None  # None if the fit was stopped before that was done.
     was_stopped: bool
-    distinct_rows: int  # Rows that are mere copies count once.
     may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
 
     @property
@@ -98,10 +97,28 @@ def finished_fit(
         (e for e in safe if e.cost > chosen_member.cost), key=lambda member: member.cost
     )
     finishes = map(finish, smaller + larger[: 2 * _LARGER])
-    front = _front(chosen, [_on_front(task, each) for each in finishes if each])
-    return TableFit(
-        task, chosen, front, validation, was_stopped, finished.rows, not chosen_member.is_safe
-    )
+    rivals = [_on_front(task, each) for each in finishes if each]
+    may_blow_up = not chosen_member.is_safe
+    if simpler := _without_dead_terms(chosen, rivals):
+        chosen = simpler
+        may_blow_up = False
+    return TableFit(task, chosen, _front(chosen, rivals), validation, was_stopped, may_blow_up)
+
+
+def _without_dead_terms(chosen: FrontMember, rivals: list[FrontMember]) -> FrontMember | None:
+    """A smaller formula that fits as well, if the loss cannot tell one of the constants from 0.
+
+    The search keeps such a term where it would matter under relative noise.
+    """
+    if all(each.standard_error < each.value for each in chosen.constants):
+        return None
+    equals = [each for each in rivals if _STEP * _error(each) <= _error(chosen)]
+    smallest = min(equals, key=lambda each: each.size, default=chosen)
+    return smallest if smallest.size < chosen.size else None
+
+
+def _error(member: FrontMember) -> float:
+    return math.inf if member.errors.rms is None else member.errors.rms
 
 
 def _on_front(task: Task, finished: engine.Finished) -> FrontMember:
@@ -132,14 +149,14 @@ def _on_front(task: Task, finished: engine.Finished) -> FrontMember:
 
 
 def _front(chosen: FrontMember, others: list[FrontMember]) -> list[FrontMember]:
-    def error(member: FrontMember) -> float:
-        return math.inf if member.errors.rms is None else member.errors.rms
-
     front = []
     lowest = math.inf
-    for member in sorted([chosen, *others], key=lambda each: (each.size, error(each))):
+    for member in sorted(
+        [chosen, *(each for each in others if each is not chosen)],
+        key=lambda each: (each.size, _error(each)),
+    ):
         is_wanted = member.size < chosen.size or (member.size > chosen.size and not chosen.is_exact)
-        if member is chosen or (is_wanted and error(member) < _STEP * lowest):
+        if member is chosen or (is_wanted and _error(member) < _STEP * lowest):
             front.append(member)
-            lowest = min(lowest, error(member))
+            lowest = min(lowest, _error(member))
     return front[: [member is chosen for member in front].index(True) + 1 + _LARGER]

@@ -49,7 +49,7 @@ class Searches:
         seed: int,
         report: Report = lambda share, best: None,
     ) -> None:
-        self.task = task
+        self.task = task = task.without_copies()
         self.seed = seed
         self.discovery = engine.Discovery(settings, task.x, task.y, task.weights)
         self._budget = effort.budget or (math.inf if effort.seconds else DEFAULT_BUDGET)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ class Task:
     target: str
     loss: str = "squared"
     sigma: engine.Floats | None = None  # The target's error bars.
+    copies: int = 0  # How many further rows the table had, which were copies of these.
 
     def __post_init__(self) -> None:
         if self.loss not in LOSSES:
@@ -56,6 +57,14 @@ class Task:
             raise InputError(
                 "some rows would weigh over 1e100 times as much as others. Remove them."
             )
+
+    def without_copies(self) -> "Task":
+        kept = engine.distinct_rows(self.x, self.y, self.weights)
+        if len(kept) == len(self.y):
+            return self
+        sigma = None if self.sigma is None else self.sigma[kept]
+        copies = len(self.y) - len(kept)
+        return replace(self, x=self.x[kept], y=self.y[kept], sigma=sigma, copies=copies)
 
     @property
     def is_weighted(self) -> bool:

@@ -80,7 +80,7 @@ def as_json(fit: TableFit) -> str:
         "linear": _errors(fit.validation.linear),
     }
     record = {
-        "rows": len(task.y),
+        "rows": len(task.y) + task.copies,
         "target": task.target,
         "inputs": task.inputs,
         "loss": "sigma" if task.sigma is not None else task.loss,

@@ -94,6 +94,18 @@ def test_a_row_that_is_far_off_is_named(tmp_path):
     )
 
 
+def test_an_outlier_leaves_no_term_that_the_loss_cannot_tell_from_zero():
+    x = np.linspace(1, 10, 40)
+    for seed in range(3):
+        y = x**3 + 0.5 * np.random.default_rng(seed).normal(size=40) + 60 * (x == x[30])
+        assert all(c.standard_error < c.value for c in fitted(x[:, None], y).chosen.constants)
+
+
+def test_an_exact_law_of_bits_is_not_taken_for_rounding():
+    bits = RNG.integers(2, size=(100, 3)).astype(float)
+    assert fitted(bits, np.abs(bits[:, 0] - bits[:, 1])).chosen.errors.rms < 1e-12
+
+
 def test_error_bars_weigh_the_rows_and_are_never_the_default_target(tmp_path):
     bars = np.where(np.arange(60) % 3, 0.02, 30)
     y = 1.37 * S + 4.4 + bars * NOISE
@@ -125,7 +137,7 @@ def test_cross_validation_does_not_flatter_repeated_rows_of_noise(distinct):
         assert len(fold) == 6 * len(np.unique(x[fold]))
     fit = fitted(x, y)
     assert fit.validation.search.r2 < 0.2
-    assert fit.chosen.size == 1
+    assert (fit.chosen.size, fit.task.copies) == (1, 5 * distinct)
 
 
 def test_a_timed_fit_has_a_search_for_each_thread_and_the_same_folds():

@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from engine.compiler.arrays import Floats
+from engine.compiler.arrays import Floats, Integers
 from engine.compiler.simd import padded
 from engine.evaluation.transcendental import logarithm
 
 JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
 _MOST_DECIMALS = 10
+_FEW_LEVELS = 4
 _FEWEST = 5  # Distinct rows. From fewer, no formula could be told from luck.
 _OFFSET = 5  # An input gets a shifted copy if it is this many times its range away from 0.
 
@@ -57,16 +58,7 @@ class Rows:
         return Rows(self.x[index], self.y[index], self.weights[index])
 
     def without_copies(self) -> "Rows":
-        """One of each row, if rows with equal inputs always have equal targets and weights.
-
-        Copies are no further evidence. True replicates differ, and all of them stay.
-        """
-        if len(np.unique(self.y)) == len(self.y):
-            return self
-        _, first, group = np.unique(self.x, axis=0, return_index=True, return_inverse=True)
-        original = first[group.ravel()]
-        are_copies = all(np.array_equal(each, each[original]) for each in (self.y, self.weights))
-        return self.take(np.sort(first)) if are_copies and len(first) >= _FEWEST else self
+        return self.take(distinct_rows(self.x, self.y, self.weights))
 
     def shuffled(self, rng: Generator, most: int) -> "Rows":
         return self.take(rng.random(len(self.y)).argsort(kind="stable")[:most])
@@ -83,7 +75,12 @@ class Rows:
 
     @property
     def rounding_error(self) -> float:
-        """The error of the true formula, if the target was rounded to the decimals that it has."""
+        """The error of the true formula, if the target was rounded to the decimals that it has.
+
+        A target with only a few levels, such as 0 and 1, was not rounded from anything.
+        """
+        if len(np.unique(self.y)) <= _FEW_LEVELS:
+            return 0.0
         for decimals in range(_MOST_DECIMALS + 1):
             if np.array_equal(np.round(self.y, decimals), self.y):
                 norm = math.hypot(*self.weights.tolist()) / float(10**decimals)
@@ -98,6 +95,20 @@ class Rows:
         """With the weights scaled so that the best constant has the error 1."""
         norm = math.hypot(*(self.weights * (self.y - self.mean)).tolist())
         return Rows(self.x, self.y, self.weights / (norm or 1.0))
+
+
+def distinct_rows(x: Floats, y: Floats, weights: Floats) -> Integers:
+    """The first of each row, if rows with equal inputs always have equal targets and weights.
+
+    Copies are no further evidence. True replicates differ, and then all rows stay.
+    """
+    every = np.arange(len(y))
+    if len(np.unique(y)) == len(y):
+        return every
+    _, first, group = np.unique(x, axis=0, return_index=True, return_inverse=True)
+    original = first[group.ravel()]
+    are_copies = all(np.array_equal(each, each[original]) for each in (y, weights))
+    return np.sort(first) if are_copies and len(first) >= _FEWEST else every
 
 
 def log_sum(values: Floats) -> float:
