@@ -82,9 +82,11 @@ class Searches:
         def search(index: int) -> list[engine.Member]:
             if self.was_stopped:
                 return []
-            began = time.monotonic()
+            began = math.inf
 
             def watch(evaluations: int, best: engine.Member) -> bool:
+                nonlocal began  # Sampling a large table must not use up a short search's time.
+                began = min(began, time.monotonic())
                 done[index] = min(
                     max(evaluations / budget, (time.monotonic() - began) / seconds), 1
                 )
