@@ -73,7 +73,12 @@ class Algorithm:
     max_length: int = setting(80, "most nodes in a tree", low=1, high=LENGTH_LIMIT)
     max_depth: int = setting(12, "most levels in a tree", low=1, high=DEPTH_LIMIT)
     reject_poles: bool = setting(False, "rank last what may have a pole within the inputs' range")
-    keep_front: bool = setting(False, "also report the best formula of each size")
+    # It changes no search, so an algorithm's `repr` is the same with and without it.
+    keep_front: bool = dataclasses.field(
+        default=False,
+        repr=False,
+        metadata=setting(False, "also report the best formula of each size").metadata,
+    )
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -28,6 +28,13 @@ def opened(name, tmp_path):
     return sweep.load(shutil.copytree(RELEASED / name, tmp_path / name))
 
 
+def as_released(folder):
+    """The rows of a folder that has gone on, without the setting that format 1 did not have."""
+    found = rows(folder)
+    assert not any([row.pop("keep_front") for row in found])
+    return found
+
+
 @each_folder
 def test_a_released_folder_keeps_its_runs_and_its_verdicts(name, tmp_path):
     results, then = opened(name, tmp_path), json.loads((RELEASED / f"{name}.json").read_text())
@@ -87,7 +94,7 @@ def test_an_interrupted_release_folder_goes_on_with_all_its_runs(tmp_path, runs_
     answer = run_here(folder, None).answer
     assert (answer["finished"], answer["attempts"]) == (True, 1)
     assert runs_made.count == answer["runs"] - len(before)
-    assert [row for row in rows(folder) if row in before] == before
+    assert [row for row in as_released(folder) if row in before] == before
     assert rows(folder / "earlier" / "1") == before
 
 
@@ -97,7 +104,7 @@ def test_a_finished_release_folder_whose_runs_all_hold_stays_finished(tmp_path, 
     before, then = rows(folder), json.loads((RELEASED / "grid.json").read_text())
     answer = run_here(folder, None).answer
     assert (runs_made.count, answer["finished"], answer["attempts"]) == (0, True, 1)
-    assert rows(folder) == before
+    assert as_released(folder) == before
     assert answer["comparisons"][0]["effect"] == then["comparisons"][0]["effect"]
 
 
@@ -160,4 +167,4 @@ def test_a_released_setting_with_a_newer_columns_name_opens_and_goes_on(tmp_path
 
 def test_a_new_column_takes_a_new_format_version():
     """An older release must say "upgrade" at the manifest, before it meets an unknown column."""
-    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 38)
+    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 39)
