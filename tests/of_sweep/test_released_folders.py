@@ -31,7 +31,7 @@ def opened(name, tmp_path):
 def as_released(folder):
     """The rows of a folder that has gone on, without the setting that format 1 did not have."""
     found = rows(folder)
-    assert not any([row.pop("keep_front") for row in found])
+    assert not any(row.pop("keep_front") for row in found)
     return found
 
 
