@@ -302,7 +302,8 @@ def test_data_and_plug_ins_travel_once_and_not_with_each_batch(nodes, tmp_path):
 import ray, sweep
 send, sent = ray.actor.ActorMethod._remote, []
 def watched(method, args=(), *others, **options):
-    sent.extend(len(a) if isinstance(a, bytes) else "shared" for a in args)
+    if method._method_name != "wait":  # On a busy machine, the driver asks after a slow run.
+        sent.extend(len(a) if isinstance(a, bytes) else "shared" for a in args)
     return send(method, args, *others, **options)
 ray.actor.ActorMethod._remote = watched
 sweep.run("study.toml", "out", address={nodes.address!r}, report=False)
