@@ -60,7 +60,6 @@ class Discovery:
         seed: int,
         watch: Watch,
         known: Sequence[Member] = (),
-        budget: int = BUDGET_LIMIT,
     ) -> list[Member]:
         """The best formula, and then the others of the front. `known` are from other searches."""
         some = self._some_of(rows, np.random.default_rng((seed, 0)))
@@ -77,7 +76,7 @@ class Discovery:
 
             return started.run([member.formula for member in known], goes_on)
 
-        fit(_Hosted(self._settings, search), some.x, some.y, budget, seed, 0.0)
+        fit(_Hosted(self._settings, search), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
         return searches[0].archive.members or [self._constant(some)]
 
     def _some_of(self, rows: Integers, rng: Generator) -> Rows:

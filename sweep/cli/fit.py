@@ -21,6 +21,7 @@ from sweep.report.fit_files import as_json, prepare_folder, write_fit
 from sweep.spec.files import expanded, read_file
 from sweep.system.interruption import stop_requests
 from sweep.system.streams import for_results
+from sweep.text.phrases import shortened
 from sweep.tuning.progress import Progress
 
 _PLAIN_SECONDS = 2.0
@@ -120,6 +121,4 @@ def _column(typed: str) -> str | int:
 
 def _best_so_far(task: Task, best: engine.Member) -> str:
     formula = Formula(engine.to_text(best.tree), task.inputs, task.target, {}, is_tidy=True)
-    text = formula.to_text(4)
-    shown = text if len(text) <= 70 else f"{text[:69]}…"
-    return f"best so far: {shown}"
+    return f"best so far: {shortened(formula.to_text(4), 70)}"

@@ -211,10 +211,14 @@ def _is_constant(y: engine.Floats) -> bool:
     return bool(y.std() <= 1e-11 * abs(y.mean()))
 
 
-def check_target(y: engine.Floats, what: str) -> None:
+def check_target_size(y: engine.Floats, what: str) -> None:
     size = float(np.abs(y).max())
     if size and not 1e-100 <= size <= 1e100:
         raise InputError(f"{what} is of size {size:.0e}. Rescale it to within 1e-100 to 1e100.")
+
+
+def check_target(y: engine.Floats, what: str) -> None:
+    check_target_size(y, what)
     if _is_constant(y):
         raise InputError(
             f"{what} is constant, to 11 digits, so no fit can be judged there. "

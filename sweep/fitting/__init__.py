@@ -19,7 +19,7 @@ def fit_table(searches: Searches) -> TableFit:
     folds = draw_folds(task, searches.seed)
 
     # Each fold has a search of its own that never sees it, so that its error there is honest.
-    others = [np.setdiff1d(every_row, fold) for fold in folds]
+    others = [np.delete(every_row, fold) for fold in folds]
     repeats = math.ceil(searches.width / len(folds))
     found = searches.run(others * repeats, known=[])
     by_fold = found

@@ -55,6 +55,8 @@ class TableFit:
     @property
     def outliers(self) -> list[int]:
         """The few rows whose residuals dwarf all others. The worst comes first."""
+        if self.chosen.is_exact:
+            return []
         task = self.task
         predicted = self.chosen.formula.predict(task.x)
         residuals = task.y - predicted
@@ -62,7 +64,7 @@ class TableFit:
         if not task.is_weighted and (predicted > 0).all():  # The noise may grow with the target.
             distances = np.minimum(distances, _in_quartiles(residuals / predicted))
         far = np.flatnonzero(distances > _OUTLYING)
-        if self.chosen.is_exact or len(far) > min(_MOST_OUTLIERS, len(distances) // 8):
+        if len(far) > min(_MOST_OUTLIERS, len(distances) // 8):
             return []
         return sorted(far.tolist(), key=lambda row: -distances[row])
 
@@ -84,8 +86,7 @@ def finished_fit(
     finish = discovery.finisher(has_error_bars=task.sigma is not None)
     best, *others = members
     safe = sorted((member for member in others if member.is_safe), key=lambda member: member.score)
-    candidates = iter([best, *safe])
-    chosen_member, finished = next((e, done) for e in candidates if (done := finish(e)))
+    chosen_member, finished = next((e, done) for e in (best, *safe) if (done := finish(e)))
     chosen = _on_front(task, finished)
 
     smaller = [

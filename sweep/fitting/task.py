@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 import engine
+from sweep.data.dataset import check_target_size
 from sweep.errors import InputError
 
 FEWEST_ROWS = 5
@@ -33,11 +34,7 @@ class Task:
         if self.loss not in LOSSES:
             hint = engine.suggestion(self.loss, LOSSES)
             raise InputError(f"the loss cannot be {self.loss!r}. {hint}")
-        size = float(np.abs(self.y).max())
-        if size and not 1e-100 <= size <= 1e100:
-            raise InputError(
-                f"{self.target!r} is of size {size:.0e}. Rescale it to within 1e-100 to 1e100."
-            )
+        check_target_size(self.y, repr(self.target))
         for name, largest in zip(self.inputs, np.abs(self.x).max(axis=0), strict=True):
             if largest > 1e100:
                 raise InputError(f"{name!r} is of size {largest:.0e}. Rescale it to below 1e100.")

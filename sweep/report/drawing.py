@@ -18,7 +18,7 @@ from matplotlib.ticker import (
 )
 
 from sweep.spec.objectives import Objective
-from sweep.text.phrases import printable
+from sweep.text.phrases import printable, shortened
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
@@ -45,8 +45,7 @@ def styled() -> Iterator[None]:
 
 def plain(text: str, most: int = 70) -> str:
     """Text that Matplotlib will not take for mathematics."""
-    text = text if len(text) <= most else f"{text[: most - 1]}…"
-    return printable(text).replace("$", r"\$")
+    return printable(shortened(text, most)).replace("$", r"\$")
 
 
 def new_figure(width: float, height: float, title: str, warning: str) -> Figure:
