@@ -15,7 +15,7 @@ from engine.compiler.jit import inline, kernel
 from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
 from engine.evaluation.workspace import remember
 from engine.rng import below
-from engine.trees.creation import grow, ramped_half_and_half, room_at
+from engine.trees.creation import grow, has_room, ramped_half_and_half
 from engine.trees.tree import DEPTH_LIMIT, Tree, copy_branch, fingerprint, splice
 from engine.trees.variation import pick_node
 
@@ -60,9 +60,9 @@ def _forage(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
         source = 0
         for _ in range(colony.onlookers):
             while rng.random() >= colony.probabilities[source]:
-                source = (source + 1) % employed
+                source = _next(source, employed)
             _share_information(rng, evaluator, colony, source)
-            source = (source + 1) % employed
+            source = _next(source, employed)
 
         # Line 7: a scout replaces an abandoned function. The evaluator memorises the best (line 8).
         _send_scout(rng, evaluator, colony)
@@ -95,8 +95,7 @@ def _share_information(rng: Generator, evaluator: Evaluator, colony: Colony, sou
     for _ in range(_RETRIES):
         branch = pick_node(rng, neighbour, colony.inner_node_probability)
         cut = pick_node(rng, tree, colony.inner_node_probability)
-        length, depth = room_at(evaluator.grammar, tree, cut)
-        if neighbour[branch].length <= length and neighbour[branch].depth <= depth:
+        if has_room(evaluator.grammar, tree, cut, neighbour[branch]):
             remember(evaluator.work, neighbour, branch)
             error = evaluate_replacement(evaluator, tree, cut, neighbour, branch)
             if error < colony.errors[source]:
@@ -136,6 +135,12 @@ def _send_scout(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
             break
     colony.errors[stalest] = evaluate(evaluator, tree)
     colony.failures[stalest] = 0
+
+
+@inline
+def _next(source: int, employed: int) -> int:
+    """The source after this one, in a circle. `%` would take longer than the draw beside it."""
+    return source + 1 if source + 1 < employed else 0
 
 
 @inline

@@ -19,7 +19,7 @@ from engine.algorithms.guided.search import search as guided_search
 from engine.algorithms.tabu.neighbourhood import new_neighbourhood
 from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
 from engine.algorithms.tabu.search import search as paper_search
-from engine.algorithms.tabu.similarity import KEPT
+from engine.algorithms.tabu.similarity import branches_kept
 from engine.algorithms.tabu.tabu_list import new_tabu_list
 from engine.algorithms.tabu.walk import Walk
 from engine.evaluation.evaluator import Evaluator
@@ -144,10 +144,12 @@ class Tabu(Algorithm):
         return "no_move"
 
     def memory(self, rows: int) -> int:
-        outputs = self.pool_size + self.tenure + KEPT
+        cut_points = min(self.balance()[0], self.max_length)
+        kept = branches_kept(cut_points)
+        outputs = self.pool_size + self.tenure + cut_points + kept
         if _needs_gradient(self):
             outputs += self.max_length
-        floats = outputs * min(rows, SAMPLE_ROWS) + KEPT * self.pool_size
+        floats = outputs * min(rows, SAMPLE_ROWS) + kept * self.pool_size
         return self.tree_bytes(self.pool_size) + 8 * floats
 
 

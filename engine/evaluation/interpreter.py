@@ -20,33 +20,49 @@ _BLOCK = 512  # Data rows taken through all steps at once, so that results stay 
 
 
 @inline
-def execute(steps: Records, outputs: Floats) -> None:
-    """Carry out the steps in order, on every row of the data."""
+def effort_of(symbol: int) -> int:
+    """About how long a step takes, where an addition takes 1."""
+    if symbol < Symbol.DIV:
+        return 1
+    return 3 if symbol == Symbol.DIV else 12
+
+
+@inline
+def execute(steps: Records, outputs: Floats, passing: tuple[int, int]) -> None:
+    """Carry out the steps in order, on every row of the data.
+
+    The slots in the range `passing` hold only values that a later one of these steps uses up.
+    """
     for start in range(0, outputs.shape[1], _BLOCK):
-        stop = min(start + _BLOCK, outputs.shape[1])
+        rows = min(_BLOCK, outputs.shape[1] - start)
         for step in steps:
             symbol = step.symbol
-            out = outputs[step.out]
-            v, a = step.left_weight, outputs[step.left]
-            w, b = step.right_weight, outputs[step.right]
-            if symbol == Symbol.ADD:
-                for i in range(start, stop, WIDTH):
+            out = outputs[step.out, _place(step.out, start, passing) :]
+            v, a = step.left_weight, outputs[step.left, _place(step.left, start, passing) :]
+            w, b = step.right_weight, outputs[step.right, _place(step.right, start, passing) :]
+            if symbol == Symbol.ADD or symbol == Symbol.SUB:  # One case less for the CPU to guess.
+                w = w if symbol == Symbol.ADD else -w
+                for i in range(0, rows, WIDTH):
                     store(out, i, v * load(a, i) + w * load(b, i))
             elif symbol == Symbol.MUL:
-                for i in range(start, stop, WIDTH):
+                for i in range(0, rows, WIDTH):
                     store(out, i, (v * load(a, i)) * (w * load(b, i)))
             elif symbol == Symbol.DIV:
-                for i in range(start, stop, WIDTH):
+                for i in range(0, rows, WIDTH):
                     divisor = w * load(b, i)
                     store(out, i, if_zero(divisor, broadcast(1.0), (v * load(a, i)) / divisor))
-            elif symbol == Symbol.SUB:
-                for i in range(start, stop, WIDTH):
-                    store(out, i, v * load(a, i) - w * load(b, i))
             elif symbol == Symbol.POW:
-                for i in range(start, stop):
+                for i in range(rows):
                     out[i] = power_of(v * a[i], w * b[i])
             else:
-                unary(symbol, out[start:stop], a[start:stop], v)
+                unary(symbol, out[:rows], a[:rows], v)
+
+
+@inline
+def _place(slot: int, start: int, passing: tuple[int, int]) -> int:
+    """Where a block begins in a slot. Passing values reuse one place, which stays in the cache."""
+    is_passing = (passing[0] <= slot) & (slot < passing[1])
+    return 0 if is_passing else start
 
 
 @kernel

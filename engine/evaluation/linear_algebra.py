@@ -2,7 +2,10 @@
 
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline
-from engine.compiler.simd import WIDTH, broadcast, load, store, total
+from engine.compiler.simd import WIDTH, Vector, broadcast, load, store, total
+
+Four = tuple[float, float, float, float]
+_FourSums = tuple[Vector, Vector, Vector, Vector]
 
 
 @inline
@@ -14,16 +17,41 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @inline
-def four_dots(rows: Floats, b: Floats) -> tuple[float, float, float, float]:
+def four_dots(rows: Floats, b: Floats) -> Four:
     """`dot` of four rows with `b`, to the same bits. Four sums at once keep the CPU busy."""
-    s0 = s1 = s2 = s3 = broadcast(0.0)
+    zero = broadcast(0.0)
+    sums = zero, zero, zero, zero
     for i in range(0, len(b), WIDTH):
-        vector = load(b, i)
-        s0 = s0 + load(rows[0], i) * vector
-        s1 = s1 + load(rows[1], i) * vector
-        s2 = s2 + load(rows[2], i) * vector
-        s3 = s3 + load(rows[3], i) * vector
-    return total(s0), total(s1), total(s2), total(s3)
+        sums = _add_products(sums, rows, b, i)
+    return _totals(sums)
+
+
+@inline
+def twelve_dots(rows: Floats, a: Floats, b: Floats, c: Floats) -> tuple[Four, Four, Four]:
+    """`four_dots` with each of `a`, `b` and `c`, to the same bits. The rows are read once."""
+    zero = broadcast(0.0)
+    with_a = with_b = with_c = zero, zero, zero, zero
+    for i in range(0, len(a), WIDTH):
+        with_a = _add_products(with_a, rows, a, i)
+        with_b = _add_products(with_b, rows, b, i)
+        with_c = _add_products(with_c, rows, c, i)
+    return _totals(with_a), _totals(with_b), _totals(with_c)
+
+
+@inline
+def _add_products(sums: _FourSums, rows: Floats, b: Floats, i: int) -> _FourSums:
+    vector = load(b, i)
+    return (
+        sums[0] + load(rows[0], i) * vector,
+        sums[1] + load(rows[1], i) * vector,
+        sums[2] + load(rows[2], i) * vector,
+        sums[3] + load(rows[3], i) * vector,
+    )
+
+
+@inline
+def _totals(sums: _FourSums) -> Four:
+    return total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])
 
 
 @inline

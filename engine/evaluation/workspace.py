@@ -3,6 +3,7 @@
 The cache is a ring of slots. A node whose output is stored holds a numbered ticket, and copies of
 the node share it; the ticket expires before the ring comes round. So nothing is ever freed, an
 expired output is simply computed again, and the ring can shrink, down to nothing, on large data.
+A small ring takes only outputs that were costly to compute, so that cheap ones do not push them out.
 """
 
 import itertools
@@ -14,17 +15,19 @@ import numpy as np
 from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import inline
 from engine.compiler.simd import aligned, padded
-from engine.evaluation.interpreter import STEP, execute
+from engine.evaluation.interpreter import STEP, effort_of, execute
 from engine.evaluation.intervals import bound, new_bounds
 from engine.trees.symbols import is_binary
 from engine.trees.tree import Tree, child_towards, second_child
 
 CACHE_BYTES = 2**29
 _MOST_SLOTS = 2**14
+_FEW_SLOTS = 2**10  # Too few for all the nodes of a population.
+_LEAST_EFFORT = 6  # About what it takes to write an output to memory.
 _NO_BOUNDS = np.empty((0, 0))
 
 Operand = tuple[int, float]  # weight * outputs[slot]
-_OPERAND = record(slot="i8", weight="f8")
+_OPERAND = record(slot="i8", weight="f8", effort="i8")  # The effort of computing it again.
 _CACHE_STATE = record(
     planned="i8",  # How many steps wait to be run.
     scratch="i8",  # The first scratch slot.
@@ -32,6 +35,7 @@ _CACHE_STATE = record(
     mask="i8",  # The ring's size, a power of two, less one.
     lifetime="i8",  # How many of the latest tickets are honoured.
     issued="i8",  # The latest ticket.
+    least_effort="i8",  # An output that takes less to compute is not cached.
 )
 
 # Each workspace numbers its tickets far from the others', so that it never honours theirs.
@@ -76,20 +80,23 @@ class Layout(NamedTuple):
 
 
 def new_workspace(x: Floats, layout: Layout, buffer: Floats | None = None) -> Workspace:
-    outputs = aligned(layout.slots, padded(layout.rows), buffer)
+    slots = layout.slots
+    ring = layout.ring
+    outputs = aligned(slots, padded(layout.rows), buffer)
     outputs[0] = 1
     outputs[1 : 1 + layout.inputs, : layout.rows] = x.T
     outputs[1 : 1 + layout.inputs, layout.rows :] = x[:1].T
     cache_state = new_record(
         _CACHE_STATE,
         scratch=1 + layout.inputs,
-        ring=layout.slots - layout.ring,
-        mask=layout.ring - 1,
+        ring=slots - ring,
+        mask=ring - 1,
+        least_effort=_LEAST_EFFORT if ring <= _FEW_SLOTS else 0,
         issued=next(_first_tickets) % 2**62,
     )
     return Workspace(
         outputs=outputs,
-        bounds=new_bounds(x, layout.slots) if layout.bounded else _NO_BOUNDS,
+        bounds=new_bounds(x, slots) if layout.bounded else _NO_BOUNDS,
         steps=np.empty(layout.max_length, STEP),
         stack=np.empty(layout.max_depth + 2, _OPERAND),
         agenda=np.empty(layout.max_length, np.int64),
@@ -153,6 +160,7 @@ def _plan_missing(work: Workspace, tree: Tree, at: int, keep: bool, scratch: int
     height = 0
     for position in range(listed - 1, -1, -1):
         at = work.agenda[position]
+        effort = 0
         if at < 0:
             result = _operand(cache_state, tree[~at])
         else:
@@ -161,7 +169,9 @@ def _plan_missing(work: Workspace, tree: Tree, at: int, keep: bool, scratch: int
             height -= 2 if is_binary(node.symbol) else 1
             right = stack[height]
             result = scratch + height, 1.0
-            if keep and cache_state.lifetime > 0:
+            effort = effort_of(node.symbol) + left.effort + is_binary(node.symbol) * right.effort
+            if keep and cache_state.lifetime > 0 and effort >= cache_state.least_effort:
+                effort = 0
                 cache_state.issued += 1
                 node.ticket = cache_state.issued
                 result = _operand(cache_state, node)
@@ -169,6 +179,7 @@ def _plan_missing(work: Workspace, tree: Tree, at: int, keep: bool, scratch: int
             second = right.slot, right.weight
             _add_step(work, node.symbol, result[0], first, second)
         stack[height].slot, stack[height].weight = result
+        stack[height].effort = effort
         height += 1
     return stack[0].slot, stack[0].weight
 
@@ -187,7 +198,8 @@ def _run(work: Workspace) -> None:
     planned = work.cache_state.planned
     work.cache_state.planned = 0
     if planned > 0:
-        execute(work.steps[:planned], work.outputs)
+        passing = work.cache_state.scratch + 1, work.cache_state.ring
+        execute(work.steps[:planned], work.outputs, passing)
         if rejects_poles(work):
             bound(work.steps[:planned], work.bounds, work.cache_state.scratch)
 
@@ -214,9 +226,13 @@ def compute(work: Workspace, tree: Tree, at: int, keep: bool) -> Operand:
 @inline
 def remember(work: Workspace, tree: Tree, at: int) -> None:
     """Cache a branch that is about to be copied, so that the copies need no computing."""
-    _begin(work.cache_state, tree[at].length)
-    if work.cache_state.lifetime > 0:
-        compute(work, tree, at, True)
+    cache_state = work.cache_state
+    issued = cache_state.issued
+    _begin(cache_state, tree[at].length)
+    _plan(work, tree, at, True, cache_state.scratch)
+    if cache_state.issued == issued:  # Nothing would be kept.
+        cache_state.planned = 0
+    _run(work)
 
 
 @inline
@@ -259,11 +275,11 @@ def compute_replacement(
 def predict(tree: Tree, x: Floats) -> Floats:
     """The tree's output for each row of `x`, which has one column per input."""
     x = np.asarray(x, np.float64)
-    tree = tree[: tree[0].length]
+    tree = tree[: tree["length"][0]]
     needed = int(tree["variable"].max()) + 1
     if x.ndim != 2 or x.shape[1] < needed:
         raise ValueError(f"the formula needs a table of at least {needed} columns, not {x.shape}")
-    layout = Layout(max(len(x), 1), x.shape[1], len(tree), int(tree[0].depth), cache_bytes=0)
+    layout = Layout(max(len(x), 1), x.shape[1], len(tree), int(tree["depth"][0]), cache_bytes=0)
     work = new_workspace(x, layout)
     slot, weight = compute(work, tree, 0, False)
     with np.errstate(all="ignore"):

@@ -1,6 +1,6 @@
 """Random trees: grow, full, ramped half-and-half and PTC2."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -60,6 +60,16 @@ def room_at(grammar: Grammar, tree: Tree, cut: int) -> tuple[int, int]:
     depth = grammar.max_depth - level(tree, cut)
     length = grammar.max_length - tree[0].length + tree[cut].length
     return length, depth
+
+
+@inline
+def has_room(grammar: Grammar, tree: Tree, cut: int, branch: Any) -> bool:
+    """Whether the branch under the node `branch` may replace the one at `cut`."""
+    if tree[0].length - tree[cut].length + branch.length > grammar.max_length:
+        return False
+    deepest_level = tree[0].depth - tree[cut].depth  # Mostly this spares the walk to the cut.
+    spare_levels = grammar.max_depth - branch.depth
+    return bool(deepest_level <= spare_levels or level(tree, cut) <= spare_levels)
 
 
 @kernel

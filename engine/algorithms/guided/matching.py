@@ -36,7 +36,7 @@ def match_fragments(
     """
     pool = walk.pool
     projection = additions.projection
-    shortlist = walk.neighbourhood.shortlist
+    shortlist = walk.neighbourhood.shortlists[0]
     n = walk.neighbourhood.fragments
     replacing = not growing
     if not prepare_projection(

@@ -20,6 +20,15 @@ class Kind(IntEnum):
 
 
 MOVE = record(cut="i8", fragment="i8", kind="i8", slope="f8", offset="f8", error="f8")
+CUT_POINT = record(
+    node="i8",
+    output_mean="f8",  # Of the branch there.
+    output_norm="f8",
+    room_length="i8",  # For a fragment.
+    room_depth="i8",
+    by_similarity="?",  # Whether its fragments are selected by step 7, and not by step 8.
+    selected="i8",  # How many fragments its shortlist holds.
+)
 
 
 class Neighbourhood(NamedTuple):
@@ -27,8 +36,10 @@ class Neighbourhood(NamedTuple):
 
     moves: Records  # The paper's N.
     nodes: Integers  # The solution's positions, for drawing cut points without replacement.
-    shortlist: Records  # The fragments that were selected for one cut point.
-    standardised: Floats  # The output of the branch at that cut point.
+    cuts: Records  # The iteration's cut points.
+    shortlists: Records  # For each, the fragments that were selected,
+    standardised: Floats  # and the output of its branch.
+    rows: Integers  # Room for a list of their rows in `similarities`.
     similarities: Similarities
     semantic: bool  # The mode: semantic, or else random.
     cut_points: int  # The paper's k.
@@ -38,12 +49,15 @@ class Neighbourhood(NamedTuple):
 def new_neighbourhood(
     pool: Pool, max_length: int, semantic: bool, cut_points: int, fragments: int
 ) -> Neighbourhood:
+    most = min(cut_points, max_length)
     return Neighbourhood(
-        moves=np.empty(min(cut_points, max_length) * fragments, MOVE),
+        moves=np.empty(most * fragments, MOVE),
         nodes=np.empty(max_length, np.int64),
-        shortlist=np.empty(shortlist_length(fragments), RANKED),
-        standardised=aligned(1, len(pool.sample.indices))[0],
-        similarities=new_similarities(pool),
+        cuts=np.empty(most, CUT_POINT),
+        shortlists=np.empty((most, shortlist_length(fragments)), RANKED),
+        standardised=aligned(most, len(pool.sample.indices)),
+        rows=np.empty(most, np.int64),
+        similarities=new_similarities(pool, most),
         semantic=semantic,
         cut_points=cut_points,
         fragments=fragments,

@@ -23,7 +23,6 @@ _STATS = record(
     depth="i4",
     output_mean="f8",
     output_norm="f8",  # After centring.
-    change="i8",  # The pool's count of changes when it was put in.
 )
 
 
@@ -41,6 +40,7 @@ class Pool(NamedTuple):
     standardised: Floats
     stats: Records
     changes: Integers  # One number: how many fragments have been put in.
+    changed: Integers  # A ring: the fragment of change number i is at i % size.
     order: Integers  # A permutation, for drawing without replacement.
     sample: Sample
 
@@ -58,6 +58,7 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
         aligned(size, len(indices)),
         np.empty(size, _STATS),
         np.zeros(1, np.int64),
+        np.empty(size, np.int64),
         np.arange(size),
         Sample(indices, len(chosen)),
     )
@@ -68,7 +69,7 @@ def sample_output(work: Workspace, sample: Sample, tree: Tree, at: int, out: Flo
     """Write to `out` a branch's output on the sample's rows."""
     slot, weight = compute(work, tree, at, True)
     row = work.outputs[slot]
-    if len(row) == len(out) and sample.rows < SAMPLE_ROWS:
+    if len(row) == len(out):  # The sample is all the rows.
         for i in range(len(out)):
             out[i] = weight * row[i]
     else:
@@ -89,8 +90,8 @@ def standardised_output(
 def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None:
     """Make a branch the pool's fragment of that number."""
     stats = pool.stats[fragment]
+    pool.changed[pool.changes[0] % len(pool.changed)] = fragment
     pool.changes[0] += 1
-    stats.change = pool.changes[0]
     stats.length = tree[at].length
     stats.depth = tree[at].depth
     output = pool.standardised[fragment]

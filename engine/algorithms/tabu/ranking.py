@@ -5,6 +5,7 @@ from numpy.random import Generator
 from engine.algorithms.tabu.pool import Pool, fits
 from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.jit import inline, kernel
+from engine.compiler.simd import WIDTH, any_above, load
 from engine.rng import below
 
 RANKED = record(score="f8", fragment="i8")
@@ -27,13 +28,16 @@ def highest(
     """List the best fragments that fit and score strictly `within`, and return how many."""
     threshold, ceiling = within
     count = 0
-    for fragment in range(len(scores)):
-        score = scores[fragment]
-        if score > threshold:
+    for start in range(0, len(scores), WIDTH):
+        stop = min(start + WIDTH, len(scores))
+        if stop - start == WIDTH and not any_above(load(scores, start), threshold):
+            continue
+        for fragment in range(start, stop):
             # It is always written, and kept only if it qualifies: the CPU has nothing to guess.
+            score = scores[fragment]
             shortlist[count].score = score
             shortlist[count].fragment = fragment
-            count += (score < ceiling) & fits(pool, fragment, room)
+            count += (score > threshold) & (score < ceiling) & fits(pool, fragment, room)
             if count == len(shortlist):
                 threshold = keep_highest(shortlist, count, wanted)
                 count = wanted
