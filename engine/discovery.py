@@ -16,9 +16,9 @@ from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied
 from engine.algorithms.concise.writing import Writer
-from engine.compiler.arrays import Floats, Integers, new_record, record
-from engine.evaluation.budget import BUDGET_FIELDS, untimed
-from engine.evaluation.evaluator import Evaluator
+from engine.compiler.arrays import Floats, Integers, new_record
+from engine.evaluation.budget import untimed
+from engine.evaluation.evaluator import TALLY, Evaluator
 from engine.running import BUDGET_LIMIT, fit
 from engine.sums.objects import as_objects
 from engine.sums.parts import Kind, Role, copy_of
@@ -100,7 +100,7 @@ class Discovery:
         the bars imply.
         """
         rows = replace(self._rows, x=self._inputs.columns(self._rows.x))
-        tally = new_record(record(**BUDGET_FIELDS), **untimed(BUDGET_LIMIT))
+        tally = new_record(TALLY, **untimed(BUDGET_LIMIT))  # Another type would compile anew.
         judge = Judge(rows, self._settings.parsimony, tally, is_final=True)
         unit = float(rows.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
         writer = Writer(self._inputs, {*self._settings.functions, "**"})

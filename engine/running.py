@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
-from engine.compiler.arrays import Floats
+from engine.compiler.arrays import Floats, read_record
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
@@ -89,8 +89,9 @@ def fit(
     """The search of `run`, on the training rows of a `Problem`. CPU `seconds` may end it sooner."""
     if not 1 <= budget <= BUDGET_LIMIT:
         raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
-    shared = shared_settings(algorithm)
-    stopwatch = Stopwatch(alone=type(algorithm).__module__.startswith("engine."))
+    is_built_in = type(algorithm).__module__.startswith("engine.")
+    shared = algorithm if is_built_in else shared_settings(algorithm)
+    stopwatch = Stopwatch(alone=is_built_in)
     with stopwatch.watch:
         layout = _layout(shared, *x.shape)
         with _borrowed(layout.floats) as buffer:
@@ -105,9 +106,9 @@ def fit(
                     reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
             except (BudgetSpent, SearchOver):
                 reason = None
-        if evaluator.tally.evaluations == budget:
+        if evaluator.tally["evaluations"] == budget:
             reason = "budget"
-        elif evaluator.tally.evaluations == evaluator.tally.budget:
+        elif evaluator.tally["evaluations"] == evaluator.tally["budget"]:
             reason = "seconds"
         elif not isinstance(reason, str):
             reason = "ended"
@@ -142,7 +143,7 @@ def _interruptible(evaluator: Evaluator) -> Iterator[None]:
         yield
     finally:
         _searching.pop(threading.get_ident(), None)
-        if evaluator.tally.budget == 0:
+        if evaluator.tally["budget"] == 0:
             raise KeyboardInterrupt from None
 
 
@@ -176,22 +177,20 @@ def _borrowed(floats: int) -> Iterator[Floats]:
         _spare_buffers.append(buffer)
 
 
-def _reported_formula(evaluator: Evaluator) -> Tree:
+def _reported_formula(best: Tree, tally: Any) -> Tree:
     """The best tree of the run, with its scaling where the fitness has one."""
-    tally = evaluator.tally
-    best = evaluator.best
     if not tally.scaled or tally.submitted:
         return best
-    formula = np.empty(best[0].length + SCALING_LENGTH, NODE)
+    formula = np.empty(best["length"][0] + SCALING_LENGTH, NODE)
     scale(formula, best, 0, tally.slope, tally.offset)
     return formula
 
 
 def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: Stopwatch) -> Fit:
-    tally = evaluator.tally
+    tally = read_record(evaluator.tally)
     if not tally.has_best:
         raise ValueError("the search ended without evaluating any candidate")
-    formula = _reported_formula(evaluator)
+    formula = _reported_formula(evaluator.best, tally)
     write = to_tidy_text if tally.submitted else to_text
     steps = evaluator.trace[: tally.improvements]
     trace = steps[list(TRACE.names or ())].astype(TRACE)
@@ -199,13 +198,13 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
     hits = trace["evaluations"][trace["max_error"] <= tolerance]
     return Fit(
         expression=write(formula),
-        formula_length=int(evaluator.best[0].length),
-        formula_depth=int(evaluator.best[0].depth),
+        formula_length=int(evaluator.best["length"][0]),
+        formula_depth=int(evaluator.best["depth"][0]),
         train_nmse=train_nmse if math.isfinite(train_nmse) else None,
         success=len(hits) > 0,
         evaluations_to_success=int(hits[0]) if len(hits) else None,
-        evaluations=int(tally.evaluations),
-        iterations=int(tally.iterations),
+        evaluations=tally.evaluations,
+        iterations=tally.iterations,
         stop_reason=reason,
         trace=trace,
         trace_seconds=steps["seconds"].copy() if math.isfinite(tally.seconds) else None,

@@ -1,32 +1,43 @@
-"""Compiling once per machine, however many processes need the code at the same time."""
+"""Compiling once per machine. Processes that need the code at the same time share the work."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from engine.algorithms.algorithm import Algorithm
+from engine.algorithms.concise.compiling import WithoutWalks, compile_walks
+from engine.algorithms.concise.settings import Concise
 from engine.algorithms.tabu_settings import Guided, Tabu, goes_beyond_paper
 from engine.compiler.cache import CACHE_FOLDER, cache_path, fetch, store
 from engine.running import run
 
 LOCK_SECONDS = 150.0  # Several times as long as an algorithm takes to compile.
 
+Part = Callable[[], object]  # Calling it compiles a part of the engine.
+
 
 def is_compiled(algorithm: Algorithm | type[Algorithm]) -> bool:
     """Whether `warm_up` would only have to load code from the disk."""
-    return all(map(_is_marked, _main_loops(algorithm)))
+    return all(_is_marked(name) for loop in _main_loops(algorithm) for name in _parts(loop))
 
 
-def warm_up(algorithm: Algorithm | type[Algorithm]) -> None:
-    """Compile a built-in algorithm, or wait for the process that is doing so; then load it.
+def warm_up(algorithm: Algorithm | type[Algorithm], *others: Algorithm | type[Algorithm]) -> None:
+    """Compile built-in algorithms, and load them.
 
-    A class stands for all its configurations. One configuration may need less.
+    Processes that call this at the same time compile different parts, and then wait for each
+    other. A class stands for all its configurations. One configuration may need less.
     """
-    for loop in _main_loops(algorithm):
-        if not _is_marked(loop):
-            _compile_once(loop)
-        run(loop(), "nguyen-5", loop.warm_up_budget, 0)
+    loops = dict.fromkeys(loop for each in (algorithm, *others) for loop in _main_loops(each))
+    parts = {name: part for loop in loops for name, part in _parts(loop).items()}
+    for waits in (False, True):
+        for name, part in parts.items():
+            if not _is_marked(name):
+                _compile_once(name, part, waits)
+    for loop in loops:
+        _run_briefly(loop)
 
 
 def _main_loops(algorithm: Algorithm | type[Algorithm]) -> list[type[Algorithm]]:
@@ -42,23 +53,39 @@ def _main_loops(algorithm: Algorithm | type[Algorithm]) -> list[type[Algorithm]]
     return [algorithm]
 
 
-def _compile_once(algorithm: type[Algorithm]) -> None:
+def _parts(loop: type[Algorithm]) -> dict[str, Part]:
+    """What can be compiled side by side, by name."""
+    if issubclass(loop, Concise):
+        return {"Concise-walks": compile_walks, "Concise": partial(_run_briefly, WithoutWalks)}
+    return {loop.__qualname__: partial(_run_briefly, loop)}
+
+
+def _run_briefly(loop: type[Algorithm]) -> None:
+    run(loop(), "nguyen-5", loop.warm_up_budget, 0)
+
+
+def _compile_once(name: str, part: Part, waits: bool) -> None:
+    """Compile a part. If another process is at it, wait for that one, or else leave it be."""
     with ExitStack() as held:
         # The lock only saves work. If its holder is stuck, or the disk has no locks, this
         # process compiles for itself.
         with suppress(OSError, NotImplementedError):
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
-            lock = CACHE_FOLDER / f"compiling-{algorithm.__qualname__}.lock"
-            held.enter_context(FileLock(lock, LOCK_SECONDS))
-        if not _is_marked(algorithm):
-            run(algorithm(), "nguyen-5", algorithm.warm_up_budget, 0)
-            store(_marker(algorithm), b"")
+            lock = FileLock(CACHE_FOLDER / f"compiling-{name}.lock", LOCK_SECONDS if waits else 0)
+            try:
+                held.enter_context(lock)
+            except Timeout:
+                if not waits:
+                    return
+        if not _is_marked(name):
+            part()
+            store(_marker(name), b"")
 
 
-def _marker(algorithm: type[Algorithm]) -> Path:
-    """The file which says that an algorithm's code is on the disk."""
-    return cache_path(f"compiled-{algorithm.__qualname__}")
+def _marker(name: str) -> Path:
+    """The file which says that a part's code is on the disk."""
+    return cache_path(f"compiled-{name}")
 
 
-def _is_marked(algorithm: type[Algorithm]) -> bool:
-    return fetch(_marker(algorithm)) is not None
+def _is_marked(name: str) -> bool:
+    return fetch(_marker(name)) is not None

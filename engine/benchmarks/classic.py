@@ -13,15 +13,17 @@ import numpy as np
 
 from engine.benchmarks.benchmark import Benchmark, Grid, Uniform
 from engine.compiler.arrays import Floats
-from engine.evaluation.workspace import predict
-from engine.trees.notation import from_text
-
-_parsed = functools.cache(from_text)
+from engine.compiler.simd import padded
+from engine.evaluation.interpreter import unary
+from engine.trees.symbols import FUNCTIONS
 
 
 def _apply(name: str, x: Floats) -> Floats:
     """Apply one of the engine's functions, which give the same bits on every CPU."""
-    return predict(_parsed(f"{name}(x0)"), x[:, None])
+    values = np.zeros(padded(len(x)))
+    values[: len(x)] = x
+    unary(int(FUNCTIONS[name]), values, values, 1.0)
+    return values[: len(x)]
 
 
 sin, cos, exp, log = (functools.partial(_apply, name) for name in ("sin", "cos", "exp", "log"))

@@ -1,5 +1,6 @@
 """The types of the arrays that kernels take."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,3 +22,8 @@ def new_record(dtype: np.dtype[Any], **values: float) -> Any:
     for name, value in values.items():
         result[name] = value
     return result
+
+
+def read_record(source: Any) -> SimpleNamespace:
+    """Copy a record's fields at once. In Python, reading one as an attribute takes microseconds."""
+    return SimpleNamespace(**dict(zip(source.dtype.names, source.item(), strict=True)))

@@ -59,3 +59,9 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a kernel that is merged into its callers, for steps shorter than a call."""
     return cast(Function, _Kernel(function, inline=True))
+
+
+def compile_for(function: Any, *arguments: object) -> None:
+    """Compile a kernel as a call with these arguments would, without running it."""
+    if not numba.config.DISABLE_JIT:
+        function.for_python.compile(tuple(map(numba.typeof, arguments)))

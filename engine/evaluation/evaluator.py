@@ -39,7 +39,7 @@ from engine.trees.tree import Tree, check_position, copy_branch, splice
 TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8")
 _TIMED_TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8", seconds="f8")
 _TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
-_TALLY = record(
+TALLY = record(
     **BUDGET_FIELDS,
     iterations="i8",
     has_best="?",
@@ -178,7 +178,7 @@ def new_evaluator(
     if norm == 0:
         raise ValueError("the training target is constant")
     tally = new_record(
-        _TALLY,
+        TALLY,
         **untimed(budget),
         best_error=math.inf,
         slope=1.0,

@@ -3,7 +3,7 @@
 The cache is a ring of slots. A node whose output is stored holds a numbered ticket, and copies of
 the node share it; the ticket expires before the ring comes round. So nothing is ever freed, an
 expired output is simply computed again, and the ring can shrink, down to nothing, on large data.
-A small ring takes only outputs that were costly to compute, so that cheap ones do not push them out.
+A small ring takes only outputs that were costly to compute, so that cheap ones push none out.
 """
 
 import itertools

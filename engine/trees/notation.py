@@ -31,7 +31,7 @@ _DEEPEST = DEPTH_LIMIT + 3  # A stored formula also spells out its scaling and i
 def to_text(tree: Tree) -> str:
     """Write a tree as text that `from_text` reads back to the same values, bit for bit."""
     stack: list[tuple[str, int]] = []
-    for symbol, _, _, variable, value, _ in tree[: tree[0].length][::-1].tolist():
+    for symbol, _, _, variable, value, _ in tree[: tree["length"][0]][::-1].tolist():
         if symbol in _INFIX:
             sign, binding = _INFIX[symbol]
             left, left_binding = stack.pop()

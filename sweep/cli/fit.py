@@ -19,7 +19,9 @@ from sweep.fitting.task import settings_with
 from sweep.formula import Formula
 from sweep.report.fit_files import as_json, prepare_folder, write_fit
 from sweep.spec.files import expanded, read_file
+from sweep.system.compilers import compiling_beside
 from sweep.system.interruption import stop_requests
+from sweep.system.platforms import granted_cores
 from sweep.system.streams import for_results
 from sweep.text.phrases import shortened
 from sweep.tuning.progress import Progress
@@ -64,7 +66,8 @@ def fit_and_print(
         progress.say(table.describe())
         if not engine.is_compiled(settings):
             progress.say("compiling")
-        engine.warm_up(settings)
+        with compiling_beside([settings], (effort.threads or granted_cores()) - 1):
+            engine.warm_up(settings)
 
         def report(share: float, best: engine.Member | None) -> None:
             if stops:

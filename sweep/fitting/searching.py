@@ -1,7 +1,6 @@
 """The searches of one fit, side by side in threads. Compiled code holds no interpreter lock."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from sweep.errors import InputError
 from sweep.fitting.task import Task
 from sweep.fitting.validation import Positions
 from sweep.spec.ids import derive_seed
+from sweep.system.platforms import granted_cores
 
 DEFAULT_BUDGET = 4_000_000
 _SEARCHES = 4
@@ -54,7 +54,7 @@ class Searches:
         self.discovery = engine.Discovery(settings, task.x, task.y, task.weights)
         self._budget = effort.budget or (math.inf if effort.seconds else DEFAULT_BUDGET)
         self._seconds = effort.seconds or math.inf
-        self._threads = effort.threads or _cores()
+        self._threads = effort.threads or granted_cores()
         self._report = report
         self._stop = threading.Event()
         self._stage = 0
@@ -115,7 +115,3 @@ class Searches:
         """The best formula and the front, when all that was found is judged on these rows."""
         known = [member for members in found for member in members]
         return self.discovery.search(rows, derive_seed(self.seed), lambda *_: False, known)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

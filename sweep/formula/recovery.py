@@ -31,6 +31,7 @@ class Truth:
         # Rounding would make 6.7e-11*m/r**2 a constant, and then any junk would match it.
         self._rounds = _survives_rounding(node)
         self._values = self._values_of(node)
+        self._sizes = _sizes(self._values)
         self._unrounded = evaluate(term, x)
 
     def is_matched_by(self, term: Term, node: Node) -> bool:
@@ -44,12 +45,13 @@ class Truth:
                 return self._keeps_its_values(term, node)
             largest = np.abs(truth).argmax()
             scaled = found * (truth[largest] / found[largest])
-            return _are_equal(scaled, truth, tolerance) and self._keeps_its_values(term, node)
+            is_multiple = bool((np.abs(scaled - truth) <= tolerance * self._sizes).all())
+            return is_multiple and self._keeps_its_values(term, node)
 
     def _differs_by_a_constant(self, found: engine.Floats, tolerance: float) -> bool:
         difference = found - self._values
         smallest = np.abs(self._values).argmin()
-        room = tolerance * _sizes(self._values) + _TOLERANCE * abs(difference[smallest])
+        room = tolerance * self._sizes + _TOLERANCE * abs(difference[smallest])
         return bool((np.abs(difference - difference[smallest]) <= room).all())
 
     def is_equal_to(self, term: Term) -> bool:

@@ -30,6 +30,7 @@ class EngineMethod:
         self._source = source
         self.algorithm = with_shared_settings(algorithm)
         self.digest = source.digest()  # Now, since a package can be edited in mid-sweep.
+        self._latest: tuple[Settings, object] | None = None
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
@@ -59,13 +60,6 @@ class EngineMethod:
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         return engine.memory_needed(self.algorithm(**given), rows, inputs)
 
-    def needs_compiling(self, given: Settings) -> bool:
-        return self._source.built_in and not engine.is_compiled(self.algorithm(**given))
-
-    def warm_up(self, given: Settings) -> None:
-        if self._source.built_in:
-            engine.warm_up(self.algorithm(**given))
-
     def fit(
         self,
         given: Settings,
@@ -75,8 +69,14 @@ class EngineMethod:
         tolerance: float,
     ) -> MethodFit:
         most = budget.evaluations or engine.BUDGET_LIMIT
-        fit = engine.fit(self.algorithm(**given), *training, most, seed, tolerance, budget.seconds)
+        fit = engine.fit(self._configured(given), *training, most, seed, tolerance, budget.seconds)
         return MethodFit(**vars(fit))
+
+    def _configured(self, given: Settings) -> object:
+        """The runs of a batch share a built-in algorithm. A plug-in may keep state, so is new."""
+        if not (self._source.built_in and self._latest and self._latest[0] is given):
+            self._latest = given, self.algorithm(**given)
+        return self._latest[1]
 
     def describe(self, error: BaseException) -> str:
         return self._source.describe(error)

@@ -91,12 +91,6 @@ class Method(Protocol):
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         """About the most bytes that a run takes."""
 
-    def needs_compiling(self, given: Settings) -> bool:
-        """Whether `warm_up` will take long."""
-
-    def warm_up(self, given: Settings) -> None:
-        """Prepare this process for such a configuration, so that no run pays for that."""
-
     def fit(
         self,
         given: Settings,

@@ -1,8 +1,10 @@
 """The systems that symsweep runs on."""
 
 import functools
+import os
 import platform
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,3 +28,13 @@ def cpu_model() -> str:
     from llvmlite.binding import get_host_cpu_name
 
     return str(get_host_cpu_name())
+
+
+def granted_cores() -> int:
+    """The cores that this process may use, as `taskset` or Slurm has granted them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def drivers_imports() -> dict[str, str]:
+    """The environment in which a process on this machine imports what this one does."""
+    return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}

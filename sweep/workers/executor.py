@@ -10,9 +10,10 @@ from typing import Protocol
 import engine
 from sweep.errors import InputError
 from sweep.spec import Sweep
+from sweep.system.compilers import compiling_beside
 from sweep.system.interruption import abandoned_on_signal, on_signal
 from sweep.system.platforms import require_supported_system
-from sweep.workers.jobs import Context
+from sweep.workers.jobs import Context, compiled_algorithms
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.capacity import MemoryRequirement, cores
 from sweep.workers.ray.instance import connected, private, shared_address
@@ -76,8 +77,10 @@ class Executor:
         address = self._address
         limit = self._workers or math.inf
         memory = self._memory if address else None
+        cpus = 0 if address else self._workers or cores()  # Of this machine.
         with (
-            connected(address) if address else private(self._workers or cores()) as environment,
+            compiling_beside(compiled_algorithms(self._sweep), cpus),
+            connected(address) if address else private(cpus) as environment,
             closing(Pool(self._sweep, environment, limit, memory, say)) as pool,
         ):
             yield pool

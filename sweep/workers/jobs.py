@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Required, Self, TypedDict
 
+import engine
 from sweep.data.problem import Problem
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
@@ -25,17 +26,12 @@ class Context:
     time_limits: dict[str, TimeLimits]  # By entry.
     sources: dict[str, Source]  # By entry.
     problems: dict[str, Problem]
-    warm_ups: list[tuple[str, Settings]]  # An entry and settings for each piece of code that runs.
+    warm_ups: list[engine.Algorithm]
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
         keys = sweep.keys
         sources = {name: entry.source for name, entry in sweep.entries.items()}
-        warm_ups = {}
-        for name, entry in sweep.entries.items():
-            for each in [*entry.extremes[:_MOST_LOOKED_AT], *filter(None, [entry.baseline])]:
-                code = entry.source.use, *entry.method.revisions(each.given)
-                warm_ups[code] = name, each.given
         return cls(
             sweep.budget,
             keys.tolerance,
@@ -43,8 +39,22 @@ class Context:
             {name: sweep.time_limits(entry) for name, entry in sweep.entries.items()},
             sources,
             sweep.problems,
-            list(warm_ups.values()),
+            compiled_algorithms(sweep),
         )
+
+
+def compiled_algorithms(sweep: Sweep) -> list[engine.Algorithm]:
+    """A built-in algorithm for each piece of compiled code that the sweep runs.
+
+    A plug-in is not warmed up: a crash there would be no run's, and would stop the sweep.
+    """
+    algorithms = {}
+    for entry in sweep.entries.values():
+        if entry.source.built_in:
+            for each in [*entry.extremes[:_MOST_LOOKED_AT], *filter(None, [entry.baseline])]:
+                algorithm = engine.ALGORITHMS[entry.source.use](**each.given)
+                algorithms[entry.source.use, *engine.revisions_of(algorithm)] = algorithm
+    return list(algorithms.values())
 
 
 class Job(NamedTuple):

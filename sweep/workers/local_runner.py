@@ -6,8 +6,9 @@ from typing import cast
 
 from sweep.errors import SweepError
 from sweep.spec.columns import as_rows
+from sweep.system.platforms import drivers_imports
 from sweep.workers.jobs import Context, Job, Outcome, failed
-from sweep.workers.protocol import Reply, drivers_imports, hang_limits, read_reply
+from sweep.workers.protocol import Reply, hang_limits, read_reply
 from sweep.workers.spans import Span, batch_of
 from sweep.workers.supervisor import RawReply, Supervisor
 

@@ -1,10 +1,8 @@
 """What a runner's replies mean. The pool of actors and `symsweep check` both read them here."""
 
 import hashlib
-import os
 import pickle
 import signal
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,8 +93,3 @@ def hang_limits(spans: Sequence[Span], limits: dict[str, TimeLimits]) -> tuple[f
     """For `Supervisor.wait`, while the first of these runs goes on. A starting runner has none."""
     timeout, patience = limits[spans[0].recipe.entry] if spans else (None, None)
     return (timeout, patience) if timeout and patience else None
-
-
-def drivers_imports() -> dict[str, str]:
-    """The environment in which a runner on this machine imports what this process does."""
-    return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}

@@ -28,12 +28,11 @@ class Worker:
         self._oom_kills = OomKills()
 
     def needs_compiling(self) -> bool:
-        warm_ups = self.context.warm_ups
-        return any(self.methods[name].needs_compiling(given) for name, given in warm_ups)
+        return not all(map(engine.is_compiled, self.context.warm_ups))
 
     def warm_up(self) -> None:
-        for name, given in self.context.warm_ups:
-            self.methods[name].warm_up(given)
+        if self.context.warm_ups:
+            engine.warm_up(*self.context.warm_ups)
 
     def perform(self, job: Job, on_error: OnError | None = None) -> Outcome:
         """Make one run. Its own failure is an outcome; a fault of the machine is raised."""

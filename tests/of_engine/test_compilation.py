@@ -9,6 +9,8 @@ import pytest
 from filelock import FileLock
 
 import engine
+from engine.algorithms.concise.compiling import compile_walks
+from engine.algorithms.concise.walk import take_walk
 from engine.compiler.cache import CACHE_FOLDER
 
 MEASURE = """
@@ -112,6 +114,28 @@ for algorithm in (engine.Tabu(mode="random"), engine.Tabu):
 """
     answers = python(script, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
     assert answers == ["True False False False", "True True True True"]
+
+
+def test_a_part_that_another_process_is_compiling_is_left_until_last(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.warmup.CACHE_FOLDER", tmp_path)
+    monkeypatch.setattr("engine.warmup._marker", lambda name: tmp_path / name)
+    lock = FileLock(tmp_path / "compiling-Abcp.lock")
+    order = []
+
+    def run_briefly(loop):
+        order.append(loop)
+        lock.release()
+
+    monkeypatch.setattr("engine.warmup._run_briefly", run_briefly)
+    with lock:
+        engine.warm_up(engine.Abcp, engine.Osgp)
+    assert order[:2] == [engine.Osgp, engine.Abcp]
+
+
+def test_walks_are_compiled_ahead_for_the_types_that_a_search_uses():
+    compile_walks()
+    engine.run(engine.Concise(), "keijzer-13", 3000, 0)
+    assert len(take_walk.for_python.signatures) == 1
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 import engine
 from engine.algorithms.tabu.ranking import RANKED, keep_highest
-from engine.algorithms.tabu.similarity import compare_with_pool
+from engine.algorithms.tabu.similarity import compare_with_pool, new_similarities, row_of
 from engine.algorithms.tabu.tabu_list import forbid, is_tabu, new_tabu_list, path_to
+from engine.evaluation.linear_algebra import dot
 
 import obvious
 import workbench
@@ -181,7 +182,25 @@ def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
     branches = []
     for _ in range(150):
         here.apply(here.moves()[0])
-        branches.append(walk.neighbourhood.standardised.copy())
-        for old in (branches[-1], branches[len(branches) // 2]):
-            remembered = similarities.r2[compare_with_pool(walk.pool, similarities, old)]
-            np.testing.assert_allclose(remembered, (walk.pool.standardised @ old) ** 2, atol=1e-14)
+        branches.append(walk.neighbourhood.standardised[0].copy())
+        olds = np.array([branches[-1], branches[len(branches) // 2]])
+        rows = np.array([row_of(similarities, old) for old in olds])
+        compare_with_pool(walk.pool, similarities, rows)
+        fresh = (olds @ walk.pool.standardised.T) ** 2
+        np.testing.assert_allclose(similarities.r2[rows], fresh, atol=1e-14)
+
+
+@pytest.mark.parametrize("branches", [1, 3, 5, 140])
+def test_branches_that_meet_the_pool_together_get_the_bits_of_single_products(branches):
+    pool = Situation("x0", pool_size=11).walk.pool
+    similarities = new_similarities(pool, branches)
+    outputs = np.random.default_rng(0).normal(size=(branches, pool.standardised.shape[1]))
+    rows = np.array([row_of(similarities, output) for output in outputs])
+    compare_with_pool(pool, similarities, rows)
+    singly = np.array([[dot(f, output) for f in pool.standardised] for output in outputs])
+    assert similarities.r2[rows].tolist() == (singly * singly).tolist()
+
+
+def test_a_node_whose_only_fragment_is_its_equal_is_no_cut_point():
+    here = Situation("x0*x1 + x0", ["x0"], cut_points=3, moves=3)
+    assert {tuple(sorted(here.moves()["cut"])) for _ in range(20)} == {(0, 1, 3)}

@@ -46,12 +46,6 @@ class OutsideMethod(ABC):
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         return _COPIES * 8 * rows * (inputs + 1)
 
-    def needs_compiling(self, given: Settings) -> bool:
-        return False
-
-    def warm_up(self, given: Settings) -> None:  # noqa: B027
-        """Nothing: a crash here would be no run's, and would stop the sweep."""
-
     def describe(self, error: BaseException) -> str:
         return self._source.describe(error)
 

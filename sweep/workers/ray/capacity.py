@@ -1,6 +1,5 @@
 """The cores and the memory that a sweep may use, and whether its runs fit there."""
 
-import os
 import resource
 from typing import NamedTuple, Self
 
@@ -11,6 +10,7 @@ from ray.autoscaler.v2.sdk import get_cluster_status
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
+from sweep.system.platforms import granted_cores
 from sweep.workers import cgroups
 
 _WORKER_BYTES = 300_000_000  # Python, Numba and Ray, before any run.
@@ -26,7 +26,7 @@ _LARGEST_STORE = 2**31
 def cores() -> int:
     """Within a container's quota, and among those that `taskset` or Slurm has granted."""
     quota = max(int(get_num_cpus(override_docker_cpu_warning=True)), 1)
-    return min(quota, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else quota
+    return min(quota, granted_cores())
 
 
 def memory() -> int:

@@ -21,7 +21,7 @@ from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from sweep.errors import InputError, MachineError
 from sweep.system.interruption import uninterrupted
 from sweep.system.machine_faults import NO_FILES, stopping_for_faults
-from sweep.workers.protocol import drivers_imports
+from sweep.system.platforms import drivers_imports
 from sweep.workers.ray.capacity import check_room_for_ray, object_store_bytes
 from sweep.workers.ray.news import retold
 from sweep.workers.supervisor import Environment

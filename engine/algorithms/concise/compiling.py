@@ -1,0 +1,33 @@
+"""The two halves of `concise` that take about as long to compile, so two cores can share them."""
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.concise.neighbourhood import new_neighbourhood
+from engine.algorithms.concise.plan import draw_plan
+from engine.algorithms.concise.rows import Inputs, Rows
+from engine.algorithms.concise.settings import Concise
+from engine.algorithms.concise.walk import new_walk, take_walk
+from engine.compiler.arrays import new_record
+from engine.compiler.jit import compile_for
+from engine.evaluation.evaluator import TALLY, Evaluator
+from engine.evaluation.least_squares import new_fitter
+
+
+def compile_walks() -> None:
+    """Compile `take_walk` alone, for arguments of the types that a search gives it."""
+    rng = np.random.default_rng(0)
+    x = np.arange(1.0, 9.0)
+    fitter = new_fitter(x[:, None], x, x, new_record(TALLY))
+    near = new_neighbourhood(fitter, np.arange(1), pool_size=10, places=1, fragments=1)
+    plan = draw_plan(rng, Concise.functions, len(x), most_cost=10)
+    compile_for(take_walk, rng, plan, fitter, near, new_walk(), 1, 1)
+
+
+class WithoutWalks(Concise):
+    """A search that ends before its first walk. Running it compiles the other half."""
+
+    def search(self, rng: Generator, evaluator: Evaluator) -> str:
+        rows = Rows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        search = self.new_search(rng, evaluator, rows, Inputs.of(rows.x))
+        return search.run(goes_on=lambda: False)
