@@ -72,6 +72,11 @@ def any_above(a: Vector, limit: float) -> bool:
     return bool((a > limit).any())
 
 
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
 def two_to(whole: Vector) -> Vector:
     """2 to the power of whole numbers from -1022 to 1023."""
     return np.exp2(whole)
@@ -224,6 +229,11 @@ _define(total, _total, _F(_V))
 _define(if_less, _if_less, _V(_V, _F, _V, _V))
 _define(if_zero, _if_zero, _V(_V, _V, _V))
 _define(any_above, _any_above, types.boolean(_V, _F))
+_define(
+    lowest_bit,
+    lambda builder, bits: builder.cttz(bits, cgutils.false_bit),
+    types.int64(types.int64),
+)
 _define(two_to, _two_to, _V(_V))
 _define(exponent, _exponent, _V(_V))
 _define(mantissa, _mantissa, _V(_V))

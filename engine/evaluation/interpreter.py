@@ -37,25 +37,26 @@ def execute(steps: Records, outputs: Floats, passing: tuple[int, int]) -> None:
         rows = min(_BLOCK, outputs.shape[1] - start)
         for step in steps:
             symbol = step.symbol
-            out = outputs[step.out, _place(step.out, start, passing) :]
-            v, a = step.left_weight, outputs[step.left, _place(step.left, start, passing) :]
-            w, b = step.right_weight, outputs[step.right, _place(step.right, start, passing) :]
+            out, to = outputs[step.out], _place(step.out, start, passing)
+            v, a, at = step.left_weight, outputs[step.left], _place(step.left, start, passing)
+            w, b, bt = step.right_weight, outputs[step.right], _place(step.right, start, passing)
             if symbol == Symbol.ADD or symbol == Symbol.SUB:  # One case less for the CPU to guess.
                 w = w if symbol == Symbol.ADD else -w
                 for i in range(0, rows, WIDTH):
-                    store(out, i, v * load(a, i) + w * load(b, i))
+                    store(out, to + i, v * load(a, at + i) + w * load(b, bt + i))
             elif symbol == Symbol.MUL:
                 for i in range(0, rows, WIDTH):
-                    store(out, i, (v * load(a, i)) * (w * load(b, i)))
+                    store(out, to + i, (v * load(a, at + i)) * (w * load(b, bt + i)))
             elif symbol == Symbol.DIV:
                 for i in range(0, rows, WIDTH):
-                    divisor = w * load(b, i)
-                    store(out, i, if_zero(divisor, broadcast(1.0), (v * load(a, i)) / divisor))
+                    divisor = w * load(b, bt + i)
+                    quotient = (v * load(a, at + i)) / divisor
+                    store(out, to + i, if_zero(divisor, broadcast(1.0), quotient))
             elif symbol == Symbol.POW:
                 for i in range(rows):
-                    out[i] = power_of(v * a[i], w * b[i])
+                    out[to + i] = power_of(v * a[at + i], w * b[bt + i])
             else:
-                unary(symbol, out[:rows], a[:rows], v)
+                unary(symbol, out[to : to + rows], a[at : at + rows], v)
 
 
 @inline

@@ -18,12 +18,7 @@ from engine.trees.creation import Grammar, ptc2
 from engine.trees.tree import Tree, copy_branch
 
 SAMPLE_ROWS = 10_000
-_STATS = record(
-    length="i4",
-    depth="i4",
-    output_mean="f8",
-    output_norm="f8",  # After centring.
-)
+_STATS = record(output_mean="f8", output_norm="f8")  # The norm is that after centring.
 
 
 class Sample(NamedTuple):
@@ -39,6 +34,8 @@ class Pool(NamedTuple):
     trees: Tree
     standardised: Floats
     stats: Records
+    lengths: Integers
+    depths: Integers
     changes: Integers  # One number: how many fragments have been put in.
     changed: Integers  # A ring: the fragment of change number i is at i % size.
     order: Integers  # A permutation, for drawing without replacement.
@@ -54,13 +51,15 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
     indices = np.full(padded(len(chosen)), chosen[0])
     indices[: len(chosen)] = chosen
     return Pool(
-        evaluator.grammar.blank(size),
-        aligned(size, len(indices)),
-        np.empty(size, _STATS),
-        np.zeros(1, np.int64),
-        np.empty(size, np.int64),
-        np.arange(size),
-        Sample(indices, len(chosen)),
+        trees=evaluator.grammar.blank(size),
+        standardised=aligned(size, len(indices)),
+        stats=np.empty(size, _STATS),
+        lengths=np.empty(size, np.int64),
+        depths=np.empty(size, np.int64),
+        changes=np.zeros(1, np.int64),
+        changed=np.empty(size, np.int64),
+        order=np.arange(size),
+        sample=Sample(indices, len(chosen)),
     )
 
 
@@ -92,8 +91,8 @@ def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None
     stats = pool.stats[fragment]
     pool.changed[pool.changes[0] % len(pool.changed)] = fragment
     pool.changes[0] += 1
-    stats.length = tree[at].length
-    stats.depth = tree[at].depth
+    pool.lengths[fragment] = tree[at].length
+    pool.depths[fragment] = tree[at].depth
     output = pool.standardised[fragment]
     stats.output_mean, stats.output_norm = standardised_output(work, pool.sample, tree, at, output)
     copy_branch(pool.trees[fragment], tree, at)
@@ -112,5 +111,4 @@ def fill(rng: Generator, evaluator: Evaluator, pool: Pool, length: int, depth: i
 @inline
 def fits(pool: Pool, fragment: int, room: tuple[int, int]) -> bool:
     """Whether a fragment is within `room` (length, depth)."""
-    stats = pool.stats[fragment]
-    return bool((stats.length <= room[0]) & (stats.depth <= room[1]))
+    return bool((pool.lengths[fragment] <= room[0]) & (pool.depths[fragment] <= room[1]))

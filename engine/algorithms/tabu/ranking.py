@@ -5,10 +5,11 @@ from numpy.random import Generator
 from engine.algorithms.tabu.pool import Pool, fits
 from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.jit import inline, kernel
-from engine.compiler.simd import WIDTH, any_above, load
+from engine.compiler.simd import lowest_bit
 from engine.rng import below
 
 RANKED = record(score="f8", fragment="i8")
+_BITS = 48  # So many fragments are sifted at once, into the bits of one integer.
 
 
 def shortlist_length(wanted: int) -> int:
@@ -28,22 +29,36 @@ def highest(
     """List the best fragments that fit and score strictly `within`, and return how many."""
     threshold, ceiling = within
     count = 0
-    for start in range(0, len(scores), WIDTH):
-        stop = min(start + WIDTH, len(scores))
-        if stop - start == WIDTH and not any_above(load(scores, start), threshold):
-            continue
-        for fragment in range(start, stop):
+    for start in range(0, len(scores), _BITS):
+        contenders = _contenders(pool, room, scores, threshold, start)
+        while contenders != 0:
+            fragment = start + lowest_bit(contenders)
+            contenders &= contenders - 1
             # It is always written, and kept only if it qualifies: the CPU has nothing to guess.
             score = scores[fragment]
             shortlist[count].score = score
             shortlist[count].fragment = fragment
-            count += (score > threshold) & (score < ceiling) & fits(pool, fragment, room)
+            count += (score > threshold) & (score < ceiling)
             if count == len(shortlist):
                 threshold = keep_highest(shortlist, count, wanted)
                 count = wanted
     if count > wanted:
         keep_highest(shortlist, count, wanted)
     return min(count, wanted)
+
+
+@inline
+def _contenders(
+    pool: Pool, room: tuple[int, int], scores: Floats, threshold: float, start: int
+) -> int:
+    """Bit i is set if fragment `start + i` fits, and scores above the threshold."""
+    some = scores[start : start + _BITS]
+    lengths = pool.lengths[start:]
+    depths = pool.depths[start:]
+    bits = 0
+    for i in range(len(some)):
+        bits |= ((some[i] > threshold) & (lengths[i] <= room[0]) & (depths[i] <= room[1])) << i
+    return bits
 
 
 @kernel
