@@ -77,6 +77,9 @@ def _sleeper(real: Columns, seconds: float) -> Any:
             time.sleep((most - left) * seconds)
             return idle | {"columns": pickle.dumps(answer)}
 
+        def run_next(self, batch: bytes) -> dict[str, Any]:
+            return self.run(batch)
+
     return ray.remote(num_cpus=1)(Sleeper)
 
 
@@ -111,7 +114,7 @@ def _measure(seconds: float) -> list[str]:
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("sweep.workers.ray.pool._actor_class", lambda: _sleeper(real, seconds)),
+        patch("sweep.workers.ray.pool.actor_class", lambda: _sleeper(real, seconds)),
         patch("sweep.workers.ray.capacity.MemoryRequirement.check_here"),
         patch.object(Pool, "advance", watched),
         contextlib.suppress(_Measured),

@@ -38,7 +38,7 @@ def _drive(folder: str, runs: int, trials: int) -> list[str]:
     def watched(pool: Pool, queue: RunQueue) -> Any:
         if not queue.ended:
             marks["start"] = time.process_time()
-        if queue.ended < runs / 2:
+        if queue.ended >= runs / 2 and "halfway" not in marks:
             marks["halfway"] = peak_megabytes()
         return advance(pool, queue)
 

@@ -31,6 +31,14 @@ _FLUSH_SECONDS, _FLUSH_ROWS = 2.0, 10_000
 _PART_SECONDS, _PART_BYTES = 300.0, 2**26
 _SMALL_BYTES = 2**24  # Of all parts together.
 
+# A pending file lasts minutes, and is written in half the time without these.
+_PLAIN = {"use_dictionary": False, "write_statistics": False, "compression": "none"}
+# Dictionaries pay only for columns of few values; trying them on these is slow.
+_OF_MANY_VALUES = {
+    *("run_id", "seed", "score", "train_nmse", "test_nmse", "train_r2", "test_r2", "cpu_seconds"),
+    *("trace", "trace_seconds", "expression", "front"),
+}
+
 
 def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
     """A file's rows under today's schema. A column that is newer than the file holds nulls."""
@@ -204,6 +212,7 @@ class Writer:
     def __init__(self, folder: Path, settings: dict[str, str]) -> None:
         self._folder = folder
         self._schema = schema_for(settings)
+        self._of_few_values = [name for name in self._schema.names if name not in _OF_MANY_VALUES]
         self._rows: list[Rows] = []
         self._unsaved = 0  # How many rows those are.
         for name in ("runs", "pending"):
@@ -250,7 +259,7 @@ class Writer:
             check_still_held(self._folder)
             table = to_table(self._rows, self._schema)
             name = f"{self._number:06}-{len(self._tables):06}.parquet"
-            self._write(self._folder / "pending" / name, table)
+            self._write(self._folder / "pending" / name, table, **_PLAIN)
             self._tables.append(table)
             self._rows = []
             self._unsaved = 0
@@ -262,7 +271,7 @@ class Writer:
         tables = [*self._tables, *([to_table(self._rows, self._schema)] if self._rows else [])]
         if tables:
             part = self._folder / "runs" / f"part-{self._number:06}.parquet"
-            self._write(part, pa.concat_tables(tables))
+            self._write(part, pa.concat_tables(tables), use_dictionary=self._of_few_values)
             self._number += 1
             self._tables = []
             self._rows = []
@@ -270,12 +279,7 @@ class Writer:
         for _, path in _pending(self._folder):
             path.unlink()
 
-    def _write(self, path: Path, table: pa.Table) -> None:
+    def _write(self, path: Path, table: pa.Table, **encoding: object) -> None:
         sink = pa.BufferOutputStream()
-        # Dictionaries pay only for columns of few values; trying them on the others is slow.
-        varied = "trace", "trace_seconds", "expression", "front"
-        flat = [field.name for field in table.schema if field.name not in varied]
-        pq.write_table(
-            table, sink, use_dictionary=flat, write_page_checksum=True, row_group_size=16_384
-        )
+        pq.write_table(table, sink, write_page_checksum=True, row_group_size=16_384, **encoding)
         write_atomically(path, memoryview(sink.getvalue()), staging=self._folder / "pending")

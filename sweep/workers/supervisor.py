@@ -73,6 +73,7 @@ class Supervisor:
         self._environment = {name: value for name, value in merged.items() if value is not None}
         self._mark = self._environment[MARK] = uuid.uuid4().hex
         self._oom_kills = OomKills()
+        self._state: State = "dead"  # As last replied.
 
     def start(self, context: bytes) -> RawReply:
         self._kills_before = self._oom_kills.count()
@@ -108,6 +109,13 @@ class Supervisor:
             return self._dead([])
         reply = self._collect(None)
         return {**reply, "messages": []} if reply["columns"] else reply
+
+    def run_next(self, batch: bytes) -> RawReply | None:
+        """`run`, for a batch that was sent before the last one's reply was read.
+
+        Unless that reply was "idle", this does nothing, and the sender knows so from that reply.
+        """
+        return self.run(batch) if self._state == "idle" else None
 
     def wait(self, limits: tuple[float, float] | None = None) -> RawReply:
         """`limits` are the timeout and the patience of the run in hand, to watch it for hangs."""
@@ -161,6 +169,7 @@ class Supervisor:
         return self._reply("dead", messages, death)
 
     def _reply(self, state: State, messages: list[bytes], death: Death | None) -> RawReply:
+        self._state = state
         return RawReply(
             state=state, messages=messages, columns=b"", oom_kills=self._kills_before, death=death
         )

@@ -5,7 +5,6 @@ import pickle
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import ray
@@ -14,10 +13,11 @@ import engine
 from sweep.errors import InputError, SweepError
 from sweep.spec import Sweep
 from sweep.system.machine_faults import stop_if_fault
-from sweep.workers import cgroups, hangs, supervisor
+from sweep.workers import supervisor
 from sweep.workers.jobs import Context, failed, place_of
 from sweep.workers.protocol import CODE_DIGEST, Greeting, Reply, hang_limits, read_reply
 from sweep.workers.queue import RunQueue
+from sweep.workers.ray.actor import ActorState, actor_class
 from sweep.workers.ray.capacity import MemoryRequirement, largest_node
 from sweep.workers.ray.crash_retries import MOST_DEATHS, CrashRetries, host_of
 from sweep.workers.spans import Ended, Span, columns_of, runs_in, split
@@ -26,38 +26,6 @@ _BATCH_SECONDS = 0.4
 _FALSE_STARTS = 10  # One after another, with no worker ready in between.
 _IDLE_SECONDS = 30.0
 _BACKLOG_SECONDS = 30.0  # Work per CPU beyond which a cluster is asked for more.
-
-
-@dataclass(eq=False)
-class _Actor:
-    handle: Any
-    call: Any  # The answer that is awaited, or None while the actor is idle.
-    node: str = ""  # Known once Ray has found it a place.
-    ready: bool = False
-    oom_kills: int = 0  # On its node, as it last reported them.
-    spans: list[Span] = field(default_factory=list)
-    since: float = field(default_factory=time.monotonic)  # It has been starting, or idle.
-
-    def send(self, spans: list[Span]) -> None:
-        self.spans = spans
-        self.call = self.handle.run.remote(pickle.dumps(spans))
-
-    def rest(self) -> None:
-        """Note that the actor is ready, and has nothing to do."""
-        self.ready = True
-        self.spans = []
-        self.call = None
-        self.since = time.monotonic()
-
-
-def _actor_class() -> Any:
-    class Actor(supervisor.Supervisor):
-        def node(self) -> str:
-            return str(ray.get_runtime_context().get_node_id())
-
-    for module in (supervisor, cgroups, hangs):
-        ray.cloudpickle.register_pickle_by_value(module)
-    return ray.remote(num_cpus=1)(Actor)
 
 
 class Pool:
@@ -79,12 +47,12 @@ class Pool:
         self._limit = limit
         self._memory = memory
         self._say = say
-        self._class = _actor_class().options(memory=memory and memory.bytes)
+        self._class = actor_class().options(memory=memory and memory.bytes)
         context = Context.of(sweep)
         self._time_limits = context.time_limits
         self._shared = ray.put(pickle.dumps(context))
         self._retries = CrashRetries()
-        self._actors: list[_Actor] = []
+        self._actors: list[ActorState] = []
         self._false_starts: list[float] = []
         self._earlier_error = sys.exception()
         self._resized = -math.inf
@@ -128,8 +96,24 @@ class Pool:
                 batch, rest = split(spans, self._retries.may_share_a_batch(spans))
                 queue.give_back(rest)
                 actor.send(batch)
+        for actor in self._actors:
+            if runs_in(actor.spans) > 1 and actor.next_call is None:
+                self._send_ahead(actor, queue)
 
-    def _receive(self, actor: _Actor, queue: RunQueue) -> None:
+    def _send_ahead(self, actor: ActorState, queue: RunQueue) -> None:
+        """Send a second batch, if runs are short, and so many wait that no actor will lack any.
+
+        A batch of one run never has another beside it, so a lost actor blames no wrong run.
+        """
+        if queue.backlog_seconds < 2 * _BATCH_SECONDS * len(self._actors):
+            return
+        spans = queue.take(_BATCH_SECONDS, queue.waiting // len(self._actors))
+        if 1 < runs_in(spans) <= self._retries.may_share_a_batch(spans):
+            actor.send_ahead(spans)
+        else:
+            queue.give_back(spans)
+
+    def _receive(self, actor: ActorState, queue: RunQueue) -> None:
         try:
             answer = ray.get(actor.call)
         except ray.exceptions.RayError as error:
@@ -145,6 +129,8 @@ class Pool:
             self._check_same_code(reply.greeting)
         self._finished += reply.ended
         actor.spans = reply.rest
+        if reply.state != "idle":
+            queue.give_back(actor.withdraw_next())
 
         if reply.state == "dead":
             self._runner_died(actor, queue, reply)
@@ -159,7 +145,7 @@ class Pool:
             queue.give_back(actor.spans)
             if not actor.ready:
                 self._false_starts.clear()
-            actor.rest()
+            actor.end_batch()
 
     def _check_same_code(self, greeting: Greeting) -> None:
         if greeting.engine != engine.SOURCE_DIGEST:
@@ -184,7 +170,7 @@ class Pool:
         if greeting.compiling:
             self._say("compiling")
 
-    def _runner_died(self, actor: _Actor, queue: RunQueue, reply: Reply) -> None:
+    def _runner_died(self, actor: ActorState, queue: RunQueue, reply: Reply) -> None:
         spans = actor.spans
         actor.spans = []
         if not actor.ready:
@@ -196,12 +182,13 @@ class Pool:
         else:
             queue.give_back(spans)
 
-    def _lose(self, actor: _Actor, queue: RunQueue, error: Exception) -> None:
+    def _lose(self, actor: ActorState, queue: RunQueue, error: Exception) -> None:
         stop_if_fault(error, place_of(None, host_of(actor.node)), self._earlier_error)
         self._dismiss(actor)
         self._resized = -math.inf
         if not actor.ready:
             self._false_start(actor, str(error), hopeless=False)
+        queue.give_back(actor.withdraw_next())
         self._retries.suspect(actor.spans)
         if runs_in(actor.spans) == 1 and not self._retries.excuse(actor.spans[0], error):
             self._retries.inquire(actor.spans[0], actor.node, actor.oom_kills)
@@ -221,7 +208,7 @@ class Pool:
             if actor.call is None:
                 actor.send([])
 
-    def _false_start(self, actor: _Actor, cause: str, hopeless: bool) -> None:
+    def _false_start(self, actor: ActorState, cause: str, hopeless: bool) -> None:
         # Workers that were starting side by side count once: a lost node takes many of them.
         if actor.since > max(self._false_starts, default=-math.inf):
             self._false_starts.append(time.monotonic())
@@ -243,7 +230,7 @@ class Pool:
         wanted = min(self._limit, cpus + (max(cpus // 2, 2) if short else 0), max(work, 1))
         while len(self._actors) < wanted:
             handle = self._class.remote(self._environment)
-            self._actors.append(_Actor(handle, handle.node.remote()))
+            self._actors.append(ActorState(handle, handle.node.remote()))
         if self._memory:
             for actor in self._actors[::-1]:
                 rested = actor.call is None and now - actor.since > _IDLE_SECONDS
@@ -265,6 +252,6 @@ class Pool:
             if free.get("CPU", 0) < 1 or min(free.get("memory", 0), largest or 0) < memory.bytes:
                 self._say("waiting")
 
-    def _dismiss(self, actor: _Actor) -> None:
+    def _dismiss(self, actor: ActorState) -> None:
         self._actors.remove(actor)
         ray.kill(actor.handle)
