@@ -17,7 +17,7 @@ from unittest.mock import patch
 import ray
 
 import sweep
-from benchmarks.printing import markdown, put_in_docs
+from benchmarks.printing import Headline, Measured, markdown
 from sweep.spec.columns import Columns
 from sweep.store.parts import Writer
 from sweep.workers.queue import RunQueue
@@ -127,7 +127,9 @@ def _measure(seconds: float) -> list[str]:
     return [f"{1000 * seconds:,.0f}", *figures, f"{float(f'{busy * wall / cpu:.2g}'):,.0f}"]
 
 
-if __name__ == "__main__":
+def cores_table() -> Measured:
     header = ["ms a run", "runs a second", f"of {_ACTORS} actors, busy", "driver's use of a core"]
     header.append("cores at 100%, by proportion")
-    put_in_docs("performance.md", "cores", markdown(header, map(_measure, (0.002, 0.05, 1.0))))
+    rows = [_measure(seconds) for seconds in (0.002, 0.05, 1.0)]
+    busy = Headline(f"of {_ACTORS} sleeping actors, busy on 2 ms runs", rows[0][2], "60")
+    return Measured(markdown(header, rows), [busy])

@@ -8,7 +8,7 @@ import numpy as np
 import engine
 from benchmarks import peers
 from benchmarks.peers import Timing
-from benchmarks.printing import markdown
+from benchmarks.printing import Headline, Measured, markdown
 
 Contender = Callable[[engine.Problem, int, int], Timing]
 
@@ -39,10 +39,10 @@ def _rate(timings: list[Timing]) -> float:
     return sum(t.evaluations for t in timings) / sum(t.seconds for t in timings)
 
 
-def _rows(rows: int, timings: dict[str, list[Timing]], peer: str) -> list[list[object]]:
+def _rows(rows: int, timings: dict[str, list[Timing]]) -> list[list[object]]:
+    """Operon comes first."""
     table: list[list[object]] = []
     for name, runs in timings.items():
-        ratio = _rate(runs) / _rate(timings[peer])
         table.append(
             [
                 f"{rows:,}",
@@ -50,14 +50,19 @@ def _rows(rows: int, timings: dict[str, list[Timing]], peer: str) -> list[list[o
                 f"{float(f'{_rate(runs):.3g}'):,.0f}",
                 f"{np.mean([t.length for t in runs]):.0f}",
                 f"{np.median([t.train_r2 for t in runs]):.4f}",
-                "" if name == peer else f"**{ratio:.3g}**",
+                f"**{_times_operon(timings, name)}**" if table else "",
             ]
         )
     return table
 
 
-def engine_table() -> str:
+def _times_operon(timings: dict[str, list[Timing]], name: str) -> str:
+    return f"{_rate(timings[name]) / _rate(next(iter(timings.values()))):.3g}"
+
+
+def engine_table() -> Measured:
     table = []
+    of_tabu = []
     contenders: dict[str, Contender] = {
         "Operon, offspring selection": partial(peers.operon, peers.OPERON_OFFSPRING_SELECTION),
         "`osgp`": partial(peers.ours, engine.Osgp()),
@@ -69,13 +74,19 @@ def engine_table() -> str:
     }
     for rows, seeds in ((20, 20), (1000, 10), (10_000, 5)):
         timings = _race(contenders, partial(plane, rows), 50_000, seeds)
-        table += _rows(rows, timings, next(iter(contenders)))
+        table += _rows(rows, timings)
+        of_tabu.append(_times_operon(timings, "`tabu`, k 15, n 7"))
     contenders = {
         "Operon, plain GP, on F4": partial(peers.operon, peers.OPERON_PLAIN),
         "`abcp`": partial(peers.ours, engine.Abcp()),
     }
     f4 = engine.BENCHMARKS["abcp-f4"].sample
     timings = _race(contenders, f4, 7500, 100) | _race({"gplearn": peers.gplearn}, f4, 7500, 3)
-    table += _rows(20, timings, next(iter(contenders)))
+    table += _rows(20, timings)
     header = ["rows", "search", "evaluations a second", "mean length", "median training R²"]
-    return markdown([*header, "times Operon"], table)
+    tabu = "`tabu` with k 15, n 7, times Operon at 20 / 1,000 / 10,000 rows"
+    headlines = [
+        Headline(tabu, " / ".join(of_tabu), "20 / 7 / 4"),
+        Headline("`abcp`, times Operon", _times_operon(timings, "`abcp`"), "30"),
+    ]
+    return Measured(markdown([*header, "times Operon"], table), headlines)

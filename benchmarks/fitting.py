@@ -4,7 +4,7 @@ import time
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.overhead import sweep_cost
+from benchmarks.overhead import sweep_costs
 from benchmarks.printing import markdown, put_in_docs
 from sweep.tuning.study.model import ModelSampler
 
@@ -31,13 +31,13 @@ def main() -> None:
         return wrapper
 
     document = {"budget": _PILOT_BUDGET, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
-    pilot = sweep_cost(document | {"trials": 100, "repetitions": 1, "confirm": 0})
+    pilot, _ = sweep_costs(document | {"trials": 100, "repetitions": 1, "confirm": 0})
     document["budget"] = round(_PILOT_BUDGET * _RUN_SECONDS * pilot.runs / pilot.cpu)
     # The same number of trials, all of them in the opening wave, so that none needs a fit.
-    unfitted = sweep_cost(document | {"parallel_trials": 1000})
+    unfitted, _ = sweep_costs(document | {"parallel_trials": 1000})
     methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "ranked")}
     with patch.multiple(ModelSampler, **methods):
-        fitted = sweep_cost(document)
+        fitted, _ = sweep_costs(document)
     row = [f"{fitted.runs:,}", f"{1000 * fitted.cpu / fitted.runs:.0f}"]
     row += [f"{share:.1%}" for share in (sum(seconds) / fitted.wall, 1 - fitted.efficiency)]
     row.append(f"{1 - unfitted.efficiency:.1%}")

@@ -10,13 +10,13 @@ import platformdirs
 
 import engine
 import sweep
-from benchmarks.printing import markdown
+from benchmarks.printing import Headline, Measured, markdown
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.instance import private
 from sweep.workers.ray.pool import Pool
 
 _WORKERS = 2
-_COLONIES = [10, 20, 30, 50, 70, 100, 150, 200, 250, 300]
+_COLONIES = [100, 250]
 
 
 class Cost(NamedTuple):
@@ -42,8 +42,8 @@ def _budget_for(algorithm: engine.Algorithm, problem: str, seconds: float) -> in
     return budget
 
 
-def sweep_cost(document: dict[str, Any]) -> Cost:
-    """From the moment when both workers are ready until the last row is on disk."""
+def sweep_costs(document: dict[str, Any]) -> tuple[Cost, Cost]:
+    """From when both workers are ready until the last row is on disk, and until the report is."""
     advance, close = Pool.advance, Pool.close
     moments: list[float] = []
     seconds: list[float] = []
@@ -64,8 +64,11 @@ def sweep_cost(document: dict[str, Any]) -> Cost:
         tempfile.TemporaryDirectory() as folder,
         patch.multiple(Pool, advance=watched, close=closed),
     ):
-        sweep.run(document, folder, workers=_WORKERS, report=False, quiet=True)
-    return Cost(len(seconds), sum(seconds), moments[1] - moments[0])
+        sweep.run(document, folder, workers=_WORKERS, quiet=True)
+        reported = time.monotonic()
+    ready, saved = moments
+    cost = Cost(len(seconds), sum(seconds), saved - ready)
+    return cost, cost._replace(wall=reported - ready)
 
 
 def _ray_tune(budget: int) -> Cost:
@@ -94,10 +97,10 @@ def _ray_tune(budget: int) -> Cost:
     return Cost(len(ends) - 1, sum(cpu for _, cpu in ends[1:]), ends[-1][0] - ends[0][0])
 
 
-def overhead_table() -> str:
-    short_budget = _budget_for(engine.Abcp(), "abcp-f4", 0.002)
-    short = sweep_cost(
-        {"budget": short_budget, "problems": ["abcp-f4"], "repetitions": 2000, "confirm": 0}
+def overhead_table() -> Measured:
+    short_budget = _budget_for(engine.Abcp(), "abcp-f4", 0.0015)
+    short, reported = sweep_costs(
+        {"budget": short_budget, "problems": ["abcp-f4"], "repetitions": 15_000, "confirm": 0}
         | {"algorithms": {"abcp": {"colony_size": _COLONIES}}}
     )
     tune = _ray_tune(short_budget)
@@ -107,7 +110,7 @@ def overhead_table() -> str:
         "cut_points": {"low": 1, "high": 50, "log": True},
         "fragments": {"low": 3, "high": 100, "log": True},
     }
-    long = sweep_cost(
+    long, _ = sweep_costs(
         {"budget": _budget_for(tabu, "keijzer-13", 0.05), "algorithms": {"tabu": space}}
         | {"problems": ["keijzer-12", "keijzer-13"], "objective": "train_error"}
         | {"sampler": "tpe", "ablation": False}
@@ -122,11 +125,14 @@ def overhead_table() -> str:
         return [work, *figures, f"**{result}**"]
 
     ratio = tune.overhead / short.overhead
-    return markdown(
+    table = markdown(
         ["sweep", "runs", "ms a run", "overhead, ms a run", "result"],
         [
             row("grid", short, f"{short.efficiency:.0%} of ideal"),
+            row("the same, with its report", reported, f"{reported.efficiency:.0%} of ideal"),
             row("TPE, race, confirmation", long, f"{long.efficiency:.0%} of ideal"),
             row("Ray Tune", tune, f"{ratio:.0f} times the grid's overhead"),
         ],
     )
+    work = "a grid of 1.5 ms runs on two workers, report included"
+    return Measured(table, [Headline(work, f"{reported.efficiency:.0%} of ideal", "85%")])

@@ -3,9 +3,25 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
+
+
+class Headline(NamedTuple):
+    """A figure that has a target."""
+
+    work: str
+    measured: str
+    target: str
+
+
+class Measured(NamedTuple):
+    """A table for the docs, and its figures that have targets."""
+
+    table: str
+    headlines: list[Headline]
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,18 +5,20 @@ import time
 from typing import Any
 
 import sweep
-from benchmarks.printing import markdown
+from benchmarks.printing import Headline, Measured, markdown
 
 
 def _row(label: str, document: dict[str, Any], workers: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
+        began = time.monotonic()
         sweep.run(document, folder, workers=workers, report=False, quiet=True)
         start = time.monotonic()
         results = sweep.load(folder)
         page = results.report()
         seconds = time.monotonic() - start
         size = sum(path.stat().st_size for path in page.parent.rglob("*") if path.is_file())
-        return [label, f"{results.answer['runs']:,}", f"{seconds:.1f}", f"{size / 1e6:.1f}"]
+        figures = start - began, seconds, size / 1e6
+        return [label, f"{results.answer['runs']:,}", *(f"{each:.1f}" for each in figures)]
 
 
 def _repeated(repetitions: int) -> list[str]:
@@ -33,7 +35,22 @@ def _entries(entries: int) -> list[str]:
     return _row(f"{entries} entries, {entries * (entries - 1) // 2:,} pairs", document, workers=0)
 
 
-def report_table() -> str:
+def report_table() -> Measured:
     _entries(3)  # Imports stay out.
     rows = [_repeated(1500), _repeated(15_000), _entries(40), _entries(160)]
-    return markdown(["sweep", "runs", "report, s", "its files, MB"], rows)
+    _, _, sweeps, reports, sizes = zip(*rows, strict=True)
+    whole = [float(sweeps[row]) + float(reports[row]) for row in (2, 3)]
+    headlines = [
+        Headline(
+            "report of 2 configurations × 1,500 / × 15,000 runs",
+            f"{reports[0]} / {reports[1]} s",
+            "grows no faster than the rows; 10 s",
+        ),
+        Headline(
+            "sweep and report of 40 / 160 entries",
+            f"{whole[0]:.1f} / {whole[1]:.1f} s, for {sizes[2]} / {sizes[3]} MB",
+            "grows no faster than the output",
+        ),
+    ]
+    header = ["sweep", "runs", "sweep, s", "report, s", "its files, MB"]
+    return Measured(markdown(header, rows), headlines)

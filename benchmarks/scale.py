@@ -10,7 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 import sweep
-from benchmarks.printing import markdown, put_in_docs
+from benchmarks.printing import Headline, Measured, markdown
 from benchmarks.waiting import COMMAND, peak_megabytes, seconds
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.pool import Pool
@@ -69,8 +69,10 @@ def _measure(runs: int, trials: int) -> list[str]:
     return [f"{rows:,}", f"{trials:,}", *driver, str(files), *(f"{wait:.1f}" for wait in waits)]
 
 
-if __name__ == "__main__":
+def scale_table() -> Measured:
     header = ["runs", "trials", "driver's CPU, µs a run", "its peak MB: halfway, end", "files"]
     header += ["resume, s", "report, s", "query, s", "pandas, s"]
-    sizes = (100_000, 100), (1_000_000, 10_000)
-    put_in_docs("performance.md", "scale", markdown(header, (_measure(*size) for size in sizes)))
+    rows = [_measure(100_000, 100), _measure(1_000_000, 10_000)]
+    work = "driver's CPU a run, at 100,000 / 1,000,000 runs"
+    cpu = Headline(work, f"{rows[0][2]} / {rows[1][2]} µs", "15 µs")
+    return Measured(markdown(header, rows), [cpu])

@@ -8,19 +8,24 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.printing import markdown
+from benchmarks.printing import Headline, Measured, markdown
 
 COMMAND = str(Path(sys.executable).with_name("symsweep"))
 _LARGE = """
 import sys, numpy as np, engine
 from benchmarks.waiting import peak_megabytes
 name, rows = sys.argv[1], int(sys.argv[2])
-x = np.random.default_rng(0).uniform(1, 2, (rows, 10))
+x = np.tile(np.random.default_rng(0).uniform(1, 2, (1000, 10)), (rows // 1000, 1))
 y = x[:, 0] * x[:, 1] / (x[:, 2] + x[:, 3]) + np.sin(3 * x[:, 4]) * x[:, 5]
 data = engine.Problem("large", x, y, x[:100], y[:100])
-runs = [engine.run(engine.ALGORITHMS[name](), data, 10_000, seed) for seed in range(2)]
+_, *runs = [engine.run(engine.ALGORITHMS[name](), data, 10_000, seed) for seed in range(5)]
 each = sum(run.cpu_seconds for run in runs) / sum(run.evaluations for run in runs)
-print(f"{1e9 * each / rows:.1f} {peak_megabytes():.0f}")
+print(f"{1e9 * each / rows:.2f} {peak_megabytes():.0f}")
+"""
+_UNTIL_THE_SEARCH = """
+import os, sweep.cli, sweep.cli.fit
+sweep.cli.fit.fit_table = lambda searches: os._exit(0)
+sweep.cli.main()
 """
 
 
@@ -37,7 +42,29 @@ def seconds(*command: str | Path, code: int = 0, **environment: str) -> float:
     return time.monotonic() - start
 
 
-def waiting_table() -> str:
+def _first_sweep(folder: Path, names: list[str]) -> list[str]:
+    """A command that makes one tiny run of each algorithm: with nothing compiled, and again."""
+    file = folder / f"{'-'.join(names)}.toml"
+    keys = 'budget = 9\nproblems = ["koza-1"]\nrepetitions = 1\nconfirm = 0\n'
+    file.write_text(keys + "".join(f"[algorithms.{name}]\n" for name in names))
+    cache = f"{file}.cache"
+    taken = [
+        seconds(COMMAND, "run", file, "--out", f"{file}.{when}", NUMBA_CACHE_DIR=cache)
+        for when in ("first", "later")
+    ]
+    return [f"a tiny sweep of {', '.join(names)}, report included", *(f"{t:.1f}" for t in taken)]
+
+
+def _first_fit(folder: Path) -> list[str]:
+    file = folder / "table.csv"
+    file.write_text("x,y\n" + "".join(f"{x},{x * x}\n" for x in range(200)))
+    command = sys.executable, "-c", _UNTIL_THE_SEARCH, "fit", str(file)
+    first, *later = (seconds(*command, NUMBA_CACHE_DIR=f"{file}.cache") for _ in range(6))
+    work = "`symsweep fit`, until its search starts"
+    return [work, f"{first:.1f}", f"{statistics.median(later):.1f}"]
+
+
+def waiting_table() -> Measured:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         mistake = Path(folder, "mistake.toml")
@@ -48,21 +75,27 @@ def waiting_table() -> str:
             ("a mistake in the sweep file", ["run", str(mistake)], 2),
         ):
             taken = statistics.median(seconds(COMMAND, *arguments, code=code) for _ in range(5))
-            rows.append([label, f"{taken:.1f}"])
-        for names in (["abcp"], ["tabu"], ["tabu", "guided", "abcp", "osgp", "random"]):
-            script = f"import engine\nfor n in {names}: engine.warm_up(engine.ALGORITHMS[n])"
-            taken = seconds(sys.executable, "-c", script, NUMBA_CACHE_DIR=f"{folder}/{names}")
-            rows.append([f"first compilation: {', '.join(names)}", f"{taken:.0f}"])
-    return markdown(["wait", "seconds"], rows)
+            rows.append([label, "", f"{taken:.1f}"])
+        work, first, later = _first_fit(Path(folder))
+        rows.append([work, first, later])
+        for names in (["abcp"], ["tabu", "guided", "abcp", "osgp", "random"]):
+            rows.append(_first_sweep(Path(folder), names))
+    fit = Headline(f"{work}: first time / later", f"{first} / {later} s", "20 / 2 s")
+    return Measured(markdown(["seconds", "first time", "later"], rows), [fit])
 
 
-def large_data_table() -> str:
+def large_data_table() -> Measured:
     rows = []
+    growth = {}
     for name in ("tabu", "guided", "abcp", "osgp"):
         figures = [
             subprocess.check_output([sys.executable, "-c", _LARGE, name, str(n)], text=True).split()
             for n in (1000, 10_000, 100_000)
         ]
-        rows.append([f"`{name}`", *(each for each, _ in figures), figures[-1][1]])
+        times = [float(each) for each, _ in figures]
+        growth[name] = times[2] / times[1]
+        rows.append([f"`{name}`", *(f"{each:.1f}" for each in times), figures[-1][1]])
     header = ["ns per evaluation and row", "1,000 rows", "10,000", "100,000", "peak MB at 100,000"]
-    return markdown(header, rows)
+    work = "`abcp` / `osgp`, time per row at 100,000 rows against 10,000"
+    headline = Headline(work, f"{growth['abcp']:.2f} / {growth['osgp']:.2f} times", "1.5 times")
+    return Measured(markdown(header, rows), [headline])

@@ -47,7 +47,8 @@ def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         _check_columns(file.schema_arrow, schema, path)
-        wanted = [name for name in columns or schema.names if name in file.schema_arrow.names]
+        present = set(file.schema_arrow.names)
+        wanted = [name for name in columns or schema.names if name in present]
         table = file.read(wanted, use_threads=False)
         if table.num_rows != file.metadata.num_rows:
             raise ValueError("some of its rows are missing")

@@ -132,6 +132,27 @@ def test_a_part_that_another_process_is_compiling_is_left_until_last(tmp_path, m
     assert order[:2] == [engine.Osgp, engine.Abcp]
 
 
+def test_a_process_beside_compiles_what_is_missing_and_ends_with_the_block(tmp_path):
+    engine.warm_up(engine.RandomSearch)
+    unwanted = shutil.ignore_patterns("compil*", ".*")
+    shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    script = """
+import time, psutil, engine
+from sweep.system.compilers import compiling_beside
+for _ in range(2):
+    with compiling_beside([engine.RandomSearch()], cores=4):
+        helpers = psutil.Process().children()
+        while any(each.status() != "zombie" for each in helpers):
+            time.sleep(0.05)
+        print(len(helpers), engine.is_compiled(engine.RandomSearch))
+with compiling_beside([engine.Abcp()], cores=1):
+    pass
+print(psutil.Process().children())
+"""
+    answers = python(script, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
+    assert answers == ["1 True", "0 True", "[]"]
+
+
 def test_walks_are_compiled_ahead_for_the_types_that_a_search_uses():
     compile_walks()
     engine.run(engine.Concise(), "keijzer-13", 3000, 0)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import engine
 from engine.evaluation.budget import BudgetSpent
 from engine.evaluation.workspace import remember
+from engine.trees.creation import has_room
 
 import obvious
 import workbench
@@ -46,6 +47,29 @@ def test_incremental_and_full_evaluation_agree_as_the_cache_turns_over(seed, row
         assert engine.evaluate(cached, child) == uncached.evaluate(child)
         trees[mine] = child
     assert engine.to_text(cached.best) == engine.to_text(uncached.best)
+
+
+@given(seed=st.integers(0, 2**32))
+def test_many_rows_at_once_get_the_values_that_they_get_in_small_groups(seed):
+    algorithm = engine.Algorithm(functions=workbench.EVERY_FUNCTION, constants=(2.0,))
+    tree = workbench.random_tree(np.random.default_rng(seed), algorithm.grammar(2))
+    x = workbench.problem(1300).train_x
+    in_groups = np.concatenate([engine.predict(tree, group) for group in np.split(x, 4)])
+    np.testing.assert_array_equal(engine.predict(tree, x), in_groups)
+
+
+@given(seed=st.integers(0, 2**32))
+def test_a_branch_has_room_exactly_if_it_is_within_the_room_at_the_cut(seed):
+    rng, grammar = (
+        np.random.default_rng(seed),
+        engine.Algorithm(max_length=15, max_depth=5).grammar(2),
+    )
+    tree, donor = workbench.random_tree(rng, grammar), workbench.random_tree(rng, grammar)
+    for cut in range(tree[0].length):
+        length, depth = engine.room_at(grammar, tree, cut)
+        for node in donor[: donor[0].length]:
+            fits = node.length <= length and node.depth <= depth
+            assert has_room(grammar, tree, cut, node) == fits
 
 
 def test_a_replacement_computes_only_the_path_to_the_root():

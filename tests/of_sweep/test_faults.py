@@ -4,6 +4,8 @@ import sys
 import pandas as pd
 import pytest
 
+from sweep.workers.ray.actor import ActorState
+
 from gated import RUNS, Gate
 from harness import TRICKY, WITHOUT_REPORT, Launched, run_here, saved, symsweep, tricky, write
 
@@ -114,6 +116,33 @@ def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
         gate.open()
         assert run.finish() == 0
     assert gate.statuses() == ["ok"] * RUNS
+
+
+@pytest.mark.parametrize("mishap", ["time.sleep(1.5)", "os.kill(os.getpid(), 9)"])
+def test_a_batch_sent_ahead_is_run_once_whatever_befalls_the_one_before(
+    tmp_path, monkeypatch, mishap
+):
+    monkeypatch.setattr("sweep.workers.ray.pool._BATCH_SECONDS", 0.01)
+    withdraw, withdrawn = ActorState.withdraw_next, []
+
+    def noted(actor):
+        if actor.call is not actor.next_call:
+            withdrawn.extend(actor.next_spans)
+        return withdraw(actor)
+
+    monkeypatch.setattr(ActorState, "withdraw_next", noted)
+    file = write(tmp_path, tricky('trick = "none"', "repetitions = 1000\nconfirm = 0"))
+    counted = f"""with open("{tmp_path}/runs", "a") as runs:
+            runs.write(".")
+            number = runs.tell()
+        if number == 300:
+            {mishap}"""
+    write(tmp_path, TRICKY.replace("time.sleep(self.pause)", counted), "tricky.py")
+    runs = run_here(file, tmp_path / "out", workers=1).runs
+    assert withdrawn
+    assert sorted(runs["repetition"].to_pylist()) == list(range(1000))
+    assert set(runs["status"].to_pylist()) == {"ok"}
+    assert (tmp_path / "runs").stat().st_size == 1000 + ("kill" in mishap)
 
 
 @pytest.mark.parametrize("victims", ["runners", "actors"])
