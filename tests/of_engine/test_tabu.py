@@ -192,7 +192,7 @@ def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
 
 @pytest.mark.parametrize("branches", [1, 3, 5, 140])
 def test_branches_that_meet_the_pool_together_get_the_bits_of_single_products(branches):
-    pool = Situation("x0", pool_size=11).walk.pool
+    pool = Situation("x0", pool_size=11, cut_points=1, moves=1).walk.pool
     similarities = new_similarities(pool, branches)
     outputs = np.random.default_rng(0).normal(size=(branches, pool.standardised.shape[1]))
     rows = np.array([row_of(similarities, output) for output in outputs])
