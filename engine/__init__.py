@@ -19,7 +19,7 @@ from engine.algorithms.concise.archive import Member
 from engine.algorithms.concise.rows import distinct_rows
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
-from engine.compiler.cache import SOURCE_DIGEST
+from engine.compiler.cache import SOURCE_DIGEST, can_keep_code
 from engine.compiler.jit import kernel
 from engine.compiler.watch import CompilerWatch
 from engine.discovery import Constant, Discovery, Finished
@@ -80,6 +80,7 @@ __all__ = [
     "Tree",
     "begin_iteration",
     "below",
+    "can_keep_code",
     "charge",
     "check_setting",
     "copy_branch",

@@ -68,6 +68,15 @@ def fetch(path: Path) -> bytes | None:
     return content if checksum == _checksum(path, content) else None
 
 
+def can_keep_code() -> bool:
+    """Whether code that one process compiles will be there for the others."""
+    try:
+        CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(CACHE_FOLDER, os.W_OK)
+
+
 def _checksum(path: Path, content: bytes) -> bytes:
     """Sum up a file's content and its name, so that one kernel's cannot pass for another's."""
     return hashlib.sha256(path.name.encode() + content).digest()

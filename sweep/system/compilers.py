@@ -26,8 +26,9 @@ def compiling_beside(algorithms: Sequence[engine.Algorithm], cores: int) -> Iter
     Nothing relies on them: whoever needs the code calls `engine.warm_up`, which does what is left.
     """
     wanted = [each for each in algorithms if not engine.is_compiled(each)]
+    helpers = min(len(wanted), cores) if wanted and engine.can_keep_code() else 0
     with ExitStack() as stack:
-        for _ in range(min(len(wanted), cores)):
+        for _ in range(helpers):
             process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _PROGRAM],
                 stdin=subprocess.PIPE,

@@ -153,6 +153,17 @@ print(psutil.Process().children())
     assert answers == ["1 True", "0 True", "[]"]
 
 
+def test_no_process_compiles_beside_where_its_work_could_not_be_kept(tmp_path):
+    (tmp_path / "file").touch()
+    script = """
+import psutil, engine
+from sweep.system.compilers import compiling_beside
+with compiling_beside([engine.Abcp()], cores=1):
+    print(psutil.Process().children())
+"""
+    assert python(script, NUMBA_CACHE_DIR=str(tmp_path / "file")) == "[]\n"
+
+
 def test_walks_are_compiled_ahead_for_the_types_that_a_search_uses():
     compile_walks()
     engine.run(engine.Concise(), "keijzer-13", 3000, 0)
