@@ -37,30 +37,33 @@ def execute(steps: Records, outputs: Floats, passing: tuple[int, int]) -> None:
         rows = min(_BLOCK, outputs.shape[1] - start)
         for step in steps:
             symbol = step.symbol
-            out, to = outputs[step.out], _place(step.out, start, passing)
-            v, a, at = step.left_weight, outputs[step.left], _place(step.left, start, passing)
-            w, b, bt = step.right_weight, outputs[step.right], _place(step.right, start, passing)
+            out = outputs[step.out]
+            v, a = step.left_weight, outputs[step.left]
+            w, b = step.right_weight, outputs[step.right]
+            out0 = _block_start(step.out, start, passing)
+            a0 = _block_start(step.left, start, passing)
+            b0 = _block_start(step.right, start, passing)
             if symbol == Symbol.ADD or symbol == Symbol.SUB:  # One case less for the CPU to guess.
                 w = w if symbol == Symbol.ADD else -w
                 for i in range(0, rows, WIDTH):
-                    store(out, to + i, v * load(a, at + i) + w * load(b, bt + i))
+                    store(out, out0 + i, v * load(a, a0 + i) + w * load(b, b0 + i))
             elif symbol == Symbol.MUL:
                 for i in range(0, rows, WIDTH):
-                    store(out, to + i, (v * load(a, at + i)) * (w * load(b, bt + i)))
+                    store(out, out0 + i, (v * load(a, a0 + i)) * (w * load(b, b0 + i)))
             elif symbol == Symbol.DIV:
                 for i in range(0, rows, WIDTH):
-                    divisor = w * load(b, bt + i)
-                    quotient = (v * load(a, at + i)) / divisor
-                    store(out, to + i, if_zero(divisor, broadcast(1.0), quotient))
+                    divisor = w * load(b, b0 + i)
+                    quotient = (v * load(a, a0 + i)) / divisor
+                    store(out, out0 + i, if_zero(divisor, broadcast(1.0), quotient))
             elif symbol == Symbol.POW:
                 for i in range(rows):
-                    out[to + i] = power_of(v * a[at + i], w * b[bt + i])
+                    out[out0 + i] = power_of(v * a[a0 + i], w * b[b0 + i])
             else:
-                unary(symbol, out[to : to + rows], a[at : at + rows], v)
+                unary(symbol, out[out0 : out0 + rows], a[a0 : a0 + rows], v)
 
 
 @inline
-def _place(slot: int, start: int, passing: tuple[int, int]) -> int:
+def _block_start(slot: int, start: int, passing: tuple[int, int]) -> int:
     """Where a block begins in a slot. Passing values reuse one place, which stays in the cache."""
     is_passing = (passing[0] <= slot) & (slot < passing[1])
     return 0 if is_passing else start

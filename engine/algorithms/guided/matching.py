@@ -36,7 +36,7 @@ def match_fragments(
     """
     pool = walk.pool
     projection = additions.projection
-    shortlist = walk.neighbourhood.shortlists[0]
+    shortlist = walk.neighbourhood.shortlists[0]  # Cut points take turns here, so one is enough.
     n = walk.neighbourhood.fragments
     replacing = not growing
     if not prepare_projection(

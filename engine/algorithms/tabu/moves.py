@@ -32,15 +32,17 @@ def propose(
     k = 0
     for drawn in range(len(nodes)):
         node = draw(rng, nodes, drawn)
+
+        # Steps 6, 7a and 8a: calculate the branch's output. Random mode selects n fragments now.
         if _add_cut_point(rng, evaluator, pool, neighbourhood, tree, node, k):
             k += 1
         if k == neighbourhood.cut_points:
             break
 
-    # Step 7: at each cut point, select the fragments that are most similar to the branch.
+    # Steps 7b and 7c: semantic mode selects the n most similar ones, for all cut points at once.
     _select_similar(pool, neighbourhood, k)
 
-    # Steps 5, 7c and 8a: the set of moves N has a move for each selected fragment.
+    # Step 5's set of moves N has a move for each selected fragment.
     return _write_moves(pool, neighbourhood, k, neighbourhood.moves)
 
 

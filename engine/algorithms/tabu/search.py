@@ -88,7 +88,7 @@ def apply(evaluator: Evaluator, walk: Walk, move: Any) -> None:
 @inline
 def make_tabu(evaluator: Evaluator, walk: Walk, move: Any) -> None:
     """Put the cut point of a move that is about to be made on the tabu list."""
-    old = walk.neighbourhood.standardised[0]
+    old = walk.neighbourhood.standardised[0]  # Free again, now that the moves are written.
     new = walk.pool.standardised[move.fragment]
     standardised_output(evaluator.work, walk.pool.sample, walk.tree, move.cut, old)
     forbid(walk.tabu_list, path_to(walk.tree, move.cut), old, new)

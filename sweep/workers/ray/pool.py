@@ -101,7 +101,7 @@ class Pool:
                 self._send_ahead(actor, queue)
 
     def _send_ahead(self, actor: ActorState, queue: RunQueue) -> None:
-        """Send a second batch, if runs are short, and so many wait that no actor will lack any.
+        """Send a second batch of short runs, if many wait. It is no more than the actor's share.
 
         A batch of one run never has another beside it, so a lost actor blames no wrong run.
         """
