@@ -5,31 +5,26 @@ Names on the command line select some of the tables.
 
 import os
 import sys
+from pkgutil import resolve_name
 
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
-
-from benchmarks.cores import cores_table
-from benchmarks.engines import engine_table
-from benchmarks.overhead import overhead_table
 from benchmarks.printing import Headline, markdown, put_in_docs
-from benchmarks.reports import report_table
-from benchmarks.scale import scale_table
-from benchmarks.waiting import large_data_table, waiting_table
 
+# By name, since a measured process imports this file anew, and its memory must not hold the peers.
 TABLES = {
-    "engines": engine_table,
-    "large": large_data_table,
-    "waiting": waiting_table,
-    "overhead": overhead_table,
-    "reports": report_table,
-    "scale": scale_table,
-    "cores": cores_table,
+    "engines": "benchmarks.engines:engine_table",
+    "large": "benchmarks.large_data:large_data_table",
+    "waiting": "benchmarks.waiting:waiting_table",
+    "overhead": "benchmarks.overhead:overhead_table",
+    "reports": "benchmarks.reports:report_table",
+    "scale": "benchmarks.scale:scale_table",
+    "cores": "benchmarks.cores:cores_table",
 }
 
 if __name__ == "__main__":
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     headlines = []
     for name in sys.argv[1:] or TABLES:
-        measured = TABLES[name]()
+        measured = resolve_name(TABLES[name])()
         put_in_docs("performance.md", name, measured.table)
         headlines += measured.headlines
     print(markdown(Headline._fields, headlines))

@@ -1,4 +1,4 @@
-"""What a user waits for besides runs, and what a run needs on large data."""
+"""What a user waits for besides runs."""
 
 import os
 import statistics
@@ -11,17 +11,6 @@ from pathlib import Path
 from benchmarks.printing import Headline, Measured, markdown
 
 COMMAND = str(Path(sys.executable).with_name("symsweep"))
-_LARGE = """
-import sys, numpy as np, engine
-from benchmarks.waiting import peak_megabytes
-name, rows = sys.argv[1], int(sys.argv[2])
-x = np.tile(np.random.default_rng(0).uniform(1, 2, (1000, 10)), (rows // 1000, 1))
-y = x[:, 0] * x[:, 1] / (x[:, 2] + x[:, 3]) + np.sin(3 * x[:, 4]) * x[:, 5]
-data = engine.Problem("large", x, y, x[:100], y[:100])
-_, *runs = [engine.run(engine.ALGORITHMS[name](), data, 10_000, seed) for seed in range(5)]
-each = sum(run.cpu_seconds for run in runs) / sum(run.evaluations for run in runs)
-print(f"{1e9 * each / rows:.2f} {peak_megabytes():.0f}")
-"""
 _UNTIL_THE_SEARCH = """
 import os, sweep.cli, sweep.cli.fit
 sweep.cli.fit.fit_table = lambda searches: os._exit(0)
@@ -82,20 +71,3 @@ def waiting_table() -> Measured:
             rows.append(_first_sweep(Path(folder), names))
     fit = Headline(f"{work}: first time / later", f"{first} / {later} s", "20 / 2 s")
     return Measured(markdown(["seconds", "first time", "later"], rows), [fit])
-
-
-def large_data_table() -> Measured:
-    rows = []
-    growth = {}
-    for name in ("tabu", "guided", "abcp", "osgp"):
-        figures = [
-            subprocess.check_output([sys.executable, "-c", _LARGE, name, str(n)], text=True).split()
-            for n in (1000, 10_000, 100_000)
-        ]
-        times = [float(each) for each, _ in figures]
-        growth[name] = times[2] / times[1]
-        rows.append([f"`{name}`", *(f"{each:.1f}" for each in times), figures[-1][1]])
-    header = ["ns per evaluation and row", "1,000 rows", "10,000", "100,000", "peak MB at 100,000"]
-    work = "`abcp` / `osgp`, time per row at 100,000 rows against 10,000"
-    headline = Headline(work, f"{growth['abcp']:.2f} / {growth['osgp']:.2f} times", "1.5 times")
-    return Measured(markdown(header, rows), [headline])
