@@ -15,6 +15,7 @@ from engine.compiler.arrays import Floats, read_record
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
+from engine.evaluation.spares import Spares
 from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
@@ -23,6 +24,8 @@ from engine.trees.notation import to_text, to_tidy_text
 from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
 
 BUDGET_LIMIT = 10**10
+
+_spare_outputs = Spares(np.float64)
 
 
 def run(
@@ -94,7 +97,7 @@ def fit(
     stopwatch = Stopwatch(alone=is_built_in)
     with stopwatch.watch:
         layout = _layout(shared, *x.shape)
-        with _borrowed(layout.floats) as buffer:
+        with _spare_outputs.borrowed(layout.floats) as buffer:
             grammar = shared.grammar(layout.inputs)
             evaluator = new_evaluator(
                 x, y, grammar, shared.fitness, budget, layout, buffer, shared.keep_front
@@ -157,24 +160,6 @@ def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
     return Layout(
         rows, inputs, shared.max_length, shared.max_depth, CACHE_BYTES, shared.reject_poles
     )
-
-
-_spare_buffers: list[Floats] = []
-
-
-@contextmanager
-def _borrowed(floats: int) -> Iterator[Floats]:
-    """Lend a buffer that runs reuse, since touching fresh pages takes as long as a short run."""
-    try:
-        buffer = _spare_buffers.pop()
-    except IndexError:  # Looking first would leave time for another thread to take the last.
-        buffer = np.empty(0)
-    if len(buffer) < floats:
-        buffer = np.empty(floats)
-    try:
-        yield buffer
-    finally:
-        _spare_buffers.append(buffer)
 
 
 def _reported_formula(best: Tree, tally: Any) -> Tree:

@@ -50,7 +50,8 @@ class Situation:
         self.rng = np.random.default_rng(0)
         self.data = data or problem()
         self.evaluator = evaluator(self.algorithm, self.data)
-        self.walk = tabu_settings.new_walk(self.algorithm, self.rng, self.evaluator)
+        pool_trees = self.evaluator.grammar.blank(self.algorithm.pool_size)
+        self.walk = tabu_settings.new_walk(self.algorithm, self.rng, self.evaluator, pool_trees)
         fill(self.rng, self.evaluator, self.walk.pool, 8, 4)
         for number, text in enumerate(fragments):
             put(self.evaluator.work, self.walk.pool, number, engine.from_text(text), 0)

@@ -23,6 +23,10 @@ from engine.algorithms.tabu.similarity import branches_kept
 from engine.algorithms.tabu.tabu_list import new_tabu_list
 from engine.algorithms.tabu.walk import Walk
 from engine.evaluation.evaluator import Evaluator
+from engine.evaluation.spares import Spares
+from engine.trees.tree import NODE, Tree
+
+_spare_pools = Spares(NODE, most_bytes=2**25)  # Small: it stays while other algorithms run.
 
 
 def _share(moves: int, known: int) -> int:
@@ -135,12 +139,13 @@ class Tabu(Algorithm):
         return super().settings() | {"cut_points": k, "fragments": n, "moves": k * n}
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        walk = new_walk(self, rng, evaluator)
-        if goes_beyond_paper(self):
-            additions = new_additions(self, evaluator, walk)
-            guided_search(rng, evaluator, with_room_for_refitting(walk), additions)
-        else:
-            paper_search(rng, evaluator, walk)
+        with _spare_pools.borrowed(self.pool_size, evaluator.grammar.max_length) as pool_trees:
+            walk = new_walk(self, rng, evaluator, pool_trees)
+            if goes_beyond_paper(self):
+                additions = new_additions(self, evaluator, walk)
+                guided_search(rng, evaluator, with_room_for_refitting(walk), additions)
+            else:
+                paper_search(rng, evaluator, walk)
         return "no_move"
 
     def memory(self, rows: int) -> int:
@@ -196,10 +201,10 @@ def _needs_gradient(tabu: Tabu) -> bool:
     return bool(tabu.mode == "guided" or tabu.refit_constants or tabu.growth_rate > 0)
 
 
-def new_walk(tabu: Tabu, rng: Generator, evaluator: Evaluator) -> Walk:
+def new_walk(tabu: Tabu, rng: Generator, evaluator: Evaluator, pool_trees: Tree) -> Walk:
     """Allocate the state of the paper's search."""
     k, n = tabu.balance()
-    pool = new_pool(rng, evaluator, tabu.pool_size)
+    pool = new_pool(rng, evaluator, pool_trees)
     columns = len(pool.sample.indices)
     tree, branch, spare = evaluator.grammar.blank(3)
     return Walk(

@@ -42,8 +42,9 @@ class Pool(NamedTuple):
     sample: Sample
 
 
-def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
-    """Make room for `size` fragments, and on large data draw the sample of rows."""
+def new_pool(rng: Generator, evaluator: Evaluator, trees: Tree) -> Pool:
+    """Make a pool around the room for its trees, and on large data draw the sample of rows."""
+    size = len(trees)
     rows = int(evaluator.tally.rows)
     chosen = np.arange(rows)
     if rows > SAMPLE_ROWS:
@@ -51,7 +52,7 @@ def new_pool(rng: Generator, evaluator: Evaluator, size: int) -> Pool:
     indices = np.full(padded(len(chosen)), chosen[0])
     indices[: len(chosen)] = chosen
     return Pool(
-        trees=evaluator.grammar.blank(size),
+        trees=trees,
         standardised=aligned(size, len(indices)),
         stats=np.empty(size, _STATS),
         lengths=np.empty(size, np.int64),
