@@ -141,11 +141,16 @@ def interrupt(thread: int) -> None:
 @contextmanager
 def _interruptible(evaluator: Evaluator) -> Iterator[None]:
     """Let `interrupt` find this thread's search, and raise if it did."""
-    _searching[threading.get_ident()] = evaluator
+    thread = threading.get_ident()
+    outer = _searching.get(thread)  # A plug-in's search may make runs of its own.
+    _searching[thread] = evaluator
     try:
         yield
     finally:
-        _searching.pop(threading.get_ident(), None)
+        if outer is None:
+            del _searching[thread]
+        else:
+            _searching[thread] = outer
         if evaluator.tally["budget"] == 0:
             raise KeyboardInterrupt from None
 

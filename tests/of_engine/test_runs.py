@@ -1,5 +1,6 @@
 import contextlib
 import sys
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -134,3 +135,14 @@ def test_a_search_lets_go_of_all_that_it_was_given(algorithm):
     with contextlib.suppress(BudgetSpent):
         algorithm.search(rng, evaluator)
     assert list(map(sys.getrefcount, given_)) == before
+
+
+def test_a_search_that_has_made_a_run_of_its_own_can_still_be_interrupted():
+    class Nesting(engine.Tabu):
+        def search(self, rng, evaluator):
+            engine.run(engine.Tabu(), "koza-1", 10, 0)
+            engine.interrupt(threading.get_ident())
+            return super().search(rng, evaluator)
+
+    with pytest.raises(KeyboardInterrupt):
+        engine.run(Nesting(), "koza-1", 1000, 0)
