@@ -26,7 +26,8 @@ from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.spares import Spares
 from engine.trees.tree import NODE, Tree
 
-_spare_pools = Spares(NODE, most_bytes=2**25)  # Small: it stays while other algorithms run.
+# A large pool is not kept, since it would take memory from the next run of another algorithm.
+_pool_memory = Spares(NODE, most_bytes=2**23)
 
 
 def _share(moves: int, known: int) -> int:
@@ -139,7 +140,7 @@ class Tabu(Algorithm):
         return super().settings() | {"cut_points": k, "fragments": n, "moves": k * n}
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        with _spare_pools.borrowed(self.pool_size, evaluator.grammar.max_length) as pool_trees:
+        with _pool_memory.borrowed(self.pool_size, evaluator.grammar.max_length) as pool_trees:
             walk = new_walk(self, rng, evaluator, pool_trees)
             if goes_beyond_paper(self):
                 additions = new_additions(self, evaluator, walk)

@@ -69,7 +69,7 @@ def fetch(path: Path) -> bytes | None:
 
 
 def can_keep_code() -> bool:
-    """Whether code that one process compiles will be there for the others."""
+    """Whether the cache folder can be written, so that one process can compile for another."""
     try:
         CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
     except OSError:

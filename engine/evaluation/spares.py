@@ -20,7 +20,7 @@ class Spares:
     @contextmanager
     def borrowed(self, *shape: int) -> Iterator[NDArray[Any]]:
         """Lend an array, which holds whatever the last run left there."""
-        size = math.prod(shape)
+        size = math.prod(map(int, shape))  # A setting may be a narrow NumPy integer.
         try:
             array = self._arrays.pop()
         except IndexError:  # Looking first would leave time for another thread to take the last.

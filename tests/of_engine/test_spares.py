@@ -26,7 +26,7 @@ def test_a_tabu_run_does_not_depend_on_the_pool_that_the_last_one_left():
         run = engine.run(algorithm, problem, 3000, 0)
         return run.expression, run.trace.tolist()
 
-    first = row(engine.Tabu(), "keijzer-13")
-    for other in (engine.Tabu(max_length=33, pool_size=2000), engine.Guided()):
-        row(other, "keijzer-5")
-        assert row(engine.Tabu(), "keijzer-13") == first
+    for algorithm in (engine.Tabu(), engine.Guided()):
+        first = row(algorithm, "keijzer-13")
+        row(engine.Tabu(max_length=33, pool_size=np.int16(2000)), "keijzer-5")
+        assert row(algorithm, "keijzer-13") == first

@@ -43,7 +43,7 @@ class Pool(NamedTuple):
 
 
 def new_pool(rng: Generator, evaluator: Evaluator, trees: Tree) -> Pool:
-    """Make a pool around the room for its trees, and on large data draw the sample of rows."""
+    """Make a pool that keeps its fragments in `trees`. On large data, draw the sample of rows."""
     size = len(trees)
     rows = int(evaluator.tally.rows)
     chosen = np.arange(rows)
