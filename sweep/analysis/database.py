@@ -67,7 +67,7 @@ class Database:
                 for name, e in manifest.sweep["algorithms"].items()
             ],
         )
-        seconds = "NULL::DOUBLE[]" if manifest.is_older else "trace_seconds"
+        seconds = "trace_seconds" if manifest.has_measures else "NULL::DOUBLE[]"
         self._connection.execute(_TRACES.format(seconds=seconds))
         self._connection.execute(
             _TRIALS.format(

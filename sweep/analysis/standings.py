@@ -41,8 +41,8 @@ def find_standings(
 
 
 def measure_columns(manifest: Manifest) -> dict[str, str]:
-    """SQL for `size` and `recovered`. An older folder has neither, but may have such a setting."""
-    if manifest.is_older:
+    """SQL for `size` and `recovered`. Format 1 has neither, but may have such a setting."""
+    if not manifest.has_measures:
         return {"size": "NULL::BIGINT", "recovered": "NULL::BOOLEAN"}
     return {"size": "size", "recovered": "recovered"}
 

@@ -54,7 +54,7 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
 
 def _compared(findings: Findings, row: Row) -> list[str]:
     left_out = set(_NOT_COMPARED)
-    if findings.manifest.is_older or (row["size"] is None and row["expression"]):
+    if not findings.manifest.has_measures or (row["size"] is None and row["expression"]):
         left_out.update(_MEASURES)
     elif row["recovered"] is None:
         left_out.add("recovered")

@@ -39,7 +39,7 @@ class Former:
         self.rows = rows
         self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
         self._new = new
-        self._deciding = _DECIDING if manifest.is_older else [*_DECIDING, "recovered"]
+        self._deciding = [*_DECIDING, "recovered"] if manifest.has_measures else _DECIDING
         self._problems = _like_problems(manifest, new)
         # By its former id, each configuration as the entries that can ask for it have it.
         self._configurations: dict[str, list[Configuration]] = {}

@@ -138,7 +138,7 @@ class Keeper:
         trace = trace_at(part, position)
         errors = row["train_nmse"], row["test_nmse"]
         figures = Figures(*errors, row["success"], trace, self._sweep.budget)
-        if not old.is_older:
+        if old.has_measures:
             times, recovered = (
                 part[key][position].as_py() for key in ("trace_seconds", "recovered")
             )

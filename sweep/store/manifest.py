@@ -23,7 +23,7 @@ from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.disk import write_atomically
 from sweep.store.layout import MANIFEST, holds_results, present
 
-FORMAT_VERSION = 2  # Raise it with each new column, and with each change to this file's content.
+FORMAT_VERSION = 3  # Raise it with each new column, and with each change to this file's content.
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
 
 
@@ -234,7 +234,13 @@ class Manifest:
 
     @property
     def is_older(self) -> bool:
+        """Whether an earlier release wrote the folder, and so its notes in the journal."""
         return self.format_version < FORMAT_VERSION
+
+    @property
+    def has_measures(self) -> bool:
+        """Whether rows have `size`, `recovered` and `trace_seconds`, which came with format 2."""
+        return self.format_version >= 2
 
     @property
     def has_fixed_validation(self) -> bool:

@@ -178,4 +178,11 @@ def test_a_released_setting_with_a_newer_columns_name_opens_and_goes_on(tmp_path
 
 def test_a_new_column_takes_a_new_format_version():
     """An older release must say "upgrade" at the manifest, before it meets an unknown column."""
-    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (2, 39)
+    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (3, 39)
+
+
+def test_a_folder_of_format_2_keeps_its_sizes_and_its_times():
+    results = sweep.load(RELEASED.with_name("format-2") / "timed")
+    then = json.loads(results.folder.with_suffix(".json").read_text())["algorithms"]["abcp"]
+    assert results.answer["algorithms"]["abcp"]["standing"] == then["standing"]
+    assert results.sql("FROM traces")["cpu_seconds"].null_count == 0
