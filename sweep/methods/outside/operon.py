@@ -19,6 +19,7 @@ import engine
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget, Fitted, Step
 from sweep.methods.method import Settings
+from sweep.methods.outside.rescaling import Rescaling
 from sweep.methods.outside.rival import FOLLOWS_FROM_THE_BUDGET, Rival
 
 _ENDLESS = 10**15
@@ -50,15 +51,22 @@ class Operon(Rival):
     ) -> Fitted:
         most = budget.evaluations or _ENDLESS
         model = self.build(given, seed, generations=_ENDLESS, max_evaluations=most)
+        rescaling = Rescaling(x, y)  # It computes in single precision.
+        x, y = rescaling.inputs(x), rescaling.target.rescaled(y)
+        if "uncertainty" in self.identity(given):  # The user gave it, in the target's own units.
+            model.uncertainty = [each / rescaling.target.size for each in model.uncertainty]
         watch = _Watch(model, x, y)
         with watch.attached(), watch.limiting_time(budget.seconds):
             model.fit(x, y)
         return Fitted(
-            model.predict,
-            _formula(model),
+            rescaling.restored_model(model.predict),
+            rescaling.restored_formula(_formula(model)),
             watch.evaluations,
             model.stats_["generations"],
-            progress=watch.progress,
+            progress=[
+                step._replace(predict=rescaling.restored_model(step.predict))
+                for step in watch.progress
+            ],
         )
 
 

@@ -15,7 +15,7 @@ from sweep.methods.adapting import Budget, Fitted, Predict, Step
 from sweep.methods.method import NO_COUNT, MethodFit, Settings
 from sweep.methods.source import Source
 
-OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside method's rows.
+OUTSIDE_REVISION = 2  # Raise it with any change here that alters an outside method's rows.
 
 _SEEDS = 2**31  # Many libraries take no larger one.
 _COPIES = 10  # Of the rows. What a method really takes is unknown.
