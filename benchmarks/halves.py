@@ -22,6 +22,12 @@ def tuning_origins(family: str) -> list[str]:
     return sorted({Synthetic(name, "built in").origin for name in laws_of(family)})[::2]
 
 
+def untuned_laws(family: str) -> list[str]:
+    """Those whose formula was not tuned on, in this family or in another."""
+    tuned = {origin for each in FAMILIES for origin in tuning_origins(each)}
+    return [name for name in laws_of(family) if Synthetic(name, "built in").origin not in tuned]
+
+
 def is_synthetic(table: str) -> bool:
     return "_fri_" in table
 

@@ -12,7 +12,7 @@ from sweep.analysis.standings import ACCURATE_R2
 from sweep.analysis.stats import wilson
 
 _OPERON = {
-    "allowed_symbols": "add,mul,aq,exp,log,sin,tanh,constant,variable",
+    "allowed_symbols": "add,sub,mul,div,exp,log,sin,cos,sqrt,square,constant,variable",
     "population_size": 500,
     "optimizer_iterations": 5,
 }
@@ -23,7 +23,7 @@ _SWEEPS: dict[str, dict[str, Any]] = {
         "problems": {"name": "feynman-*", "rows": 300},
         "repetitions": 1,
     },
-    "strogatz": {"budget": 1_000_000, "problems": "strogatz-*", "repetitions": 2},
+    "strogatz": {"budget": 1_000_000, "problems": "strogatz-*", "repetitions": 1},
 }
 _COUNTS = f"""
 SELECT count(*) AS runs, count_if(recovered)::INT AS solved,
