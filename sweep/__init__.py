@@ -4,7 +4,6 @@ Imports wait until they are needed, so that the command answers quickly and work
 """
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError, SweepError
@@ -83,11 +82,12 @@ def run(
     from sweep.system.machine_faults import stopping_for_faults
 
     with stopping_for_faults("while the sweep was being read"):
+        from sweep.spec.files import output_folder
         from sweep.store.inputs import open_sweep, with_the_folders_sampler
 
         sweep = open_sweep(file_or_dict)
 
-    folder = sweep.default_out if out is None else Path(out).expanduser()
+    folder = sweep.default_out if out is None else output_folder(out)
     with stopping_for_faults(f"in the process that writes {folder}"):
         from sweep.results import Results
         from sweep.tuning.driver import completed

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.source import Source
+from sweep.spec.document import FILE_LIMIT
 
 _MOST_MATCHES = 2000
 
@@ -17,6 +19,18 @@ def expanded(given: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(given):
         raise InputError(f"the path {os.fspath(given)!r} holds a NUL character. Remove it.")
     return Path(os.path.expanduser(given))
+
+
+def output_folder(given: str | os.PathLike[str]) -> Path:
+    """The folder that `--out` names. An address such as s3://bucket is refused."""
+    path = expanded(given)
+    if path.parts and path.parts[0].endswith(":"):
+        raise InputError(
+            f"--out begins with {path.parts[0]}, as an address does, but only a folder of this "
+            "machine is supported. Give a plain path, such as results/study. For remote storage, "
+            "mount it, or copy the folder there afterwards."
+        )
+    return path
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -74,3 +88,8 @@ class Files:
             path = self._base / expanded(self._copies.get(given, given))
             self.contents[given] = read_file(path, limit)
         return self.contents[given]
+
+    def source(self, use: str) -> Source:
+        """The code that an entry's `use` names."""
+        origin = Source(use).origin
+        return Source(use, self.read(origin, FILE_LIMIT) if origin.endswith(".py") else None)

@@ -7,8 +7,9 @@ from typing import Literal, cast
 from sweep.data.dataset import Dataset
 from sweep.data.problem import LawDefinition, Problem
 from sweep.data.synthetic import Synthetic
+from sweep.methods.source import Source
 from sweep.spec import Sweep, read_sweep
-from sweep.spec.files import expanded
+from sweep.spec.files import Files, expanded
 from sweep.spec.reading import SweepSource
 from sweep.store.disk import write_atomically
 from sweep.store.layout import AS_RUN, SWEEP_FILE, holds_results, present
@@ -49,6 +50,11 @@ def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
         path = folder / name
         if not path.exists() or path.read_bytes() != content:
             write_atomically(path, content)
+
+
+def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:
+    """An entry's code, from the folder's own copies."""
+    return Files(folder, manifest.inputs, {}).source(manifest.sweep["algorithms"][entry]["use"])
 
 
 def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
