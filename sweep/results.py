@@ -57,8 +57,9 @@ class Results(Findings):
     def sql(self, query: str, parameters: Any = None) -> Any:
         """DuckDB over the views runs, traces, trials and summary. Returns an Arrow table."""
         rows = [summary.summary_row(entry) for entry in self.conclusions.entries.values()]
-        self.database.provide_table("summary", summary.SUMMARY_COLUMNS, rows)
-        return self.database.table(query, parameters)
+        views = self.database.with_settings
+        views.provide_table("summary", summary.SUMMARY_COLUMNS, rows)
+        return views.table(query, parameters)
 
     def compare(self, first: Wanted, second: Wanted) -> dict[str, Any]:
         """A paired comparison of two configurations, on the repetitions that both have had.

@@ -77,7 +77,7 @@ def find_answer(
         entries=entries,
         comparisons=evidence.comparisons(entries),
         ranking=evidence.ranking(contenders) if all_confirmed and len(entries) > 1 else None,
-        standings=find_standings(database, manifest, contenders) if all_confirmed else {},
+        standings=find_standings(database, contenders) if all_confirmed else {},
         cpus=evidence.conditions.cpus,
     )
 
@@ -94,7 +94,7 @@ class _Evidence:
         self._manifest = manifest
         self._objective = OBJECTIVES[manifest.sweep["objective"]]
         self._problems = sorted(manifest.problems_of("confirm"))
-        self._trials = _by_entry(database.rows("FROM trials WHERE complete"))
+        self._trials = _by_entry(database.with_settings.rows("FROM trials WHERE complete"))
         self._stages = _by_entry(list(filter(self._was_asked_for, database.rows(_STAGES))))
         self._confirmation = _by_entry(database.rows(_CONFIRMATION))
         self._leaders = {name: self._leader(name) for name in manifest.entries}

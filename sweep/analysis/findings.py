@@ -104,7 +104,7 @@ class Findings:
         return stored_problem(self.root, self.manifest, name)
 
     def row(self, run_id: str) -> dict[str, Any]:
-        rows = self.database.rows("FROM runs WHERE run_id = ?", [run_id.strip()])
+        rows = self.database.with_settings.rows("FROM runs WHERE run_id = ?", [run_id.strip()])
         if not rows:
             raise InputError(
                 f"{self.folder} has no run {run_id!r}. List them with: "

@@ -8,7 +8,6 @@ import numpy as np
 import engine
 from sweep.analysis.answer import Answer, Side
 from sweep.analysis.database import Database
-from sweep.analysis.standings import measure_columns
 from sweep.analysis.verdicts import is_better
 from sweep.data.dataset import VALIDATION_SHARE
 from sweep.data.problem import Rows
@@ -47,7 +46,7 @@ def offered_run(
     """
     where = {"problem": problem, "ids": config_ids or [""]}
     # Only `size` means the same for every method. Rows from format 1 lack it.
-    length = f"coalesce({measure_columns(manifest)['size']}, formula_length)"
+    length = "coalesce(size, formula_length)"
     if all(not entry["is_outside"] for entry in manifest.entries.values()):
         length = "formula_length"
     if fresh is None:

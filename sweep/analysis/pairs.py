@@ -49,7 +49,7 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
 
 def _config_id(findings: Findings, wanted: Wanted) -> str:
     entries = findings.conclusions.entries
-    trials = findings.database.rows("FROM trials")
+    trials = findings.database.with_settings.rows("FROM trials")
     candidates = [trial | findings.manifest.settings_in(trial) for trial in trials]
     candidates += [
         {"algorithm": name, "config_id": entry.baseline.config_id, **entry.baseline.settings}

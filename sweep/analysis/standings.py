@@ -5,7 +5,6 @@ from typing import Any
 from sweep.analysis.answer import Side, Standing
 from sweep.analysis.database import Database
 from sweep.analysis.traces import log_error_of
-from sweep.store.manifest import Manifest
 
 ACCURATE_R2 = 0.999  # SRBench calls a model accurate above this test R².
 
@@ -16,8 +15,8 @@ WITH by_problem AS (
     SELECT config_id, median(coalesce(test_r2, -1e300)) AS test_r2,
            favg({log_error_of("test_nmse")}) AS log_error,
            avg(coalesce(test_r2 > {ACCURATE_R2}, false)::INT) AS accurate,
-           median({{size}}) AS size, avg({{recovered}}::INT) AS recovered,
-           bool_or(expression IS NOT NULL AND {{size}} IS NULL) AS has_older_rows
+           median(size) AS size, avg(recovered::INT) AS recovered,
+           bool_or(expression IS NOT NULL AND size IS NULL) AS has_older_rows
     FROM counted WHERE phase = 'confirm' AND list_contains($ids, config_id)
     GROUP BY config_id, problem
 )
@@ -30,21 +29,11 @@ FROM by_problem GROUP BY config_id
 """
 
 
-def find_standings(
-    database: Database, manifest: Manifest, contenders: dict[str, Side]
-) -> dict[str, Standing]:
+def find_standings(database: Database, contenders: dict[str, Side]) -> dict[str, Standing]:
     """By entry. Problems weigh equally, and a median is that of the problems' own medians."""
-    query = _STANDINGS.format(**measure_columns(manifest))
     ids = [side.config_id for side in contenders.values()]
-    found = {row.pop("config_id"): row for row in database.rows(query, {"ids": ids})}
+    found = {row.pop("config_id"): row for row in database.rows(_STANDINGS, {"ids": ids})}
     return {name: _standing(side, found[side.config_id]) for name, side in contenders.items()}
-
-
-def measure_columns(manifest: Manifest) -> dict[str, str]:
-    """SQL for `size` and `recovered`. Format 1 has neither, but may have such a setting."""
-    if not manifest.has_measures:
-        return {"size": "NULL::BIGINT", "recovered": "NULL::BOOLEAN"}
-    return {"size": "size", "recovered": "recovered"}
 
 
 def _standing(side: Side, row: dict[str, Any]) -> Standing:

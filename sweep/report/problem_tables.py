@@ -6,7 +6,6 @@ from typing import Any
 from sweep.analysis.by_problem import Place, places
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope
-from sweep.analysis.standings import measure_columns
 from sweep.analysis.verdicts import finite_ends
 from sweep.report.answer_tables import score_form
 from sweep.report.cells import COUNT, R2, RATE, Estimate, Marked
@@ -22,8 +21,8 @@ _FIGURES = f"""
 SELECT config_id, phase, problem, count(*) AS runs, count(failure) AS failed,
        median(coalesce(train_r2, -1e300)) AS train_r2, median(coalesce(test_r2, -1e300)) AS test_r2,
        count_if(success)::BIGINT AS hits, count_if(test_success)::BIGINT AS test_hits,
-       median(formula_length) AS length, median({{size}}) AS size,
-       avg({{recovered}}::INT) AS recovered
+       median(formula_length) AS length, median(size) AS size,
+       avg(recovered::INT) AS recovered
 FROM {_GROUPS}
 """
 
@@ -119,8 +118,7 @@ def _by_problem(
 
 def detail_table(findings: Findings, series: list[Series]) -> Table:
     """A row for each problem and configuration."""
-    query = _FIGURES.format(**measure_columns(findings.manifest))
-    figures = _by_problem(findings, query, series)
+    figures = _by_problem(findings, _FIGURES, series)
     judged = findings.manifest.problems_with_success
     rows: list[Row] = []
     for problem in findings.manifest.sweep["problems"]:
