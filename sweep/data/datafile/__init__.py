@@ -9,12 +9,21 @@ import zlib
 from collections.abc import Sequence
 
 from sweep.data.datafile import delimited, workbook
+from sweep.data.datafile.advice import COMMAND_LINE, SWEEP_FILE, Refusal, Spelling
 from sweep.data.datafile.rows import to_sheet
 from sweep.data.datafile.sheet import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Sheet, check_size
 from sweep.data.datafile.table import Table, choose
 from sweep.errors import InputError
 
-__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "Table", "read_table"]
+__all__ = [
+    "COMMAND_LINE",
+    "MAX_BYTES",
+    "MAX_COLUMNS",
+    "MAX_ROWS",
+    "Table",
+    "check_size",
+    "read_table",
+]
 
 
 def read_table(
@@ -28,24 +37,41 @@ def read_table(
     sheet: str | None = None,
     separator: str | None = None,
     min_rows: int = 10,
+    spelling: Spelling = SWEEP_FILE,
 ) -> Table:
     """The complete rows of a file. Its content tells its format; `name` is for messages.
 
     Columns are given by name or position. Without `inputs`, they are all other numeric columns.
     Without a `target`, it is the last column that is not `sigma`, which holds its error bars.
     `header` is the line of the names, or 0 if there is none. `sheet` is a sheet of a workbook.
+    `spelling` is how a refusal writes these options.
     """
+    wanted = [column for column in (target, *(inputs or ()), sigma) if isinstance(column, str)]
+    try:
+        cells = _read_sheet(content, name, wanted, header, sheet, separator)
+        return choose(cells, target, inputs, sigma, min_rows)
+    except Refusal as refusal:
+        raise InputError(refusal.spelled(spelling)) from None
+
+
+def _read_sheet(
+    content: bytes,
+    name: str,
+    wanted: Sequence[str],
+    header: int | None,
+    sheet: str | None,
+    separator: str | None,
+) -> Sheet:
     if content.startswith(b"\x1f\x8b"):
         content = _unpacked(content, name)
     # A header may begin with PAR1 too, but Parquet goes on with a control character.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
-        return choose(_read_parquet(content, name), target, inputs, sigma, min_rows)
+        return _read_parquet(content, name)
     if content.startswith(workbook.SIGNATURES):
         records, mark = workbook.records(content, name, sheet), "."
     else:
         records, mark = delimited.records(content, name, header, separator)
-    wanted = [column for column in (target, *(inputs or ()), sigma) if isinstance(column, str)]
-    return choose(to_sheet(records, name, wanted, header, mark), target, inputs, sigma, min_rows)
+    return to_sheet(records, name, wanted, header, mark)
 
 
 def _unpacked(content: bytes, name: str) -> bytes:

@@ -8,6 +8,7 @@ from itertools import filterfalse
 import numpy as np
 
 from engine import Floats
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import BOOLEANS, DATE, MARKS, days, is_missing, is_value, number
 from sweep.data.datafile.sheet import Cells, Sheet
 from sweep.errors import InputError
@@ -24,7 +25,7 @@ _DECORATION = re.compile(r"^[<>≤≥~(] ?| ?[%‰)-]$")
 _SAMPLE_SIZE = 1_000
 _NOT_A_NUMBER = (
     "is not a number. Write it plainly (no percent sign, a minus sign in front), leave the cell "
-    "empty to leave the row out, or choose `target` and `inputs` without this column."
+    "empty to leave the row out, or choose {target} and {inputs} without this column."
 )
 _UNLIKE = "has another decimal mark or type than the cells above it. Write them all alike."
 _TWO_NUMBERS = (
@@ -87,9 +88,7 @@ class ColumnReader:
     def _refusal(self, cells: list[str], row: int, label: str, cause: str) -> InputError:
         if DATE.fullmatch(cells[row]) and number(cells[row - 1], ".") is None:
             cause = _NO_DATE
-        return InputError(
-            f"{self._sheet.place(row)}: {cells[row][:60]!r} in column {label!r} {cause}"
-        )
+        return Refusal(f"{self._sheet.place(row)}: {cells[row][:60]!r} in column {label!r}", cause)
 
 
 def _sample(column: Cells) -> Counter[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import is_number, is_word
 from sweep.data.datafile.header import SAMPLE_SIZE, sure_rows
 from sweep.data.datafile.sheet import MAX_COLUMNS, Record
@@ -62,7 +63,7 @@ def _find_separator(lines: Sequence[str], name: str) -> str:
     first, second = fits[best], fits[rival]
     is_close = (first.signs, first.rows) == (second.signs, second.rows)
     if most and is_close and (first == second or first.has_header != second.has_header):
-        raise InputError(f'{name} splits in more than one way. Name one, as in separator = ";".')
+        raise Refusal(f"{name} splits in more than one way.", "Name one, as in {separator}.")
     return best
 
 

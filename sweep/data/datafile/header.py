@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import filterfalse, takewhile
 
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import folded, is_value, is_word
 from sweep.data.datafile.sheet import Record
 from sweep.errors import InputError
 
 SAMPLE_SIZE = 2_000  # The header and the first rows lie within this many lines.
-ADVICE = "Give the line of the names as header = N, or say header = false to use positions."
-_DOUBT = "{}, line {}: this may be the header or {}. " + ADVICE
+ADVICE = "Give the line of the names as {header}, or say {no_header} to use positions."
+_DOUBT = "{}, line {}: this may be the header or {}."
 _NO_NAME = re.compile(r"[-=:+ ]*|\[.*\]|\(.*\)")  # Nothing, a rule or a unit.
 _PREFIX = re.compile(r"^#+\s+(?!of\b)|^Data: ")
 _MOST_CAPTIONS = 4  # Lines of units and the like between the header and the rows.
@@ -68,7 +69,7 @@ class Head:
             return self._numbers_as_header(self.first_row(None))
         candidates = list(filterfalse(self._is_sentence, worded))
         if not candidates:
-            raise InputError(_DOUBT.format(self._name, worded[-1].line, "a title"))
+            raise Refusal(_DOUBT.format(self._name, worded[-1].line, "a title"), ADVICE)
         # A unit may be spelled like a name, as m is, but the units come below the names.
         if named and self._is_full(candidates[0]) and not candidates[0].is_comment:
             candidates[1:] = filterfalse(self._is_units, candidates[1:])
@@ -80,7 +81,7 @@ class Head:
         may_be_units = self._is_units(header) and any(map(self._is_full, rivals)) and not named
         if may_be_units or (rivals and self._fit(rivals[0]) == self._fit(header)):
             lines = f"line {header.line} or {rivals[0].line}"
-            raise InputError(f"{self._name}: either {lines} may be the header. {ADVICE}")
+            raise Refusal(f"{self._name}: either {lines} may be the header.", ADVICE)
         return header
 
     def labels(self, header: Record) -> list[str]:
@@ -104,7 +105,7 @@ class Head:
         below = [row for row in self._records if row.line > header.line and not row.is_comment]
         captions = list(takewhile(self._is_caption, below[:_MOST_CAPTIONS]))
         if len(below) == len(captions):
-            raise InputError(f"{self._name} has no rows below line {header.line}. {ADVICE}")
+            raise Refusal(f"{self._name} has no rows below line {header.line}.", ADVICE)
         return below[len(captions)]
 
     def _numbers_as_header(self, first: Record) -> Record | None:
@@ -114,7 +115,7 @@ class Head:
             return first
         stands_out = list(filter(self._is_scale, self.rows)) == [first]
         if counts_up or stands_out or any(map(is_word, self._over_numbers(first.cells))):
-            raise InputError(_DOUBT.format(self._name, first.line, "a row"))
+            raise Refusal(_DOUBT.format(self._name, first.line, "a row"), ADVICE)
         return None
 
     def _has_wanted_name(self, record: Record) -> bool:

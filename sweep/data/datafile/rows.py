@@ -6,6 +6,7 @@ from itertools import chain, islice, takewhile
 
 import numpy as np
 
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import is_value, is_word
 from sweep.data.datafile.header import ADVICE, SAMPLE_SIZE, Head
 from sweep.data.datafile.sheet import Record, Sheet, check_size
@@ -25,7 +26,7 @@ def to_sheet(
     first = list(islice(records, (line or 0) + SAMPLE_SIZE))
     stated = next((record for record in first if record.line == line), None)
     if line and not stated:
-        raise InputError(f"{name} has nothing on line {line}. {ADVICE}")
+        raise Refusal(f"{name} has nothing on line {line}.", ADVICE)
     if not first:
         raise InputError(f"{name} is empty. Save the table again.")
     head = Head([record for record in first if record.line > (line or 0)], name, wanted)
@@ -79,11 +80,12 @@ def _rows(
             continue
         for row in (*notes, record):
             if len(row.cells) < named or any(row.cells[width:]):
-                raise InputError(
+                raise Refusal(
                     f"{name}, line {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}"
                     f", but line {line} has {named}. Write NA for a missing value, and put cells "
                     "that hold the separator, decimal commas too, in double quotes. If the header "
-                    f"lacks a name, add it. {ADVICE}"
+                    "lacks a name, add it.",
+                    ADVICE,
                 )
             yield row.line, ((row.unmarked or row.cells) + [""] * width)[:width]
         notes.clear()

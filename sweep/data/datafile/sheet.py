@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 import engine
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import folded, is_value
 from sweep.errors import InputError
 
@@ -21,7 +22,7 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 25_000_000
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)?")  # The second is an index that pandas has read back.
 _ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")  # What a spreadsheet shows for a formula that fails.
-_NO_HEADER = "It has no header: give the line of the names as header = N, or choose by position."
+_NO_HEADER = "It has no header: give the line of the names as {header}, or choose by position."
 
 
 class Record(NamedTuple):
@@ -82,8 +83,10 @@ class Sheet:
             options = " or ".join(repr(self.names[position]) for position in alike)
             raise InputError(f"{self.name}: {wanted!r} may mean {options}. Write it exactly.")
         if not alike:
-            hint = engine.suggestion(wanted, self.names) if any(self.labels) else _NO_HEADER
-            raise InputError(f"{self.name} has no column {wanted!r}. {hint}")
+            cause = f"{self.name} has no column {wanted!r}."
+            if not any(self.labels):
+                raise Refusal(cause, _NO_HEADER)
+            raise InputError(f"{cause} {engine.suggestion(wanted, self.names)}")
         return alike[0]
 
     def place(self, row: int) -> str:
@@ -94,6 +97,7 @@ class Sheet:
 
 
 def check_size(name: str, rows: int = 0, columns: int = 0, unpacked_bytes: int = 0) -> None:
+    """Refuse a table that is past the limits. `name` begins the message."""
     for count, limit, unit in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
@@ -103,5 +107,5 @@ def check_size(name: str, rows: int = 0, columns: int = 0, unpacked_bytes: int =
         if count > limit:
             raise InputError(
                 f"{name} has at least {count:,} {unit}, and the limit is {limit:,}. "
-                "Save a sample of the rows, with only the columns that you need."
+                "Take a sample of the rows, with only the columns that you need."
             )

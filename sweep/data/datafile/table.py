@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import Floats
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import ORIGIN
 from sweep.data.datafile.columns import ColumnReader
 from sweep.data.datafile.sheet import Sheet
@@ -72,9 +73,10 @@ def choose(
         # Under a header, a number without a name above it has most likely slipped out of its row.
         if inputs is None and any(sheet.labels[:position]) and not sheet.labels[position]:
             row = int(np.isnan(used[sheet.names[position]]).argmin())
-            raise InputError(
+            raise Refusal(
                 f"{sheet.place(row)}: column {position} (counting from 0) has a number but no "
-                "name. Name the column, correct the row, or list the `inputs`."
+                "name.",
+                "Name the column, correct the row, or list the {inputs}.",
             )
     rows = _complete_rows(sheet, used, min_rows)
     left_out = [
@@ -95,17 +97,17 @@ def choose(
 
 def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:
     if not chosen:
-        raise InputError(
-            f"{sheet.name} gives no column of numbers as an input for {sheet.names[goal]!r}. "
-            "Add one to the file or to `inputs`; write categories as numbers. "
-            "A data frame's index becomes a column with reset_index()."
+        raise Refusal(
+            f"{sheet.name} gives no column of numbers as an input for {sheet.names[goal]!r}.",
+            "Add one to the file or to {inputs}; write categories as numbers. "
+            "A data frame's index becomes a column with reset_index().",
         )
     for position in (goal, *chosen):
         name = sheet.names[position]
         if sheet.names.count(name) > 1:
             raise InputError(f"{sheet.name} has several columns called {name!r}. Rename them.")
         if (goal, *chosen).count(position) > 1:
-            raise InputError(f"{sheet.name}: {name!r} is twice among `target` and `inputs`.")
+            raise Refusal(f"{sheet.name}: {name!r} is twice", "among {target} and {inputs}.")
 
 
 def _complete_rows(sheet: Sheet, used: dict[str, Floats], least: int) -> NDArray[np.int64]:
@@ -113,15 +115,13 @@ def _complete_rows(sheet: Sheet, used: dict[str, Floats], least: int) -> NDArray
     rows = np.flatnonzero(~np.logical_or.reduce(list(gaps.values()))).astype(np.int64)
     if len(rows) >= least:
         return rows
-    remedy = "Add rows."
-    if len(rows) < sheet.size:
-        worst = max(gaps, key=lambda name: gaps[name].sum())
-        remedy = (
-            f"Column {worst!r} lacks a value in {gaps[worst].sum():,} of {sheet.size:,} rows: "
-            "fill it in, or choose `target` and `inputs` without it."
-        )
-    raise InputError(
-        f"{sheet.name} has too few rows: {len(rows)} complete, and it needs {least}. {remedy}"
+    cause = f"{sheet.name} has too few rows: {len(rows)} complete, and it needs {least}."
+    if len(rows) == sheet.size:
+        raise InputError(f"{cause} Add rows.")
+    worst = max(gaps, key=lambda name: gaps[name].sum())
+    raise Refusal(
+        f"{cause} Column {worst!r} lacks a value in {gaps[worst].sum():,} of {sheet.size:,} rows:",
+        "fill it in, or choose {target} and {inputs} without it.",
     )
 
 

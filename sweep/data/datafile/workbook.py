@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import python_calamine as calamine
 
 import engine
+from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.sheet import Record, check_size
 from sweep.errors import InputError
 
@@ -42,7 +43,7 @@ def _sheet(content: bytes, name: str, wanted: str | None) -> calamine.CalamineSh
     filled = [sheet for sheet in sheets if sheet.height]
     if len(filled) > 1:
         titles = [sheet.name for sheet in filled]
-        raise InputError(f'{name} has data on the sheets {titles}. Name one: sheet = "..."')
+        raise Refusal(f"{name} has data on the sheets {titles}.", "Name one: {sheet}")
     return (filled or sheets)[0]
 
 

@@ -1,0 +1,48 @@
+"""Refusals that advise one of the reader's options, in the way that the caller's user types it."""
+
+from typing import NamedTuple
+
+from sweep.errors import InputError
+
+
+class Spelling(NamedTuple):
+    """How each option is typed."""
+
+    target: str
+    inputs: str
+    header: str
+    no_header: str
+    sheet: str
+    separator: str
+
+
+SWEEP_FILE = Spelling(
+    target="`target`",
+    inputs="`inputs`",
+    header="header = N",
+    no_header="header = false",
+    sheet='sheet = "..."',
+    separator='separator = ";"',
+)
+COMMAND_LINE = Spelling(
+    target="--target",
+    inputs="--inputs",
+    header="--header N",
+    no_header="--header 0",
+    sheet="--sheet NAME",
+    separator="--separator ';'",
+)
+
+
+class Refusal(InputError):
+    """A cause, which may quote the file, and advice, which has fields of `Spelling` in braces."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause, advice)
+        self._cause, self._advice = cause, advice
+
+    def __str__(self) -> str:
+        return self.spelled(SWEEP_FILE)
+
+    def spelled(self, spelling: Spelling) -> str:
+        return f"{self._cause} {self._advice.format(**spelling._asdict())}"
