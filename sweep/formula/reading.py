@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 
 import engine
 from sweep.errors import InputError
-from sweep.formula.terms import FUNCTIONS, ONE, Term, combine, minus, number
+from sweep.formula.terms import FUNCTIONS, ONE, Term, combine, minus, number, size
 
 _MOST_LEVELS = 150  # Of nesting. Every later step recurses, and Python's stack has an end.
 _LARGEST_POWER = 64  # A whole exponent up to this size is worked out by multiplying.
+_LARGEST_REPEATED = 50  # Nodes. To repeat any argument would double a term at each level.
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "E": math.e}
 _NOT_FINITE = {"inf": math.inf, "oo": math.inf, "nan": math.nan, "zoo": math.nan}
 _AS_TYPED = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"})
@@ -165,6 +166,13 @@ def _is_small_whole(term: Term) -> bool:
     return term.operation == "number" and term.value in range(1, _LARGEST_POWER + 1)
 
 
+def _cotangent(angle: Term) -> Term:
+    """As cos/sin, which is how methods find it and how other problems have it."""
+    if size(angle) > _LARGEST_REPEATED:
+        return combine("quotient", (ONE, Term("tan", (angle,))))
+    return combine("quotient", (Term("cos", (angle,)), Term("sin", (angle,))))
+
+
 def _logarithm(base: float) -> Callable[[Term], Term]:
     return lambda a: combine("quotient", (Term("log", (a,)), number(math.log(base))))
 
@@ -178,7 +186,7 @@ def _protected(argument: Term) -> Term:
 _DERIVED: dict[str, Callable[..., Term]] = {
     "pow": _power,
     "square": lambda a: Term("power", (a,), 2),
-    "cot": lambda a: combine("quotient", (Term("cos", (a,)), Term("sin", (a,)))),
+    "cot": _cotangent,
     "log1p": lambda a: Term("log", (combine("sum", (ONE, a)),)),
     "log2": _logarithm(2),
     "log10": _logarithm(10),

@@ -13,9 +13,10 @@ import sympy
 
 from sweep.formula.scores import Part
 from sweep.formula.shortening import is_safe_rearrangement
-from sweep.formula.terms import CHOPPED, OPERATIONS, Term, size
+from sweep.formula.terms import CHOPPED, FUNCTIONS, OPERATIONS, Term, size
 
 _LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
+_DEEPEST_REARRANGED = 6  # Calls within calls. With some, SymPy's time multiplies at each level.
 
 
 class _Defined(sympy.Function):  # type: ignore[misc]
@@ -91,6 +92,19 @@ class chop(_Defined):
         return OPERATIONS["chop"](a)[()]
 
 
+class real_cbrt(_Defined):
+    """The cube root that has its argument's sign. Written out, it would hold the argument twice."""
+
+    @staticmethod
+    def definition(*arguments: Any) -> Any:
+        [a] = arguments
+        return sympy.sign(a) * sympy.cbrt(sympy.Abs(a, evaluate=False))
+
+    @staticmethod
+    def _imp_(a: Any) -> Any:
+        return np.cbrt(a)
+
+
 class brackets(_Defined):
     """Its argument, which SymPy may not merge with what surrounds it. `doit` removes it."""
 
@@ -123,7 +137,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
     "pow": sympy.Pow,
-    "cbrt": lambda a: sympy.sign(a) * sympy.cbrt(sympy.Abs(a, evaluate=False)),
+    "cbrt": lambda a: real_cbrt(a, evaluate=False),
     "ceil": sympy.ceiling,
     "minimum": sympy.Min,
     "maximum": sympy.Max,
@@ -149,7 +163,7 @@ def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) ->
     SymPy sorts by name. Where names are no identifiers, `lambdify` replaces them, and so sorts and
     simplifies again. Both ways are tried, over stand-ins, as a column may be named like a function.
     """
-    if size(term) > _LARGEST_REARRANGED:
+    if size(term) > _LARGEST_REARRANGED or _nested_calls(term) > _DEEPEST_REARRANGED:
         return False
     ranks = {name: rank for rank, name in enumerate(sorted(inputs))}
 
@@ -164,6 +178,11 @@ def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) ->
     same_order = [f"x{ranks[name]:06}" for name in inputs]
     reverse_order = [f"x {len(inputs) - ranks[name]:06}" for name in inputs]
     return survives(same_order) and survives(reverse_order)
+
+
+def _nested_calls(term: Term) -> int:
+    """The longest chain of functions that take each other's values."""
+    return (term.operation in FUNCTIONS) + max(map(_nested_calls, term.arguments), default=0)
 
 
 def _number(value: float) -> Any:
