@@ -1,8 +1,12 @@
-"""Whether a formula is the true one, as SRBench decides it (La Cava et al., 2021).
+"""Whether a formula is the true one, after SRBench's test (La Cava et al., 2021).
 
 Both formulas have their numbers rounded. Then their difference or their ratio must be a constant.
 SRBench asks SymPy, which can take minutes, and misses equal formulas that it cannot bring into one
 form. Here both are evaluated on fixed points.
+
+SRBench takes a small number for an unimportant one, which holds only for inputs near 1. Here a
+rounding counts only if its effect is small too. All effects and tolerances are shares of the
+truth's variation, since beside a large offset every formula is near every other.
 """
 
 import numpy as np
@@ -13,12 +17,15 @@ from sweep.formula.terms import OPERATIONS, Term, evaluate
 
 LEAST_R2 = 0.5  # On the test rows. A formula below it is not looked at.
 
-_NEGLIGIBLE = 1e-4
 _DECIMALS = 3
 _MOST_DISTORTION = 0.05  # The share by which rounding may move a number of the true formula.
-# What counts as constant, as a share of the formulas' values.
+# What rounding may do to a formula's values: see `_unlikeness`.
+_MOST_ROUNDING_EFFECT = 1e-2  # Noise moves the fitted numbers of a true formula this far.
+_MOST_DROPPED_EFFECT = 1e-3  # Of the terms that become 0, which the law does not have at all.
+# What counts as equal at a point: see `_variation`.
 _TOLERANCE = 1e-10
 _UNROUNDED_TOLERANCE = 1e-6  # Fitted numbers that nothing has rounded still have their last digits.
+_ARITHMETIC_ERROR = 16 * np.finfo(float).eps  # As a share of a value, after a few operations.
 _WITHOUT_CHOP = OPERATIONS | {"chop": lambda a: a}
 
 
@@ -27,67 +34,109 @@ class Truth:
 
     def __init__(self, term: Term, x: engine.Floats) -> None:
         self._x = x
-        node = canonical(term)
-        # Rounding would make 6.7e-11*m/r**2 a constant, and then any junk would match it.
-        self._rounds = _survives_rounding(node)
-        self._values = self._values_of(node)
-        self._sizes = _sizes(self._values)
         self._unrounded = evaluate(term, x)
+        self._variation = _variation(self._unrounded, 0.5)
+        # A fit is loose where the truth barely moves, so effects go by most of its range.
+        self._spread = _variation(self._unrounded, 0.9)
+        node = canonical(term)
+        rounded_node, numbers = _with_rounded_numbers(node)
+        rounded = self._values_of(rounded_node)
+        # Rounding would make 6.7e-11*m/r**2 a constant, and then any junk would match it.
+        self._rounds = (
+            all(abs(_rounded(each) - each) <= _MOST_DISTORTION * abs(each) for each in numbers)
+            and self._unlikeness(rounded, self._unrounded) <= _MOST_ROUNDING_EFFECT
+        )
+        self._values = rounded if self._rounds else self._values_of(node)
 
     def is_matched_by(self, term: Term, node: Node) -> bool:
-        """`node` is the term's canonical form."""
-        truth, found = self._values, self._values_of(node)
+        """Up to an offset or a factor. `node` is the term's canonical form."""
+        compared, numbers = _with_rounded_numbers(node) if self._rounds else (node, [])
+        found = self._values_of(compared)
         if not np.isfinite(found).all() or np.ptp(found) == 0:
             return False
-        tolerance = _TOLERANCE if self._rounds else _UNROUNDED_TOLERANCE
-        with np.errstate(all="ignore"):
-            if self._differs_by_a_constant(found, tolerance):
-                return self._keeps_its_values(term, node)
-            largest = np.abs(truth).argmax()
-            scaled = found * (truth[largest] / found[largest])
-            is_multiple = bool((np.abs(scaled - truth) <= tolerance * self._sizes).all())
-            return is_multiple and self._keeps_its_values(term, node)
-
-    def _differs_by_a_constant(self, found: engine.Floats, tolerance: float) -> bool:
-        difference = found - self._values
-        smallest = np.abs(self._values).argmin()
-        room = tolerance * self._sizes + _TOLERANCE * abs(difference[smallest])
-        return bool((np.abs(difference - difference[smallest]) <= room).all())
+        if not (self._differs_by_an_offset(found) or self._differs_by_a_factor(found)):
+            return False
+        unrounded = found if compared == node else self._values_of(node)
+        if not self._unlikeness(unrounded, self._unrounded) <= _MOST_ROUNDING_EFFECT:
+            return False
+        if any(map(_vanishes, numbers)) and not self._drops_little(node, unrounded):
+            return False
+        # Dropping protection can change a formula: sqrt(x)*sqrt(x) gives |x|, and reads as x.
+        as_run = evaluate(term, self._x, operations=_WITHOUT_CHOP)
+        return self._is_negligible(unrounded - as_run, as_run, _UNROUNDED_TOLERANCE)
 
     def is_equal_to(self, term: Term) -> bool:
         """As it stands. Rounding can spoil an exact formula, as it does 0.6667*s/(1 + 0.3333*s)."""
-        return _are_equal(evaluate(term, self._x), self._unrounded, _TOLERANCE)
+        error = evaluate(term, self._x) - self._unrounded
+        return self._is_negligible(error, self._unrounded, _TOLERANCE)
 
-    def _keeps_its_values(self, term: Term, node: Node) -> bool:
-        """Dropping protection can change a formula: sqrt(x)*sqrt(x) gives |x|, and reads as x."""
-        as_run = evaluate(term, self._x, operations=_WITHOUT_CHOP)
-        return _are_equal(value(node, self._x), as_run, _UNROUNDED_TOLERANCE)
+    @property
+    def _tolerance(self) -> float:
+        return _TOLERANCE if self._rounds else _UNROUNDED_TOLERANCE
+
+    def _differs_by_an_offset(self, found: engine.Floats) -> bool:
+        difference = found - self._values
+        offset = difference[self._variation.argmin()]
+        sizes = np.abs(found) + np.abs(self._values)
+        return self._is_negligible(difference - offset, sizes, self._tolerance)
+
+    def _differs_by_a_factor(self, found: engine.Floats) -> bool:
+        largest = np.abs(self._values).argmax()
+        with np.errstate(all="ignore"):
+            scaled = found * (self._values[largest] / found[largest])
+        return self._is_negligible(scaled - self._values, self._values, self._tolerance)
+
+    def _drops_little(self, node: Node, unrounded: engine.Floats) -> bool:
+        """A number may be small and its term large, as in 0.000007*y**2 with y in the hundreds."""
+        kept = with_numbers(node, lambda each: 0.0 if _vanishes(each) else each)
+        return self._unlikeness(unrounded, self._values_of(kept)) <= _MOST_DROPPED_EFFECT
+
+    def _unlikeness(self, values: engine.Floats, wanted: engine.Floats) -> float:
+        """The share of `wanted`'s variation that no offset and factor of `values` explain.
+
+        It is a root mean square over the points, and NaN if either is constant or not finite.
+        """
+        with np.errstate(all="ignore"):
+            weights = (self._spread.min() / self._spread) ** 2
+            weights /= weights.sum()
+            a, b = ((each - (weights * each).sum()) / self._spread for each in (values, wanted))
+            residuals = b - a * ((a * b).sum() / (a * a).sum())
+            return float(np.sqrt((residuals * residuals).sum() / (b * b).sum()))
+
+    def _is_negligible(self, error: engine.Floats, sizes: engine.Floats, tolerance: float) -> bool:
+        """At every point. `sizes` has the values from which the error was worked out."""
+        room = tolerance * self._variation + _ARITHMETIC_ERROR * np.abs(sizes)
+        return bool((np.abs(error) <= room).all())
 
     def _values_of(self, node: Node) -> engine.Floats:
         with np.errstate(all="ignore"):
-            found = value(with_numbers(node, _rounded) if self._rounds else node, self._x)
-        return np.broadcast_to(found, len(self._x))
+            return np.broadcast_to(value(node, self._x), len(self._x))
 
 
-def _are_equal(found: engine.Floats, wanted: engine.Floats, tolerance: float) -> bool:
-    return bool((np.abs(found - wanted) <= tolerance * _sizes(wanted)).all())
+def _variation(values: engine.Floats, quantile: float) -> engine.Floats:
+    """For each point, its distance from the median, plus this quantile of such distances.
 
-
-def _sizes(values: engine.Floats) -> engine.Floats:
-    """Each value's size, but no less than a usual one: a sum may cancel at some point."""
-    return np.asarray(np.abs(values) + np.median(np.abs(values)))
+    One figure for all points would be set by the few near a pole, and hide errors at the others.
+    """
+    distances = np.abs(values - np.median(values))
+    usual = np.quantile(distances[distances > 0], quantile) if distances.any() else 0.0
+    return np.asarray(distances + usual)
 
 
 def _rounded(number: float) -> float:
-    return 0.0 if abs(number) < _NEGLIGIBLE else round(number, _DECIMALS)
+    return round(number, _DECIMALS) + 0.0  # Never -0.0.
 
 
-def _survives_rounding(node: Node) -> bool:
+def _vanishes(number: float) -> bool:
+    return number != 0 and _rounded(number) == 0
+
+
+def _with_rounded_numbers(node: Node) -> tuple[Node, list[float]]:
+    """The rounded formula, and its numbers as they were."""
     numbers: list[float] = []
 
-    def note(number: float) -> float:
+    def round_and_note(number: float) -> float:
         numbers.append(number)
-        return number
+        return _rounded(number)
 
-    with_numbers(node, note)
-    return all(abs(_rounded(each) - each) <= _MOST_DISTORTION * abs(each) for each in numbers)
+    return with_numbers(node, round_and_note), numbers
