@@ -128,5 +128,4 @@ def _source(entry: str, table: dict[str, Any], files: Files) -> Source:
             'another name says use = "tabu", use = "file.py:Class" for your own, or '
             'use = "module:Class" for a scikit-learn regressor.'
         )
-    origin = Source(use).origin
-    return Source(use, files.read(origin, FILE_LIMIT) if origin.endswith(".py") else None)
+    return files.source(use)
