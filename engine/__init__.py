@@ -32,12 +32,11 @@ from engine.evaluation.evaluator import (
     evaluate_replacement,
     evaluate_rows,
 )
-from engine.evaluation.workspace import predict
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
 from engine.revisions import REVISIONS, revisions_of
 from engine.rng import below, normal
-from engine.running import BUDGET_LIMIT, fit, interrupt, memory_needed, run
+from engine.running import BUDGET_LIMIT, fit, interrupt, memory_needed, predict, run
 from engine.stopwatch import Stopwatch
 from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.trees.notation import from_text, to_text

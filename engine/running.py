@@ -12,11 +12,12 @@ import numpy as np
 from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats, read_record
+from engine.evaluation import workspace
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
 from engine.evaluation.spares import Spares
-from engine.evaluation.workspace import CACHE_BYTES, Layout, predict
+from engine.evaluation.workspace import CACHE_BYTES, Layout
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
 from engine.stopwatch import Stopwatch
@@ -47,6 +48,7 @@ def run(
         method `search(rng, evaluator)`.
     problem : str, Benchmark or Problem
         A built-in problem from `engine.BENCHMARKS` or its name, or a `Problem` with your own rows.
+        Feynman's and Strogatz's problems are for `sweep.run`.
     budget : int
         The most evaluations that the search may spend. Scoring a candidate costs one.
     seed : int
@@ -72,12 +74,21 @@ def run(
     """
     if isinstance(problem, str):
         if problem not in BENCHMARKS:
-            raise ValueError(f"There is no problem {problem!r}. {suggestion(problem, BENCHMARKS)}")
+            raise ValueError(_no_such_problem(problem))
         problem = BENCHMARKS[problem]
     data = problem.sample(seed)
     fitted = fit(algorithm, data.train_x, data.train_y, budget, seed, tolerance)
     test_nmse, largest_error = prediction_errors(fitted.predict(data.test_x), data.test_y)
     return Result(**vars(fitted), test_nmse=test_nmse, test_success=largest_error <= tolerance)
+
+
+def _no_such_problem(name: str) -> str:
+    document = {"budget": 10_000, "problems": [name], "algorithms": {"tabu": {}}}
+    return (
+        f"There is no problem {name!r} in engine.BENCHMARKS. {suggestion(name, BENCHMARKS)}\n"
+        "The other problems that `symsweep list` shows, Feynman's and Strogatz's, run in a sweep: "
+        f"sweep.run({document})"
+    )
 
 
 def fit(
@@ -115,7 +126,18 @@ def fit(
             reason = "seconds"
         elif not isinstance(reason, str):
             reason = "ended"
-        return _best_fit(evaluator, tolerance, reason, stopwatch)
+        best = _best_fit(evaluator, tolerance, reason, stopwatch)
+    _charge_the_search_in_progress(best.evaluations)
+    return best
+
+
+def predict(tree: Tree, x: Floats) -> Floats:
+    """The tree's output for each row of `x`, which has one column per input.
+
+    Within a search it costs one evaluation, since a search could score candidates with it.
+    """
+    _charge_the_search_in_progress(1)
+    return workspace.predict(tree, x)
 
 
 def _limit_time(evaluator: Evaluator, seconds: float, stopwatch: Stopwatch) -> None:
@@ -127,6 +149,12 @@ def _limit_time(evaluator: Evaluator, seconds: float, stopwatch: Stopwatch) -> N
 
 
 _searching: dict[int, Evaluator] = {}  # By thread.
+
+
+def _charge_the_search_in_progress(evaluations: int) -> None:
+    """Have this thread's search, if any, pay for passes that its own evaluator does not make."""
+    if evaluator := _searching.get(threading.get_ident()):
+        evaluator.charge(evaluations)
 
 
 def interrupt(thread: int) -> None:

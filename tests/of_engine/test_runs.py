@@ -146,3 +146,8 @@ def test_a_search_that_has_made_a_run_of_its_own_can_still_be_interrupted():
 
     with pytest.raises(KeyboardInterrupt):
         engine.run(Nesting(), "koza-1", 1000, 0)
+
+
+def test_a_problem_that_only_sweeps_have_is_refused_with_the_call_that_runs_it():
+    with pytest.raises(ValueError, match=r"sweep\.run\(.*'problems': \['feynman-i-6-2'\]"):
+        engine.run(engine.Tabu(), "feynman-i-6-2", 10, 0)
