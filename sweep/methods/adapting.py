@@ -44,8 +44,7 @@ class Step(NamedTuple):
     seconds : float
         The CPU time since the run began.
     predict : callable
-        That model, as in `Fitted`. It is called after the run and off the clock, so later work
-        must not change it.
+        That model, as in `Fitted`. It is called after the run, so later work must not change it.
 
     Examples
     --------
@@ -69,7 +68,7 @@ class Fitted:
     ----------
     predict : callable
         The model. It takes an array with a column for each input, and gives a value for each row.
-        All the run's errors come from this.
+        All the run's errors come from this. Work beyond plain predicting counts as the run's.
     formula : str, SymPy expression or None
         The same model over x0, x1, ..., if it has a formula. That is stored only if it can be read
         and gives what `predict` does.

@@ -32,7 +32,7 @@ def refusing_as_impossible(describe: Callable[[BaseException], str]) -> Iterator
         raise InputError(describe(error)) from error
 
 
-@dataclass(frozen=True)
+@dataclass
 class MethodFit:
     """A run's model before any test row has met it: an `engine.Fit`, with gaps."""
 
@@ -46,7 +46,7 @@ class MethodFit:
     stop_reason: str
     trace: Any  # An array of `engine.TRACE`.
     trace_seconds: engine.Floats | None
-    cpu_seconds: float
+    cpu_seconds: float  # It grows if a later call of `predict` does more than predict.
     front: tuple[str, ...] | None = None
     formula_length: int | None = None
     formula_depth: int | None = None

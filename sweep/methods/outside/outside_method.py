@@ -2,7 +2,9 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -13,6 +15,7 @@ from sweep.formula.reading import read_expression
 from sweep.formula.terms import evaluate
 from sweep.methods.adapting import Budget, Fitted, Predict, Step
 from sweep.methods.method import NO_COUNT, MethodFit, Settings
+from sweep.methods.outside.timed_model import TimedModel
 from sweep.methods.source import Source
 
 OUTSIDE_REVISION = 2  # Raise it with any change here that alters an outside method's rows.
@@ -21,6 +24,8 @@ _SEEDS = 2**31  # Many libraries take no larger one.
 _COPIES = 10  # Of the rows. What a method really takes is unknown.
 _COMPARED_ROWS = 1000
 _UNFAITHFUL = "the formula does not give what predict does."
+
+_Made = TypeVar("_Made")
 
 
 class OutsideMethod(ABC):
@@ -60,23 +65,31 @@ class OutsideMethod(ABC):
         x, y = training
         # Copies, since a method may change them, and a view would lead to the test rows.
         own = x.copy(), y.copy()
-        with self._thread_pools.limit(limits=1):
-            stopwatch = engine.Stopwatch(alone=False)
-            with stopwatch.watch:
-                fitted = self.run(given, *own, budget, seed % _SEEDS)
-            seconds = stopwatch.seconds
+        fitted, seconds = self._timed(lambda: self.run(given, *own, budget, seed % _SEEDS))
         evaluations = None if fitted.evaluations is None else int(fitted.evaluations)
-        steps = [*fitted.progress, Step(evaluations, seconds, fitted.predict)]
-        trace = np.array([_measured(step, x, y) for step in steps], engine.TRACE)
+        models = [
+            TimedModel(step, self._timed, fit_seconds=seconds)
+            for step in (*fitted.progress, Step(evaluations, seconds, fitted.predict))
+        ]
+        trace = np.array([_measured(model, x, y) for model in models], engine.TRACE)
         nmse = float(trace["train_nmse"][-1])
         if not np.isfinite(nmse):
             raise InputError("its predictions on the training rows are not all finite")
         changed = np.diff(trace["train_nmse"], prepend=np.inf) != 0
         kept = changed & np.isfinite(trace["train_nmse"])
         hits = trace["evaluations"][trace["max_error"] <= tolerance].tolist()
-        expression, fault = _expression(fitted, x, y)
-        return MethodFit(
-            predict=lambda rows: _predictions(fitted.predict, rows),
+        expression, fault = _expression(fitted.formula, models[-1].predict, x, y)
+        # Work that one model leaves to `predict` may serve the later ones, so it delays them too.
+        delays = np.maximum.accumulate([model.deferred_seconds for model in models])
+        times = np.array([model.step.seconds for model in models], float) + delays
+
+        def predict(rows: engine.Floats) -> engine.Floats:
+            predicted = _predictions(models[-1].predict, rows)
+            result.cpu_seconds = max(result.cpu_seconds, seconds + models[-1].deferred_seconds)
+            return predicted
+
+        result = MethodFit(
+            predict=predict,
             expression=expression,
             formula_fault=fault,
             train_nmse=nmse,
@@ -86,11 +99,18 @@ class OutsideMethod(ABC):
             iterations=None if fitted.iterations is None else int(fitted.iterations),
             stop_reason=str(fitted.stop_reason or _stop_reason(evaluations, seconds, budget)),
             trace=trace[kept],
-            trace_seconds=np.array([s.seconds for s in steps], float)[kept]
-            if budget.seconds
-            else None,
-            cpu_seconds=seconds,
+            trace_seconds=times[kept] if budget.seconds else None,
+            cpu_seconds=float(times[-1]),
         )
+        return result
+
+    def _timed(self, work: Callable[[], _Made]) -> tuple[_Made, float]:
+        """What some of the method's code makes on one core, and its CPU seconds."""
+        with self._thread_pools.limit(limits=1):
+            stopwatch = engine.Stopwatch(alone=False)
+            with stopwatch.watch:
+                made = work()
+            return made, stopwatch.seconds
 
     @cached_property
     def _thread_pools(self) -> ThreadpoolController:
@@ -117,21 +137,21 @@ def _predictions(predict: Predict, x: engine.Floats) -> engine.Floats:
     return predicted
 
 
-def _measured(step: Step, x: engine.Floats, y: engine.Floats) -> tuple[int, float, float]:
-    nmse, largest = engine.prediction_errors(_predictions(step.predict, x), y)
-    count = NO_COUNT if step.evaluations is None else step.evaluations
+def _measured(model: TimedModel, x: engine.Floats, y: engine.Floats) -> tuple[int, float, float]:
+    nmse, largest = engine.prediction_errors(_predictions(model.predict, x), y)
+    count = NO_COUNT if model.step.evaluations is None else model.step.evaluations
     return count, np.inf if nmse is None else nmse, largest
 
 
 def _expression(
-    fitted: Fitted, x: engine.Floats, y: engine.Floats
+    formula: Any, predict: Predict, x: engine.Floats, y: engine.Floats
 ) -> tuple[str | None, str | None]:
     """The formula as it is stored, or else its fault. The model is none the worse for one."""
-    if fitted.formula is None:
+    if formula is None:
         return None, None
-    text = " ".join(str(fitted.formula).replace("^", "**").split())
+    text = " ".join(str(formula).replace("^", "**").split())
     try:
-        is_faithful = gives_its_predictions(text, fitted.predict, x, y)
+        is_faithful = gives_its_predictions(text, predict, x, y)
     except InputError as error:
         return None, str(error)
     return (text, None) if is_faithful else (None, _UNFAITHFUL)

@@ -43,7 +43,7 @@ class Unit(NamedTuple):
         return (values - self.origin) / self.size
 
     def restored(self, rescaled: engine.Floats) -> engine.Floats:
-        return self.origin + self.size * np.asarray(rescaled, float)
+        return np.asarray(rescaled, np.float64) * self.size + self.origin
 
     def rescaled_text(self, name: str) -> str:
         shifted = f"({name} - {self.origin!r})" if self.origin else name
