@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: quickstart test lint bench papers
 
-quickstart: .venv/installed-dev
+quickstart: .venv/installed-base
 	$(BIN)/symsweep run sweeps/quickstart.toml
 
 test: .venv/installed-dev
@@ -24,9 +24,10 @@ papers: .venv/installed-dev
 	$(BIN)/python -m benchmarks.papers
 	$(BIN)/python -m benchmarks.questions
 
+# Installs symsweep with the extra that the name ends in. "base" is none.
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.$(filter-out [base],[$*])'
 	@# pip would compile on one core, and the packages' own tests too. Like pip, go on after an error.
 	-$(BIN)/python -m compileall -qq -j 0 -x '/(tests|rllib)/' .venv/lib
 	touch $@

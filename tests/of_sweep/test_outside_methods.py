@@ -5,12 +5,12 @@ import subprocess
 import sys
 from contextlib import closing, suppress
 from importlib import metadata
+from importlib.util import find_spec
 
 import numpy as np
 import psutil
 import pytest
 from gplearn.genetic import SymbolicRegressor as GplearnRegressor
-from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
 from sklearn import ensemble
 from sklearn.ensemble import RandomForestRegressor
 
@@ -26,6 +26,8 @@ from sweep.workers.jobs import Context, Job
 from sweep.workers.local_runner import LocalRunner
 
 from harness import ROOT, Launched, is_alive, rows, run_here, saved, symsweep, write
+
+needs_operon = pytest.mark.skipif(not find_spec("pyoperon"), reason="pyoperon is not installed")
 
 FOREST = "sklearn.ensemble:RandomForestRegressor"
 X = np.random.default_rng(0).uniform(-2, 2, (60, 2))
@@ -61,6 +63,10 @@ class Line:
 """
 
 
+def with_operon(*arguments):
+    return pytest.param("operon", *arguments, marks=needs_operon)
+
+
 def fitted(use, given, budget, seed=3):
     return load_method(Source(use)).fit(given, (X, Y), budget, seed, 0.01)
 
@@ -78,7 +84,10 @@ def entry(table, use=FOREST):
     return read_sweep(document({"it": {"use": use} | table}, confirm=2)).entries["it"]
 
 
+@needs_operon
 def test_operon_gives_here_what_it_gives_alone_and_its_formula_is_that_model():
+    from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
+
     symbols = "add,sub,mul,div,aq,pow,square,cbrt,logabs,log1p,sqrtabs,fmin,tanh,constant,variable"
     given = {"population_size": 60, "optimizer_iterations": 2, "allowed_symbols": symbols}
     for seed in range(8):
@@ -111,7 +120,7 @@ def test_gplearn_evaluates_exactly_its_budget_and_its_formula_is_that_model():
 
 
 @pytest.mark.parametrize(
-    ("use", "given"), [("operon", {}), ("gplearn", {}), (FOREST, {"n_estimators": 10**6})]
+    ("use", "given"), [with_operon({}), ("gplearn", {}), (FOREST, {"n_estimators": 10**6})]
 )
 def test_the_clock_ends_a_method_that_would_go_on(use, given):
     run = fitted(use, given, sweep.Budget(None, 0.1))
@@ -137,6 +146,7 @@ def test_an_ensemble_that_grows_against_the_clock_is_at_each_step_that_of_one_fi
     assert (ours.stop_reason, ours.evaluations, ours.expression) == ("ended", None, None)
 
 
+@needs_operon
 @pytest.mark.filterwarnings("ignore:MDL requires")
 def test_operon_counts_its_evaluations_under_several_objectives_too():
     given = {"population_size": 50, "objectives": ("r2", "length")}
@@ -184,8 +194,8 @@ def test_a_regressor_gets_each_value_in_the_type_that_was_meant(table, passed):
         ("sklearn.ensemble:RandomForestClassifier", {}, "is a classifier"),
         ("sklearn.cluster:KMeans", {}, "Name a regressor"),
         ("sklearn.ensemble:VotingRegressor", {}, "needs the argument estimators"),
-        ("operon", {"generations": 5}, "follows from the sweep's budget"),
-        ("operon", {"allowed_symbols": ["add", "mul", "variable"]}, "as one text"),
+        with_operon({"generations": 5}, "follows from the sweep's budget"),
+        with_operon({"allowed_symbols": ["add", "mul", "variable"]}, "as one text"),
         ("gplearn", {"function_set": ["add", "exp"]}, "no function 'exp'"),
     ],
 )
@@ -211,8 +221,8 @@ def test_runs_are_kept_only_while_a_regressors_parameters_stay_the_same(tmp_path
     ("use", "key", "ends", "kind"),
     [
         ("sklearn.kernel_ridge:KernelRidge", "alpha", (0, 1), float),
-        ("operon", "comparison_factor", (0, 1), float),
-        ("operon", "population_size", (1e2, 1e3), int),
+        with_operon("comparison_factor", (0, 1), float),
+        with_operon("population_size", (1e2, 1e3), int),
         ("gplearn", "population_size", (100, 1000), int),
         ("gplearn", "p_point_replace", (0, 1), float),
     ],
@@ -228,7 +238,7 @@ def test_a_range_holds_all_numbers_unless_the_parameter_is_a_whole_one(use, key,
     [
         (FOREST, "max_features", (0.2, 1.0), [0, 1]),
         (FOREST, "min_samples_leaf", (1, 9), [1]),
-        ("operon", "optimizer_iterations", (0, 9), [0]),
+        with_operon("optimizer_iterations", (0, 9), [0]),
     ],
 )
 def test_a_regressors_limits_are_known_so_that_no_wider_range_is_advised(use, key, ends, limits):
@@ -380,6 +390,7 @@ def test_timed_rows_replay_and_are_scored_and_drawn_against_time(tmp_path):
     assert [row["budget_seconds"] for row in rows(tmp_path)] == [0.02] * 6
 
 
+@needs_operon
 def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_path):
     write(tmp_path, ADAPTER, "line.py")
     write(tmp_path, (ROOT / "sweeps" / "lexicase.py").read_text(), "lexicase.py")
