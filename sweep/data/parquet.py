@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -18,6 +19,7 @@ _WRITTEN = (
     pa.types.is_large_string,
     pa.types.is_string_view,
     pa.types.is_date,
+    pa.types.is_time,
     pa.types.is_timestamp,
 )
 
@@ -60,14 +62,29 @@ def _as_table(data: object) -> Iterator[None]:
         raise InputError(f"The data ({kind}) is not a table: {error}. {_REMEDY}") from None
 
 
-def parquet_shape(content: bytes, name: str) -> tuple[int, int]:
-    """The numbers of rows and columns, from the footer alone."""
+def parquet_shape(content: bytes, name: str) -> tuple[int, int, int]:
+    """The numbers of rows, columns and unpacked bytes, from the footer alone."""
     with _opened(content, name) as file:
-        return file.metadata.num_rows, len(file.schema_arrow)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        size = sum(group.total_byte_size for group in groups)
+        return file.metadata.num_rows, len(file.schema_arrow), size
+
+
+def text_bytes(content: bytes, name: str) -> int:
+    """The size of all text once it is written out. The file holds a repeated text only once."""
+    with _opened(content, name) as file:
+        texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(texts)
+        return sum(
+            pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices), min_count=0).as_py()
+            for column in table.columns
+            if pa.types.is_dictionary(column.type)
+            for chunk in column.chunks
+        )
 
 
 def parquet_columns(content: bytes, name: str) -> list[tuple[str, NDArray[Any]]]:
-    """Each column's name with its numbers (NaN for null), or else its cells and dates as text."""
+    """Each column's name with its numbers (NaN for null), or else its cells as text."""
     with _opened(content, name) as file:
         table = file.read()
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
@@ -99,7 +116,10 @@ def _cells(column: Any) -> NDArray[Any]:
         return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
     if pa.types.is_timestamp(kind):
         column = column.cast(pa.timestamp(kind.unit))  # Without its zone, the time is in UTC.
-    if any(is_kind(kind) for is_kind in _WRITTEN):
+    if pa.types.is_duration(kind):
+        lengths = column.cast(pa.duration("us"), safe=False).to_pylist()
+        cells = ["" if length is None else str(length) for length in lengths]
+    elif any(is_kind(kind) for is_kind in _WRITTEN):
         cells = [cell.strip() for cell in column.cast(pa.large_string()).fill_null("").to_pylist()]
     else:
         cells = [f"<{kind}>" if valid else "" for valid in column.is_valid().to_pylist()]

@@ -86,8 +86,8 @@ class Formula:
     def predict(self, data: Any) -> engine.Floats:
         """On a data frame, Arrow table or dictionary, by name; on an array, by position.
 
-        Booleans count as 1 and 0, and dates as days since 1970-01-01. A row with a missing input
-        gives NaN.
+        Booleans count as 1 and 0, dates as days since 1970-01-01, and durations as seconds. A row
+        with a missing input gives NaN.
         """
         used = self.used_inputs
         x = as_matrix(data, self.inputs, used or [0])

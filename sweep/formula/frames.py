@@ -8,6 +8,7 @@ import numpy as np
 
 import engine
 from sweep.errors import InputError
+from sweep.text.durations import seconds
 
 _ORIGIN = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _WORDS = {"true": 1.0, "false": 0.0, "": np.nan, "none": np.nan, "<na>": np.nan, "nat": np.nan}
@@ -44,10 +45,12 @@ def _label(name: str, labels: Any) -> Any:
 
 
 def _numbers(column: Any, name: str) -> engine.Floats:
-    """Booleans count as 1 and 0, and dates as days since 1970-01-01, as in a data file."""
+    """As in a data file: booleans are 1 and 0, dates days since 1970-01-01, and times seconds."""
     values = np.asarray(column)
     if values.dtype.kind == "M":
         return np.asarray((values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"))
+    if values.dtype.kind == "m":
+        return np.asarray(values / np.timedelta64(1, "s"))
     if values.dtype.kind not in "OU":
         return values.astype(float)
     return np.array([_number(value, name) for value in values.tolist()], float)
@@ -56,6 +59,8 @@ def _numbers(column: Any, name: str) -> engine.Floats:
 def _number(value: Any, name: str) -> float:
     """Dates, times and missing values of all libraries print alike, so their text is read."""
     text = str(value).strip()
+    if (duration := seconds(text)) is not None:
+        return duration
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else float(text)
     except ValueError:

@@ -63,11 +63,12 @@ def test_numbers_of_any_type_and_booleans_are_inputs_and_other_types_are_not():
             "flag": [True, False],
             "day": np.array(["2024-01-01", "2024-01-02"], "datetime64[D]"),
             "wait": np.array([1, 2], "timedelta64[s]"),
+            "pair": [[1, 2], [3, 4]],
             "y": [1, 2],
         }
     )
-    assert table.x.tolist() == [[0.1, 0.5, 2.0**62, 1.5, 1], [1.234, 1.5, 2.0**70, 2.5, 0]]
-    assert table.left_out == ["1 date column ('day')", "1 text column ('wait')"]
+    assert table.x.tolist() == [[0.1, 0.5, 2.0**62, 1.5, 1, 1], [1.234, 1.5, 2.0**70, 2.5, 0, 2]]
+    assert table.left_out == ["1 date column ('day')", "1 text column ('pair')"]
 
 
 @pytest.mark.parametrize(("value", "cause"), [("oops", "not a number"), (np.inf, "infinite")])

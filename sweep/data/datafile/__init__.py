@@ -87,7 +87,8 @@ def _unpacked(content: bytes, name: str) -> bytes:
 def _read_parquet(content: bytes, name: str) -> Sheet:
     from sweep.data import parquet  # PyArrow is slow to import
 
-    rows, width = parquet.parquet_shape(content, name)
-    check_size(name, rows, width)
+    rows, width, size = parquet.parquet_shape(content, name)
+    check_size(name, rows, width, size)
+    check_size(name, unpacked_bytes=parquet.text_bytes(content, name))
     found = parquet.parquet_columns(content, name)
     return Sheet(name, [label for label, _ in found], [cells for _, cells in found], rows)

@@ -12,6 +12,7 @@ from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import BOOLEANS, DATE, MARKS, days, is_missing, is_value, number
 from sweep.data.datafile.sheet import Cells, Sheet
 from sweep.errors import InputError
+from sweep.text.durations import seconds
 
 _WAYS: dict[str, Callable[[str], float | None]] = {
     ".": lambda cell: number(cell, "."),
@@ -19,6 +20,7 @@ _WAYS: dict[str, Callable[[str], float | None]] = {
     "boolean": lambda cell: BOOLEANS.get(cell.lower()),
     "day first": lambda cell: days(cell, day_first=True),
     "month first": lambda cell: days(cell, day_first=False),
+    "time": seconds,
 }
 _TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _DECORATION = re.compile(r"^[<>≤≥~(] ?| ?[%‰)-]$")
@@ -32,6 +34,7 @@ _TWO_NUMBERS = (
     "may mean {:g} or {:g}. Save the file with decimal points and no thousands separator."
 )
 _NO_DATE = "is not valid, or has its day, month or century in doubt. Write dates as 2024-01-31."
+_NO_TIME = "may begin with hours or with minutes. Write times as 0:01:30, with both."
 
 
 class ColumnReader:
@@ -43,8 +46,10 @@ class ColumnReader:
         self._marks = set(filter(None, map(_shown_mark, self._samples)))
 
     def kind(self, position: int) -> str:
-        """What most of a column is: "number" (booleans too), "date", "text" or "empty"."""
+        """What most of a column is: "number" (booleans too), "date", "time", "text" or "empty"."""
         sample = self._samples[position]
+        if 2 * sum(seconds(cell) is not None for cell in sample) > len(sample):
+            return "time"
         # A cell such as 12% is meant as a number, and a frequent "n.d." must not hide the numbers.
         words = [count for cell, count in sample.items() if not is_value(_DECORATION.sub("", cell))]
         if 2 * sum(words) > sample.total() and 2 * len(words) >= len(sample):
@@ -52,6 +57,11 @@ class ColumnReader:
         if 2 * len(list(filter(DATE.fullmatch, sample))) > len(sample):
             return "date"
         return "number" if sample else "empty"
+
+    def may_be_clock(self, position: int) -> bool:
+        """Whether a column of times may be times of day: it passes one hour, and never a day."""
+        longest = max(seconds(cell) or 0.0 for cell in self._samples[position])
+        return 3600 <= longest < 86_400
 
     def read(self, position: int) -> Floats:
         """The column's numbers, with NaN for missing values."""
@@ -88,6 +98,8 @@ class ColumnReader:
     def _refusal(self, cells: list[str], row: int, label: str, cause: str) -> InputError:
         if DATE.fullmatch(cells[row]) and number(cells[row - 1], ".") is None:
             cause = _NO_DATE
+        if re.fullmatch(r"\d+:\d\d([.,]\d+)?", cells[row]):
+            cause = _NO_TIME
         return Refusal(f"{self._sheet.place(row)}: {cells[row][:60]!r} in column {label!r}", cause)
 
 

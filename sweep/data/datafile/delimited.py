@@ -2,17 +2,22 @@
 
 import csv
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from statistics import median_low
 from typing import NamedTuple
 
 from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import is_number, is_word
 from sweep.data.datafile.header import SAMPLE_SIZE, sure_rows
-from sweep.data.datafile.sheet import MAX_COLUMNS, Record
+from sweep.data.datafile.sheet import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Record, check_size
 from sweep.errors import InputError
 from sweep.text.decoding import decode
 
+_MAX_LINES = 5_000_000  # Room for an empty line after each row.
+_SAMPLE_CHARACTERS = 1_000_000
+_ROW = re.compile(r"(?!#)\D*\d")  # No comment, and with a digit.
 _ALIGNED = {  # By what ends a cell.
     "any space": re.compile(r'"([^"]*)"(?!\S)|(\S+)'),
     "two spaces": re.compile(r'"([^"]*)"(?!\S)|(\S+(?: \S+)*)'),
@@ -25,22 +30,53 @@ def records(
     content: bytes, name: str, header: int | None, separator: str | None
 ) -> tuple[Iterator[Record], str]:
     """The file's records, and the decimal mark that usually goes with its separator."""
-    text = decode(content, name).rstrip("\x1a")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if max(map(len, lines)) > 100 * MAX_COLUMNS:
-        raise InputError(f"{name} has too long a line: the limit is {MAX_COLUMNS:,} columns.")
-    lines = ["" if _PLOT_COMMAND.match(line) else line for line in lines]
+    lines = _lines(content, name)
     if declaration := _DECLARATION.fullmatch(lines[0]):
         lines[0] = ""
         separator = separator or declaration[1]
     if header:
         lines[: header - 1] = [""] * (header - 1)
-    first = lines[: (header or 0) + SAMPLE_SIZE]
+    first = _sample(lines[max((header or 0) - 1, 0) : (header or 0) + SAMPLE_SIZE])
     if separator is None:
         separator = _find_separator(first, name)
     elif separator == " ":
         separator = max(_ALIGNED, key=lambda gap: _fit(first, gap))
+    _check_size_ahead(lines, first, separator, name)
     return _split(lines, separator, name), "," if separator == ";" else "."
+
+
+def _lines(content: bytes, name: str) -> list[str]:
+    # Counted on the bytes, since each line will take some fifty of them as a string.
+    line_ends = max(content.count(b"\n"), content.count(b"\r"))
+    if line_ends > _MAX_LINES:
+        raise InputError(
+            f"{name} has {line_ends:,} lines, and the limit is {MAX_ROWS:,} rows in "
+            f"{_MAX_LINES:,} lines. Take a sample of the rows, and remove empty lines."
+        )
+    text = decode(content, name).rstrip("\x1a")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if max(map(len, lines)) > 100 * MAX_COLUMNS:
+        raise InputError(f"{name} has too long a line: the limit is {MAX_COLUMNS:,} columns.")
+    return ["" if _PLOT_COMMAND.match(line) else line for line in lines]
+
+
+def _sample(lines: Sequence[str]) -> Sequence[str]:
+    """As many of the first lines as it is quick to split in every way."""
+    return lines[: bisect_right(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS)]
+
+
+def _check_size_ahead(
+    lines: Sequence[str], first: Sequence[str], separator: str, name: str
+) -> None:
+    """Refuse what is surely past the limits, which reading row by row takes long to find out."""
+    rows = sure_rows([record for line in first for record in _split([line], separator, name)])
+    width = len(rows[0].cells) if rows else 0
+    check_size(name, columns=width)
+    if len(lines) <= MAX_ROWS and len(lines) * width <= MAX_CELLS:
+        return
+    gaps = 0 if separator in _ALIGNED else width - 1
+    full = sum(line.count(separator) >= gaps and bool(_ROW.match(line)) for line in lines)
+    check_size(name, full - SAMPLE_SIZE, width)  # That many may be titles and footnotes.
 
 
 class _Fit(NamedTuple):

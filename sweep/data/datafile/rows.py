@@ -1,8 +1,7 @@
 """The records of a text table or a workbook as a sheet of columns."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 
 import numpy as np
 
@@ -10,13 +9,10 @@ from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import is_value, is_word
 from sweep.data.datafile.header import ADVICE, SAMPLE_SIZE, Head
 from sweep.data.datafile.sheet import Record, Sheet, check_size
+from sweep.data.datafile.totals import check_labels
 from sweep.errors import InputError
 
 _ROWS_AT_ONCE = 500
-_TOTAL = re.compile(
-    r"(?i)((grand )?totals?|totale|totaal|gesamt\w*|sum|summe|somme|suma|mean|average)( ?\(.*\))?:?"
-)
-_SUMMARY = re.compile(_TOTAL.pattern + r"|s\.?d\.?|st\w*\.? ?dev.*|std|sem?|median|min|max|n|count")
 
 
 def to_sheet(
@@ -36,9 +32,11 @@ def to_sheet(
     rows = _rows(chain(first[start:], records), labels, (header or head.rows[0]).line, name)
 
     lines: list[int] = []
+    hidden: list[bool] = []
     blocks = [np.empty((0, len(labels)), np.dtypes.StringDType)]
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        lines.extend(line for line, _ in batch)
+        lines.extend(record.line for record, _ in batch)
+        hidden.extend(record.is_hidden for record, _ in batch)
         check_size(name, len(lines), len(labels))
         blocks.append(np.array([cells for _, cells in batch], np.dtypes.StringDType))
     cells = np.concatenate(blocks)
@@ -47,27 +45,15 @@ def to_sheet(
     columns = [cells[:, position] for position in kept]
     labels = [labels[position] for position in kept]
     preamble = "" if header or line == 0 else "\n".join(record.text for record in first[:start])
-    sheet = Sheet(name, labels, columns, len(lines), lines, mark, preamble)
-    _check_closing_rows(sheet)
+    sheet = Sheet(name, labels, columns, len(lines), lines, mark, preamble, hidden)
+    check_labels(sheet)
     return sheet
-
-
-def _check_closing_rows(sheet: Sheet) -> None:
-    """A spreadsheet's last rows of totals would pass for measurements, and huge ones."""
-    for column in sheet.columns:
-        closing = list(takewhile(_SUMMARY.fullmatch, column[:-10:-1]))
-        for row, label in enumerate(reversed(closing), sheet.size - len(closing)):
-            if _TOTAL.fullmatch(label) and (column == label).sum() == 1:
-                raise InputError(
-                    f"{sheet.place(row)}: the row {label!r} seems to sum up the others. Remove it "
-                    "and any below it, or give it another label if it is a measurement."
-                )
 
 
 def _rows(
     records: Iterable[Record], labels: list[str], line: int, name: str
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line, and as many cells as the header on `line` has."""
+) -> Iterator[tuple[Record, list[str]]]:
+    """Each row's record, and as many cells as the header on `line` has."""
     width = len(labels)
     named = max((n for n, label in enumerate(labels, 1) if label), default=width)
     notes: list[Record] = []
@@ -87,7 +73,7 @@ def _rows(
                     "lacks a name, add it.",
                     ADVICE,
                 )
-            yield row.line, ((row.unmarked or row.cells) + [""] * width)[:width]
+            yield row, ((row.unmarked or row.cells) + [""] * width)[:width]
         notes.clear()
 
 

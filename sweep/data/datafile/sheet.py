@@ -32,6 +32,7 @@ class Record(NamedTuple):
     cells: list[str]
     text: str = ""
     unmarked: list[str] | None = None  # A workbook's cells, with no decimal mark in true numbers.
+    is_hidden: bool = False
 
     @property
     def filled(self) -> list[str]:
@@ -58,6 +59,7 @@ class Sheet:
     lines: Sequence[int] | None = None  # Where each row begins. Parquet has no lines.
     usual_mark: str = "."  # The decimal mark, if no cell shows it.
     preamble: str = ""  # What was skipped above a table in which no header was found.
+    hidden: Sequence[bool] = ()  # For each row, whether a spreadsheet hides it.
 
     @cached_property
     def names(self) -> list[str]:

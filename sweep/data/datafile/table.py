@@ -12,6 +12,7 @@ from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import ORIGIN
 from sweep.data.datafile.columns import ColumnReader
 from sweep.data.datafile.sheet import Sheet
+from sweep.data.datafile.totals import check_numbers
 from sweep.errors import InputError
 
 
@@ -31,15 +32,22 @@ class Table:
     preamble: str = ""
     sigma: Floats | None = None
     """The target's error bars."""
+    times: Sequence[str] = ()
+    """The columns that the file has as durations or times of day."""
+    hidden_rows: int = 0
+    """How many of the rows a spreadsheet hides, by hand or with a filter."""
 
     def describe(self) -> str:
         """One sentence on what was read."""
+        hidden = f" ({self.hidden_rows:,} of them hidden in the sheet)" if self.hidden_rows else ""
         read = (
-            f"Read {_count(len(self.y), 'row')} with {_listed(self.inputs, 'input')} "
+            f"Read {_count(len(self.y), 'row')}{hidden} with {_listed(self.inputs, 'input')} "
             f"and the target {self.target!r}"
         )
         if self.dates:
             read += f", counting {_listed(self.dates, 'date')} in days since {ORIGIN.date()}"
+        if self.times:
+            read += f", counting {_listed(self.times, 'time')} in seconds"
         return f"{read}; left out {' and '.join(self.left_out)}." if self.left_out else f"{read}."
 
 
@@ -61,7 +69,10 @@ def choose(
         for position in range(sheet.index_columns, len(sheet.names)):
             if position not in (goal, *bars):
                 unused[reader.kind(position)].append(position)
-        chosen = unused.pop("number", []) or unused.pop("date", [])
+        times_of_day = list(filter(reader.may_be_clock, unused["time"])) if "date" in unused else []
+        durations = [position for position in unused["time"] if position not in times_of_day]
+        unused["time"] = times_of_day  # They are part of the date, and are left out with it.
+        chosen = sorted(unused.pop("number", []) + durations) or unused.pop("date", [])
         chosen = chosen or [n for n in index if n != goal and reader.kind(n) == "date"]
     else:
         chosen = list(map(sheet.find, inputs))
@@ -79,20 +90,27 @@ def choose(
                 "Name the column, correct the row, or list the {inputs}.",
             )
     rows = _complete_rows(sheet, used, min_rows)
+    check_numbers(sheet, [used[sheet.names[n]] for n in (goal, *chosen)], rows)
     left_out = [
         _listed([sheet.names[position] for position in columns], f"{kind} column")
         for kind, columns in unused.items()
+        if columns
     ]
     if inputs is None and (unused_index := set(index) - set(chosen)):
         left_out.insert(0, _count(len(unused_index), "unnamed index column"))
     if len(rows) < sheet.size:
         left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
-    dates = [sheet.names[n] for n in (*chosen, goal) if reader.kind(n) == "date"]
+    kinds = {sheet.names[position]: reader.kind(position) for position in (*chosen, goal)}
+    dates = [name for name, kind in kinds.items() if kind == "date"]
+    times = [name for name, kind in kinds.items() if kind == "time"]
+    hidden = sum(sheet.hidden[row] for row in rows) if any(sheet.hidden) else 0
     errors = used.pop(sheet.names[bars[0]])[rows] if bars else None
     name, *names = used
     y, *x = (column[rows] for column in used.values())
     matrix = np.column_stack(x)
-    return Table(tuple(names), name, matrix, y, rows, dates, left_out, sheet.preamble, errors)
+    return Table(
+        tuple(names), name, matrix, y, rows, dates, left_out, sheet.preamble, errors, times, hidden
+    )
 
 
 def _check_choice(sheet: Sheet, goal: int, chosen: Sequence[int]) -> None:
