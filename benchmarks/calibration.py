@@ -13,7 +13,8 @@ from numpy.random import Generator
 
 from benchmarks.printing import markdown, put_in_docs
 from benchmarks.simulation import Simulation
-from sweep.analysis import stats, verdicts
+from sweep.analysis import verdicts
+from sweep.analysis.scores import Scores
 from sweep.spec import Sweep, read_sweep
 from sweep.tuning.blocks import Block
 
@@ -104,9 +105,9 @@ def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
             if tuned.winner is tuned.baseline:
                 continue
             differences = tuned.winner.scores - tuned.baseline.scores
-            estimate = stats.paired_difference(differences, sweep.objective.is_rate)
+            estimate = verdicts.estimate(Scores(differences, list(sweep.problems)), sweep.objective)
             covered = estimate.low <= truth(_effect(strength, tuned.winner)) <= estimate.high
-            verdict = stats.verdict(estimate.value, estimate.p, sweep.objective.is_rate)
+            verdict = verdicts.verdict_of(estimate, estimate.p, sweep.objective)
             outcomes.append(covered if strength else verdict != "cannot tell")
         rates.append(float(np.mean(outcomes)))
     return rates[0], rates[1]
@@ -133,12 +134,12 @@ def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[flo
         scores, effects = {}, {}
         for name in ("one", "other"):
             tuned = _tuned(sweep, scenario, strength, rng, luck)
-            role = verdicts.contender(tuned.winner.scores, tuned.baseline.scores, sweep.objective)
+            means = tuned.winner.scores.mean(), tuned.baseline.scores.mean()
+            role = verdicts.contender(*means, sweep.objective)
             block = tuned.winner if role == "winner" else tuned.baseline
-            scores[name], effects[name] = block.scores, _effect(strength, block)
-        ((first, second, judgement),) = verdicts.judge_entries(
-            scores, list(sweep.problems), sweep.objective
-        )
+            scores[name] = Scores(block.scores, list(sweep.problems))
+            effects[name] = _effect(strength, block)
+        ((first, second, judgement),) = verdicts.judge_entries(scores, sweep.objective)
         if judgement.verdict != "cannot tell":
             given += 1
             false += effects[first] <= effects[second]

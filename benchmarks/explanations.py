@@ -16,6 +16,7 @@ from benchmarks.printing import markdown, put_in_docs
 from benchmarks.simulation import Simulation
 from engine import Floats
 from sweep.analysis import verdicts
+from sweep.analysis.scores import Scores
 from sweep.spec import Sweep, read_sweep
 from sweep.spec.possible import probe_possible
 from sweep.surface.coordinates import Coordinates
@@ -144,8 +145,10 @@ def _confirmed_to_matter(tuned: Simulation, sweep: Sweep) -> list[str]:
     winner, *others = tuned.of_phase("ablation") or [tuned.winner, tuned.baseline]
     if not tuned.reverted:
         return []
-    differences = {block.configuration.id: winner.scores - block.scores for block in others}
-    judged = verdicts.judge_together(differences, _PROBLEMS, sweep.objective)
+    differences = {
+        block.configuration.id: Scores(winner.scores - block.scores, _PROBLEMS) for block in others
+    }
+    judged = verdicts.judge_together(differences, sweep.objective)
     return [key for key, each in tuned.reverted.items() if judged[each.id].verdict != "cannot tell"]
 
 

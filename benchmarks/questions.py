@@ -13,6 +13,7 @@ from benchmarks.printing import DOCS, markdown, put_in_docs
 from sweep.analysis import stats, verdicts
 from sweep.analysis.answer import Judgement
 from sweep.analysis.explanation.sentences import plateau_text
+from sweep.analysis.scores import Scores
 from sweep.methods.method import Settings
 from sweep.report import drawing
 from sweep.report.maps import draw_map
@@ -59,9 +60,12 @@ def _column(results: Results, entry: str, column: str = "score") -> Any:
 
 
 def _judged(results: Results, pairs: list[tuple[str, str]]) -> list[str]:
-    differences = {pair: _column(results, pair[0]) - _column(results, pair[1]) for pair in pairs}
     problems = sorted(results.conclusions.problems)
-    judged = verdicts.judge_together(differences, problems, results.objective)
+    differences = {
+        (first, second): Scores(_column(results, first) - _column(results, second), problems)
+        for first, second in pairs
+    }
+    judged = verdicts.judge_together(differences, results.objective)
     return [_statement(judgement) for judgement in judged.values()]
 
 

@@ -56,7 +56,7 @@ def share_with_a_verdict(scenario: Scenario, sweeps: int, lead: float = 0) -> fl
         for entry in range(scenario.entries):
             level = difficulty + 0.3 * rng.normal(size=scenario.problems) - lead * (entry == 0)
             winner, baseline = (_scores(rng, objective, level, scenario.confirm) for _ in range(2))
-            has_lost = verdicts.contender(winner, baseline, objective) == "baseline"
+            has_lost = verdicts.contender(winner.mean(), baseline.mean(), objective) == "baseline"
             contenders[str(entry)] = baseline if has_lost and entry < scenario.tuned else winner
         ranking = rank_entries(contenders, origins, (), objective)
         given += any(pair.verdict != "cannot tell" for pair in ranking.pairs)

@@ -1,15 +1,18 @@
 """What a sweep has found, as typed records."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Literal
 
-import engine
+from sweep.analysis.scores import Scores
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.objectives import Objective
 
 Role = Literal["winner", "baseline"]
 Verdict = Literal["better", "worse", "cannot tell", "same", "unconfirmed"]
+
+MOST_FAILED = 0.1  # Settings that fail in a larger share of their runs are never recommended.
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ class Judgement:
     repetitions_needed: int | None = None
     by_problem: ByProblem | None = None
     effect_without_carrier: str | None = None
+    negligible: bool = False  # A `cannot tell` whose whole interval is too small to matter.
+    needs_more_rows: bool = False  # One that no number of seeds would settle, on these test rows.
+    has_failed_side: bool = False  # Whether all runs of a side failed, so that no size holds.
+
+    @property
+    def words(self) -> str:
+        """The verdict, as a table has it."""
+        return "too small to matter" if self.negligible else self.verdict
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,22 @@ class Spending:
     failed: int
     evaluations: float | None  # None also for a method that counts none.
     cpu_seconds: float | None
+
+    @property
+    def all_failed(self) -> bool:
+        return self.failed == self.runs > 0
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """A configuration's runs in all phases."""
+
+    runs: int = 0
+    failed: int = 0
+
+    @property
+    def is_failing(self) -> bool:
+        return self.failed > MOST_FAILED * self.runs
 
 
 @dataclass(frozen=True)
@@ -79,7 +106,9 @@ class Side:
     task: Settings  # Function set, terminals, fitness and size limits, as far as they are known.
     spending: Spending
     score: Interval | None  # In confirmation, once that is complete.
-    run_scores: dict[str, engine.Floats]  # Those of its runs there, by problem.
+    scores: Scores | None  # Those of its runs there.
+    failed: dict[str, int]  # How many of those failed, by problem.
+    reliability: Reliability
 
 
 @dataclass(frozen=True)
@@ -132,8 +161,30 @@ class EntryAnswer:
 
     @property
     def recommended(self) -> Side | None:
-        """The settings to use: the winner's if it is confirmed better, and else the baseline's."""
-        return self.winner if self.judgement.verdict == "better" else self.baseline
+        """The settings to use: the winner's if it is confirmed better, and else the baseline's.
+
+        Settings that fail give way to the other side, unless that is an unconfirmed winner.
+        """
+        return next(itertools.filterfalse(self._may_fail, self._by_preference), None)
+
+    @property
+    def passed_over(self) -> list[Side]:
+        """The sides that would have been recommended, but for failed runs."""
+        return list(itertools.takewhile(self._may_fail, self._by_preference))
+
+    @property
+    def _by_preference(self) -> list[Side]:
+        if self.judgement.verdict == "better":
+            return self.sides
+        if self.judgement.verdict in ("worse", "cannot tell"):
+            return self.sides[::-1]
+        return [self.baseline] if self.baseline else []
+
+    def _may_fail(self, side: Side) -> bool:
+        """A baseline that has not run is in doubt once the entry has failed with other settings."""
+        if not side.reliability.runs:
+            return self.search.failed_runs > 0
+        return side.reliability.is_failing
 
     @property
     def sides(self) -> list[Side]:
@@ -154,6 +205,12 @@ class Comparison:
     second: EntryAnswer
     judgement: Judgement
     unlike: list[str]  # The task settings in which they differ.
+
+    @property
+    def given_unlike(self) -> list[str]:
+        """Those of `unlike` that tuning did not choose."""
+        sides = self.first.contender, self.second.contender
+        return [key for key in self.unlike if not any(s and key in s.varied for s in sides)]
 
 
 @dataclass(frozen=True)
@@ -187,6 +244,7 @@ class RankedPair:
     p: float  # Wilcoxon's.
     p_holm: float
     verdict: Verdict  # On problems like these.
+    negligible: bool = False  # Whether they differ by too little to matter on every problem.
 
 
 @dataclass(frozen=True)

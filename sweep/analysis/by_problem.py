@@ -3,8 +3,8 @@
 import itertools
 from typing import NamedTuple
 
-import engine
-from sweep.analysis import stats
+from sweep.analysis import stats, verdicts
+from sweep.analysis.scores import Scores
 from sweep.spec.objectives import Objective
 
 
@@ -14,21 +14,20 @@ class Place(NamedTuple):
     is_behind: bool
 
 
-def places(scores: list[engine.Floats], objective: Objective) -> list[Place]:
+def places(scores: list[Scores], objective: Objective) -> list[Place]:
     """From the configurations' scores on one problem, over the same seeds.
 
     Holm's correction is over all pairs, since the best is picked after seeing the scores.
     """
-    means = [float(each.mean()) for each in scores]
+    means = [each.mean() for each in scores]
     ranks = [objective.rank(mean) for mean in means]
     pairs = list(itertools.combinations(range(len(scores)), 2))
-    p_values = [
-        stats.paired_difference((scores[a] - scores[b])[None], objective.is_rate).p
-        for a, b in pairs
-    ]
+    estimates = [verdicts.estimate(scores[a] - scores[b], objective) for a, b in pairs]
+    p_values = stats.holm([each.p for each in estimates])
     behind = {
         max(pair, key=ranks.__getitem__)
-        for pair, p in zip(pairs, stats.holm(p_values), strict=True)
-        if p < stats.ALPHA and min(ranks[at] for at in pair) == min(ranks)
+        for pair, each, p in zip(pairs, estimates, p_values, strict=True)
+        if verdicts.verdict_of(each, p, objective) != "cannot tell"
+        and min(ranks[at] for at in pair) == min(ranks)
     }
     return [Place(mean, ranks[at] == min(ranks), at in behind) for at, mean in enumerate(means)]

@@ -1,9 +1,10 @@
 """What a configuration's runs really used, spent and lost: all that can make a verdict unfair."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 
 import engine
-from sweep.analysis.answer import Conduct, Spending
+from sweep.analysis.answer import Conduct, Reliability, Spending
 from sweep.analysis.database import Database
 from sweep.methods.method import Settings
 from sweep.methods.outside import rival_named
@@ -61,6 +62,10 @@ SELECT config_id, count(*) AS runs, count(failure) AS failed,
        avg(evaluations) AS evaluations, avg(cpu_seconds) AS cpu_seconds
 FROM counted WHERE phase = 'confirm' GROUP BY config_id
 """
+_RELIABILITY = """
+SELECT config_id, count(*) AS runs, count(failure) AS failed
+FROM counted WHERE list_contains($ids, config_id) GROUP BY config_id
+"""
 _CONDUCT = f"""
 SELECT algorithm, count(*) AS runs, max(cpu_seconds) AS longest_seconds,
        count(*) FILTER (cpu_seconds > {OVERRUN} * budget_seconds) AS overruns,
@@ -81,7 +86,7 @@ class Conditions:
         """`ids` has those configurations by entry."""
         self._manifest = manifest
         inside = [name for name in ids if not manifest.entries[name]["is_outside"]]
-        plug_ins = [name for name in inside if manifest.sweep["algorithms"][name]["plug-in"]]
+        plug_ins = [name for name in inside if _must_keep_to_its_constants(manifest, name)]
         wanted = {
             "ids": [i for name in inside for i in ids[name]] or [""],
             "plug_ins": plug_ins or [""],
@@ -94,6 +99,11 @@ class Conditions:
         cpus = database.rows(_CPUS) if manifest.budget.seconds else []
         self.cpus: dict[str, int] = {row["cpu_model"]: row["runs"] for row in cpus}
         self._spent = {row.pop("config_id"): Spending(**row) for row in database.rows(_SPENT)}
+        every = database.rows(_RELIABILITY, {"ids": [i for each in ids.values() for i in each]})
+        self._reliability = {row.pop("config_id"): Reliability(**row) for row in every}
+
+    def reliability(self, config_id: str) -> Reliability:
+        return self._reliability.get(config_id, Reliability())
 
     def spending(self, config_id: str) -> Spending:
         return self._spent.get(config_id, Spending(0, 0, None, None))
@@ -104,8 +114,7 @@ class Conditions:
     def task(self, entry: str, config_id: str, settings: Settings) -> Settings:
         """The task settings as they held: widened by whatever the final formulas contain.
 
-        The engine offers the function set and the terminals, and does not police them. The
-        numbers that tabu search fits are part of that method, so only a plug-in's count here.
+        The engine offers the function set and the terminals, and does not police them.
         Of an outside method, at most the function set is known.
         """
         if self._manifest.entries[entry]["is_outside"]:
@@ -118,6 +127,17 @@ class Conditions:
         if used.get("constants"):
             task["constants"] = [*task["constants"], OTHER_CONSTANTS]
         return task
+
+
+def _must_keep_to_its_constants(manifest: Manifest, entry: str) -> bool:
+    """The numbers that tabu search and `concise` fit are part of those methods, and of their heirs.
+
+    A folder is read without a plug-in's code, so an heir is known by having all their settings.
+    """
+    settings = {*manifest.entries[entry]["settings"], "keep_front"}  # Format 1 lacks that one.
+    fitting = engine.Tabu, engine.Concise
+    is_heir = any({field.name for field in fields(each)} <= settings for each in fitting)
+    return bool(manifest.sweep["algorithms"][entry]["plug-in"]) and not is_heir
 
 
 def differing(tasks: Iterable[Settings]) -> list[str]:

@@ -5,15 +5,12 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 
-import numpy as np
-
-from sweep.analysis import stats, verdicts
+from sweep.analysis import verdicts
 from sweep.analysis.answer import (
     Answer,
     Comparison,
     EntryAnswer,
     Failure,
-    Interval,
     Judgement,
     Ranking,
     Role,
@@ -24,8 +21,8 @@ from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.ranks import rank_entries
+from sweep.analysis.scores import SCORES, Scores, read_scores
 from sweep.analysis.standings import find_standings
-from sweep.analysis.verdicts import Scores
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
 from sweep.spec.objectives import OBJECTIVES
@@ -34,9 +31,9 @@ from sweep.store.manifest import Manifest
 _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
 
-_CONFIRMATION = """
-SELECT algorithm, role, problem, config_id, list(score ORDER BY repetition) AS scores
-FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY ALL
+_CONFIRMATION = f"""
+SELECT algorithm, role, problem, config_id, {SCORES}
+FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY algorithm, role, problem
 """
 _STAGES = """
 SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, count(*) AS runs,
@@ -124,10 +121,14 @@ class _Evidence:
         ablation = {}
         if scores and winner and baseline:
             differences = scores["winner"] - scores["baseline"]
-            judgement = verdicts.judge(differences, self._problems, self._objective)
+            judgement = verdicts.against_failure(
+                verdicts.judge(differences, self._objective),
+                [f"the {side.role}" for side in (winner, baseline) if side.spending.all_failed],
+            )
             if winner.config_id == baseline.config_id:
                 judgement = Judgement("same", by_problem=judgement.by_problem)
-            role = verdicts.contender(scores["winner"], scores["baseline"], self._objective)
+            means = scores["winner"].mean(), scores["baseline"].mean()
+            role = verdicts.contender(*means, self._objective)
             if self._manifest.has_format_1_rules:
                 role = "baseline" if judgement.verdict == "worse" else "winner"
             contender = winner if role == "winner" else baseline
@@ -159,19 +160,20 @@ class _Evidence:
             return [
                 Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs
             ]
-        scores = {name: self._scores(name)[side.role] for name, side in contenders.items()}
+        scores = {name: side.scores for name, side in contenders.items() if side.scores}
+        failing = {name for name, side in contenders.items() if side.spending.all_failed}
         return [
             Comparison(
                 entries[a],
                 entries[b],
-                judgement,
+                verdicts.against_failure(judgement, sorted(failing & {a, b})),
                 differing([contenders[a].task, contenders[b].task]),
             )
-            for a, b, judgement in verdicts.judge_entries(scores, self._problems, self._objective)
+            for a, b, judgement in verdicts.judge_entries(scores, self._objective)
         ]
 
     def ranking(self, contenders: dict[str, Side]) -> Ranking:
-        scores = {name: self._scores(name)[side.role] for name, side in contenders.items()}
+        scores = {name: side.scores.runs for name, side in contenders.items() if side.scores}
         origins = {problem: self._manifest.origins[problem] for problem in self._problems}
         seen = [problem for problem in origins if self._manifest.has_tuned_on(problem)]
         return rank_entries(scores, origins, seen, self._objective)
@@ -198,13 +200,18 @@ class _Evidence:
         off_values = self._manifest.entries[name]["off_values"]
         as_run = settings | {key: value for key, value in off_values.items() if key not in varied}
         task = self.conditions.task(name, config_id, as_run)
-        spending = self.conditions.spending(config_id)
-        if not scores:
-            return Side(role, config_id, settings, varied, task, spending, None, {})
-        value, low, high = stats.mean_interval(list(scores[role]), self._objective.is_rate)
-        score = Interval(value, *verdicts.finite_ends(low, high))
-        by_problem = dict(zip(self._problems, scores[role], strict=True))
-        return Side(role, config_id, settings, varied, task, spending, score, by_problem)
+        return Side(
+            role=role,
+            config_id=config_id,
+            settings=settings,
+            varied=varied,
+            task=task,
+            spending=self.conditions.spending(config_id),
+            score=verdicts.mean_score(scores[role], self._objective) if scores else None,
+            scores=scores.get(role),
+            failed={group["problem"]: group["failed"] for group in self._groups(name, role)},
+            reliability=self.conditions.reliability(config_id),
+        )
 
     def _search(self, name: str) -> Search:
         leader = self._leaders[name]
@@ -244,7 +251,7 @@ class _Evidence:
             groups = sorted(self._groups(name, role), key=lambda group: group["problem"])
             if [len(group["scores"]) for group in groups] != wanted:
                 return {}
-            scores[role] = np.array([group["scores"] for group in groups])
+            scores[role] = read_scores(self._manifest, groups)
         return scores
 
     def _is_raced(self, name: str) -> bool:

@@ -79,12 +79,13 @@ def offering_configurations(
 ) -> list[str]:
     """The recommended settings of one entry, or all that have not lost to another entry's.
 
-    Before confirmation nothing has won or lost, and an entry offers its leading trial. Settings
-    that give no formula, as a forest's, have no part in this.
+    Before confirmation nothing has won or lost, and an entry offers its leading trial. One that
+    fails too often to be recommended offers its contender. Settings that give no formula, as a
+    forest's, have no part in this.
     """
     with_formulas = {row["config_id"] for row in database.rows(_WITH_FORMULAS, [problem])}
     entries = [answer.entries[algorithm]] if algorithm else list(answer.entries.values())
-    chosen = (entry.recommended if entry.is_confirmed else entry.winner for entry in entries)
+    chosen = ((e.recommended or e.contender) if e.is_confirmed else e.winner for e in entries)
     sides = [side for side in chosen if side and side.config_id in with_formulas]
     if sides and all(entry.is_confirmed for entry in entries):
         sides = _unbeaten(sides, problem, answer.objective)
@@ -93,10 +94,10 @@ def offering_configurations(
 
 def _unbeaten(sides: list[Side], problem: str, objective: Objective) -> list[Side]:
     """Leave out those that lose on this problem, and then those of the rest that lose overall."""
-    overall = {side: np.array(list(side.run_scores.values())) for side in sides}
+    overall = {side: side.scores for side in sides if side.scores}
     here = overall  # For a problem that only tuning has seen.
-    if problem in sides[0].run_scores:
-        here = {side: side.run_scores[problem][None] for side in sides}
+    if problem in overall[sides[0]].problems:
+        here = {side: scores.on(problem) for side, scores in overall.items()}
     best_here = min(sides, key=lambda side: objective.rank(here[side].mean()))
     rivals = [side for side in sides if not is_better(here[best_here], here[side], objective)]
     best = min(rivals, key=lambda side: objective.rank(overall[side].mean()))

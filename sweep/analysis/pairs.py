@@ -1,24 +1,27 @@
 """Any two configurations, compared on the repetitions that both have had."""
 
+import itertools
 import json
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
+from sweep.analysis.answer import Judgement
 from sweep.analysis.findings import Findings
-from sweep.analysis.verdicts import judge
+from sweep.analysis.scores import SCORES, read_scores
+from sweep.analysis.verdicts import against_failure, judge
 from sweep.errors import InputError
 from sweep.methods.method import Settings
+from sweep.spec.columns import Row
 from sweep.text.phrases import settings_text
 
 Wanted = str | Settings
 
-_DIFFERENCES = """
-SELECT problem, list(a.score - b.score ORDER BY a.round NULLS FIRST, a.repetition) AS differences
-FROM counted a JOIN counted b USING (problem, phase, repetition)
-WHERE a.config_id = $first AND b.config_id = $second AND list_contains($phases, phase)
-GROUP BY ALL ORDER BY problem
+_SHARED_RUNS = f"""
+WITH chosen AS (FROM counted WHERE list_contains($phases, phase))
+SELECT problem, {SCORES}
+FROM (FROM chosen WHERE config_id = $own) SEMI JOIN (FROM chosen WHERE config_id = $other)
+     USING (problem, phase, repetition)
+GROUP BY problem ORDER BY problem
 """
 
 
@@ -37,14 +40,33 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
     repetitions = min(entry["repetitions"] for entry in sweep["algorithms"].values())
     for confirmed, fewest in ((True, sweep["confirm"]), (False, repetitions)):
         phases = ["confirm"] if confirmed else ["search", "race"]
-        groups = findings.database.rows(_DIFFERENCES, {**pair, "phases": phases})
-        shared = min((len(group["differences"]) for group in groups), default=0)
+        sides = {
+            name: findings.database.rows(
+                _SHARED_RUNS, {"own": own, "other": other, "phases": phases}
+            )
+            for name, (own, other) in zip(pair, itertools.permutations(pair.values()), strict=True)
+        }
+        groups = sides["first"]
+        shared = min((len(group["scores"]) for group in groups), default=0)
         if len(groups) == len(findings.manifest.problems_of(phases[0])) and shared >= fewest:
-            differences = np.array([group["differences"][:shared] for group in groups])
-            problems = [group["problem"] for group in groups]
-            judgement = judge(differences, problems, findings.objective)
-            return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": differences.size}
+            judgement = _judge(findings, sides, shared)
+            runs = shared * len(groups)
+            return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": runs}
     raise InputError("these two configurations have not both finished the same phase.")
+
+
+def _judge(findings: Findings, sides: dict[str, list[Row]], repetitions: int) -> Judgement:
+    """On each problem's first so many runs."""
+    first, second = (
+        read_scores(findings.manifest, [g | {"scores": g["scores"][:repetitions]} for g in groups])
+        for groups in sides.values()
+    )
+    never_worked = [
+        f"the {name}"
+        for name, groups in sides.items()
+        if all(group["failed"] == len(group["scores"]) for group in groups)
+    ]
+    return against_failure(judge(first - second, findings.objective), never_worked)
 
 
 def _config_id(findings: Findings, wanted: Wanted) -> str:

@@ -2,6 +2,7 @@
 
 from sweep.analysis import stats
 from sweep.analysis.answer import Comparison, Ranking
+from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.ranks import FEWEST_PROBLEMS
 from sweep.text.phrases import count, listed, p_text
 
@@ -21,6 +22,12 @@ def ranking_sentences(ranking: Ranking | None, comparisons: list[Comparison]) ->
             " That can differ from a verdict, which is on the mean over the problems: one problem "
             "with wild seeds can blur or sway a mean, but hardly a rank."
         )
+    entries = {entry.name: entry for pair in comparisons for entry in (pair.first, pair.second)}
+    doubts = failed_contenders(entries.values())
+    if unlike := dict.fromkeys(key for pair in comparisons for key in pair.given_unlike):
+        doubts.append(f"The entries' tasks were unlike in {listed(list(unlike))}.")
+    with_a_verdict = -1 if ranking.generalises else 0
+    sentences[with_a_verdict] = " ".join([sentences[with_a_verdict], *doubts])
     return sentences
 
 
@@ -66,6 +73,8 @@ def _claim(ranking: Ranking) -> str:
         elif pair.verdict == "worse":
             beaten[pair.second].append(pair.first)
     wins = [f"{name} is better than {listed(others)}" for name, others in beaten.items() if others]
+    if all(pair.negligible for pair in ranking.pairs):
+        return "no entry leads: on each of these, they differ by too little to matter."
     if not wins:
         return f"we cannot tell any two entries apart ({tests})."
     undecided = any(pair.verdict == "cannot tell" for pair in ranking.pairs)

@@ -4,6 +4,7 @@ Here a problem is one observation: an entry's mean score on it. So these tests a
 would hold on other problems, where the verdicts ask whether it would on other seeds.
 """
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,14 +14,14 @@ import numpy as np
 import engine
 from sweep.analysis import stats
 from sweep.analysis.answer import Friedman, RankedPair, Ranking, Verdict
-from sweep.analysis.verdicts import Scores
 from sweep.spec.objectives import Objective
 
 FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything of other problems.
+_MOST_EXACT = 200  # Problems. Beyond that the exact test is slow, and the normal one as good.
 
 
 def rank_entries(
-    scores: dict[str, Scores],
+    scores: dict[str, engine.Floats],
     origins: dict[str, str],
     seen: Collection[str],
     objective: Objective,
@@ -49,9 +50,11 @@ def rank_entries(
     p_values = list(map(_wilcoxon, gains))
     judged = []
     for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
-        verdict = _verdict(gain, corrected) if may_differ and generalises else "cannot tell"
+        negligible = bool(0 < np.abs(gain).max() < objective.margin)
+        has_claim = may_differ and generalises and not negligible
+        verdict = _verdict(gain, corrected) if has_claim else "cannot tell"
         tally = int((gain > 0).sum()), int((gain == 0).sum()), int((gain < 0).sum())
-        judged.append(RankedPair(*pair, *tally, p, corrected, verdict))
+        judged.append(RankedPair(*pair, *tally, p, corrected, verdict, negligible))
     return Ranking(
         mean_ranks={name: mean_ranks[name] for name in order},
         problems=len(costs),
@@ -98,10 +101,29 @@ def _friedman(costs: engine.Floats) -> Friedman | None:
 
 
 def _wilcoxon(gains: engine.Floats) -> float:
-    """The two-sided p-value. Problems that tie are left out."""
+    """The two-sided p-value. Problems that tie are left out.
+
+    SciPy's is not exact where some gains are equal, as rates often are, and errs on the low side.
+    """
     from scipy.stats import wilcoxon
 
-    return float(wilcoxon(gains).pvalue) if np.count_nonzero(gains) > 1 else 1.0
+    untied = gains[gains != 0]
+    if len(untied) > _MOST_EXACT:
+        return float(wilcoxon(untied).pvalue)
+    doubled = (2 * _ranks(np.abs(untied)[None])[0]).astype(int)  # A shared rank can be a half.
+    smaller = min(doubled[untied > 0].sum(), doubled[untied < 0].sum())
+    return min(2 * float(_chances_of_sums(*np.sort(doubled).tolist())[: smaller + 1].sum()), 1.0)
+
+
+@functools.lru_cache(maxsize=16)
+def _chances_of_sums(*ranks: int) -> engine.Floats:
+    """The chance of each sum, if a coin decides whether each rank counts."""
+    chances = np.zeros(sum(ranks) + 1)
+    chances[0] = 1
+    for rank in ranks:
+        chances[rank:] = chances[rank:] + chances[:-rank]
+        chances /= 2
+    return chances
 
 
 def _verdict(gains: engine.Floats, p: float) -> Verdict:

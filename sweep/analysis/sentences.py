@@ -3,15 +3,19 @@
 from sweep.analysis import fairness
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side
 from sweep.analysis.conditions import OTHER_CONSTANTS
-from sweep.analysis.fairness import Spendings, unequal_spending
+from sweep.analysis.failure_sentences import (
+    ALONE,
+    failed_confirmation,
+    spendings_of,
+    why_recommended,
+)
+from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
-from sweep.analysis.verdicts import lost_to_holm
 from sweep.methods.method import Settings
 from sweep.spec.effort import how_to_add_trials
 from sweep.spec.objectives import WORST_SCORE
 from sweep.text.phrases import count, listed, settings_text
 
-_ALONE = "it"  # What a sentence calls a winner that is its own baseline.
 _NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
 
 
@@ -68,7 +72,7 @@ def caveats(answer: Answer) -> list[str]:
 def verdict_text(entry: EntryAnswer) -> str:
     """An entry's verdict for a reader, who would take `same` for "no difference"."""
     if entry.judgement.verdict != "same":
-        return entry.judgement.verdict
+        return entry.judgement.words
     return "baseline won" if entry.winner and entry.winner.varied else "not tuned"
 
 
@@ -79,7 +83,10 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
         parts.append(_NOTHING_WORKED)
     elif judgement.verdict != "same":
         parts += [*_by_problem(answer, judgement), *_settle(judgement)]
-    if judgement.verdict in ("worse", "cannot tell"):
+    if entry.is_tuned and entry.passed_over:
+        why = why_recommended(entry)
+        parts.append(f"Recommended: {why[0].lower()}{why[1:]}")
+    elif judgement.verdict in ("worse", "cannot tell"):
         parts.append("Keep the baseline.")
     if ties := entry.search.tied_with:
         parts.append(f"It tied with {_first_of(ties)}; the earliest trial is named.")
@@ -88,10 +95,10 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
         parts.append(f"All trials are from before the space or the sampler changed. {advice}")
     sides = {f"the {side.role}": side.spending for side in entry.sides}
     if len(sides) == 1:
-        sides = {_ALONE: entry.sides[0].spending}
+        sides = {ALONE: entry.sides[0].spending}
     if entry.is_confirmed:
         parts += unequal_spending(answer.budget, sides)
-    parts += [*_failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
+    parts += [*failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
     parts += fairness.conduct_sentences(answer, entry)
     return f"{entry.name}: {' '.join(parts)}"
 
@@ -101,17 +108,20 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
     judgement = pair.judgement
     if judgement.difference is None:
         return f"{first} and {second} are not compared until every entry is confirmed."
-    if judgement.verdict == "cannot tell":
-        text = f"Cannot tell {first} from {second}: {judgement.effect}"
-        text += lost_to_holm(judgement.difference)
+    if judgement.negligible:
+        text = f"{first} and {second} differ by too little to matter"
+    elif judgement.verdict == "cannot tell":
+        text = f"{'we cannot' if pair.given_unlike else 'Cannot'} tell {first} from {second}"
     else:
-        text = f"{first} is {judgement.verdict} than {second}: {judgement.effect}"
-    sides = _spendings(pair)
-    parts = [f"{text}.", *_by_problem(answer, judgement), *_settle(judgement)]
+        text = f"{first} is {judgement.verdict} than {second}"
+    if pair.given_unlike:
+        text = f"On unlike tasks, {text}"
+    sides = spendings_of([pair.first, pair.second])
+    parts = [f"{text}: {judgement.effect}.", *_by_problem(answer, judgement), *_settle(judgement)]
     if _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
         parts[1:] = [_NOTHING_WORKED]
     parts += [*_judged_by(pair.first), *_judged_by(pair.second)]
-    parts += [*unequal_spending(answer.budget, sides), *_failed_confirmation(sides)]
+    parts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
         parts.append(f"They also differ in {listed(pair.unlike)}.")
     return " ".join(parts)
@@ -119,13 +129,13 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
 
 def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
     """In a word each, what a comparison's sentence says was unequal."""
-    sides = _spendings(pair)
+    sides = spendings_of([pair.first, pair.second])
     budget = answer.budget
     off_budget = fairness.off_budget(budget, sides)
     found = {
         "evaluations": fairness.uncounted(budget, sides) + ([] if budget.seconds else off_budget),
         "CPU time": fairness.unequal_cpu(budget, sides) + (off_budget if budget.seconds else []),
-        "failed runs": _failed_confirmation(sides),
+        "failed runs": failed_confirmation(sides),
     }
     return [name for name, clauses in found.items() if clauses] + pair.unlike
 
@@ -168,7 +178,11 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
     match entry.judgement.verdict:
         case "same":
             found = f"the winner is {baseline}" if entry.winner.varied else "nothing was varied"
+            if entry.winner.spending.all_failed:
+                return f"{found}, and every confirmation run failed."
             return f"{found}, with {objective.label} {objective.show(entry.winner.score.value)}."
+        case "cannot tell" if entry.judgement.negligible:
+            return f"{winner} and {baseline} differ by too little to matter: {effect}."
         case "cannot tell":
             return f"cannot tell {winner} from {baseline}: {effect}."
         case "better":
@@ -178,6 +192,8 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
 
 def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
     """Whether all errors were clipped at 1, which would otherwise read as a tie."""
+    if any(side.spending.all_failed for side in sides):
+        return False  # The verdict itself says so.
     at_worst = [side.score is not None and side.score.value == WORST_SCORE for side in sides]
     may_have_come_late = answer.objective.name == "anytime" and answer.budget.seconds
     return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
@@ -202,6 +218,10 @@ def _by_problem(answer: Answer, judgement: Judgement) -> list[str]:
 def _settle(judgement: Judgement) -> list[str]:
     if judgement.verdict != "cannot tell" or judgement.difference is None:
         return []
+    if judgement.negligible or judgement.has_failed_side:
+        return []
+    if judgement.needs_more_rows:
+        return ["More seeds would not settle it, as they meet the same test rows. More rows might."]
     if needed := judgement.repetitions_needed:
         return [f"About confirm = {needed:_} would settle a difference as large as the one seen."]
     if judgement.difference.low == judgement.difference.high:
@@ -216,21 +236,6 @@ def _judged_by(entry: EntryAnswer) -> list[str]:
     if entry.contender is entry.baseline:
         return [f"Here {entry.name} is its baseline, which did better than its winner."]
     return [f"Here {entry.name} is its winner, which is not confirmed better than its baseline."]
-
-
-def _spendings(pair: Comparison) -> Spendings:
-    entries = pair.first, pair.second
-    return {entry.name: entry.contender.spending for entry in entries if entry.contender}
-
-
-def _failed_confirmation(sides: Spendings) -> list[str]:
-    if not (total := sum(side.failed for side in sides.values())):
-        return []
-    text = f"{count(total, 'confirmation run')} failed and took the worst score"
-    if list(sides) == [_ALONE]:
-        return [f"{text}, out of {sides[_ALONE].runs:,}."]
-    shares = [f"{side.failed:,} of {side.runs:,} for {name}" for name, side in sides.items()]
-    return [f"{text}: {listed(shares)}."]
 
 
 def _failed_tuning(entry: EntryAnswer) -> list[str]:

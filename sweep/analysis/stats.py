@@ -12,6 +12,7 @@ from sweep.analysis.answer import Verdict
 
 ALPHA = 0.05
 ROUNDING = 1e-9  # Scores that differ by less are equal.
+_NO_SPREAD = 1e-12  # A smaller standard error comes from rounding.
 _Z = float(ndtri(1 - ALPHA / 2))
 _Z_POWER = float(ndtri(0.8))
 
@@ -24,6 +25,7 @@ class Estimate(NamedTuple):
     high: float
     p: float
     error: float  # The standard error.
+    row_error: float = 0.0  # What would be left of it with ever more seeds.
 
 
 def stratified_mean(strata: Sequence[ArrayLike]) -> Estimate:
@@ -33,22 +35,32 @@ def stratified_mean(strata: Sequence[ArrayLike]) -> Estimate:
     return from_moments([s.mean() for s in samples], variances, [len(s) for s in samples])
 
 
-def from_moments(means: Sequence[float], variances: ArrayLike, counts: ArrayLike) -> Estimate:
-    """`stratified_mean`, from each stratum's mean, sample variance and size."""
+def from_moments(
+    means: Sequence[float],
+    variances: ArrayLike,
+    counts: ArrayLike,
+    of_rows: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Estimate:
+    """`stratified_mean`, from each stratum's mean, sample variance and size.
+
+    `of_rows` has further variances of the means' sum, and their degrees of freedom.
+    """
     value, sizes = math.fsum(means) / len(means), np.asarray(counts)
     if sizes.min() < 2:
         return Estimate(value, -math.inf, math.inf, 1.0, math.inf)
-    shares = np.asarray(variances) / sizes / len(means) ** 2
+    row_variances, row_freedoms = of_rows or ([], [])
+    shares = np.append(np.asarray(variances) / sizes, row_variances) / len(means) ** 2
     error = math.sqrt(shares.sum())
-    if error < 1e-12:
+    if error < _NO_SPREAD:
         # Nothing varies from seed to seed, so there is no t test. On few seeds that happens by
         # chance too, and at most as often as tosses of a coin all agree.
         agreeing = 1.0 if abs(value) < ROUNDING else 2.0 ** (1 - int(sizes.min()))
         return Estimate(value, value, value, agreeing, 0.0)
-    freedom = shares.sum() ** 2 / (shares**2 / (sizes - 1)).sum()
+    freedom = shares.sum() ** 2 / (shares**2 / np.append(sizes - 1, row_freedoms)).sum()
     margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(freedom, -abs(value) / error))
-    return Estimate(value, value - margin, value + margin, p, error)
+    row_error = math.sqrt(shares[len(sizes) :].sum())
+    return Estimate(value, value - margin, value + margin, p, error, row_error)
 
 
 def paired_rates(differences: Iterable[ArrayLike]) -> Estimate:
@@ -64,15 +76,6 @@ def paired_rates(differences: Iterable[ArrayLike]) -> Estimate:
     error = math.sqrt((gains + losses - centre**2) / n)
     low, high = max(centre - _Z * error, -1), min(centre + _Z * error, 1)
     return Estimate(float(pooled.mean()), low, high, 2 * float(ndtr(-abs(centre) / error)), error)
-
-
-def paired_difference(differences: NDArray[np.float64], rates: bool) -> Estimate:
-    """From a table with a row for each stratum."""
-    if rates:
-        return paired_rates(differences)
-    strata, size = differences.shape
-    variances = differences.var(axis=1, ddof=1) if size > 1 else np.zeros(strata)
-    return from_moments(differences.mean(axis=1).tolist(), variances, [size] * strata)
 
 
 def wilson(successes: float, runs: int) -> tuple[float, float]:
@@ -116,12 +119,19 @@ def detectable(error: float) -> float:
 
 
 def repetitions_to_settle(estimate: Estimate, repetitions: int, comparisons: int = 1) -> int | None:
-    """About how many would find a difference of the estimated size, four times in five."""
+    """About how many would find a difference of the estimated size, four times in five.
+
+    None where no number would, as when the luck of a table's rows alone can explain it.
+    """
     if abs(estimate.value) < ROUNDING or not math.isfinite(estimate.error):
         return None
     if estimate.error == 0:  # Enough seeds that their agreeing is no chance.
         return math.floor(math.log2(comparisons / ALPHA)) + 2
     z = float(ndtri(1 - ALPHA / 2 / comparisons)) + _Z_POWER
-    needed = max(repetitions * (z * estimate.error / estimate.value) ** 2, 1.5 * repetitions)
+    left_to_seeds = (estimate.value / z) ** 2 - estimate.row_error**2
+    if left_to_seeds <= 0:
+        return None
+    factor = (estimate.error**2 - estimate.row_error**2) / left_to_seeds
+    needed = repetitions * max(factor, 1.5)
     unit = 10 ** max(int(math.log10(needed)) - 1, 0)
     return int(math.ceil(needed / unit) * unit)

@@ -12,17 +12,10 @@ from sweep.analysis import sentences
 from sweep.analysis.answer import Answer, EntryAnswer, Interval, Side
 from sweep.analysis.explanation.exploration import Exploration
 from sweep.analysis.explanation.sentences import ablation_sentences, explanation_json
+from sweep.analysis.failure_sentences import why_recommended
 from sweep.text.phrases import settings_text
 
 Json = dict[str, Any]
-
-WHY_RECOMMENDED = {
-    "better": "The winner, which is confirmed better than the baseline.",
-    "same": "The baseline, which is also the winner.",
-    "cannot tell": "The baseline, since the winner is not confirmed better.",
-    "worse": "The baseline, which is confirmed better than the winner.",
-    "unconfirmed": "The baseline, since no winner is confirmed.",
-}
 
 # The SQL view `summary`.
 SUMMARY_COLUMNS = {
@@ -126,7 +119,7 @@ def as_toml(entry: EntryAnswer) -> str:
     text = tomli_w.dumps({"algorithms": {entry.name: table | given}})
     # Each list on one line.
     text = re.sub(r",?\n\]", "]", re.sub(r"(?<=\[)\n    ", "", text).replace(",\n    ", ", "))
-    return f"# {WHY_RECOMMENDED[entry.judgement.verdict]}\n{text}"
+    return f"# {why_recommended(entry)}\n{text}"
 
 
 def study_note(answer: Answer, entry: EntryAnswer) -> str:
@@ -152,7 +145,7 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
         found[f"{name}_varied"] = side.varied if side else None
     for name, key in (("winner", "confirmed_score"), ("baseline", "baseline_score")):
         side = sides[name]
-        found[key] = asdict(side.score) if side and side.score else None
+        found[key] = asdict(score) if (score := _score(side)) else None
         found[f"{name}_task"] = side.task if side else None
         found[f"{name}_spending"] = asdict(side.spending) if side else None
     search = entry.search
@@ -176,4 +169,5 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
 
 
 def _score(side: Side | None) -> Interval | None:
-    return side.score if side else None
+    """Settings whose runs all failed have none."""
+    return side.score if side and not side.spending.all_failed else None

@@ -2,126 +2,170 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 import engine
 from sweep.analysis import stats
-from sweep.analysis.answer import ByProblem, Difference, Judgement, Role, Verdict
+from sweep.analysis.answer import ByProblem, Difference, Interval, Judgement, Role, Verdict
+from sweep.analysis.scores import Scores
 from sweep.spec.objectives import Objective
+from sweep.text.phrases import listed
 
-Scores = engine.Floats  # A row for each problem, and a column for each repetition.
 Key = TypeVar("Key")
 
 _NO_OTHERS = np.empty(0)
-_LOST_TO_HOLM = ", which is too little once all the comparisons are allowed for"
+
+
+class _Test(NamedTuple):
+    estimate: stats.Estimate
+    p: float  # With Holm's correction.
+    verdict: Verdict
+    effect: str
 
 
 def judge(
-    differences: Scores,
-    problems: Sequence[str],
-    objective: Objective,
-    others: engine.Floats = _NO_OTHERS,
+    differences: Scores, objective: Objective, others: engine.Floats = _NO_OTHERS
 ) -> Judgement:
     """The verdict on first minus second, over runs that share their seeds.
 
     `others` holds the p-values of the comparisons that Holm's correction has to allow for, sorted.
     """
-    estimate, p, verdict = _test(differences, objective, others)
-    needed = stats.repetitions_to_settle(estimate, differences.shape[1], 1 + len(others))
-    each = [_test(row[None], objective)[2] for row in differences]
+    found, p, verdict, effect = _test(differences, objective, others)
+    negligible = is_negligible(found, objective)
+    is_open = verdict == "cannot tell" and not negligible
+    needed = stats.repetitions_to_settle(found, differences.runs.shape[1], 1 + len(others))
+    each = [_verdict_alone(differences.on(name), objective) for name in differences.problems]
     carrier = None
     effect_without = None
-    if verdict != "cannot tell" and len(problems) > 1:
-        index, rest = _weakest_without(differences, objective)
-        left, _, verdict_left = _test(rest, objective, others)
-        if verdict_left != verdict:
-            carrier = problems[index]
-            effect_without = objective.effect(*left[:3])
-            if verdict_left == "cannot tell" and left.p < stats.ALPHA:
-                effect_without += _LOST_TO_HOLM
-    is_random = bool(np.ptp(differences, axis=1).max() > stats.ROUNDING)
-    ends = finite_ends(estimate.low, estimate.high)
+    if verdict != "cannot tell" and len(differences.problems) > 1:
+        weakest = _weakest_without(differences, objective)
+        left = _test(differences.without(weakest), objective, others)
+        if left.verdict != verdict:
+            carrier, effect_without = weakest, left.effect
+    is_random = np.ptp(differences.runs, axis=1).max() > stats.ROUNDING or found.row_error > 0
     return Judgement(
         verdict,
-        Difference(estimate.value, *ends, p if is_random else None),
-        objective.effect(*estimate[:3]),
-        needed if verdict == "cannot tell" else None,
+        Difference(found.value, *finite_ends(found.low, found.high), p if is_random else None),
+        effect,
+        needed if is_open else None,
         ByProblem(each.count("better"), each.count("cannot tell"), each.count("worse"), carrier),
         effect_without,
+        negligible=negligible,
+        needs_more_rows=is_open and needed is None and found.row_error > 0,
     )
 
 
-def judge_together(
-    differences: dict[Key, Scores], problems: Sequence[str], objective: Objective
-) -> dict[Key, Judgement]:
+def judge_together(differences: dict[Key, Scores], objective: Objective) -> dict[Key, Judgement]:
     """Several comparisons under Holm's correction."""
-    p_values = [_estimate(each, objective).p for each in differences.values()]
+    p_values = [estimate(each, objective).p for each in differences.values()]
     ordered = np.sort(p_values)
     return {
-        key: judge(each, problems, objective, np.delete(ordered, np.searchsorted(ordered, p)))
+        key: judge(each, objective, np.delete(ordered, np.searchsorted(ordered, p)))
         for p, (key, each) in zip(p_values, differences.items(), strict=True)
     }
 
 
 def judge_entries(
-    scores: dict[str, Scores], problems: Sequence[str], objective: Objective
+    scores: dict[str, Scores], objective: Objective
 ) -> list[tuple[str, str, Judgement]]:
     """Each pair of entries under Holm's correction, the one with the better mean first."""
     names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
     differences = {(a, b): scores[a] - scores[b] for a, b in itertools.combinations(names, 2)}
-    judged = judge_together(differences, problems, objective)
+    judged = judge_together(differences, objective)
     return [(a, b, judgement) for (a, b), judgement in judged.items()]
 
 
+def against_failure(judgement: Judgement, never_worked: list[str]) -> Judgement:
+    """Where all runs of some sides have failed, say that in place of a size of the difference."""
+    if not never_worked:
+        return judgement
+    effect = f"every run of {listed(never_worked)} failed"
+    return Judgement(judgement.verdict, judgement.difference, effect, has_failed_side=True)
+
+
 def is_better(first: Scores, second: Scores, objective: Objective) -> bool:
-    """Whether the first is better, by a test of this pair alone."""
-    return _test(first - second, objective)[2] == "better"
+    """Whether the first is ahead by more than luck, however little, in a test of this pair."""
+    found = estimate(first - second, objective)
+    return stats.verdict(found.value, found.p, objective.is_rate) == "better"
 
 
-def contender(winner: Scores, baseline: Scores, objective: Objective) -> Role:
+def contender(winner: float, baseline: float, objective: Objective) -> Role:
     """Which of the two stands for its entry against other entries: the one with the better mean.
 
     The verdict must not choose. Of two equal entries, one could then enter with its winner and the
     other, just short of a verdict, with its baseline, and that gap would pass for theirs.
     """
-    behind = objective.rank(winner.mean()) > objective.rank(baseline.mean())
-    return "baseline" if behind else "winner"
+    return "baseline" if objective.rank(winner) > objective.rank(baseline) else "winner"
 
 
-def lost_to_holm(difference: Difference) -> str:
-    """The clause for a `cannot tell` whose own interval leaves out 0. It is empty for any other."""
-    leaves_out_0 = (difference.low or 0) * (difference.high or 0) > 0
-    return _LOST_TO_HOLM if difference.p and leaves_out_0 else ""
+def estimate(differences: Scores, objective: Objective) -> stats.Estimate:
+    """The mean difference, with an interval that covers the luck of seeds and of rows."""
+    if objective.is_rate:
+        return stats.paired_rates(differences.runs)
+    return _mean(differences)
+
+
+def mean_score(scores: Scores, objective: Objective) -> Interval:
+    """One configuration's, with such an interval."""
+    if objective.is_rate:
+        return Interval(*stats.mean_interval(list(scores.runs), rates=True))
+    value, low, high = _mean(scores)[:3]
+    return Interval(value, *finite_ends(low, high))
+
+
+def is_negligible(found: stats.Estimate, objective: Objective) -> bool:
+    """Whether there is a difference, and its whole interval is too small to matter."""
+    has_interval = found.error > 0 or found.p < stats.ALPHA
+    return has_interval and max(abs(found.low), abs(found.high)) < objective.margin
+
+
+def verdict_of(found: stats.Estimate, p: float, objective: Objective) -> Verdict:
+    if is_negligible(found, objective):
+        return "cannot tell"
+    return stats.verdict(found.value, p, objective.is_rate)
 
 
 def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:
     return (low, high) if math.isfinite(low) else (None, None)
 
 
-def _estimate(differences: Scores, objective: Objective) -> stats.Estimate:
-    return stats.paired_difference(differences, objective.is_rate)
+def _mean(scores: Scores) -> stats.Estimate:
+    problems, size = scores.runs.shape
+    variances = scores.runs.var(axis=1, ddof=1) if size > 1 else np.zeros(problems)
+    of_rows = scores.row_luck.variances() if scores.row_luck else None
+    return stats.from_moments(
+        scores.runs.mean(axis=1).tolist(), variances, [size] * problems, of_rows
+    )
 
 
-def _test(
-    differences: Scores, objective: Objective, others: engine.Floats = _NO_OTHERS
-) -> tuple[stats.Estimate, float, Verdict]:
-    """The estimate, its corrected p-value, and the verdict."""
-    estimate = _estimate(differences, objective)
-    p = stats.holm_of(estimate.p, others)
-    return estimate, p, stats.verdict(estimate.value, p, objective.is_rate)
+def _verdict_alone(differences: Scores, objective: Objective) -> Verdict:
+    found = estimate(differences, objective)
+    return verdict_of(found, found.p, objective)
 
 
-def _weakest_without(differences: Scores, objective: Objective) -> tuple[int, Scores]:
-    """The problem whose removal leaves the least evidence, and the differences that are left."""
+def _test(differences: Scores, objective: Objective, others: engine.Floats) -> _Test:
+    found = estimate(differences, objective)
+    p = stats.holm_of(found.p, others)
+    verdict = verdict_of(found, p, objective)
+    if is_negligible(found, objective):
+        return _Test(found, p, verdict, objective.bound(found.low, found.high))
+    effect = objective.effect(*found[:3])
+    if verdict == "cannot tell" and found.error == 0 and abs(found.value) > stats.ROUNDING:
+        effect += ", but so few seeds can agree by chance"
+    elif verdict == "cannot tell" and found.p < stats.ALPHA:
+        effect += ", which is too little once all the comparisons are allowed for"
+    return _Test(found, p, verdict, effect)
+
+
+def _weakest_without(differences: Scores, objective: Objective) -> str:
+    """The problem whose removal leaves the least evidence."""
     direction = np.sign(differences.mean())
 
-    def evidence_without(index: int) -> tuple[float, float]:
-        rest = _estimate(np.delete(differences, index, axis=0), objective)
+    def evidence_without(problem: str) -> tuple[float, float]:
+        rest = estimate(differences.without(problem), objective)
         size = direction * rest.value
         return (-rest.p if size > 0 else -math.inf), size
 
-    index = min(range(len(differences)), key=evidence_without)
-    return index, np.delete(differences, index, axis=0)
+    return min(differences.problems, key=evidence_without)

@@ -7,6 +7,7 @@ from rich.console import Console
 from sweep.analysis import sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.explanation.sentences import ablation_sentences, remarks, setting_sentences
+from sweep.analysis.failure_sentences import why_recommended
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import answer_line
 from sweep.cli.terminal import print_table
@@ -63,6 +64,9 @@ def _print_answer_table(console: Console, answer: Answer) -> None:
         line = answer_line(entry)
         scores = line.in_search, line.confirmed, line.baseline
         shown = ["–" if score is None else answer.objective.show(score) for score in scores]
+        for at, side in enumerate((entry.winner, entry.baseline), start=1):
+            if side and side.spending.all_failed:
+                shown[at] = "failed"
         rows.append([line.entry, line.winner or "–", *shown, sentences.verdict_text(entry)])
     header = ["entry", "winner", "in search", "confirmed", "baseline", "verdict"]
     print_table(console, header, rows, f"{sentences.scope(answer)}: {answer.objective.label}")
@@ -104,9 +108,15 @@ def _formulas(findings: Findings) -> list[str]:
 
 
 def _recommendations(answer: Answer) -> list[str]:
-    lines = [
-        f"  {name}: {settings_text(side.varied)} (the {side.role})"
-        for name, entry in answer.entries.items()
-        if entry.is_confirmed and (side := entry.recommended) and side.varied
-    ]
+    lines = []
+    for name, entry in answer.entries.items():
+        if not (entry.is_confirmed and entry.is_tuned):
+            continue
+        side = entry.recommended
+        if side is None:
+            lines.append(f"  {name}: {why_recommended(entry)}")
+        elif entry.passed_over or side.reliability.failed:
+            lines.append(f"  {name}: {settings_text(side.varied)}. {why_recommended(entry)}")
+        else:
+            lines.append(f"  {name}: {settings_text(side.varied)} (the {side.role})")
     return ["", "Recommended:", *lines] if lines else []

@@ -9,10 +9,8 @@ from sweep.analysis.findings import Findings
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.methods.settings import as_setting
-from sweep.methods.source import Source
 from sweep.spec.columns import JUDGING_PHASES, OUTCOME, SUCCESS, Row
-from sweep.spec.document import FILE_LIMIT
-from sweep.spec.files import read_file
+from sweep.store.inputs import stored_source
 from sweep.store.schema import as_stored
 from sweep.system.interruption import exit_on_ctrl_c
 from sweep.text.phrases import listed, printable
@@ -58,6 +56,8 @@ def _compared(findings: Findings, row: Row) -> list[str]:
         left_out.update(_MEASURES)
     elif row["recovered"] is None:
         left_out.add("recovered")
+    if not isinstance(row["test_nmse_without"], list):  # Rows from before format 3 lack it.
+        left_out.add("test_nmse_without")
     if _stored_budget(findings, row):
         left_out.add("stop_reason")
         if findings.objective.name == "anytime":
@@ -76,9 +76,7 @@ def _stored_budget(findings: Findings, row: Row) -> Budget | None:
 
 def _worker_for(findings: Findings, row: Row) -> Worker:
     sweep = findings.manifest.sweep
-    source = Source(sweep["algorithms"][row["algorithm"]]["use"])
-    if copy := findings.manifest.inputs.get(source.origin):
-        source = Source(source.use, read_file(findings.root / copy, FILE_LIMIT))
+    source = stored_source(findings.root, findings.manifest, row["algorithm"])
     return Worker(
         Context(
             budget=findings.manifest.budget,

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 import engine
 from sweep.data.datafile import Table
+from sweep.data.jackknife import blocks_of
 from sweep.data.problem import DataDefinition, Rows
 from sweep.errors import InputError
 
@@ -21,6 +22,7 @@ VALIDATION_SHARE = 0.25
 _FEWEST = 2  # Rows in a part; an error cannot be normalised on fewer.
 ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
 _TRIAL_DRAWS = 20
+_COMPARED_DIGITS = 11  # A spreadsheet does not save a number's last ones.
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -47,6 +49,12 @@ class Dataset:
     @property
     def most_training_rows(self) -> int:
         return self.known
+
+    @cached_property
+    def test_blocks(self) -> Integers:
+        """Each test row's block, for the jackknife. It takes two to measure a spread."""
+        groups = group_rows(self.x[self.known :])
+        return blocks_of(groups if self.grouped and groups.any() else np.arange(len(groups)))
 
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
         """The rows as one run gets them, which may be standardised.
@@ -154,6 +162,8 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     if isinstance(test, Table):
         pieces = [(table, np.ones(len(table.y), bool)), (test, np.ones(len(test.y), bool))]
         read += f" {test.describe()}"
+        if grouped:
+            read += _check_unseen(table, test)
     else:
         held = _hold_out(groups, test, np.random.default_rng(seed))
         pieces = [(table, ~held), (table, held)]
@@ -181,6 +191,23 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     )
     dataset.check_validation()
     return dataset
+
+
+def _check_unseen(table: Table, test: Table) -> str:
+    """Refuse test rows that are mostly training rows, and say how many are otherwise."""
+    rows = np.vstack([np.column_stack([each.x, each.y]) for each in (table, test)])
+    mantissas, exponents = np.frexp(rows)
+    groups = group_rows(np.ldexp(np.round(mantissas, _COMPARED_DIGITS), exponents))
+    seen = int(np.isin(groups[len(table.y) :], groups[: len(table.y)]).sum())
+    share = f"{seen:,} of the {len(test.y):,} test rows"
+    if 2 * seen > len(test.y):
+        raise InputError(
+            f"{share} are also training rows, so a method that learns them by heart would win. "
+            "Give other rows as test_file, or use test = 0.25."
+        )
+    if seen == 1:
+        return f" {share} is also a training row."
+    return f" {share} are also training rows, which favours learning by heart." if seen else ""
 
 
 def group_rows(x: engine.Floats) -> Integers:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer
+from sweep.analysis.failure_sentences import failed_contenders, why_recommended
 from sweep.analysis.sentences import leading_comparisons, what_was_unequal
-from sweep.analysis.summary import WHY_RECOMMENDED
+from sweep.report.cells import MISSING
 from sweep.text.phrases import listed, settings_text
 
 
@@ -17,27 +18,51 @@ class Advice(NamedTuple):
 def settings_advice(answer: Answer) -> list[Advice]:
     """For each entry that was tuned."""
     return [
-        Advice(name, settings_text(side.varied), WHY_RECOMMENDED[entry.judgement.verdict])
+        Advice(name, _recommended_settings(entry), why_recommended(entry))
         for name, entry in answer.entries.items()
-        if entry.is_tuned and (side := entry.recommended)
+        if entry.is_tuned and entry.baseline
     ]
 
 
+def _recommended_settings(entry: EntryAnswer) -> str:
+    return settings_text(entry.recommended.varied) if entry.recommended else MISSING
+
+
 def entry_advice(answer: Answer) -> list[str]:
-    """Which entry leads, and whom it is confirmed to beat."""
-    if not (pairs := leading_comparisons(answer)):
+    """Which entry leads, and whom it is confirmed to beat at the same task."""
+    if not (every := leading_comparisons(answer)):
         return []
+    leader = every[0].first
+    pairs = [pair for pair in every if not pair.given_unlike]
+    sentences = [_lead(answer, pairs)] if pairs else []
+    if apart := [pair for pair in every if pair.given_unlike]:
+        settings = dict.fromkeys(key for pair in apart for key in pair.given_unlike)
+        sentences.append(
+            f"{leader.name} had another task than {listed([pair.second.name for pair in apart])}: "
+            f"they differ in {listed(list(settings))}. Their scores are further down, and do not "
+            "tell which method is better."
+        )
+    if pairs:
+        sentences += [*_by_rank(answer, leader), *_doubts(answer, pairs)]
+    return sentences + failed_contenders(answer.entries.values())
+
+
+def _lead(answer: Answer, pairs: list[Comparison]) -> str:
     leader = pairs[0].first
-    beaten = [pair.second.name for pair in pairs if pair.judgement.verdict == "better"]
-    level = [pair.second.name for pair in pairs if pair.judgement.verdict != "better"]
-    label = answer.objective.label
-    text = f"In {label} on these problems, "
-    if beaten:
-        text += f"{_name(leader)} is better than {listed(beaten)}"
-        text += f", and cannot be told from {listed(level)}." if level else "."
-    else:
-        text += f"no entry is confirmed to lead: {leader.name} cannot be told from {listed(level)}."
-    return [text, *_by_rank(answer, leader), *_doubts(answer, pairs)]
+    relations = {
+        "better": "is better than",
+        "too small to matter": "differs too little to matter from",
+        "cannot tell": "cannot be told from",
+    }
+    clauses = [
+        f"{relation} {listed(names)}"
+        for words, relation in relations.items()
+        if (names := [pair.second.name for pair in pairs if pair.judgement.words == words])
+    ]
+    text = f"In {answer.objective.label} on these problems, "
+    if any(pair.judgement.verdict == "better" for pair in pairs):
+        return f"{text}{_name(leader)} {', and '.join(clauses)}."
+    return f"{text}no entry is confirmed to lead: {leader.name} {', and '.join(clauses)}."
 
 
 def _doubts(answer: Answer, pairs: list[Comparison]) -> list[str]:

@@ -3,10 +3,11 @@
 from dataclasses import astuple
 
 from sweep.analysis.answer import EntryAnswer, Judgement, Side
+from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope, verdict_text, what_was_unequal
 from sweep.analysis.summary import answer_line
-from sweep.report.cells import COUNT, FIGURE, P_VALUE, RATE, Estimate
+from sweep.report.cells import COUNT, FIGURE, P_VALUE, RATE, Estimate, Failed
 from sweep.report.items import Column, Table, estimates, numbers, texts
 from sweep.report.series import warning
 from sweep.spec.objectives import Objective
@@ -26,7 +27,7 @@ def gain_column(objective: Objective) -> Column:
 
 
 def gain(objective: Objective, judgement: Judgement) -> Estimate | None:
-    if (difference := judgement.difference) is None:
+    if (difference := judgement.difference) is None or judgement.has_failed_side:
         return None
     if difference.low is None or difference.high is None:
         return Estimate(objective.gain(difference.value), None, None)
@@ -53,7 +54,8 @@ def settings_table(findings: Findings) -> Table:
     confirmed = all(entry.is_confirmed for entry in findings.conclusions.entries.values())
     caption = (
         "The settings that were varied: as tuning chose them (winner), and as they were before "
-        "(baseline). The winner is recommended only if it is confirmed better. "
+        "(baseline). The winner is recommended if it is confirmed better, or if the baseline "
+        "fails. Settings that fail in over a tenth of their runs are never recommended. "
         f"{warning(findings, confirmed)}"
     )
     return Table("settings", caption, texts("entry", "recommended", "winner", "baseline"), rows)
@@ -64,9 +66,11 @@ def answer_table(findings: Findings) -> Table:
     answer = findings.conclusions
     objective = answer.objective
 
-    def confirmed(side: Side | None) -> Estimate | None:
+    def confirmed(side: Side | None) -> Estimate | Failed | None:
         if side is None or side.score is None:
             return None
+        if side.spending.all_failed:
+            return Failed()
         value, low, high = (
             None if score is None else float(objective.in_units(objective.clipped(score)))
             for score in astuple(side.score)
@@ -117,12 +121,12 @@ def comparison_table(findings: Findings) -> Table:
     rows = []
     for pair in answer.comparisons:
         judgement = pair.judgement
-        if judgement.difference and judgement.by_problem:
+        if judgement.difference:
             rows.append(
                 [
-                    *(contender_name(pair.first), contender_name(pair.second), judgement.verdict),
+                    *(contender_name(pair.first), contender_name(pair.second), judgement.words),
                     *(gain(answer.objective, judgement), judgement.difference.p),
-                    *astuple(judgement.by_problem),
+                    *(astuple(judgement.by_problem) if judgement.by_problem else [None] * 4),
                     ", ".join(what_was_unequal(answer, pair)) or None,
                 ]
             )
@@ -145,6 +149,7 @@ def comparison_table(findings: Findings) -> Table:
         caption += " There is no p where every seed gave the same difference."
     if any(row[-2] for row in rows):
         caption += " Without the problem under “carried by”, the verdict would not hold."
+    caption = " ".join([caption, *failed_contenders(answer.entries.values())])
     return Table("comparisons", caption, columns, rows, keys=2)
 
 

@@ -32,6 +32,15 @@ class Marked(NamedTuple):
     value: float
     is_best: bool
     is_behind: bool = False
+    has_failures: bool = False
+
+    @property
+    def signs(self) -> str:
+        return "†" * self.is_behind + "‡" * self.has_failures
+
+
+class Failed:
+    """In place of a number, where every run behind it failed."""
 
 
 class Stretch(NamedTuple):
@@ -44,6 +53,8 @@ class Stretch(NamedTuple):
 
 
 def value_of(cell: Any) -> Any:
+    if isinstance(cell, Failed):
+        return None
     return cell.value if isinstance(cell, Estimate | Marked) else cell
 
 
@@ -68,7 +79,7 @@ def as_html(cell: Any, form: str) -> str:
     value, *interval = (_NUMBER.sub(typeset, html.escape(line)) for line in _lines(cell, form))
     if isinstance(cell, Marked):
         value = f"<b>{value}</b>" if cell.is_best else value
-        return f'{value}<span class="mark">{"†" if cell.is_behind else ""}</span>'
+        return f'{value}<span class="mark">{cell.signs}</span>'
     return value + "".join(f' <span class="interval">{each}</span>' for each in interval)
 
 
@@ -86,7 +97,9 @@ def as_latex(cell: Any, form: str) -> str:
     value, *interval = (line.replace("%", r"\%").replace("< $", "$<") for line in lines)
     if isinstance(cell, Marked):
         value = rf"{{\bfseries\boldmath {value}}}" if is_bold else value
-        return value + (r"\rlap{\,$^\dagger$}" if cell.is_behind else "")
+        signs = cell.signs.replace("†", r"\dagger").replace("‡", r"\ddagger")
+        signs = f"{{{signs}}}" if len(cell.signs) > 1 else signs
+        return value + (rf"\rlap{{\,$^{signs}$}}" if signs else "")
     if interval:
         return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{value}\\{interval[0]}\end{{tabular}}"
     return value
@@ -104,6 +117,8 @@ def _as_wide_as_typeset(number: re.Match[str]) -> str:
 
 
 def _lines(cell: Any, form: str) -> list[str]:
+    if isinstance(cell, Failed):
+        return ["failed"]
     lines = [_number(value_of(cell), form)]
     if isinstance(cell, Estimate) and cell.low is not None and cell.high is not None:
         lines.append(f"({_number(cell.low, form)} to {_number(cell.high, form)})")

@@ -22,7 +22,7 @@ def ablation_table(findings: Findings) -> Table:
             if judgement.difference:
                 values = setting_text(ablated.own[key]), setting_text(ablated.back.get(key))
                 companions = ", ".join(ablated.together_with) or None
-                verdict = judgement.verdict, gain(objective, judgement), judgement.difference.p
+                verdict = judgement.words, gain(objective, judgement), judgement.difference.p
                 rows.append([name, key, *verdict, *values, companions])
     columns = [
         *texts("entry", "setting", "verdict"),

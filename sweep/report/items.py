@@ -104,6 +104,8 @@ def _csv_headings(column: Column) -> list[str]:
 
 
 def _csv_values(cell: Any, column: Column) -> Sequence[Any]:
+    if isinstance(cell, cells.Failed):
+        return [None] * len(_csv_headings(column))
     if column.has_stretches:
         return cell[1:]  # type: ignore[no-any-return]
     if column.has_tests:

@@ -3,8 +3,9 @@
 import shlex
 
 from sweep.analysis import fairness
-from sweep.analysis.answer import Answer
+from sweep.analysis.answer import Answer, Judgement
 from sweep.analysis.findings import Findings
+from sweep.data.jackknife import BLOCKS
 from sweep.report import entry_sentences, references
 from sweep.report.problem_sentences import problem_sentences, problems_text
 from sweep.report.references import Cited, Sentence, Work
@@ -190,12 +191,40 @@ def _confirmation(findings: Findings) -> list[Sentence]:
         parts.append(Cited(text, (Work.BONETT2012,)))
     else:
         parts.append("Only these give the verdicts: paired 95% stratified t intervals.")
+        parts += _row_luck(findings)
+    if any(judgement.negligible for judgement in _judgements(findings.conclusions)):
+        size = "one point" if findings.objective.is_rate else "5%"
+        parts.append(f"A difference whose interval lay within {size} was too small to matter.")
     if pairs > 1:
         text = f"The {pairs} pairs of entries had Holm's correction."
         parts.append(Cited(text, (Work.HOLM1979,)))
     if pairs and two_sided:
         parts.append("Between entries, each was represented by the better of those two.")
     return [*parts, "The verdicts are about these settings on these problems."]
+
+
+def _judgements(answer: Answer) -> list[Judgement]:
+    entries = answer.entries.values()
+    ablated = [each for entry in entries for each in entry.ablation.values()]
+    return [
+        *(entry.judgement for entry in entries),
+        *(pair.judgement for pair in answer.comparisons),
+        *(each.judgement for each in ablated),
+    ]
+
+
+def _row_luck(findings: Findings) -> list[str]:
+    sides = [side for entry in findings.conclusions.entries.values() for side in entry.sides]
+    lucks = [side.scores.row_luck for side in sides if side.scores and side.scores.row_luck]
+    if not (lucks and findings.manifest.data.keys() & set(findings.conclusions.problems)):
+        return []
+    how = f"by a jackknife over up to {BLOCKS} blocks of its test rows"
+    if not all(luck.is_measured for luck in lucks):
+        how = "taking the errors on its test rows as normal and independent"
+    return [
+        f"On a data file they also cover the luck of its rows, {how}, with Nadeau and Bengio's "
+        "(2003) allowance for the training rows."
+    ]
 
 
 def _ablation(findings: Findings) -> list[str]:
@@ -212,6 +241,6 @@ def _splits(findings: Findings) -> str:
     if findings.manifest.has_fixed_validation:
         validation = "were the same for all runs"
     return (
-        "Each data file's test rows were set aside once, so all figures are for that one "
-        f"split. The validation rows of search and race {validation}."
+        "Each data file's test rows were set aside once. "
+        f"The validation rows of search and race {validation}."
     )

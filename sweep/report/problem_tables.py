@@ -1,6 +1,7 @@
 """The report's tables with a row for each problem."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from sweep.analysis.by_problem import Place, places
@@ -8,23 +9,26 @@ from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope
 from sweep.analysis.verdicts import finite_ends
 from sweep.report.answer_tables import score_form
-from sweep.report.cells import COUNT, R2, RATE, Estimate, Marked
+from sweep.report.cells import COUNT, R2, RATE, Estimate, Failed, Marked
 from sweep.report.items import Column, Row, Table, estimates, numbers, texts
 from sweep.report.series import Series, rate_interval, warning
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import listed
 
+_FAILURES = "‡ marks a mean that includes failed runs, which took the worst score."
 _GROUPS = "counted WHERE config_id IN (SELECT unnest(?)) GROUP BY ALL"
-_SCORES = f"SELECT config_id, phase, problem, favg(score) AS score FROM {_GROUPS}"
+_COUNTS = "count(*) AS runs, count(failure) AS failed"
+_SCORES = f"SELECT config_id, phase, problem, favg(score) AS score, {_COUNTS} FROM {_GROUPS}"
 # A run with no finite figure ranks last, so that it pulls the median down instead of vanishing.
 _FIGURES = f"""
-SELECT config_id, phase, problem, count(*) AS runs, count(failure) AS failed,
+SELECT config_id, phase, problem, {_COUNTS},
        median(coalesce(train_r2, -1e300)) AS train_r2, median(coalesce(test_r2, -1e300)) AS test_r2,
        count_if(success)::BIGINT AS hits, count_if(test_success)::BIGINT AS test_hits,
        median(formula_length) AS length, median(size) AS size,
        avg(recovered::INT) AS recovered
 FROM {_GROUPS}
 """
+_DESCRIBING = 5  # The columns of the detail table that stand before its results.
 
 
 def main_table(findings: Findings, series: list[Series]) -> Table:
@@ -42,8 +46,9 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
         sides = {entry.name_of(side): side for side in entry.sides}
     rows = []
     for problem in answer.problems:
-        found = places([side.run_scores[problem] for side in sides.values()], objective)
-        rows.append([problem, *_marked(objective, found)])
+        found = places([s.scores.on(problem) for s in sides.values() if s.scores], objective)
+        shares = [side.failed[problem] / answer.confirm for side in sides.values()]
+        rows.append([problem, *_with_failures(_marked(objective, found), shares)])
 
     caption = [f"{scope(answer)}: {objective.label} ({objective.unit})."]
     if len(entries) > 1 and any(len(entry.sides) > 1 for entry in entries.values()):
@@ -53,9 +58,11 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
         holm = ", with Holm's correction within the row" if len(sides) > 2 else ""
         caption.append(f"† marks one that is worse than the best in a paired test at 5%{holm}.")
     if any(side.spending.failed for side in sides.values()):
-        caption.append("Failed runs took the worst score.")
+        caption.append(_FAILURES)
     means = [side.score.value for side in sides.values() if side.score]
-    totals = [["all problems", *_with_the_best(objective, means)]] if len(rows) > 1 else []
+    shares = [side.spending.failed / side.spending.runs for side in sides.values()]
+    total = ["all problems", *_with_failures(_with_the_best(objective, means), shares)]
+    totals = [total] if len(rows) > 1 else []
     columns = _columns(objective, list(sides), has_tests=len(sides) > 1)
     about = " ".join([*caption, warning(findings, True)])
     return Table("by-problem", about, columns, rows, totals=totals)
@@ -68,15 +75,20 @@ def _unconfirmed_table(findings: Findings, series: list[Series]) -> Table:
     is_mixed = len({each.phase for each in series}) > 1
     rows = []
     for problem in findings.manifest.sweep["problems"]:
-        means = [found[problem]["score"] if problem in found else None for found in scores]
-        if any(mean is not None for mean in means):
-            rows.append([problem, *_with_the_best(objective, means, marks=not is_mixed)])
+        own = [found.get(problem) for found in scores]
+        if any(own):
+            means = [row["score"] if row else None for row in own]
+            shares = [row["failed"] / row["runs"] if row else 0 for row in own]
+            cells = _with_the_best(objective, means, marks=not is_mixed)
+            rows.append([problem, *_with_failures(cells, shares)])
     caption = [f"{objective.label.capitalize()} on each problem ({objective.unit})."]
     if is_mixed:
         early = listed([each.name for each in series if each.phase == "search"])
         caption.append(f"For {early} it is from the search, and cannot be compared with the rest.")
     elif len(series) > 1:
         caption.append("The best of each row is bold, without a test.")
+    if any(each.failed for each in series):
+        caption.append(_FAILURES)
     about = " ".join([*caption, warning(findings, is_mixed)])
     columns = _columns(objective, [each.name for each in series], has_tests=False)
     return Table("by-problem", about, columns, rows)
@@ -92,6 +104,16 @@ def _marked(objective: Objective, found: list[Place]) -> list[Marked]:
     return [
         Marked(objective.in_units(place.score), has_rivals and place.is_best, place.is_behind)
         for place in found
+    ]
+
+
+def _with_failures(
+    cells: Sequence[Marked | None], shares: Sequence[float]
+) -> list[Marked | Failed | None]:
+    """`shares` says how many of each cell's runs failed."""
+    return [
+        Failed() if share == 1 else cell and cell._replace(has_failures=share > 0)
+        for cell, share in zip(cells, shares, strict=True)
     ]
 
 
@@ -130,6 +152,8 @@ def detail_table(findings: Findings, series: list[Series]) -> Table:
             cells += [row["size"], row["recovered"]]
             if judged:
                 cells += _success(row) if problem in judged else [None, None]
+            if row["failed"] == row["runs"]:
+                cells[_DESCRIBING:] = [None] * (len(cells) - _DESCRIBING)
             rows.append(cells)
     columns = [
         *texts("problem", "configuration", "phase"),

@@ -1,6 +1,7 @@
 """Figures that set the entries side by side, across problems."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,13 +9,14 @@ from matplotlib.figure import Figure
 
 import engine
 from sweep.analysis.answer import Answer
+from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.rank_sentences import NO_CLAIM
 from sweep.report import drawing
 from sweep.report.critical_difference import draw_critical_difference, joined_groups
 from sweep.report.items import Chart
 from sweep.spec.objectives import OBJECTIVES
-from sweep.text.phrases import listed
+from sweep.text.phrases import count, listed
 
 _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
     "size": ("size", "size (nodes)", "the median size of its formulas"),
@@ -23,7 +25,12 @@ _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's
 
 
 def rank_charts(findings: Findings) -> Iterator[Chart]:
-    answer = findings.conclusions
+    failures = failed_contenders(findings.conclusions.entries.values())
+    for chart in _charts(findings.conclusions):
+        yield replace(chart, caption=" ".join([chart.caption, *failures]))
+
+
+def _charts(answer: Answer) -> Iterator[Chart]:
     ranking = answer.ranking
     if ranking is None:
         return
@@ -61,12 +68,18 @@ def rank_charts(findings: Findings) -> Iterator[Chart]:
 def gaps_to_the_best(answer: Answer) -> dict[str, engine.Floats]:
     """By entry: how far its mean score lies behind the best entry's, on each problem."""
     costs = {
-        name: answer.objective.sign * np.mean(list(entry.contender.run_scores.values()), axis=1)
+        name: answer.objective.sign * entry.contender.scores.runs.mean(axis=1)
         for name, entry in answer.entries.items()
-        if entry.contender
+        if entry.contender and entry.contender.scores
     }
     best = np.min(list(costs.values()), axis=0)
     return {name: np.round(each - best, 11) for name, each in costs.items()}
+
+
+def _label(answer: Answer, name: str) -> str:
+    side = answer.entries[name].contender
+    failed = side.spending.failed if side else 0
+    return f"{name}, {count(failed, 'failed run')}" if failed else name
 
 
 def _draw_profile(answer: Answer) -> Figure:
@@ -79,7 +92,7 @@ def _draw_profile(answer: Answer) -> Figure:
     for number, (name, each) in enumerate(gaps.items()):
         steps = np.unique([0, *each, end])
         shares = (each <= steps[:, None]).mean(axis=1)
-        (handles[name],) = axes.step(
+        (handles[_label(answer, name)],) = axes.step(
             100 * steps if is_rate else 10**steps,
             shares,
             where="post",
@@ -103,7 +116,7 @@ def _draw_trade_off(answer: Answer, field: str) -> Figure:
     handles = {}
     for number, (name, standing) in enumerate(answer.standings.items()):
         if cost := getattr(standing, field):
-            handles[name] = axes.scatter(
+            handles[_label(answer, name)] = axes.scatter(
                 cost,
                 standing.test_error,
                 36,

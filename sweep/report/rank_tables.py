@@ -1,10 +1,14 @@
 """The report's tables that set the entries side by side."""
 
+from typing import Any
+
+from sweep.analysis.answer import Judgement, RankedPair
+from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.rank_sentences import NO_CLAIM
 from sweep.analysis.sentences import scope
 from sweep.analysis.standings import ACCURATE_R2
-from sweep.report.cells import COUNT, FIGURE, P_VALUE, R2, RATE
+from sweep.report.cells import COUNT, FIGURE, P_VALUE, R2, RATE, Failed
 from sweep.report.items import Column, Table, numbers, texts
 from sweep.text.phrases import count, p_text
 
@@ -16,7 +20,9 @@ def standings_table(findings: Findings) -> Table:
     rows = []
     for name, rank in ranks.items():
         each = answer.standings[name]
-        quality = each.recovered, each.accurate, each.test_r2, each.size
+        quality: list[Any] = [each.recovered, each.accurate, each.test_r2, each.size]
+        if (side := answer.entries[name].contender) and side.spending.all_failed:
+            quality = [None, Failed(), Failed(), None]
         rows.append([name, rank, *quality, each.cpu_seconds, each.evaluations])
     columns = [
         *(Column("entry"), Column("mean rank", ".2f")),
@@ -31,6 +37,7 @@ def standings_table(findings: Findings) -> Table:
         "the problems, and CPU seconds and evaluations are means. A dash means that there is no "
         "such figure."
     )
+    caption = " ".join([caption, *failed_contenders(answer.entries.values())])
     return Table("ranking", caption, columns, rows)
 
 
@@ -47,7 +54,7 @@ def pair_table(findings: Findings) -> Table:
     rows = [
         [
             *(pair.first, pair.second, pair.wins, pair.ties, pair.losses, pair.p, pair.p_holm),
-            pair.verdict if ranking.generalises else "no claim",
+            _verdict_words(pair) if ranking.generalises else "no claim",
         ]
         for pair in ranking.pairs
     ]
@@ -71,4 +78,9 @@ def pair_table(findings: Findings) -> Table:
         )
     if not ranking.generalises:
         caption += f" Nothing is claimed of other problems: {NO_CLAIM}."
+    caption = " ".join([caption, *failed_contenders(findings.conclusions.entries.values())])
     return Table("rank-tests", caption, columns, rows, keys=2)
+
+
+def _verdict_words(pair: RankedPair) -> str:
+    return Judgement(pair.verdict, negligible=pair.negligible).words

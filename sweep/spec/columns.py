@@ -33,6 +33,7 @@ OUTCOME = {
     "score": "float",
     "train_nmse": "float",
     "test_nmse": "float",
+    "test_nmse_without": "list of float",
     "train_r2": "float",
     "test_r2": "float",
     "success": "bool",
@@ -66,7 +67,7 @@ TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its time
 _RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
 # A setting may have one of these, as many do `size`. Its column then gets another.
 _SHARED = {"size", "recovered", "front", "formula_fault"}
-_SHARED |= {"budget_seconds", "trace_seconds", "cpu_model"}
+_SHARED |= {"budget_seconds", "trace_seconds", "cpu_model", "test_nmse_without"}
 
 
 class Rows(NamedTuple):

@@ -38,6 +38,7 @@ class Objective:
     description: str  # Completes "A run's score was ...". It may hold {tolerance}.
     score: Callable[[Figures], float]
     is_rate: bool = False  # A rate is the better the higher it is, and an error the lower.
+    needs_test_rows: bool = False  # Whether it is the test error, and so has those rows' luck.
 
     @property
     def unit(self) -> str:
@@ -96,18 +97,25 @@ class Objective:
             return f"{text} (95% interval: {size(least)} to {size(most)})"
         return f"{self.label} between {signed(low)} and {signed(high)} (95% interval)"
 
+    def bound(self, low: float, high: float) -> str:
+        """A small difference in words, by the farther end of its interval."""
+        most = max(abs(low), abs(high))
+        if self.is_rate:
+            return f"{self.label} differs by at most {figure(100 * most, 2)} points"
+        return f"{self.label} differs by at most {figure(max(100 * (10**most - 1), 0.001), 2)}%"
+
     def gain(self, difference: float) -> float:
         """A difference in score as how many times lower an error is, or as points of a rate."""
         return 100 * difference if self.is_rate else 10.0**-difference
 
 
-def _log_errors(nmse: engine.Floats) -> engine.Floats:
-    """With the engine's logarithm, which is the same on every CPU."""
+def log_errors(nmse: engine.Floats) -> engine.Floats:
+    """Errors as scores, by the engine's logarithm, which is the same on every CPU."""
     return np.where(nmse <= FLOOR, math.log10(FLOOR), engine.log(np.minimum(nmse, 1)) / _LN_10)
 
 
 def _log_error(nmse: float | None) -> float:
-    return WORST_SCORE if nmse is None else float(_log_errors(np.array([nmse]))[0])
+    return WORST_SCORE if nmse is None else float(log_errors(np.array([nmse]))[0])
 
 
 def _anytime(run: Figures) -> float:
@@ -118,7 +126,7 @@ def _anytime(run: Figures) -> float:
         spans = np.diff(np.minimum(run.trace_seconds, whole), append=whole)
     else:
         spans = np.diff(run.trace["evaluations"], append=whole + 1)
-    return math.fsum(spans * _log_errors(run.trace["train_nmse"])) / whole
+    return math.fsum(spans * log_errors(run.trace["train_nmse"])) / whole
 
 
 OBJECTIVES = {
@@ -129,6 +137,7 @@ OBJECTIVES = {
             "test error",
             f"the base-10 logarithm of the normalised mean squared test error, {_CLIPPED}",
             lambda run: _log_error(run.test_nmse),
+            needs_test_rows=True,
         ),
         Objective(
             "train_error",

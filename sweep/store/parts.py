@@ -36,7 +36,7 @@ _PLAIN = {"use_dictionary": False, "write_statistics": False, "compression": "no
 # Dictionaries pay only for columns of few values; trying them on these is slow.
 _OF_MANY_VALUES = {
     *("run_id", "seed", "score", "train_nmse", "test_nmse", "train_r2", "test_r2", "cpu_seconds"),
-    *("trace", "trace_seconds", "expression", "front"),
+    *("trace", "trace_seconds", "expression", "front", "test_nmse_without"),
 }
 
 

@@ -89,6 +89,7 @@ class Outcome(TypedDict, total=False):
     stop_reason: str
     train_nmse: float
     test_nmse: float | None
+    test_nmse_without: list[float | None] | None
     train_r2: float
     test_r2: float | None
     success: bool

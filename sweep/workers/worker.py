@@ -1,10 +1,13 @@
 """Making one run: the method fits the training rows, and the worker scores it on the others."""
 
+import math
 import platform
 import sys
 from collections.abc import Callable
 
 import engine
+from sweep.data.dataset import Dataset
+from sweep.data.jackknife import errors_without
 from sweep.methods.loading import load_method
 from sweep.spec.objectives import OBJECTIVES, Figures
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
@@ -67,7 +70,12 @@ class Worker:
             return timed_out(timeout)
         if fit.train_nmse is None:
             return failed(NO_FORMULA)
-        test_nmse, largest_error = engine.prediction_errors(fit.predict(rows.test_x), rows.test_y)
+        predicted = fit.predict(rows.test_x)
+        test_nmse, largest_error = engine.prediction_errors(predicted, rows.test_y)
+        without = None
+        if job.confirming and isinstance(problem, Dataset):
+            errors = errors_without(problem.test_blocks, predicted, rows.test_y).tolist()
+            without = [error if math.isfinite(error) else None for error in errors]
         size, recovered = measure_formula(fit, problem, test_nmse)
         times = fit.trace_seconds
         figures = Figures(
@@ -81,6 +89,7 @@ class Worker:
             "stop_reason": storable(fit.stop_reason),
             "train_nmse": fit.train_nmse,
             "test_nmse": test_nmse,
+            "test_nmse_without": without,
             "train_r2": 1 - fit.train_nmse,
             "test_r2": None if test_nmse is None else 1 - test_nmse,
             "success": fit.success,

@@ -12,6 +12,7 @@ from optuna.trial import TrialState
 from optuna_dashboard import get_note
 
 import sweep
+from sweep.analysis.scores import Scores
 from sweep.analysis.verdicts import judge
 from sweep.report.methods import methods
 from sweep.spec.objectives import OBJECTIVES
@@ -48,7 +49,8 @@ def fixed(folder, **settings):
 
 def differences(*means):
     noise = np.random.default_rng(0).normal(0, 0.1, (len(means), 30))
-    return np.array(means)[:, None] + noise - noise.mean(axis=1, keepdims=True)
+    runs = np.array(means)[:, None] + noise - noise.mean(axis=1, keepdims=True)
+    return Scores(runs, list("abcde"[: len(means)]))
 
 
 @pytest.mark.parametrize(
@@ -62,13 +64,13 @@ def differences(*means):
     ],
 )
 def test_a_verdict_counts_problems_and_names_one_that_carries_it(means, verdict, tally):
-    judgement = judge(differences(*means), "abcde"[: len(means)], ERROR)
+    judgement = judge(differences(*means), ERROR)
     assert judgement.verdict == verdict
     assert astuple(judgement.by_problem) == tally
 
 
 def test_a_verdict_that_falls_only_under_holms_correction_says_so():
-    judgement = judge(differences(-1, -0.04), "ab", ERROR, others=np.full(9, 0.5))
+    judgement = judge(differences(-1, -0.04), ERROR, others=np.full(9, 0.5))
     assert judgement.by_problem.carried_by == "a"
     assert judgement.effect_without_carrier.endswith("all the comparisons are allowed for")
 
@@ -102,7 +104,7 @@ def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
     ],
 )
 def test_there_is_no_p_value_where_nothing_varies(objective, difference, seeds, verdict):
-    judgement = judge(np.full((2, seeds), float(difference)), "ab", objective)
+    judgement = judge(Scores(np.full((2, seeds), float(difference)), ["a", "b"]), objective)
     assert (judgement.verdict, judgement.difference.p) == (verdict, None)
     assert judgement.repetitions_needed == (6 if seeds == 5 else None)
 

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from sweep.analysis import verdicts
 from sweep.analysis.answer import Ablated, Judgement, Side
 from sweep.analysis.database import Database
+from sweep.analysis.scores import SCORES, read_scores
 from sweep.methods.method import Settings
+from sweep.spec.columns import Row
 from sweep.spec.objectives import OBJECTIVES
 from sweep.store.manifest import Manifest
 
-_SCORES = """
-SELECT config_id, problem, list(score ORDER BY repetition) AS scores, count(failure) AS failed
-FROM counted WHERE phase = 'ablation' AND algorithm = $entry GROUP BY ALL ORDER BY ALL
+_SCORES = f"""
+SELECT config_id, problem, {SCORES}
+FROM counted WHERE phase = 'ablation' AND algorithm = $entry GROUP BY ALL ORDER BY problem
 """
 
 
@@ -59,22 +59,22 @@ def _judge(
     database: Database, manifest: Manifest, name: str, winner_id: str, others: list[str]
 ) -> tuple[dict[str, Judgement], dict[str, int]]:
     """By configuration: the winner's verdict against it, and its failed runs."""
-    problems = sorted(manifest.problems_of("ablation"))
-    scores: dict[str, dict[str, list[float]]] = defaultdict(dict)
-    failed: dict[str, int] = defaultdict(int)
+    groups: dict[str, list[Row]] = defaultdict(list)
     for group in database.rows(_SCORES, {"entry": name}):
-        failed[group["config_id"]] += group["failed"]
-        if len(group["scores"]) == manifest.sweep["confirm"]:
-            scores[group["config_id"]][group["problem"]] = group["scores"]
-    if any(len(scores[config_id]) < len(problems) for config_id in (winner_id, *others)):
+        groups[group["config_id"]].append(group)
+    wanted = [manifest.sweep["confirm"]] * len(manifest.problems_of("ablation"))
+    every = winner_id, *others
+    if any([len(group["scores"]) for group in groups[each]] != wanted for each in every):
         return {}, {}
-
-    def table(config_id: str) -> verdicts.Scores:
-        return np.array([scores[config_id][problem] for problem in problems])
-
-    differences = {other: table(winner_id) - table(other) for other in others}
-    objective = OBJECTIVES[manifest.sweep["objective"]]
-    return verdicts.judge_together(differences, problems, objective), failed
+    scores = {each: read_scores(manifest, groups[each]) for each in every}
+    failed = {each: sum(group["failed"] for group in groups[each]) for each in every}
+    differences = {other: scores[winner_id] - scores[other] for other in others}
+    judged = verdicts.judge_together(differences, OBJECTIVES[manifest.sweep["objective"]])
+    for other in others:
+        names = {winner_id: "the winner", other: "the latter"}
+        never_worked = [names[each] for each in names if failed[each] == sum(wanted)]
+        judged[other] = verdicts.against_failure(judged[other], never_worked)
+    return judged, failed
 
 
 def _only(varied: Settings, keys: list[str]) -> Settings:

@@ -8,7 +8,6 @@ from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
 from sweep.analysis.fairness import budget_text
 from sweep.analysis.stats import ROUNDING
-from sweep.analysis.verdicts import lost_to_holm
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
@@ -48,10 +47,14 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
         text = f"{subject} {matters}: {evidence}."
     elif judgement.verdict == "worse":
         text = f"{subject} {matters}, and the winner has it wrong: {evidence}."
-    elif difference.p is None and abs(difference.value) < ROUNDING:
+    elif judgement.negligible:
+        text = f"{subject} {matters} too little to count: {evidence}."
+    elif (
+        difference.p is None and not judgement.has_failed_side and abs(difference.value) < ROUNDING
+    ):
         text = f"{subject} made no difference on any seed, with {own} in place of {back}."
     else:
-        text = f"We cannot tell whether {subject} {matters}: {evidence}{lost_to_holm(difference)}."
+        text = f"We cannot tell whether {subject} {matters}: {evidence}."
     if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
         text += f" That rests on {carrier}."
     if ablated.failed:

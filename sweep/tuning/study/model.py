@@ -8,6 +8,7 @@ import numpy as np
 from optuna.trial import FrozenTrial
 
 from engine import Floats
+from sweep.analysis.scores import Scores
 from sweep.analysis.verdicts import is_better
 from sweep.methods.method import Settings
 from sweep.spec import Entry, Sweep
@@ -49,8 +50,9 @@ class ModelSampler(StudySampler):
         if not raced[favourite]:
             return order
 
-        def race_scores(trial: int) -> Floats:
-            return np.hstack([block.scores for block in raced[trial]])
+        def race_scores(trial: int) -> Scores:
+            runs = np.hstack([block.scores for block in raced[trial]])
+            return Scores(runs, self._sweep.problems_of("race"))
 
         objective = self._sweep.objective
         leader = min(order, key=lambda trial: objective.rank(mean_score(raced[trial])))

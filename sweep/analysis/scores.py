@@ -1,0 +1,149 @@
+"""A configuration's scores, with all the luck that is in them.
+
+On a known law, each seed draws its own rows, so the seeds' spread tells all. On a table, every seed
+meets the same test rows, and their luck never averages out. A jackknife measures it: each run also
+has its test error without each block of those rows.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine import Floats
+from sweep.data.jackknife import BLOCKS
+from sweep.spec.columns import Row
+from sweep.spec.objectives import OBJECTIVES, log_errors
+from sweep.store.manifest import Manifest
+
+# SQL for what `read_scores` needs of a configuration's runs on one problem.
+SCORES = """
+list(score ORDER BY round NULLS FIRST, repetition) AS scores, count(failure) AS failed,
+list(test_nmse_without ORDER BY repetition) FILTER (test_nmse_without IS NOT NULL) AS without
+"""
+
+
+class RowLuck(NamedTuple):
+    """How the mean score depends on the test rows. Each array has a row for each problem."""
+
+    deviations: Floats  # By block. Their squares add up to the variance. NaN where unknown.
+    assumed: Floats  # The variance where that is unknown.
+    freedom: Floats
+    test_per_training_row: Floats
+    origin: NDArray[np.intp]  # Equal for several splits of one table.
+
+    @property
+    def is_measured(self) -> bool:
+        return not np.isnan(self.deviations).any()
+
+    def variances(self) -> tuple[Floats, Floats]:
+        """What each table adds to the variance of the scores' sum, and its degrees of freedom.
+
+        The training rows have luck too. After Nadeau and Bengio (2003), that is the test rows'
+        times their number for each training row, and further splits of a table do not lessen it.
+        """
+        measured = (self.deviations**2).sum(axis=1)
+        of_test_rows = np.where(np.isnan(measured), self.assumed, measured)
+        _, first, table = np.unique(self.origin, return_index=True, return_inverse=True)
+        training = np.bincount(table, np.sqrt(of_test_rows * self.test_per_training_row)) ** 2
+        return np.asarray(np.bincount(table, of_test_rows) + training, float), self.freedom[first]
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Of one configuration, or the differences of two on shared seeds."""
+
+    runs: Floats  # A row for each problem, and a column for each repetition.
+    problems: Sequence[str]
+    row_luck: RowLuck | None = None  # None where no score rests on a table's test rows.
+
+    def mean(self) -> float:
+        return float(self.runs.mean())
+
+    def __sub__(self, other: Self) -> "Scores":
+        luck = None
+        if self.row_luck and other.row_luck:
+            luck = self.row_luck._replace(
+                deviations=self.row_luck.deviations - other.row_luck.deviations,
+                assumed=self.row_luck.assumed + other.row_luck.assumed,
+            )
+        return Scores(self.runs - other.runs, self.problems, luck)
+
+    def on(self, problem: str) -> "Scores":
+        return self._of(np.array([self.problems.index(problem)]), [problem])
+
+    def without(self, problem: str) -> "Scores":
+        at = self.problems.index(problem)
+        others = [*self.problems[:at], *self.problems[at + 1 :]]
+        return self._of(np.delete(np.arange(len(self.problems)), at), others)
+
+    def _of(self, positions: NDArray[np.intp], problems: list[str]) -> "Scores":
+        luck = self.row_luck and RowLuck._make(each[positions] for each in self.row_luck)
+        return Scores(self.runs[positions], problems, luck)
+
+
+class TableRuns(NamedTuple):
+    """A configuration's runs on one table, as far as the luck of its rows goes."""
+
+    origin: str
+    training_rows: int
+    test_rows: int
+    without: Floats | None  # The mean score without each block of test rows, if that is known.
+
+    @classmethod
+    def of(
+        cls, origin: str, parts: dict[str, int], without: Sequence[ArrayLike], runs: int
+    ) -> Self:
+        """`parts` counts the table's rows, and `without` has runs' `test_nmse_without`."""
+        means = None
+        if without:
+            errors = np.nan_to_num(np.array(without, float), nan=1.0)
+            means = log_errors(errors.ravel()).reshape(errors.shape).sum(axis=0) / runs
+        return cls(origin, sum(parts.values()) - parts["test"], parts["test"], means)
+
+
+def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
+    """`tables` has an item for each problem, which is None for a known law."""
+    count = len(tables)
+    origins = np.unique([each.origin if each else "" for each in tables], return_inverse=True)[1]
+    luck = RowLuck(
+        np.zeros((count, BLOCKS)), np.zeros(count), np.ones(count), np.zeros(count), origins
+    )
+    for at, table in enumerate(tables):
+        if table is None:
+            continue
+        luck.test_per_training_row[at] = table.test_rows / table.training_rows
+        # That of the logarithm of a mean square of normal errors.
+        luck.assumed[at] = 2 / table.test_rows / math.log(10) ** 2
+        if table.without is None:
+            luck.deviations[at] = math.nan
+            luck.freedom[at] = min(table.test_rows, BLOCKS) - 1
+        else:
+            blocks = len(table.without)
+            deviations = table.without - table.without.mean()
+            luck.deviations[at, :blocks] = deviations * math.sqrt(1 - 1 / blocks)
+            luck.freedom[at] = blocks - 1
+    return luck
+
+
+def read_scores(manifest: Manifest, groups: Sequence[Row]) -> Scores:
+    """From a row for each problem, with `problem` and `SCORES`. All have as many runs."""
+    problems = [group["problem"] for group in groups]
+    runs = np.array([group["scores"] for group in groups])
+    if not (OBJECTIVES[manifest.sweep["objective"]].needs_test_rows and manifest.data):
+        return Scores(runs, problems)
+    return Scores(runs, problems, row_luck([_table_runs(manifest, group) for group in groups]))
+
+
+def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:
+    if (problem := group["problem"]) not in manifest.data:
+        return None
+    runs = len(group["scores"])
+    without = group["without"] or []
+    # The runs of tuning and of older formats lack them. A failed run's score depends on no row.
+    is_known = len(without) + group["failed"] == runs
+    rows = manifest.data_definition(problem)["rows"]
+    return TableRuns.of(manifest.origins[problem], rows, without if is_known else [], runs)

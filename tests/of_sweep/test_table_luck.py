@@ -1,0 +1,118 @@
+"""On a table, an interval covers the luck of the rows, and test rows are rows that no run saw."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import HuberRegressor, LinearRegression
+
+import sweep
+from benchmarks.tables import SCENARIOS, share_with_a_verdict
+from sweep.analysis import verdicts
+from sweep.analysis.scores import Scores, TableRuns, row_luck
+from sweep.data.jackknife import blocks_of, errors_without
+from sweep.report.methods import methods
+from sweep.spec import read_sweep
+from sweep.spec.objectives import OBJECTIVES
+
+from harness import run_here
+
+LINE = {"use": "sklearn.linear_model:LinearRegression"}
+HUBER = {"use": "sklearn.linear_model:HuberRegressor"}
+RIDGE = {"use": "sklearn.linear_model:Ridge"}
+
+
+def table(rows=80, seed=0):
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, rows))
+    return pd.DataFrame({"a": a, "b": b, "y": a - b + noise})
+
+
+def document(algorithms, rows=80, **problem):
+    problems = [{"data": table(rows), "target": "y", "name": "t", **problem}]
+    return {"budget": 10, "repetitions": 1, "confirm": 6, "problems": problems} | {
+        "algorithms": algorithms
+    }
+
+
+def test_the_interval_is_that_of_a_plain_jackknife_over_the_test_rows(tmp_path):
+    results = run_here(document({"line": LINE, "huber": HUBER}), tmp_path)
+    rows = results.problem("t").sample(confirming=True, seed=0)
+    errors = {
+        name: (model.fit(rows.train_x, rows.train_y).predict(rows.test_x) - rows.test_y) ** 2
+        for name, model in (("line", LinearRegression()), ("huber", HuberRegressor()))
+    }
+    (pair,) = results.answer["comparisons"]
+    first, second = errors[pair["first"]], errors[pair["second"]]
+    without = [
+        math.log10(np.delete(first, row).sum() / np.delete(second, row).sum()) for row in range(20)
+    ]
+    error = math.sqrt(19 * np.var(without) * (1 + 20 / 60))
+    low, high = scipy.stats.t.interval(0.95, 19, math.log10(first.sum() / second.sum()), error)
+
+    assert (pair["difference"]["low"], pair["difference"]["high"]) == pytest.approx((low, high))
+    assert (pair["verdict"], pair["repetitions_needed"]) == ("cannot tell", None)
+    assert "More seeds would not settle it" in pair["sentence"]
+    assert results.compare("line", "huber")["difference"] == pytest.approx(pair["difference"])
+    score = results.answer["algorithms"]["line"]["confirmed_score"]
+    assert score["low"] < score["value"] - 0.1
+    assert "also cover the luck of its rows, by a jackknife" in methods(results)
+
+
+@given(st.integers(2, 60), st.integers(0, 100))
+def test_each_block_is_left_out_once(rows, seed):
+    predicted, y = np.random.default_rng(seed).normal(size=(2, rows))
+    predicted[0] = 1e100
+    blocks = blocks_of(np.arange(rows))
+    expected = [
+        ((predicted - y)[blocks != block] ** 2).sum() / ((y - y.mean())[blocks != block] ** 2).sum()
+        for block in range(min(rows, 20))
+    ]
+    assert errors_without(blocks, predicted, y) == pytest.approx(expected)
+
+
+def test_further_splits_of_one_table_do_not_lessen_the_luck_of_its_training_rows():
+    def error(*origins):
+        without = np.arange(20.0)
+        luck = row_luck([TableRuns(origin, 60, 20, without) for origin in origins])
+        scores = Scores(np.zeros((len(origins), 2)), list("abc"[: len(origins)]), luck)
+        return verdicts.estimate(scores, OBJECTIVES["test_error"]).error
+
+    assert (error("a", "b", "c") / error("a")) ** 2 == pytest.approx(1 / 3)
+    assert (error("a", "a", "a") / error("a")) ** 2 == pytest.approx((1 / 3 + 1 / 3) / (1 + 1 / 3))
+
+
+@pytest.mark.parametrize(
+    "name", ["a line, with the same input and other decoys", "a random network"]
+)
+def test_equal_methods_seldom_get_a_verdict_and_a_better_one_does(name):
+    assert share_with_a_verdict(SCENARIOS[name], 200, is_equal=True, tables=300) <= 0.07
+    assert share_with_a_verdict(SCENARIOS[name], 1000, is_equal=False, tables=30) >= 0.9
+
+
+def test_a_difference_that_is_too_small_to_matter_is_called_that(tmp_path):
+    ridge = RIDGE | {"alpha": [1e-3, 1e-2], "tol": [1e-3], "baseline": {"alpha": 0.1, "tol": 1e-4}}
+    results = run_here(document({"ridge": ridge, "line": LINE}, rows=400), tmp_path)
+    entry, (pair,) = results.answer["algorithms"]["ridge"], results.answer["comparisons"]
+    for judged in entry, pair, entry["ablation"]["alpha"]:
+        assert (judged["verdict"], judged["negligible"]) == ("cannot tell", True)
+        assert "too little" in judged["sentence"]
+        assert "differs by at most 0.0" in judged["sentence"]
+        assert "settle" not in judged["sentence"]
+    assert entry["recommended"] == entry["baseline"]
+
+
+def test_test_rows_that_are_mostly_training_rows_are_refused():
+    resaved = table().sample(frac=1, random_state=0).map(lambda value: float(f"{value:.15g}"))
+    with pytest.raises(sweep.InputError, match="80 of the 80 test rows are also training rows"):
+        read_sweep(document({"line": LINE}, test_data=resaved))
+
+
+@pytest.mark.parametrize(("copies", "said"), [(0, False), (7, True)])
+def test_a_few_such_rows_are_counted(copies, said):
+    test = pd.concat([table(30, seed=1), table()[:copies]])
+    read = read_sweep(document({"line": LINE}, test_data=test)).datasets["t"].read
+    assert ("7 of the 37 test rows are also training rows" in read) == ("also" in read) == said
