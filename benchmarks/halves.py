@@ -1,7 +1,5 @@
 """Each family of problems in two halves: `concise` was tuned on one, and is judged on the other."""
 
-from pathlib import Path
-
 from sweep.data.laws import built_in_laws
 from sweep.data.synthetic import Synthetic
 
@@ -32,9 +30,9 @@ def is_synthetic(table: str) -> bool:
     return "_fri_" in table
 
 
-def tuning_tables(folder: Path) -> list[str]:
+def tuning_tables(tables: list[str]) -> list[str]:
     """Every other of the synthetic sets and of the others, in the order of their names."""
-    names = sorted(path.name.removesuffix(".tsv.gz") for path in folder.glob("*.tsv.gz"))
+    names = sorted(tables)
     distinct = [name for name in names if name not in _TWINS]
     synthetic = [name for name in distinct if is_synthetic(name)]
     others = [name for name in distinct if not is_synthetic(name)]

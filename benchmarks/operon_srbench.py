@@ -1,12 +1,19 @@
 """Operon through our harness, beside its published figures on SRBench's ground-truth problems.
 
-It has the settings that it had there. The sweeps are kept in results/, and go on from there.
+python -m benchmarks.operon_srbench [--out FOLDER] [--workers N]
+
+It has the settings that it had there in 2021, from `experiment/methods/tuned/` of
+github.com/cavalab/srbench. The sweeps are kept in FOLDER, and go on from there.
 """
 
+import argparse
+from pathlib import Path
 from typing import Any
 
 import sweep
-from benchmarks.printing import ROOT, markdown, put_in_docs
+from benchmarks.concise import OUT
+from benchmarks.judging import judged_runs
+from benchmarks.printing import markdown, put_in_docs
 from benchmarks.published import SRBENCH_OPERON
 from sweep.analysis.standings import ACCURATE_R2
 from sweep.analysis.stats import wilson
@@ -25,30 +32,32 @@ _SWEEPS: dict[str, dict[str, Any]] = {
     },
     "strogatz": {"budget": 1_000_000, "problems": "strogatz-*", "repetitions": 1},
 }
-_COUNTS = f"""
-SELECT count(*) AS runs, count_if(recovered)::INT AS solved,
-       count_if(test_r2 > {ACCURATE_R2})::INT AS accurate
-FROM runs
-"""
 
 
-def _share(hits: int, runs: int) -> str:
-    low, high = wilson(hits, runs)
-    return f"{hits / runs:.0%} ({100 * low:.0f} to {100 * high:.0f})"
+def _share(hits: list[bool]) -> str:
+    low, high = wilson(sum(hits), len(hits))
+    return f"{sum(hits) / len(hits):.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=OUT)
+    parser.add_argument("--workers", type=int)
+    given = parser.parse_args()
     rows = []
     for family, keys in _SWEEPS.items():
+        folder = given.out / f"operon-2021-{family}"
         document = keys | {"confirm": 0, "algorithms": {"operon": _OPERON}}
-        results = sweep.run(document, ROOT / "results" / f"operon-{family}", report=False)
-        runs, *hits = results.sql(_COUNTS).to_pylist()[0].values()
-        cells = [family.capitalize(), f"{runs} of {keys['budget']:,} evaluations"]
-        for ours, theirs in zip(hits, SRBENCH_OPERON[family], strict=True):
-            cells += [_share(ours, runs), f"{theirs:.0%}"]
-        rows.append(cells)
-    header = ["problems", "our runs", "recovered", "published", "accurate", "published"]
-    put_in_docs("comparing.md", "operon", markdown(header, rows))
+        sweep.run(document, folder, workers=given.workers, report=False)
+        runs = judged_runs(folder)
+        solved = [run["solved"] for run in runs]
+        accurate = [(run["test_r2"] or 0) > ACCURATE_R2 for run in runs]
+        cells = [family.capitalize(), f"{len(runs)} of {keys['budget']:,} evaluations"]
+        for ours, theirs in zip((solved, accurate), SRBENCH_OPERON[family], strict=True):
+            cells += [_share(ours), f"{theirs:.0%}"]
+        rows.append([*cells, sum(run["verdict"] == "no answer" for run in runs)])
+    header = ["problems", "our runs", "solved", "published", "accurate", "published", "no answer"]
+    put_in_docs("srbench.md", "operon", markdown(header, rows))
 
 
 if __name__ == "__main__":
