@@ -23,6 +23,7 @@ from sweep.store.inputs import stored_problem
 from sweep.store.layout import NEXT, earlier_folders, present
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
+from sweep.store.recoveries import with_true_recoveries
 
 
 class Findings:
@@ -33,8 +34,9 @@ class Findings:
         self._home = self._given.absolute()
         self._root = present(self._home)
         self.manifest = Manifest.read(self._given)
-        self._snapshot = Snapshot.of(self._root, self.manifest.settings)
-        self._count = self._snapshot.verify()
+        stored = Snapshot.of(self._root, self.manifest.settings)
+        self._count = stored.verify()
+        self._snapshot = with_true_recoveries(stored, self.manifest)
         self._stamp = self._snapshot.stamp(self._root)
         self._databases: dict[Path, Database] = {}
         self._searched: dict[str, Searched] = {}

@@ -2,11 +2,18 @@
 
 from functools import cached_property
 
+import re
+
 import engine
 from sweep.methods.adapting import Budget
 from sweep.methods.method import MethodFit, Settings, refusing_as_impossible
 from sweep.methods.settings import Setting, settings_of
 from sweep.methods.source import Source, with_shared_settings
+
+# Raise it with any change to what `engine.predict`, `engine.fit` and `engine.run` cost a search.
+# Built-in searches call none of them, and neither does a plug-in that never names them.
+PLUG_IN_REVISIONS = {"plug-in accounting": 1}
+_CHARGED_CALLS = re.compile(rb"\bpredict\b|\b(?:fit|run)\(")
 
 # The engine's settings in the first release. Each is part of every id, whatever its value.
 _FIRST_SETTINGS = {
@@ -37,7 +44,16 @@ class EngineMethod:
         return settings_of(self.algorithm)
 
     def revisions(self, given: Settings) -> dict[str, int]:
-        return engine.revisions_of(self.algorithm(**given))
+        revisions = engine.revisions_of(self.algorithm(**given))
+        return revisions | PLUG_IN_REVISIONS if self._may_make_charged_calls else revisions
+
+    @cached_property
+    def _may_make_charged_calls(self) -> bool:
+        source = self._source
+        if source.built_in:
+            return False
+        files = source.files.values()
+        return not files or any(_CHARGED_CALLS.search(file.content) for file in files)
 
     def complete(self, given: Settings) -> Settings:
         with refusing_as_impossible(self.describe):

@@ -16,7 +16,7 @@ class Work(Enum):
     DEMSAR2006 = "Demšar, 2006"
     HOLM1979 = "Holm, 1979"
     KARABOGA2012 = "Karaboga et al., 2012"
-    KRONBERGER = "Kronberger and Beham"
+    KRONBERGER = "Kronberger and Beham, 2012"
     LACAVA2016 = "La Cava, Danai and Spector, 2016"
     LACAVA2021 = "La Cava et al., 2021"
     MCDERMOTT2012 = "McDermott et al., 2012"

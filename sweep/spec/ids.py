@@ -6,8 +6,10 @@ from typing import Any
 
 import engine
 from sweep.methods.adapting import Budget
+from sweep.methods.engine_method import PLUG_IN_REVISIONS
 from sweep.methods.method import Method, Settings
-from sweep.methods.outside.outside_method import OUTSIDE_REVISION
+from sweep.methods.outside.operon import OPERON_REVISIONS
+from sweep.methods.outside.outside_method import CLOCK_REVISIONS, OUTSIDE_REVISION
 
 # Raise it when a run's seed, its rows of data, or the way in which it is scored changes.
 SCORING_REVISION = 1
@@ -15,7 +17,8 @@ SCORING_REVISION = 1
 
 def revisions() -> dict[str, int]:
     """This release's revision of each part that decides rows."""
-    return engine.REVISIONS | {"scoring": SCORING_REVISION, "outside": OUTSIDE_REVISION}
+    own = {"scoring": SCORING_REVISION, "outside": OUTSIDE_REVISION}
+    return engine.REVISIONS | PLUG_IN_REVISIONS | CLOCK_REVISIONS | OPERON_REVISIONS | own
 
 
 def config_id(entry: str, method: Method, settings: Settings) -> str:

@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sweep.methods.outside.outside_method import CLOCK_REVISIONS
 from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
@@ -17,6 +18,7 @@ from sweep.spec.columns import TIMEOUT_FAILURE, Row
 from sweep.spec.time_limits import TimeLimits
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
+from sweep.store.recoveries import with_true_recoveries
 from sweep.system.machine_faults import names_a_fault
 
 _DECIDING = [
@@ -36,7 +38,7 @@ class Former:
 
     def __init__(self, manifest: Manifest, rows: Snapshot, sweep: Sweep, new: Manifest) -> None:
         self.manifest = manifest
-        self.rows = rows
+        self.rows = with_true_recoveries(rows, manifest)
         self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
         self._new = new
         self._deciding = [*_DECIDING, "recovered"] if manifest.has_measures else _DECIDING
@@ -91,6 +93,8 @@ class Former:
         if configuration is None:
             return None
         revised = self.manifest.revised(entry.method.revisions(configuration.given))
+        if not (self._new.budget.seconds or self._new.sweep["timeout"]):
+            revised = [part for part in revised if part not in CLOCK_REVISIONS]
         self.revised.update(revised)
         return None if revised else configuration
 

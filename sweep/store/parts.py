@@ -8,11 +8,11 @@ Every file is first written under a temporary name in `pending/`. Polars refuses
 anything but Parquet, so `runs/` only ever gets whole parts.
 """
 
+import dataclasses
 import os
 import re
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.errors import InputError
-from sweep.spec.columns import OUTCOME, PLACE, Rows
+from sweep.spec.columns import OUTCOME, PLACE, Row, Rows
 from sweep.store.disk import write_atomically
 from sweep.store.lock import check_still_held
 from sweep.store.schema import conform, schema_for, to_table
@@ -101,12 +101,15 @@ def counts_in(attempt: int) -> Any:
     return (pc.field("phase") == "search") | (pc.field("attempt") == attempt)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Snapshot:
     """Every row that was on disk at one moment, each once."""
 
     parts: list[Path]
     pending: pa.Table
+    # Runs that an older release misjudged, and the values that their columns are read with.
+    corrected_runs: Sequence[str] = ()
+    corrections: Row = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, folder: Path, settings: dict[str, str]) -> "Snapshot":
@@ -123,9 +126,20 @@ class Snapshot:
 
     def tables(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """One part at a time, each checked for damage."""
+        wanted = columns and list(dict.fromkeys([*columns, "run_id"]))
         for path in self.parts:
-            yield _read(path, self.pending.schema, columns)
-        yield self.pending
+            table = _read(path, self.pending.schema, wanted if self.corrected_runs else columns)
+            yield self._corrected(table)
+        yield self._corrected(self.pending)
+
+    def _corrected(self, table: pa.Table) -> pa.Table:
+        if not self.corrected_runs:
+            return table
+        is_wrong = pc.is_in(table["run_id"], pa.array(self.corrected_runs))
+        for name in self.corrections.keys() & set(table.column_names):
+            column = pc.if_else(is_wrong, self.corrections[name], table[name])
+            table = table.set_column(table.column_names.index(name), name, column)
+        return table
 
     def verify(self) -> int:
         """The number of rows. Raises if a file is damaged, or a run is there twice."""
@@ -162,7 +176,7 @@ class Snapshot:
         return status.st_size, status.st_mtime_ns
 
     def moved_to(self, folder: Path) -> "Snapshot":
-        return Snapshot([folder / "runs" / path.name for path in self.parts], self.pending)
+        return dataclasses.replace(self, parts=[folder / "runs" / path.name for path in self.parts])
 
     def configurations(self) -> Iterator[dict[str, Any]]:
         """One row of each configuration, without its outcome."""
@@ -185,7 +199,7 @@ class Snapshot:
         from pyarrow import fs
 
         # Every entry's every phase ends a part, and each query would open them all.
-        if sum(path.stat().st_size for path in self.parts) < _SMALL_BYTES:
+        if self.corrected_runs or sum(path.stat().st_size for path in self.parts) < _SMALL_BYTES:
             return ds.dataset(self.table().combine_chunks())
         # Only a file system's root can be given as bytes, which a name that is not UTF-8 needs.
         folder = self.parts[0].parent.absolute() if self.parts else Path("/")

@@ -12,10 +12,6 @@ from sweep.methods.method import MethodFit
 from sweep.workers.jobs import Member
 
 
-def measure_formula(fit: MethodFit, problem: Problem, test_nmse: float | None) -> Measures:
-    return measure_expression(fit.expression, problem, test_nmse)
-
-
 def measure_front(expressions: Sequence[str], rows: engine.Problem) -> list[Member]:
     """Those with a lower training error than all smaller ones, by the field's `size`."""
     trees = {expression: engine.from_text(expression) for expression in expressions}

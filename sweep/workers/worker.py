@@ -8,13 +8,14 @@ from collections.abc import Callable
 import engine
 from sweep.data.dataset import Dataset
 from sweep.data.jackknife import errors_without
+from sweep.data.measures import measure_expression
 from sweep.methods.loading import load_method
 from sweep.spec.objectives import OBJECTIVES, Figures
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
 from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import Context, Job, Outcome, failed, place_of, storable, timed_out
-from sweep.workers.measures import measure_formula, measure_front
+from sweep.workers.measures import measure_front
 
 NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
 
@@ -65,18 +66,18 @@ class Worker:
         fit = self.methods[job.entry].fit(
             job.settings, (rows.train_x, rows.train_y), budget, job.seed, context.tolerance
         )
+        predicted = fit.predict(rows.test_x)  # This can add to its `cpu_seconds`.
         timeout = context.time_limits[job.entry].timeout
         if timeout is not None and fit.cpu_seconds > timeout:
             return timed_out(timeout)
         if fit.train_nmse is None:
             return failed(NO_FORMULA)
-        predicted = fit.predict(rows.test_x)
         test_nmse, largest_error = engine.prediction_errors(predicted, rows.test_y)
         without = None
         if job.confirming and isinstance(problem, Dataset):
             errors = errors_without(problem.test_blocks, predicted, rows.test_y).tolist()
             without = [error if math.isfinite(error) else None for error in errors]
-        size, recovered = measure_formula(fit, problem, test_nmse)
+        size, recovered = measure_expression(fit.expression, problem, test_nmse)
         times = fit.trace_seconds
         figures = Figures(
             fit.train_nmse, test_nmse, fit.success, fit.trace, budget, times, recovered

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import tomllib
 import urllib.request
 
 import duckdb
@@ -189,8 +190,59 @@ def test_a_new_column_takes_a_new_format_version():
     assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (3, 40)
 
 
-def test_a_folder_of_format_2_keeps_its_sizes_and_its_times():
-    results = sweep.load(RELEASED.with_name("format-2") / "timed")
-    then = json.loads(results.folder.with_suffix(".json").read_text())["algorithms"]["abcp"]
-    assert results.answer["algorithms"]["abcp"]["standing"] == then["standing"]
+def of_format_2(name, tmp_path):
+    """The folder, opened, and the answer that its release gave."""
+    folder = RELEASED.with_name("format-2") / name
+    then = json.loads(folder.with_suffix(".json").read_text())
+    return sweep.load(shutil.copytree(folder, tmp_path / name)), then
+
+
+def test_a_folder_of_format_2_keeps_its_sizes_and_its_times(tmp_path):
+    results, then = of_format_2("timed", tmp_path)
+    assert results.answer["algorithms"]["abcp"]["standing"] == then["algorithms"]["abcp"]["standing"]
     assert results.sql("FROM traces")["cpu_seconds"].null_count == 0
+
+
+def test_a_line_that_format_2_took_for_a_parabola_is_no_longer_recovered(tmp_path, blank_figures):
+    results, then = of_format_2("timed", tmp_path)
+    assert then["algorithms"]["line"]["confirmed_score"]["value"] == 0.5
+    line = results.answer["algorithms"]["line"]
+    assert (line["confirmed_score"]["value"], line["standing"]["recovered"]) == (0, 0)
+    runs = results.runs.to_pandas()
+    assert len(runs) == then["runs"]
+    assert runs.groupby("algorithm")["recovered"].any().to_dict() == {"abcp": True, "line": False}
+    assert "Methods" in results.report().read_text()
+
+    after = run_here(results.folder, None).runs.to_pandas()
+    assert not after.query("algorithm == 'line'")["recovered"].any()
+    assert set(runs.query("algorithm == 'abcp'")["run_id"]) <= set(after["run_id"])
+
+
+def test_a_finished_folder_of_format_2_keeps_its_runs_and_its_answer(
+    tmp_path, runs_made, blank_figures
+):
+    results, then = of_format_2("finished", tmp_path)
+    before = rows(results.folder)
+    assert "as normal and independent" in results.report().read_text()
+    for answer in results.answer, run_here(results.folder, None).answer:
+        assert (answer["finished"], answer["attempts"], answer["runs"]) == (True, 1, then["runs"])
+        for name, was in then["algorithms"].items():
+            now = answer["algorithms"][name]
+            for key in "verdict", "winner", "recommended", "standing":
+                assert now[key] == was[key]
+            assert now["ablation"].keys() == was["ablation"].keys()
+            assert now["difference"]["value"] == pytest.approx(was["difference"]["value"])
+            assert now["difference"]["high"] > was["difference"]["high"]  # The rows' luck.
+    assert [job for job in runs_made.jobs if job.run_id] == []
+    assert rows(results.folder) == before
+
+
+def test_an_interrupted_folder_of_format_2_goes_on_to_the_rows_of_an_undisturbed_one(
+    tmp_path, runs_made
+):
+    results, then = of_format_2("interrupted", tmp_path)
+    document = tomllib.loads((results.folder / "sweep.toml").read_text())
+    answer = run_here(results.folder, None).answer
+    assert (answer["finished"], answer["attempts"]) == (True, 1)
+    assert runs_made.count == answer["runs"] - then["runs"]
+    assert rows(results.folder) == rows(run_here(document, tmp_path / "anew").folder)

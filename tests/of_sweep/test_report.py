@@ -252,7 +252,7 @@ def test_the_methods_name_functions_limits_baselines_and_what_was_spent(finished
         "Its baseline was cut_points=1, fragments=100",
         f"In all, {finished.runs.num_rows:,} runs took",
         "on average 400 evaluations in",
-        "semantic tabu search (Kronberger and Beham).",
+        "semantic tabu search (Kronberger and Beham, 2012).",
     ):
         assert words in text
 

@@ -18,7 +18,9 @@ from sweep.methods.method import NO_COUNT, MethodFit, Settings
 from sweep.methods.outside.timed_model import TimedModel
 from sweep.methods.source import Source
 
-OUTSIDE_REVISION = 2  # Raise it with any change here that alters an outside method's rows.
+OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside method's rows.
+# Or this, if it alters only their `cpu_seconds`. Runs that no clock limits then stay.
+CLOCK_REVISIONS = {"the outside methods' clock": 1}
 
 _SEEDS = 2**31  # Many libraries take no larger one.
 _COPIES = 10  # Of the rows. What a method really takes is unknown.
@@ -46,7 +48,8 @@ class OutsideMethod(ABC):
         """Fit the rows. All of this is on the clock."""
 
     def revisions(self, given: Settings) -> dict[str, int]:
-        return {"shared": engine.REVISIONS["shared"], "outside": OUTSIDE_REVISION}
+        own = {"shared": engine.REVISIONS["shared"], "outside": OUTSIDE_REVISION}
+        return own | CLOCK_REVISIONS
 
     def memory(self, given: Settings, rows: int, inputs: int) -> int:
         return _COPIES * 8 * rows * (inputs + 1)
