@@ -1,8 +1,7 @@
 """An algorithm on our engine, built in or a plug-in, as a method."""
 
-from functools import cached_property
-
 import re
+from functools import cached_property
 
 import engine
 from sweep.methods.adapting import Budget
@@ -52,8 +51,7 @@ class EngineMethod:
         source = self._source
         if source.built_in:
             return False
-        files = source.files.values()
-        return not files or any(_CHARGED_CALLS.search(file.content) for file in files)
+        return source.code is None or bool(_CHARGED_CALLS.search(source.code))
 
     def complete(self, given: Settings) -> Settings:
         with refusing_as_impossible(self.describe):

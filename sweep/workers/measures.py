@@ -1,14 +1,11 @@
-"""The field's measures of a run's formula: its size, whether it is true, and its run's front."""
+"""A run's front, by the field's measure of size."""
 
 import math
 from collections.abc import Sequence
 
 import engine
-from sweep.data.measures import Measures, measure_expression
-from sweep.data.problem import Problem
 from sweep.formula.canonical import canonical, count_nodes
 from sweep.formula.reading import read_expression
-from sweep.methods.method import MethodFit
 from sweep.workers.jobs import Member
 
 

@@ -199,7 +199,9 @@ def of_format_2(name, tmp_path):
 
 def test_a_folder_of_format_2_keeps_its_sizes_and_its_times(tmp_path):
     results, then = of_format_2("timed", tmp_path)
-    assert results.answer["algorithms"]["abcp"]["standing"] == then["algorithms"]["abcp"]["standing"]
+    assert (
+        results.answer["algorithms"]["abcp"]["standing"] == then["algorithms"]["abcp"]["standing"]
+    )
     assert results.sql("FROM traces")["cpu_seconds"].null_count == 0
 
 
@@ -234,7 +236,7 @@ def test_a_finished_folder_of_format_2_keeps_its_runs_and_its_answer(
             assert now["difference"]["value"] == pytest.approx(was["difference"]["value"])
             assert now["difference"]["high"] > was["difference"]["high"]  # The rows' luck.
     assert [job for job in runs_made.jobs if job.run_id] == []
-    assert rows(results.folder) == before
+    assert rows(tmp_path / "finished") == before
 
 
 def test_an_interrupted_folder_of_format_2_goes_on_to_the_rows_of_an_undisturbed_one(
@@ -245,4 +247,4 @@ def test_an_interrupted_folder_of_format_2_goes_on_to_the_rows_of_an_undisturbed
     answer = run_here(results.folder, None).answer
     assert (answer["finished"], answer["attempts"]) == (True, 1)
     assert runs_made.count == answer["runs"] - then["runs"]
-    assert rows(results.folder) == rows(run_here(document, tmp_path / "anew").folder)
+    assert rows(tmp_path / "interrupted") == rows(run_here(document, tmp_path / "anew").folder)

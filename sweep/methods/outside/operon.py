@@ -22,6 +22,8 @@ from sweep.methods.method import Settings
 from sweep.methods.outside.rescaling import Rescaling
 from sweep.methods.outside.rival import FOLLOWS_FROM_THE_BUDGET, Rival
 
+OPERON_REVISIONS = {"operon": 1}  # Raise it with any change that alters only Operon's rows.
+
 _ENDLESS = 10**15
 _DECIMALS = 60  # Enough for every digit of the smallest number in single precision.
 
@@ -37,6 +39,9 @@ class Operon(Rival):
         ("generations", "max_evaluations", "max_time", "warm_start"), FOLLOWS_FROM_THE_BUDGET
     )
     DEFAULTS = {"objectives": ("r2",), "uncertainty": (1.0,)}  # noqa: RUF012
+
+    def revisions(self, given: Settings) -> dict[str, int]:
+        return super().revisions(given) | OPERON_REVISIONS
 
     def validate(self, model: Any) -> None:
         if "variable" not in model.allowed_symbols:
