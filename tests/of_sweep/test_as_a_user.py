@@ -44,7 +44,7 @@ def test_the_readme_shows_what_the_quickstart_prints(home):
     printed = " ".join((home / "run.txt").read_text().split())
     (shown,) = blocks(PAGES[0], "text")
     # Tabu's figures are left out: they follow the model's proposals, and so NumPy's version.
-    for line in (line for line in shown.splitlines() if line.startswith(("entry", "abcp"))):
+    for line in (line for line in shown.splitlines() if line.startswith(("entry", "abcp  "))):
         assert " ".join(line.split()) in printed
     assert re.search(r"tabu: cut_points=.* is better than the baseline", printed)
     runs = sweep.load(home / "results" / "quickstart").answer["runs"]
@@ -71,7 +71,7 @@ def test_the_docs_python_runs(home):
 def test_the_first_releases_manual_still_runs(home, tmp_path):
     manual = shutil.copytree(ROOT / "tests" / "released" / "manual-0.1.0", tmp_path / "manual")
     assert len([read_sweep(path) for path in manual.glob("*.toml")]) == 9
-    # Today's quickstart is the same sweep, so its runs need not be made again.
+    # Today's quickstart has the same tabu search, so those runs need not be made again.
     shutil.copytree(home / "results" / "quickstart", manual / "results" / "quickstart")
     for name in ("own-data", "own-algorithm"):  # In full, these two would take minutes.
         file = manual / f"{name}.toml"
