@@ -1,7 +1,7 @@
 """The text of a sweep file, and the keys that it may have."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -20,6 +20,12 @@ REPETITION_LIMIT = 1_000_000
 _LENGTH_LIMIT = 10_000  # Items in a list, and characters in a text.
 _DEPTH_LIMIT = 20
 _TOO_DEEP = f"tables and lists are nested more than {_DEPTH_LIMIT} deep. Flatten them."
+# Other tools call their budget max_time or time_limit, which look more like the wrong one of ours.
+_ABOUT_TIME = re.compile(r"time|(?<![a-z])secs?\b|second|minute|hour|duration", re.IGNORECASE)
+_TIME_KEYS = (
+    "Give each run its CPU time above the first [table], as in: seconds = 2. "
+    "The key timeout is no budget: a run that passes it has failed."
+)
 
 
 def _listed(value: Any) -> Any:
@@ -116,10 +122,17 @@ def at(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from error
 
 
+def key_suggestion(key: str, known: Iterable[str]) -> str:
+    """As `engine.suggestion`, but a key that speaks of time is pointed to the sweep's own."""
+    return _TIME_KEYS if _ABOUT_TIME.search(key) else engine.suggestion(key, known)
+
+
 def validated(model: type[Model], values: dict[str, Any]) -> Model:
     for key in values:
         if key not in model.model_fields:
-            raise InputError(f"unknown key {key!r}. {engine.suggestion(key, model.model_fields)}")
+            suggest = key_suggestion if model is SweepKeys else engine.suggestion
+            hint = suggest(key, model.model_fields)
+            raise InputError(f"unknown key {key!r}. {hint}")
     try:
         return model.model_validate(values)
     except ValidationError as error:
