@@ -21,6 +21,7 @@ from sweep.report.methods import command, methods
 from sweep.store.layout import is_put_away
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_LEADING_FORMULAS = 3  # More would push the verdicts off the first screens.
 
 
 class _ProblemSection(NamedTuple):
@@ -46,6 +47,7 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
     entries = answer.entries
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     problems = _problem_sections(contents.problems)
+    with_formulas = [name for name in contents.fits if name in findings.manifest.data]
     return templates.get_template("page.html").render(
         title=findings.folder.absolute().name,
         style=(_TEMPLATES / "page.css").read_text(encoding="utf-8"),
@@ -61,7 +63,8 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
         entry_advice=advice.entry_advice(answer),
         settings_advice=advice.settings_advice(answer),
         settings="\n".join(filter(None, map(summary.as_toml, entries.values()))),
-        data_files=list(findings.manifest.data),
+        leading_files=with_formulas[:_LEADING_FORMULAS],
+        further_files=len(with_formulas[_LEADING_FORMULAS:]),
         verdicts=[sentences.entry_sentence(answer, entry) for entry in entries.values()],
         caveats=sentences.caveats(answer),
         ablations={name: ablation_sentences(entry) for name, entry in entries.items()},
