@@ -112,6 +112,7 @@ def test_the_dashboard_follows_a_sweep_on_ray_and_agrees_with_the_report(browser
             assert status(f"{address}api/studies", headers={"Host": "example.org"}) == 403
             assert (out / "optuna.log").read_bytes() == journal
 
+            page.goto("about:blank")  # An open page would reload itself at any moment.
             run_here(out, out)  # The journal is written anew under the dashboard.
             page.goto(f"{address}dashboard/studies/0")
             assert check_the_plots() == durations

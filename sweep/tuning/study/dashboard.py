@@ -18,11 +18,22 @@ from sweep.tuning.study.translation import quiet
 # The page would fetch its fonts from the web.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
 # The page's own messages give no reason for a refusal, and it has no place for a word of ours.
-_BANNER = b"""<div style="position: fixed; inset: auto 0 0; z-index: 1350; padding: .3em 1em;
+_BANNER = """<div style="position: fixed; inset: auto 0 0; z-index: 1350; padding: .3em 1em;
 background: #fdf4ee; color: #1c2430; border-top: 2px solid #d55e00; font: 14px sans-serif">
 <b>Read-only:</b> nothing can be created, renamed or deleted here.
 The <b>Best Trial</b> is partly luck, and need not be the winner.
-Each study's <b>Note</b> has the answer.</div></body>"""
+Each study's <b>Note</b> has the answer.</div>"""
+# The label of the longest bar would be cut off at the end of the axis.
+_STYLE = "<style>#graph-hyperparameter-importances [clip-path] { clip-path: none }</style>"
+# The page asks only for trials beyond those that it has, so it would keep a former sweep's.
+_RELOADER_PATH = "/reloader.js"  # The page allows no inline script.
+_RELOADER = b"""{
+  const shown = document.currentScript.dataset.edition;
+  setInterval(async () => {
+    const response = await fetch("/api/edition").catch(() => null);
+    if (response?.ok && (await response.json()).edition !== shown) location.reload();
+  }, 2000);
+}"""
 
 
 class ReadOnlyDashboard:
@@ -46,9 +57,14 @@ class ReadOnlyDashboard:
         if request["REQUEST_METHOD"] not in ("GET", "HEAD"):
             return reply("403 Forbidden", reason="This dashboard is read-only.")
         path = request["PATH_INFO"]
+        if path == _RELOADER_PATH:
+            respond("200 OK", [("Content-Type", "text/javascript")])
+            return [_RELOADER]
         try:
             if path.startswith("/api/"):
                 self._catch_up()
+            if path == "/api/edition":
+                return reply("200 OK", edition=self._mirror.edition)
             if asked := re.fullmatch(r"/api/studies/(\d+)/param_importances/?", path):
                 shares = self._mirror.importance(int(asked[1])).items()
                 bars = [{"name": key, "importance": share} for key, share in shares]
@@ -73,7 +89,9 @@ class ReadOnlyDashboard:
             return self._app(request, with_policy)  # type: ignore[no-any-return]
         # A browser may hold the page without the banner, from another dashboard on this port.
         fresh = {key: value for key, value in request.items() if not key.startswith("HTTP_IF_")}
-        return [b"".join(self._app(fresh, with_policy)).replace(b"</body>", _BANNER)]
+        script = f'<script src="{_RELOADER_PATH}" data-edition="{self._mirror.edition}"></script>'
+        ending = f"{_BANNER}{_STYLE}{script}</body>"
+        return [b"".join(self._app(fresh, with_policy)).replace(b"</body>", ending.encode())]
 
 
 class _Server(ThreadingMixIn, WSGIServer):

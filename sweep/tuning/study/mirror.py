@@ -4,6 +4,7 @@ Its values are in the report's units, where the journal has scores, and it says 
 """
 
 import copy
+import hashlib
 import threading
 import warnings
 from pathlib import Path
@@ -49,6 +50,11 @@ class Mirror:
             self._start()
         else:
             self._copy_news()
+
+    @property
+    def edition(self) -> str:
+        """Changes whenever trials that were shown may no longer hold."""
+        return hashlib.sha256(self._edition or b"").hexdigest()
 
     def importance(self, study_id: int) -> dict[str, float]:
         """The report's, with the most important setting first. Empty if none shows an effect."""
