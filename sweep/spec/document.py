@@ -1,7 +1,7 @@
 """The text of a sweep file, and the keys that it may have."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -122,9 +122,12 @@ def at(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from error
 
 
-def key_suggestion(key: str, known: Iterable[str]) -> str:
-    """As `engine.suggestion`, but a key that speaks of time is pointed to the sweep's own."""
-    return _TIME_KEYS if _ABOUT_TIME.search(key) else engine.suggestion(key, known)
+def key_suggestion(key: str, known: Collection[str]) -> str:
+    """As `engine.suggestion`, but a key that speaks of time is pointed to `seconds`."""
+    has_its_own = any(map(_ABOUT_TIME.search, set(known) - {"seconds", "timeout"}))
+    if _ABOUT_TIME.search(key) and not has_its_own:
+        return _TIME_KEYS
+    return engine.suggestion(key, known)
 
 
 def validated(model: type[Model], values: dict[str, Any]) -> Model:
