@@ -1,6 +1,6 @@
 """Operon through our harness, beside its published figures on SRBench's ground-truth problems.
 
-python -m benchmarks.operon_srbench [--out FOLDER] [--workers N]
+python -m benchmarks.operon_srbench [--out FOLDER] [--workers N] [--table-only]
 
 It has the settings that it had there in 2021, from `experiment/methods/tuned/` of
 github.com/cavalab/srbench. The sweeps are kept in FOLDER, and go on from there.
@@ -43,13 +43,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=OUT)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--table-only", action="store_true", help="make no runs")
     given = parser.parse_args()
     rows = []
     for family, keys in _SWEEPS.items():
         folder = given.out / f"operon-2021-{family}"
         document = keys | {"confirm": 0, "algorithms": {"operon": _OPERON}}
-        sweep.run(document, folder, workers=given.workers, report=False)
-        runs = judged_runs(folder)
+        if not given.table_only:
+            sweep.run(document, folder, workers=given.workers, report=False)
+        if not (runs := judged_runs(folder)):
+            continue
         solved = [run["solved"] for run in runs]
         accurate = [(run["test_r2"] or 0) > ACCURATE_R2 for run in runs]
         cells = [family.capitalize(), f"{len(runs)} of {keys['budget']:,} evaluations"]

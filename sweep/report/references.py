@@ -20,6 +20,7 @@ class Work(Enum):
     LACAVA2016 = "La Cava, Danai and Spector, 2016"
     LACAVA2021 = "La Cava et al., 2021"
     MCDERMOTT2012 = "McDermott et al., 2012"
+    NADEAU2003 = "Nadeau and Bengio, 2003"
     PEDREGOSA2011 = "Pedregosa et al., 2011"
     STEPHENS = "Stephens"
     UDRESCU2020 = "Udrescu and Tegmark, 2020"
