@@ -1,6 +1,7 @@
 """Who makes a sweep's runs: this process, a private Ray, or a cluster."""
 
 import math
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ import engine
 from sweep.errors import InputError
 from sweep.spec import Sweep
 from sweep.system.compilers import compiling_beside
+from sweep.system.environment import changed_variables, one_thread_by_default
 from sweep.system.interruption import abandoned_on_signal, on_signal
 from sweep.system.platforms import require_supported_system
 from sweep.workers.jobs import Context, compiled_algorithms
@@ -62,6 +64,7 @@ class Executor:
         if workers == 0 and address:
             raise InputError("--workers 0 runs in this process. Leave out either it or --address.")
         self._sweep = sweep
+        self._users_variables = set(os.environ)
         self._workers = workers
         self._memory = MemoryRequirement.of(sweep)
         self._address = None if workers == 0 else shared_address(address)
@@ -70,8 +73,18 @@ class Executor:
 
     @contextmanager
     def start(self, say: Callable[[str], None]) -> Iterator[Workers]:
+        # Libraries that the driver has imported since may have set variables for themselves.
+        ours = dict.fromkeys(os.environ.keys() - self._users_variables)
+        with changed_variables(ours), self._started(say) as workers:
+            yield workers
+
+    @contextmanager
+    def _started(self, say: Callable[[str], None]) -> Iterator[Workers]:
         if self._workers == 0:
-            with on_signal(partial(engine.interrupt, threading.get_ident())):
+            with (
+                on_signal(partial(engine.interrupt, threading.get_ident())),
+                one_thread_by_default(),
+            ):
                 yield InProcess(self._sweep, say)
             return
         address = self._address

@@ -1,5 +1,6 @@
 """A runner process without Ray, for a few runs of which a crash must not end the command."""
 
+import os
 import pickle
 from collections.abc import Callable, Iterator
 from typing import cast
@@ -10,7 +11,7 @@ from sweep.system.platforms import drivers_imports
 from sweep.workers.jobs import Context, Job, Outcome, failed
 from sweep.workers.protocol import Reply, hang_limits, read_reply
 from sweep.workers.spans import Span, batch_of
-from sweep.workers.supervisor import RawReply, Supervisor
+from sweep.workers.supervisor import Environment, RawReply, Supervisor
 
 
 class LocalRunner:
@@ -19,7 +20,8 @@ class LocalRunner:
     def __init__(self, context: Context, say: Callable[[str], None]) -> None:
         self.context = context
         # Each process hashes text its own way, which shows a plug-in that depends on that.
-        self._supervisor = Supervisor(drivers_imports() | {"PYTHONHASHSEED": "random"})
+        for_start = drivers_imports() | {"PYTHONHASHSEED": "random"}
+        self._supervisor = Supervisor(Environment(dict(os.environ), for_start))
         for reply in self._replies(self._supervisor.start(pickle.dumps(context)), []):
             if reply.state == "dead":
                 raise SweepError(f"a worker cannot start:\n{reply.log}")

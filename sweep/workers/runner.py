@@ -6,6 +6,7 @@ that a slow run or a crash holds back no other. A fault of the machine goes ther
 as a `MachineError`, and is the last message.
 """
 
+import json
 import os
 import pickle
 import platform
@@ -18,13 +19,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
+from threadpoolctl import threadpool_limits
+
 import engine
 from sweep.errors import MachineError
 from sweep.spec.columns import Row, as_columns
+from sweep.system.environment import change_variables
 from sweep.system.machine_faults import stopping_for_faults
 from sweep.workers.jobs import place_of
 from sweep.workers.protocol import CODE_DIGEST, Greeting
 from sweep.workers.spans import Recipe, Span
+from sweep.workers.supervisor import USERS_VARIABLES
 from sweep.workers.worker import Worker
 
 
@@ -67,6 +72,7 @@ def _clear(log: int) -> None:
 def serve(link: Connection, outcomes: Connection) -> None:
     log = os.dup(sys.stderr.fileno())  # A plug-in may point standard error to a file of its own.
     worker = Worker(pickle.loads(link.recv_bytes()))
+    threadpool_limits(1)  # Of the libraries that plug-ins have loaded under the user's variables.
     outcomes.send(_greeting(worker))
     worker.warm_up()
     link.send_bytes(b"")
@@ -105,6 +111,7 @@ def _make_cpu_rlimit_recognisable() -> None:
 
 
 def main() -> None:
+    change_variables(json.loads(os.environ[USERS_VARIABLES]))
     link, outcomes = (Connection(int(number)) for number in sys.argv[1:])
     try:
         with stopping_for_faults(place_of(None, platform.node())):

@@ -4,11 +4,12 @@ Because runs happen in another process, the actor can always answer: it returns 
 a slow one goes on, and knows exactly which run crashed or used up its time.
 
 This module is sent to the workers by value, and passes on bytes that it does not open. It must
-import nothing of ours but `cgroups` and `hangs`, which travel with it, because Ray puts the
+call nothing of ours but `cgroups` and `hangs`, which travel with it, because Ray puts the
 user's folder first on the actor's path, where a `sweep.py` or `engine.py` of theirs would hide
 ours.
 """
 
+import json
 import os
 import platform
 import select
@@ -21,19 +22,47 @@ import time
 import uuid
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
+from sweep.system.environment import THREAD_LIMITS
 from sweep.workers.cgroups import OomKills
 from sweep.workers.hangs import MARK, Hang, HangWatch, end_marked
 
-Environment = Mapping[str, str | None]  # Changes to the variables. None removes one.
 State = Literal["idle", "busy", "dead"]
 
 LAST_START = 0.5  # Seconds into a batch after which no further run begins.
 _ANSWER = 1.0  # Seconds after which the actor answers, even in the middle of a run.
 _COLLECT = 0.05
 _BUFFER_BYTES = 2**20  # Room for the outcomes of `_COLLECT` seconds. macOS's default is 8 KB.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(THREAD_LIMITS, "1")
+_RAYS_PREFIXES = "RAY_", "SPT_NOENV"
+_RAYS_DEBUGGER = "ray.util.rpdb.set_trace"  # Its value for PYTHONBREAKPOINT.
+
+# In a runner's environment: as JSON, the changes that make it the user's once Python has started.
+USERS_VARIABLES = "SYMSWEEP_USERS_VARIABLES"
+
+
+class Environment(NamedTuple):
+    """The variables of a runner."""
+
+    users: dict[str, str] | None = None  # What runs and their children see. None: the node's own.
+    for_start: dict[str, str] | None = None  # More, which the runner needs only to start.
+
+
+def _variables_for_runner(environment: Environment) -> dict[str, str]:
+    users = _without_rays(os.environ) if environment.users is None else environment.users
+    for_runs = _ONE_THREAD | users
+    for_start = _ONE_THREAD | (environment.for_start or {})
+    undoing = {name: for_runs.get(name) for name in [*for_start, USERS_VARIABLES]}
+    return for_runs | for_start | {USERS_VARIABLES: json.dumps(undoing)}
+
+
+def _without_rays(variables: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in variables.items()
+        if not (name.startswith(_RAYS_PREFIXES) or value == _RAYS_DEBUGGER)
+    }
 
 
 class Death(TypedDict):
@@ -69,8 +98,7 @@ class Supervisor:
     """Starts a runner, gives it batches, and reports on it."""
 
     def __init__(self, environment: Environment) -> None:
-        merged = {**os.environ, **_ONE_THREAD, **environment}
-        self._environment = {name: value for name, value in merged.items() if value is not None}
+        self._environment = _variables_for_runner(environment)
         self._mark = self._environment[MARK] = uuid.uuid4().hex
         self._oom_kills = OomKills()
         self._state: State = "dead"  # As last replied.

@@ -201,7 +201,7 @@ def test_a_crash_is_not_put_down_to_what_an_earlier_run_printed(study):
     cause("remark, then crash", study)
     settings = {"place": str(study.parent), "exposed": True}
     jobs = batch_of([Job("own", settings, "nguyen-1", False, 0)])
-    runner = supervisor.Supervisor(drivers_imports())
+    runner = supervisor.Supervisor(supervisor.Environment(for_start=drivers_imports()))
     raw = runner.start(pickle.dumps(Context.of(read_sweep(study))))
     while raw["state"] != "dead":
         raw = runner.wait() if raw["state"] == "busy" else runner.run(pickle.dumps(jobs))
@@ -396,7 +396,7 @@ def test_a_runner_is_not_held_up_by_socket_buffers_as_small_as_a_macs(study, mon
     # The supervisor reads nothing until the batch has ended, so all outcomes must fit.
     for name in ("_COLLECT", "_ANSWER", "LAST_START"):
         monkeypatch.setattr(supervisor, name, 120)
-    runner = supervisor.Supervisor(drivers_imports())
+    runner = supervisor.Supervisor(supervisor.Environment(for_start=drivers_imports()))
     runner.start(pickle.dumps(Context.of(read_sweep(study))))
     batch = batch_of([Job("own", {}, "nguyen-1", False, n) for n in range(60)])
     reply = read_reply(runner.run(pickle.dumps(batch)), batch, None)

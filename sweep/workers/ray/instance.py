@@ -19,6 +19,7 @@ from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from sweep.errors import InputError, MachineError
+from sweep.system.environment import changed_variables
 from sweep.system.interruption import uninterrupted
 from sweep.system.machine_faults import NO_FILES, stopping_for_faults
 from sweep.system.platforms import drivers_imports
@@ -46,9 +47,9 @@ def shared_address(address: str | None) -> str | None:
 
 @contextmanager
 def connected(address: str) -> Iterator[Environment]:
-    """Like `private`, yields what the runners need in their environment."""
+    """Like `private`, yields the runners' environment. Here that is their own node's."""
     if ray.is_initialized():
-        yield {}
+        yield Environment()
         return
     if "://" in address:
         raise InputError(
@@ -59,9 +60,9 @@ def connected(address: str) -> Iterator[Environment]:
     url = {"RAY_ADDRESS": None} if "://" in os.environ.get("RAY_ADDRESS", "") else {}
     # An actor that is cut off hangs up unheard. Ray would await its answer for five minutes.
     keepalive = {_KEEPALIVE: os.environ.get(_KEEPALIVE, "60000")}
-    with _well_behaved(retold), _environment(keepalive):
+    with _well_behaved(retold), changed_variables(keepalive):
         try:
-            with _environment(url):
+            with changed_variables(url):
                 ray.init(address=address, **_QUIET)
         except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise InputError(
@@ -69,7 +70,7 @@ def connected(address: str) -> Iterator[Environment]:
                 "Check --address and RAY_ADDRESS, or leave both out to run on this machine."
             ) from error
         try:
-            yield {}
+            yield Environment()
         finally:
             ray.shutdown()
 
@@ -78,10 +79,8 @@ def connected(address: str) -> Iterator[Environment]:
 def private(cpus: int) -> Iterator[Environment]:
     """A Ray for this sweep alone, which leaves no process or file behind."""
     check_room_for_ray()
-    # The daemons get no proxy and another home. Runners get the user's back: plug-ins may need the
-    # proxy, and compiled code is kept in the home folder.
-    users_own = {name: os.environ.get(name) for name in (*_proxy_variables(), "no_grpc_proxy")}
-    environment = {**users_own, **drivers_imports(), "HOME": str(Path.home())}
+    # The daemons get no proxy, another home and Ray's variables. Runners get the user's back.
+    environment = Environment(dict(os.environ), drivers_imports())
     before = set(psutil.Process().children(recursive=True))
     with ExitStack() as stack:
         folder = stack.enter_context(_temporary_folder())
@@ -110,7 +109,7 @@ def _start(cpus: int, folder: str) -> None:
     variables: dict[str, str | None] = dict.fromkeys(_proxy_variables())
     # Ray would add 15 to its workers' niceness, and any busy program would then starve them.
     variables[_NICENESS] = os.environ.get(_NICENESS, "0")
-    with private_home(Path(folder)), _environment(variables), only_needed_daemons():
+    with private_home(Path(folder)), changed_variables(variables), only_needed_daemons():
         try:
             with stopping_for_faults("while Ray was starting"):
                 ray.init(
@@ -153,9 +152,9 @@ def _well_behaved(retell: Callable[[str], str | None] = str) -> Iterator[None]:
     exceptions = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy"))  # noqa: SIM112
     with (
         # Ray would send its metrics and its token through a proxy, even to this machine.
-        _environment({"no_grpc_proxy": ",".join(filter(None, (_LOOPBACK, exceptions)))}),
+        changed_variables({"no_grpc_proxy": ",".join(filter(None, (_LOOPBACK, exceptions)))}),
         # Ray sets this for its debugger, and never sets it back.
-        _environment({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}),
+        changed_variables({"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}),
         # Under `uv run`, Ray would upload the whole current folder.
         patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
         # Its own handler exits on the spot, and leaves processes behind.
@@ -187,7 +186,7 @@ def loopback_only() -> Iterator[None]:
     tokens.reset_cache()
     try:
         with (
-            _environment(variables),
+            changed_variables(variables),
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         ):
             yield
@@ -216,26 +215,8 @@ def private_home(folder: Path) -> Iterator[None]:
     They do that even with usage statistics off, unless their home folder holds this file.
     """
     (folder / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
-    with _environment({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}):
+    with changed_variables({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}):
         yield
-
-
-@contextmanager
-def _environment(variables: Environment) -> Iterator[None]:
-    usual = {name: os.environ.get(name) for name in variables}
-    _change_environment(variables)
-    try:
-        yield
-    finally:
-        _change_environment(usual)
-
-
-def _change_environment(variables: Environment) -> None:
-    for name, value in variables.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
 
 
 @uninterrupted()
