@@ -109,8 +109,9 @@ def list_all(pattern: Annotated[str | None, typer.Argument(metavar="[PROBLEMS]")
 @app.command("check")
 def check_command(file: File) -> None:
     """Validate a sweep file, and estimate its time and its precision from a short pilot."""
-    from sweep.store.inputs import open_sweep
+    from sweep.store.inputs import open_sweep, refuse_stored_code
 
+    refuse_stored_code(file)
     plan = open_sweep(file)
 
     from sweep.cli.check import print_check
@@ -182,8 +183,12 @@ def replay_command(
     """Repeat one run here, and say whether it matches its row. Runs the folder's plug-ins."""
     from sweep.cli.replay import print_replay
     from sweep.cli.terminal import new_console
+    from sweep.system.environment import one_thread_by_default
 
-    raise typer.Exit(0 if print_replay(new_console(), sweep.load(folder), run_id) else 1)
+    results = sweep.load(folder)
+    with one_thread_by_default():
+        matches = print_replay(new_console(), results, run_id)
+    raise typer.Exit(0 if matches else 1)
 
 
 def main() -> None:

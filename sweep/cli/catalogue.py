@@ -11,6 +11,7 @@ from sweep.data.laws import built_in_laws
 from sweep.errors import InputError
 from sweep.methods.outside import RIVALS
 from sweep.spec.law_problems import matching
+from sweep.store.disk import write_atomically
 from sweep.text.phrases import value_text
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -37,7 +38,8 @@ def write_example(name: str, folder: Path) -> list[str]:
         if (folder / file).exists() and (folder / file).read_bytes() != content:
             raise InputError(f"{file} exists and differs from the example. Move it away first.")
     for file, content in contents.items():
-        (folder / file).write_bytes(content)
+        if not (folder / file).exists():
+            write_atomically(folder / file, content)
     return list(contents)
 
 

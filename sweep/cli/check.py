@@ -89,7 +89,8 @@ def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Pr
     if len({(o["expression"], o["trace"], o["evaluations"]) for o in outcomes}) > 1:
         raise InputError(f"{entry.source.use} {NOT_REPEATABLE}")
     try:
-        check_contract(with_shared_settings(entry.source.load())(**configuration.given))
+        with entry.source.running():
+            check_contract(with_shared_settings(entry.source.load())(**configuration.given))
     except InputError:
         raise
     except Exception as error:

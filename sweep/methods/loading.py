@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sweep.methods.enclosure import enclosed
 from sweep.methods.engine_method import EngineMethod
 from sweep.methods.method import Method
 from sweep.methods.outside import rival_named
@@ -14,10 +15,16 @@ def load_method(source: Source, table: dict[str, Any] | None = None) -> Method:
     """This runs a plug-in's module. A regressor's settings take their types from the `table`."""
     if rival := rival_named(source.use):
         return rival.load(table or {})
+    if source.built_in:
+        return EngineMethod(source, source.load())
+    return enclosed(source, lambda: _method_of(source, table or {}))
+
+
+def _method_of(source: Source, table: dict[str, Any]) -> Method:
     found = source.load()
     if not hasattr(found, "search"):
         if is_adapter(found):
             return Adapter(source, found)
         if is_regressor(found):
-            return Regressor(source, found, table or {})
+            return Regressor(source, found, table)
     return EngineMethod(source, found)

@@ -1,28 +1,30 @@
 """Finding the class that an entry's `use` names."""
 
-import ast
 import dataclasses
 import hashlib
 import importlib
 import importlib.util
-import inspect
-import linecache
 import sys
 import traceback
 import types
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
-
-import psutil
+from typing import Any, Self
 
 import engine
 from sweep.errors import InputError
-from sweep.methods.packages import install_command
+from sweep.methods.own_code import NEVER_OWN, Mentions, OwnFile, OwnFiles, gather, top_level
+from sweep.methods.own_imports import OwnImports
+from sweep.methods.packages import forget_if_changed, install_command, installed_text
+from sweep.system.environment import visiting
 
-_NOT_OUTSIDE = {*sys.stdlib_module_names, "engine", "sweep"}
+_MOST_DESCRIBED = 2000  # Characters of an exception's message.
 
-_imported: dict[str, str | None] = {}  # Each package's digest when this process imported it.
+# By digest and files. Entries with the same code share its modules, and what those have compiled.
+_own_imports: dict[tuple[object, ...], OwnImports] = {}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,31 @@ class Source:
 
     use: str
     code: bytes | None = None  # The content of a plug-in file.
+    folder: Path = Path()  # Where that file lies, or where a module was looked for first.
+    companions: OwnFiles = field(default_factory=dict)  # The user's other files that it needs.
+    copy_name: str = ""  # The plug-in file's name, if it was read from a copy that has another.
+
+    def with_companions(self, more_folders: Sequence[Path] = ()) -> Self:
+        """The source with the user's own modules, as far as they show without running it."""
+        return self._gathered((), more_folders)
+
+    def completed(self, more_folders: Sequence[Path] = ()) -> Self:
+        """The same, and with those that show once it runs, as when it extends `sys.path`."""
+        source = self.with_companions(more_folders)
+        missed: set[str] = set()
+        while imports := source._imports:
+            # It may lack a module yet. If it has another fault, `load` will say so.
+            with source.running(), suppress(InputError):
+                source._module()
+            if not (imports.missed or imports.added_paths):
+                break
+            missed |= imports.missed
+            with source.running():
+                fuller = source._gathered(missed, more_folders)
+            if fuller == source:
+                break
+            source = fuller
+        return source
 
     @property
     def built_in(self) -> bool:
@@ -41,14 +68,39 @@ class Source:
         """The plug-in's file or module."""
         return self.use.rpartition(":")[0]
 
+    @property
+    def plug_in(self) -> OwnFile | None:
+        if self.code is None:
+            return None
+        return OwnFile(self.folder / (self.copy_name or PurePath(self.origin).name), self.code)
+
+    @property
+    def files(self) -> OwnFiles:
+        """All of the user's own that decides a run. An installed class has none."""
+        return ({self.plug_in.path.name: self.plug_in} if self.plug_in else {}) | self.companions
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Run all of the source's code within this.
+
+        There `import` gives its own modules, and a change of the current folder does not last.
+        """
+        folder = self._imports.folder if self._imports else None
+        with visiting(folder), self._imports.in_force() if self._imports else nullcontext():
+            yield
+
     def load(self) -> Any:
         if self.built_in:
             return engine.ALGORITHMS[self.use]
-        if self.code is None:
-            self._forget_if_edited()
-        module = self._module()
-        name = self.use.rpartition(":")[2]
-        found = getattr(module, name, None)
+        if not self.files:
+            package = top_level(self.origin)
+            was_imported = package in sys.modules
+            self._module()
+            forget_if_changed(package, was_imported)
+        with self.running():
+            module = self._module()
+            name = self.use.rpartition(":")[2]
+            found = getattr(module, name, None)
         if found is None:
             members = vars(module).items()
             classes = [key for key, v in members if hasattr(v, "search") or hasattr(v, "fit")]
@@ -57,53 +109,78 @@ class Source:
         return found
 
     def outside_imports(self) -> list[str]:
-        """The packages that the module is part of, or that a plug-in file imports."""
-        if self.code is None:
-            return [self.origin.partition(".")[0]]
-        modules = set()
-        for node in ast.walk(ast.parse(self._text())):
-            if isinstance(node, ast.Import):
-                modules |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                modules.add(node.module)
-        return sorted({module.partition(".")[0] for module in modules} - _NOT_OUTSIDE)
+        """The package that an installed class is part of, or those that the user's files import."""
+        if not self._imports:
+            return [top_level(self.origin)]
+        texts = [file.content for name, file in self.files.items() if name.endswith(".py")]
+        modules = {module for text in texts for module in Mentions(text).imports} - NEVER_OWN
+        return sorted(module for module in modules if not self._imports.is_own(module))
 
     def digest(self) -> str | None:
-        """Of a plug-in's text. A built-in algorithm has a revision instead."""
+        """Of the method's code. A built-in algorithm has a revision instead."""
         if self.built_in:
             return None
-        text = self._text() if self.code is not None else self._package_text()
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        if self.files:
+            return self._own_digest
+        self._module()
+        return _digest_of(installed_text(top_level(self.origin)))
 
-    def _forget_if_edited(self) -> None:
-        """Have a package imported anew if it was edited since, as it may be beside a notebook."""
-        package = self.origin.partition(".")[0]
-        was_imported = package in sys.modules
-        digest = self.digest()
-        if package in _imported:
-            is_stale = _imported[package] != digest
-        else:  # The user may have imported it, at any time since this process began.
-            edited = max(file.stat().st_mtime for file in self._package_files())
-            is_stale = was_imported and edited > psutil.Process().create_time()
-        _imported[package] = digest
-        if is_stale and package not in ("engine", "sweep"):
-            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
-                del sys.modules[name]
-            importlib.invalidate_caches()
-
-    def _package_text(self) -> str:
-        return "\0".join(file.read_text("latin-1") for file in self._package_files())
-
-    def _package_files(self) -> list[Path]:
-        """All of an installed package, since the class may be put together from several modules."""
-        top = sys.modules[self._module().__name__.partition(".")[0]]
-        files = [
-            file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")
+    def describe(self, error: BaseException) -> str:
+        """An exception, with the last line of the user's own code that led to it, and its notes."""
+        text = f"{type(error).__name__}: {error}"[:_MOST_DESCRIBED].removesuffix(": ")
+        own = [
+            f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if self._is_its_module(frame.f_globals.get("__name__", "?"))
         ]
-        return sorted(files) or [Path(inspect.getfile(top))]
+        notes = [str(note)[:_MOST_DESCRIBED] for note in getattr(error, "__notes__", ())]
+        return ". ".join([text + (own[-1] if own else ""), *notes])
 
-    def _text(self) -> str:
-        return importlib.util.decode_source(self.code or b"")
+    def __getstate__(self) -> dict[str, Any]:
+        """What is cached belongs to this process, and does not travel."""
+        return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+
+    def _gathered(self, missed: Collection[str], more_folders: Sequence[Path]) -> Self:
+        modules = [*missed] if self.plug_in else [top_level(self.origin), *missed]
+        companions = gather(self.plug_in, modules, [self.folder, *more_folders])
+        return dataclasses.replace(self, companions=companions)
+
+    @cached_property
+    def _own_digest(self) -> str:
+        """The text of the plug-in's file or package counts alone, unless there are other files.
+
+        That is how released folders have it, so their runs hold.
+        """
+        others = {name: file.content for name, file in self.companions.items()}
+        texts = {name: others.pop(name) for name in list(others) if name.endswith(".py")}
+        if self.code is None:
+            package = top_level(self.origin)
+            members = [name for name in texts if top_level(PurePath(name).parts[0]) == package]
+            parts = [_as_text(texts.pop(name)) for name in sorted(members, key=PurePath)]
+        else:
+            parts = [importlib.util.decode_source(self.code)]
+        parts += [f"{name!a} {_digest_of(_as_text(text))}" for name, text in texts.items()]
+        parts += [f"{name!a} {hashlib.sha256(data).hexdigest()}" for name, data in others.items()]
+        return _digest_of("\0".join(parts))
+
+    @cached_property
+    def _imports(self) -> OwnImports | None:
+        if not self.files:
+            return None
+        try:
+            digest = self._own_digest
+        except (SyntaxError, UnicodeError) as error:
+            raise InputError(f"{self.origin} cannot be loaded: {error}.") from error
+        key = digest, *(file.path for file in self.files.values())
+        if key not in _own_imports:
+            plug_in = self.plug_in.path.name if self.plug_in else None
+            _own_imports[key] = OwnImports(self.files, plug_in, digest)
+        return _own_imports[key]
+
+    def _is_its_module(self, module: str) -> bool:
+        if self._imports:
+            return self._imports.is_own(module)
+        return top_level(module) == top_level(self.origin)
 
     def _module(self) -> types.ModuleType:
         if self.origin == "__main__":
@@ -112,40 +189,26 @@ class Source:
                 'Put it in a file, and say use = "file.py:Class".'
             )
         try:
-            return importlib.import_module(self.origin) if self.code is None else self._execute()
+            if self._imports:
+                return self._imports.load(None if self.plug_in else self.origin)
+            return importlib.import_module(self.origin)
         except Exception as error:
             message = f"{self.origin} cannot be loaded: {self.describe(error)}"
             if isinstance(error, ModuleNotFoundError):
                 if command := install_command(error.name or ""):
                     message = f"{error.name} is not installed. On every node, run: {command}"
                     raise InputError(message) from error
-                message += ". Only one file travels to the workers: install all that it imports"
+                message += ". Install it, or put it beside the plug-in or the sweep file"
             raise InputError(message + ".") from error
 
-    def _execute(self) -> types.ModuleType:
-        name, text = f"symsweep_plugin_{self.digest()}", self._text()
-        if name not in sys.modules:
-            file = PurePath(self.origin).name
-            linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-            module = sys.modules[name] = types.ModuleType(name)
-            try:
-                exec(compile(text, file, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]
 
-    def describe(self, error: BaseException) -> str:
-        """An exception with the last line of the user's own code that led to it."""
-        text = f"{type(error).__name__}: {error}"[:2000].removesuffix(": ")
-        own = [
-            f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_globals.get("__name__", "").startswith("symsweep_plugin_")
-            or frame.f_globals.get("__name__", "?").partition(".")[0]
-            == self.origin.partition(".")[0]
-        ]
-        return text + (own[-1] if own else "")
+def _as_text(code: bytes) -> str:
+    """With any system's line ends as one, and whatever its encoding."""
+    return code.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def check_frozen_dataclass(found: object) -> None:

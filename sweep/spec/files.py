@@ -1,15 +1,18 @@
 """The files that a sweep file names."""
 
+import functools
 import glob
 import itertools
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import engine
 from sweep.errors import InputError
 from sweep.methods.source import Source
 from sweep.spec.document import FILE_LIMIT
+from sweep.system.results_folders import holds_results
 
 _MOST_MATCHES = 2000
 
@@ -50,6 +53,13 @@ def read_file(path: Path, limit: int) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def _is_results_folder(folder: Path) -> bool:
+    """Someone else's manifest.json, in a shared folder above the data, may be unreadable."""
+    with suppress(OSError):
+        return holds_results(folder)
+    return False
+
+
 class Files:
     """Reads files relative to the sweep file, and keeps them for the results folder.
 
@@ -60,11 +70,15 @@ class Files:
     def __init__(self, base: Path, copies: dict[str, str], patterns: dict[str, list[str]]) -> None:
         self._base = base
         self._copies = copies
+        self._holds_results = functools.cache(_is_results_folder)
         self.patterns = dict(patterns)
         self.contents: dict[str, bytes] = {}
 
     def matching(self, given: str) -> list[str]:
-        """The files that fit a pattern, in order. A file's own name stands for that file alone."""
+        """The files that fit a pattern, in order. A file's own name stands for that file alone.
+
+        A pattern leaves out every results folder, whose copies would count as more problems.
+        """
         if given in self.patterns:
             return self.patterns[given]
         is_file = given in self._copies or os.path.exists(self._base / expanded(given))
@@ -73,7 +87,8 @@ class Files:
         found = glob.iglob(str(expanded(given)), root_dir=self._base, recursive=True)
         paths = list(itertools.islice(filter(self._is_data, found), _MOST_MATCHES + 1))
         if not paths:
-            raise InputError(f"there is no file that fits {self._base / expanded(given)}.")
+            pattern = self._base / expanded(given)
+            raise InputError(f"there is no file that fits {pattern}, outside results folders.")
         if len(paths) > _MOST_MATCHES:
             raise InputError(f"over {_MOST_MATCHES:,} files fit {given}. Narrow the pattern.")
         self.patterns[given] = sorted(paths)
@@ -81,15 +96,36 @@ class Files:
 
     def _is_data(self, path: str) -> bool:
         """Excel keeps a file named ~$... beside each one that it has open."""
-        return not ((self._base / path).is_dir() or Path(path).name.startswith("~$"))
+        file = self._base / path
+        if file.is_dir() or file.name.startswith("~$"):
+            return False
+        return not any(map(self._holds_results, file.parent.resolve().joinpath(file.name).parents))
 
     def read(self, given: str, limit: int) -> bytes:
         if given not in self.contents:
-            path = self._base / expanded(self._copies.get(given, given))
-            self.contents[given] = read_file(path, limit)
+            self.contents[given] = read_file(self._path(given), limit)
         return self.contents[given]
 
     def source(self, use: str) -> Source:
-        """The code that an entry's `use` names."""
+        """The code that an entry's `use` names. To find all of it, this runs a plug-in's module."""
+        source = self.bare_source(use)
+        return source.completed(self._more_folders) if source.origin else source
+
+    def bare_source(self, use: str) -> Source:
+        """The same without the modules that it imports. Nothing is run."""
         origin = Source(use).origin
-        return Source(use, self.read(origin, FILE_LIMIT) if origin.endswith(".py") else None)
+        if not origin:
+            return Source(use)
+        path = self._path(origin)
+        folder = path.parent.resolve()
+        if origin.endswith(".py"):
+            return Source(use, read_file(path, FILE_LIMIT), folder, copy_name=path.name)
+        return Source(use, folder=folder)
+
+    @property
+    def _more_folders(self) -> list[Path]:
+        """A module may lie beside the sweep file too. A results folder has each by its plug-in."""
+        return [] if self._copies else [self._base.resolve()]
+
+    def _path(self, given: str) -> Path:
+        return self._base / expanded(self._copies.get(given, given))

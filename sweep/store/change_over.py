@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sweep.store.disk import move, write_atomically
-from sweep.store.layout import AS_RUN, EARLIER, MANIFEST, NEXT, OWN, SWEEP_FILE, next_earlier_folder
+from sweep.errors import InputError
+from sweep.store.disk import has_content, move, write_atomically
+from sweep.store.layout import EARLIER, MANIFEST, NEXT, OWN, as_run_twins, next_earlier_folder
 from sweep.store.lock import check_still_held
 
 _UNFINISHED = ".next.tmp"
@@ -43,7 +44,10 @@ def finish_change_over(folder: Path) -> bool:
     changed = folder / NEXT
     if not (changed / MANIFEST).exists():
         return False
-    former = folder / EARLIER / (changed / _DESTINATION).read_text()
+    number = (changed / _DESTINATION).read_text("latin-1")
+    if not number.isdecimal():
+        raise InputError(f"{changed / _DESTINATION} is damaged: it must hold a number. Restore it.")
+    former = folder / EARLIER / number
     if not former.exists():
         _put_away(folder, former)
     _copy_in(changed, folder)
@@ -59,18 +63,20 @@ def _put_away(folder: Path, former: Path) -> None:
     for name in OWN:
         if (folder / name).exists():
             move(folder / name, gathering / name)
-    for original in sorted((gathering / AS_RUN).glob("[!.]*")):
-        visible = SWEEP_FILE if original.name == SWEEP_FILE else f"inputs/{original.name}"
-        write_atomically(gathering / visible, original.read_bytes())
+    for name, twin in as_run_twins(gathering).items():
+        if not has_content(gathering / name, content := twin.read_bytes()):
+            (gathering / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(gathering / name, content)
     move(gathering, former)
 
 
 def _copy_in(changed: Path, folder: Path) -> None:
     """Copies, so that `.next` stays whole for its readers until the folder is."""
     for path in sorted(changed.rglob("*")):
-        if path.is_file() and path.name.startswith("."):
+        name = path.relative_to(changed)
+        if name.parts[0] not in OWN or path.match(".*.tmp"):
             continue
-        target = folder / path.relative_to(changed)
+        target = folder / name
         if path.is_dir():
             target.mkdir(exist_ok=True)
         else:

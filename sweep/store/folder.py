@@ -1,8 +1,7 @@
 """Taking charge of a results folder: a new one, one to go on with, or one whose sweep changed."""
 
 import errno
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,11 +11,18 @@ from sweep.spec.effort import how_to_add_trials
 from sweep.store.attempts import continue_attempt, count_attempt
 from sweep.store.change_over import finish_change_over, replacing
 from sweep.store.changes import describe_changes, is_unchanged
+from sweep.store.disk import refuse_links
+from sweep.store.edits import Say
 from sweep.store.former import Former
-from sweep.store.inputs import write_inputs
+from sweep.store.inputs import drop_outdated_twins, keep_edited_inputs, write_inputs
 from sweep.store.keeping import Keeper
 from sweep.store.layout import (
+    EARLIER,
+    EDITED,
+    INPUTS,
     MANIFEST,
+    NEXT,
+    REPORT_FOLDERS,
     earlier_folders,
     holds_results,
     is_put_away,
@@ -30,13 +36,12 @@ from sweep.text.phrases import count
 _HARMLESS = {LOCK, LEASE, f".{MANIFEST}.tmp", ".DS_Store", ".gitkeep", "lost+found"}
 _UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST
 
-Say = Callable[[str], None]
-
 
 @contextmanager
 def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
     """Lock the folder and make it this sweep's, or refuse it. The lock ends with the process."""
     _check_place(folder)
+    refuse_links(_written_in(folder))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = lock_folder(folder)
@@ -53,7 +58,7 @@ def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
         if holds_results(folder):
             _go_on(folder, sweep, manifest, say)
         manifest.write(folder)
-        write_inputs(folder, sweep, manifest)
+        write_inputs(folder, sweep, manifest, say)
         yield manifest
 
 
@@ -78,6 +83,16 @@ def _check_place(folder: Path) -> None:
             )
 
 
+def _written_in(folder: Path) -> Iterator[Path]:
+    """The locks, and all that is or could be a folder in which `run` writes or deletes."""
+    for name in (LOCK, LEASE, "runs", "pending", EARLIER, *REPORT_FOLDERS):
+        yield folder / name
+    trees = [folder / name for name in (INPUTS, EDITED, NEXT, f"{NEXT}.tmp")]
+    for tree in [*trees, *(folder / EARLIER).glob(".*.tmp")]:
+        yield tree
+        yield from (path for path in tree.rglob("*") if not path.is_file())
+
+
 def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
     """Bring what the folder holds into the sweep of the `new` manifest."""
     old = Manifest.read(folder)
@@ -98,7 +113,9 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
     elif held or old.finished_runs or earlier_folders(folder):
         _change_over(folder, sweep, Former(old, rows, sweep, new), held, new, say)
     else:  # Nothing ran, so there is nothing to keep.
-        shutil.rmtree(folder / "runs", ignore_errors=True)
+        for empty_part in rows.parts:
+            empty_part.unlink()
+        drop_outdated_twins(folder)
 
 
 def _change_over(
@@ -118,6 +135,7 @@ def _change_over(
         entry["kept_trials"] = keeper.trials_kept[name]
         is_full = entry["kept_trials"] == sweep.entries[name].trials
         entry["only_former_space"] = is_full and name in keeper.from_other_space
+    keep_edited_inputs(folder, sweep, new, say)
     destination = next_earlier_folder(folder)
     with replacing(folder) as draft:
         writer = Writer(draft, new.settings)
@@ -127,7 +145,7 @@ def _change_over(
         for former in formers:
             if keeper.runs_kept[former]:
                 new.add_versions(former.manifest)
-        write_inputs(draft, sweep, new)
+        write_inputs(draft, sweep, new, say)
         new.write(draft)
 
     older = keeper.runs_kept.total() - keeper.runs_kept[last]

@@ -1,18 +1,23 @@
 """A folder's own copies of what its sweep was read from."""
 
 import dataclasses
-from pathlib import Path, PurePath
+import os
+from pathlib import Path
 from typing import Literal, cast
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import LawDefinition, Problem
 from sweep.data.synthetic import Synthetic
+from sweep.errors import InputError
 from sweep.methods.source import Source
 from sweep.spec import Sweep, read_sweep
-from sweep.spec.files import Files, expanded
+from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
+from sweep.spec.files import Files, expanded, read_file
 from sweep.spec.reading import SweepSource
-from sweep.store.disk import write_atomically
-from sweep.store.layout import AS_RUN, SWEEP_FILE, holds_results, present
+from sweep.store.code_copies import CodeCopies
+from sweep.store.disk import has_content, is_plain_file, write_atomically
+from sweep.store.edits import Say, keep_edit
+from sweep.store.layout import AS_RUN, SWEEP_FILE, as_run_twin, as_run_twins, holds_results, present
 from sweep.store.manifest import Manifest
 
 
@@ -20,13 +25,36 @@ def open_sweep(source: SweepSource) -> Sweep:
     """Read a sweep file or a dictionary, or else a results folder with its own copies."""
     if isinstance(source, dict):
         return read_sweep(source)
-    path = expanded(source)
-    folder = path.parent if path.name == SWEEP_FILE else path
-    if not holds_results(folder):
-        return read_sweep(path)
+    if (folder := _results_folder(source)) is None:
+        return read_sweep(source)
     manifest = Manifest.read(folder)
     sweep = read_sweep(present(folder) / SWEEP_FILE, manifest.inputs, manifest.patterns)
     return dataclasses.replace(sweep, default_out=folder)
+
+
+def refuse_stored_code(source: Path) -> None:
+    """Refuse a results folder that has code in it, for a command that promises to run none."""
+    if (folder := _results_folder(source)) is None:
+        return
+    path = present(folder) / SWEEP_FILE
+    document = parse(read_file(path, FILE_LIMIT), str(path))
+    files = Files(path.parent, Manifest.read(folder).inputs, {})
+    with at(str(path)):
+        tables = validated(SweepKeys, document).algorithms
+    for name, table in tables.items():
+        stored = files.bare_source(str(table.get("use", name)))
+        if stored.origin and stored.with_companions().files:
+            raise InputError(
+                f"{folder} is a results folder, and this would run its plug-in {stored.origin}. "
+                "Only `run` and `replay` do that. Give the original sweep file instead."
+            )
+
+
+def _results_folder(source: str | os.PathLike[str]) -> Path | None:
+    """The results folder that a path names, by itself or by its sweep file."""
+    path = expanded(source)
+    folder = path.parent if path.name == SWEEP_FILE else path
+    return folder if holds_results(folder) else None
 
 
 def with_the_folders_sampler(sweep: Sweep, folder: Path) -> Sweep:
@@ -36,20 +64,57 @@ def with_the_folders_sampler(sweep: Sweep, folder: Path) -> Sweep:
     return sweep.with_sampler("tpe")
 
 
-def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
+def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest, say: Say) -> None:
+    """Write each copy, and its twin by which an edit is known. An edit is kept before it goes."""
     from sweep.store.splits import split_file  # PyArrow is slow to import.
 
-    files = {manifest.inputs[given]: content for given, content in sweep.files.items()}
-    for name, data in sweep.datasets.items():
-        files[manifest.data[name]["split"]] = split_file(data.x, data.y, data.rows, data.parts())
-    files[SWEEP_FILE] = sweep.content
-    for name in [name for name in files if name == SWEEP_FILE or name.endswith(".py")]:
-        files[f"{AS_RUN}/{PurePath(name).name}"] = files[name]
     (folder / AS_RUN).mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        path = folder / name
-        if not path.exists() or path.read_bytes() != content:
+    for name, content in _copies(sweep, manifest).items():
+        copy, twin = folder / name, folder / as_run_twin(name)
+        if has_content(copy, content):
+            # If the twin differs, the user is running an edit. It stays known as one.
+            if not twin.exists():
+                _write(twin, content)
+            continue
+        if _is_edited(copy, twin):
+            keep_edit(folder, name, say)
+        _write(twin, content)
+        _write(copy, content)
+    for name, data in sweep.datasets.items():
+        path = folder / manifest.data[name]["split"]
+        if not has_content(path, content := split_file(data.x, data.y, data.rows, data.parts())):
             write_atomically(path, content)
+
+
+def keep_edited_inputs(folder: Path, changed: Sweep, manifest: Manifest, say: Say) -> None:
+    """Before a change-over, which puts each copy back as it was run."""
+    taken_over = set(_copies(changed, manifest).values())
+    for name, twin in as_run_twins(folder).items():
+        if _is_edited(folder / name, twin) and (folder / name).read_bytes() not in taken_over:
+            keep_edit(folder, name, say)
+
+
+def drop_outdated_twins(folder: Path) -> None:
+    """Where nothing has run yet, an edited copy may become the one that is run."""
+    for name, twin in as_run_twins(folder).items():
+        if _is_edited(folder / name, twin):
+            twin.unlink()
+
+
+def _copies(sweep: Sweep, manifest: Manifest) -> dict[str, bytes]:
+    """The user's files, by their paths in the folder."""
+    data = {manifest.inputs[given]: content for given, content in sweep.files.items()}
+    return CodeCopies(sweep).files | data | {SWEEP_FILE: sweep.content}
+
+
+def _is_edited(copy: Path, twin: Path) -> bool:
+    """A file that has no twin may be one."""
+    return is_plain_file(copy) and not has_content(twin, copy.read_bytes())
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content)
 
 
 def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:

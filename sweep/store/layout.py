@@ -1,29 +1,39 @@
 """Where things lie in a results folder."""
 
-import json
 from pathlib import Path
 
-MANIFEST = "manifest.json"
+from sweep.store.disk import is_plain_file
+from sweep.system.results_folders import MANIFEST as MANIFEST
+from sweep.system.results_folders import NEXT as NEXT
+from sweep.system.results_folders import holds_results as holds_results
+from sweep.system.results_folders import present as present
+
 SWEEP_FILE = "sweep.toml"
 JOURNAL = "optuna.log"
 EARLIER = "earlier"
-AS_RUN = "inputs/.as-run"  # Sweep file and plug-ins again, since users edit the visible copies.
-NEXT = ".next"  # A changed sweep that is complete, and on its way into the folder.
+EDITED = "edited"  # The user's edits of our files, which a command has had to write anew.
+INPUTS = "inputs"
+AS_RUN = "inputs/.as-run"  # The sweep file and the inputs again, since users edit the visible ones.
+REPORT_FOLDERS = "report", "report/figures", "report/tables"
 
 # All that belongs to one sweep. Anything else in the folder is the user's, and stays where it is.
-OWN = MANIFEST, SWEEP_FILE, JOURNAL, "inputs", "runs", "pending", "report"
+OWN = MANIFEST, SWEEP_FILE, JOURNAL, INPUTS, "runs", "pending", "report"
 
 
-def present(folder: Path) -> Path:
-    """Where the folder's sweep is whole. That is the folder itself, except in mid-change-over."""
-    return folder / NEXT if (folder / NEXT / MANIFEST).exists() else folder
+def as_run_twin(copy: str) -> str:
+    """Where the folder keeps the sweep file, or a file in inputs/, as it was run."""
+    return f"{AS_RUN}/{copy.removeprefix(f'{INPUTS}/')}"
 
 
-def holds_results(folder: Path) -> bool:
-    try:
-        return bool(json.loads((present(folder) / MANIFEST).read_bytes())["format"] == "symsweep")
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        return False
+def as_run_twins(folder: Path) -> dict[str, Path]:
+    """The files that a folder keeps as they were run, by the paths of their visible copies."""
+    files = [path for path in sorted((folder / AS_RUN).rglob("*")) if is_plain_file(path)]
+    names = {path.relative_to(folder / AS_RUN).as_posix(): path for path in files}
+    return {
+        name if name == SWEEP_FILE else f"{INPUTS}/{name}": path
+        for name, path in names.items()
+        if not path.match(".*.tmp")
+    }
 
 
 def earlier_folders(folder: Path) -> list[Path]:

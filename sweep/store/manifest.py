@@ -20,8 +20,9 @@ from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
+from sweep.store.code_copies import CodeCopies
 from sweep.store.disk import write_atomically
-from sweep.store.layout import MANIFEST, holds_results, present
+from sweep.store.layout import INPUTS, MANIFEST, holds_results, present
 
 FORMAT_VERSION = 3  # Raise it with each new column, and with each change to this file's content.
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
@@ -73,7 +74,9 @@ class Manifest:
     sweep: SweepDefinition
     entries: dict[str, EntryRecord]
     settings: dict[str, str]  # The setting columns and their types.
-    inputs: dict[str, str]  # For each path in the sweep file, the copy within the folder.
+    inputs: dict[
+        str, str
+    ]  # For each path or own module in the sweep file, its place in the folder.
     patterns: dict[str, list[str]]  # For each pattern in the sweep file, the paths that it matched.
     data: dict[str, DataRecord]  # By problem.
     origins: dict[str, str]  # By problem. Those of one origin are not independent.
@@ -94,14 +97,17 @@ class Manifest:
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
         """For a sweep that has not begun."""
-        inputs: dict[str, str] = {}
+        code = CodeCopies(sweep)
+        inputs = dict(code.origins)
+        taken = code.taken()
         for given in sorted(sweep.files):
-            inputs[given] = _free_name(PurePath(given).name, inputs.values())
+            inputs[given] = _free_name(PurePath(given).name, taken)
+            taken.append(inputs[given])
         data: dict[str, DataRecord] = {}
         for name, dataset in sorted(sweep.datasets.items()):
             stem = "".join(letter if letter.isalnum() else "-" for letter in name)[:50]
-            taken = [*inputs.values(), *(other["split"] for other in data.values())]
             split = _free_name(f"split-{stem}.parquet", taken)
+            taken.append(split)
             data[name] = {"split": split, "read": dataset.read, "grouped": dataset.grouped}
         columns = sweep.setting_columns()
         entries: dict[str, EntryRecord] = {
@@ -170,7 +176,7 @@ class Manifest:
             *manifest.inputs.values(),
             *(data["split"] for data in manifest.data.values()),
         ]:
-            if Path(copy).parent != Path("inputs") or Path(copy).name == "..":
+            if PurePath(INPUTS) not in PurePath(copy).parents or ".." in PurePath(copy).parts:
                 raise InputError(f"{path} is damaged: {copy!r} is outside inputs/.")
         return manifest
 

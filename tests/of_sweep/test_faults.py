@@ -91,11 +91,12 @@ def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
         assert not run.family()
 
 
-def test_a_package_that_is_edited_in_mid_sweep_is_refused(tmp_path):
+def test_an_installed_package_that_is_changed_in_mid_sweep_is_refused(tmp_path):
+    installed = tmp_path / "site-packages"
     edit = 'open(__file__, "a").write("# edited"); os.kill(os.getpid(), 9)'
-    write(tmp_path, TRICKY.replace("os.kill(os.getpid(), 9)", edit), "editable.py")
+    write(installed, TRICKY.replace("os.kill(os.getpid(), 9)", edit), "editable.py")
     file = write(tmp_path, tricky('trick = "die"').replace("tricky.py", "editable"))
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    environment = os.environ | {"PYTHONPATH": str(installed)}
     done = symsweep("run", file, "--workers", 1, cwd=tmp_path, env=environment, code=2)
     assert "a worker has another editable" in done.stderr
     assert saved(tmp_path / "results" / "study") == 0

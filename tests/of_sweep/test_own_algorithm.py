@@ -53,7 +53,7 @@ def test_a_plain_dataclass_is_tuned_with_its_own_and_the_shared_settings(tmp_pat
         ("tenure: float = 1.0", "[algorithms.tabu]", "would share a column"),
         ("size: int = 1 // 0", "", "by zero (mine.py, line 4"),
         ("size: int = = 3", "", "mine.py, line 4"),
-        ("import helpers", "", "Only one file travels"),
+        ("import helpers", "", "put it beside the plug-in"),
     ],
 )
 def test_a_faulty_class_is_refused_with_the_cause(tmp_path, fields, settings, message):

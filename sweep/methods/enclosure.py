@@ -1,0 +1,48 @@
+"""Keeping what a user's method does to its process from the sweep, and from other methods."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import engine
+from sweep.methods.method import Method, MethodFit
+from sweep.methods.source import Source
+from sweep.system.children import noting_their_errors
+from sweep.system.environment import current_folder, visiting
+
+
+def enclosed(source: Source, load: Callable[[], Method]) -> Method:
+    """The method that `load` gives, with its own modules and its own current folder."""
+    return cast(Method, _Enclosure(source, load))
+
+
+class _Enclosure:
+    """Passes every member of `Method` on. Any of them may run the user's code."""
+
+    def __init__(self, source: Source, load: Callable[[], Method]) -> None:
+        self._source = source
+        with source.running():
+            self._method = load()
+
+    def __getattr__(self, name: str) -> Any:
+        with self._source.running():
+            member = getattr(self._method, name)
+        return partial(self._call, member) if inspect.ismethod(member) else member
+
+    def fit(self, *arguments: Any, **named: Any) -> MethodFit:
+        """A run that changes the current folder does so for its own model, and for no other run."""
+        with self._source.running(), noting_their_errors():
+            fit = self._method.fit(*arguments, **named)
+            folder = current_folder()
+
+        def predict(x: engine.Floats) -> engine.Floats:
+            with self._source.running(), visiting(folder), noting_their_errors():
+                return fit.predict(x)
+
+        return dataclasses.replace(fit, predict=predict)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        with self._source.running():
+            return function(*arguments, **named)

@@ -1,0 +1,226 @@
+"""Gathering the user's own files that a plug-in depends on.
+
+They decide the identity of its runs, are copied into the results, and travel to the workers.
+An installed package is not the user's own: each node has it already.
+"""
+
+import ast
+import importlib
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from sweep.errors import InputError
+from sweep.system.results_folders import holds_results
+
+NEVER_OWN = {*sys.stdlib_module_names, "__main__", "engine", "sweep"}
+
+# Every worker is sent all of it, and every results folder keeps it.
+_MOST_FILES = 10_000
+_MOST_BYTES = 100_000_000
+
+_IMPORTS_BY_TEXT = {"import_module", "__import__"}
+_FINDS_FILES = {"__file__", "resources", "get_data"}  # As in importlib.resources and pkgutil.
+_MARKS_AN_ENVIRONMENT = "pyvenv.cfg", "conda-meta"
+
+
+class OwnFile(NamedTuple):
+    path: Path  # Where it was read.
+    content: bytes
+
+
+OwnFiles = dict[str, OwnFile]  # By their paths as `import` sees them, such as "tools/trees.py".
+
+
+class Mentions:
+    """What a module's text refers to, at any depth, whether or not that line ever runs."""
+
+    def __init__(self, code: bytes) -> None:
+        self.imports: set[str] = set()  # The top-level names of its absolute imports.
+        self.names: set[str] = set()
+        self.texts: set[str] = set()
+        try:
+            tree = ast.parse(code)
+        except (SyntaxError, ValueError):
+            return  # Importing the module will say what is wrong with it.
+        for node in ast.walk(tree):
+            match node:
+                case ast.Import(names=aliases):
+                    self.imports |= {top_level(alias.name) for alias in aliases}
+                case ast.ImportFrom(module=str(module), level=0):
+                    self.imports.add(top_level(module))
+                case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
+                    self.names.add(name.rpartition(".")[2])
+                case ast.Constant(value=str(text)):
+                    self.texts.add(text)
+
+    @property
+    def modules(self) -> set[str]:
+        """The imports, and each text that may be one for `importlib.import_module`."""
+        texts = self.texts if self.names & _IMPORTS_BY_TEXT else ()
+        return self.imports | set(filter(str.isidentifier, map(top_level, texts)))
+
+
+def top_level(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def gather(plug_in: OwnFile | None, modules: Iterable[str], folders: Sequence[Path]) -> OwnFiles:
+    """The user's own files among these modules, and all that they or the plug-in's file need.
+
+    A module is looked for in the `folders`, and then wherever Python would look.
+    """
+    importlib.invalidate_caches()  # A file may be newer than Python's listing of its folder.
+    gathering = _Gathering(folders, plug_in and plug_in.path)
+    if plug_in:
+        gathering.add(plug_in.path.name, plug_in)
+    gathering.modules |= set(modules)
+    return {name: file for name, file in gathering.complete().items() if file is not plug_in}
+
+
+def own_places(
+    module: str, folders: Sequence[Path] = (), plug_in: Path | None = None
+) -> list[Path]:
+    """The file or the folders of a top-level module. Empty if it is installed, or nowhere.
+
+    A `plug_in` named after the library that it adapts means the library, and not itself.
+    """
+    if module in NEVER_OWN or not module:
+        return []
+    beside = _places(PathFinder.find_spec(module, list(map(str, folders))))
+    if beside == [plug_in]:
+        beside = []
+    # As in Python, a folder without __init__.py gives way to any other module of its name.
+    if any(place.is_file() or (place / "__init__.py").is_file() for place in beside):
+        return beside
+    elsewhere = _places_on_path(module)
+    if any(map(_lies_among_installed, elsewhere)):
+        return []
+    return [place for place in dict.fromkeys([*beside, *elsewhere]) if place != plug_in]
+
+
+def is_installed(module: str) -> bool:
+    return module in NEVER_OWN or any(map(_lies_among_installed, _places_on_path(module)))
+
+
+def _places_on_path(module: str) -> list[Path]:
+    """Where Python would find a module that is not imported yet, without our own finders."""
+    finders = (each for each in sys.meta_path if top_level(each.__module__) != "sweep")
+    specs = (finder.find_spec(module, None) for finder in finders)
+    return _places(next(filter(None, specs), None))
+
+
+def _places(spec: ModuleSpec | None) -> list[Path]:
+    if spec is None:
+        return []
+    found = spec.submodule_search_locations or filter(None, [spec.origin])
+    return [Path(place).absolute() for place in found]
+
+
+def _lies_among_installed(place: Path) -> bool:
+    """An editable install does not: its files are where the user works on them."""
+    return (
+        not place.exists()  # It lies in an archive.
+        or bool({"site-packages", "dist-packages"} & set(place.parts))
+        or place.is_relative_to(sysconfig.get_path("stdlib"))
+        or any(place.parent.glob("*.dist-info"))  # As `pip install --target` leaves it.
+    )
+
+
+class _Gathering:
+    """Follows imports and names of files, from one module to the next."""
+
+    def __init__(self, folders: Sequence[Path], plug_in: Path | None) -> None:
+        self.modules: set[str] = set()
+        self._folders = folders
+        self._plug_in = plug_in
+        self._files: OwnFiles = {}
+        self._bytes = 0
+
+    def complete(self) -> OwnFiles:
+        followed: set[str] = set()
+        while waiting := sorted(self.modules - followed):
+            followed.update(waiting)
+            for module in waiting:
+                for place in own_places(module, self._folders, self._plug_in):
+                    self._read_module(module, place)
+        return dict(sorted(self._files.items()))
+
+    def add(self, name: str, file: OwnFile) -> None:
+        self._files[name] = file
+        if not name.endswith(".py"):
+            return
+        mentions = Mentions(file.content)
+        self.modules |= mentions.modules
+        if mentions.names & _FINDS_FILES:
+            # Its own folder, and those above it within its package.
+            for place, folder in zip(PurePath(name).parents, file.path.parents, strict=False):
+                for path in _named_files(folder, mentions.texts, set()):
+                    self._read(place / path.relative_to(folder), path)
+
+    def _read_module(self, module: str, place: Path) -> None:
+        if place.is_file():
+            self._read(PurePath(place.name), place)
+            return
+        for path in _modules_in(place):
+            self._read(module / path.relative_to(place), path)
+
+    def _read(self, name: PurePath, path: Path) -> None:
+        if name.as_posix() in self._files:
+            return
+        try:
+            self._bytes += path.stat().st_size
+            if self._bytes > _MOST_BYTES or len(self._files) >= _MOST_FILES:
+                raise InputError(
+                    f"with {path}, your own code passes the limit of {_MOST_FILES:,} files or "
+                    f"{_MOST_BYTES // 10**6} MB. Install the largest part as a package, or keep "
+                    "large files outside the code's folder."
+                )
+            content = path.read_bytes()
+        except PermissionError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        self.add(name.as_posix(), OwnFile(path, content))
+
+
+def _modules_in(package: Path) -> Iterator[Path]:
+    """All of a package, since its modules may find each other in ways that no scan can follow."""
+    for path in filter(_may_be_input, sorted(package.glob("*"))):
+        if os.path.isdir(path) and not _leads_back(path):
+            yield from _modules_in(path)
+        elif path.name.endswith(tuple(all_suffixes())) and path.is_file():
+            yield path
+
+
+def _named_files(folder: Path, texts: set[str], seen: set[Path]) -> Iterator[Path]:
+    """The files under a folder whose paths can be put together from these texts."""
+    for text in sorted(texts):
+        path = folder
+        for part in PurePath(text).parts:
+            path = path / part
+            if part == os.sep or not (os.path.exists(path) and _may_be_input(path)):
+                break
+        else:
+            if path.is_file():
+                yield path
+            elif path != folder and path.is_dir() and path.resolve() not in seen:
+                seen.add(path.resolve())
+                yield from _named_files(path, texts, seen)
+
+
+def _may_be_input(path: Path) -> bool:
+    """Hidden files may hold secrets, logs and results change, and environments do not move."""
+    if path.name.startswith(".") or path.name == "__pycache__" or path.suffix == ".log":
+        return False
+    if not os.path.isdir(path):
+        return True
+    is_environment = any(os.path.exists(path / mark) for mark in _MARKS_AN_ENVIRONMENT)
+    return os.access(path, os.R_OK | os.X_OK) and not (is_environment or holds_results(path))
+
+
+def _leads_back(folder: Path) -> bool:
+    """Whether it is a link to a folder above it."""
+    return any(folder.samefile(parent) for parent in folder.parents)

@@ -1,0 +1,200 @@
+"""The user's own modules decide a run's identity, are kept with the results, and travel."""
+
+import hashlib
+import importlib
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import sweep
+from sweep.methods.loading import load_method
+from sweep.spec import read_sweep
+from sweep.store.inputs import stored_source
+
+from harness import run_here
+
+ADAPTER = """
+import importlib, sys
+from dataclasses import dataclass
+from pathlib import Path
+import sweep
+{top}
+
+@dataclass(frozen=True)
+class Plug:
+    def fit(self, x, y, budget, seed):
+        {within}
+        return sweep.Fitted(lambda rows: rows[:, 0], stop_reason=str({value}))
+"""
+
+
+def adapter(top="", within="pass", value="helper.VALUE"):
+    """It reports `value` as its `stop_reason`."""
+    return ADAPTER.format(top=top, within=within, value=value)
+
+
+def lay_out(home, files, **uses):
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(textwrap.dedent(text))
+    entries = [f'[algorithms.{name}]\nuse = "{use}:Plug"\n' for name, use in uses.items()]
+    head = 'budget = 5\nproblems = ["nguyen-1"]\nrepetitions = 1\nconfirm = 0\n'
+    (home / "study.toml").write_text(head + "".join(entries))
+    return home / "study.toml"
+
+
+def values(source, out):
+    runs = run_here(source, out).runs.to_pylist()
+    return {row["algorithm"]: row["stop_reason"] for row in runs}
+
+
+def value_of(source):
+    rows = np.arange(5.0)[:, None], np.arange(5.0)
+    return load_method(source).fit({}, rows, sweep.Budget(5, None), 0, 0.01).stop_reason
+
+
+BESIDE = 'Path(__file__).parent / "tables" / "value.txt"'
+# The `use`, the files that stay, and the one that is edited from 1 to 2.
+WAYS = {
+    "at the top": ("plug.py", {"plug.py": adapter("import helper")}, "helper.py"),
+    "in a function": ("plug.py", {"plug.py": adapter(within="import helper")}, "helper.py"),
+    "by its name as text": (
+        "plug.py",
+        {"plug.py": adapter(within="helper = importlib.import_module('helper')")},
+        "helper.py",
+    ),
+    "by a computed name": (
+        "plug.py",
+        {"plug.py": adapter("helper = importlib.import_module('hel' + 'per')")},
+        "on_path/helper.py",
+    ),
+    "through another module": (
+        "code/plug.py",
+        {"code/plug.py": adapter("import helper"), "code/helper.py": "from deep import VALUE"},
+        "code/deep.py",
+    ),
+    "in a package": (
+        "plug.py",
+        {"plug.py": adapter("import kit as helper"), "kit/__init__.py": "from .a.b import VALUE"},
+        "kit/a/b.py",
+    ),
+    "in a plain folder": (
+        "plug.py",
+        {"plug.py": adapter("from kit import helper")},
+        "kit/helper.py",
+    ),
+    "on Python's path": ("plug.py", {"plug.py": adapter("import helper")}, "on_path/helper.py"),
+    "on a path that the plug-in adds": (
+        "plug.py",
+        {"plug.py": adapter("sys.path.append(str(Path(__file__).parent / 'l'))", "import helper")},
+        "l/helper.py",
+    ),
+    "by a package that is not installed": (
+        "kit.plug",
+        {"kit/__init__.py": "", "kit/plug.py": adapter("import helper")},
+        "helper.py",
+    ),
+    "as a file beside it": (
+        "plug.py",
+        {"plug.py": adapter(value=f"({BESIDE}).read_text()[-1]")},
+        "tables/value.txt",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_edit_is_seen_and_the_folder_needs_no_original(tmp_path, monkeypatch, runs_made, way):
+    use, files, edited = WAYS[way]
+    home, out = tmp_path / "home", tmp_path / "out"
+    file = lay_out(home, files | {edited: "VALUE = 1"}, a=use)
+    monkeypatch.syspath_prepend(home / "on_path")
+    assert values(file, out) == {"a": "1"}
+    (home / edited).write_text("VALUE = 2")
+    assert values(file, out) == {"a": "2"}
+
+    made = runs_made.count
+    shutil.rmtree(home)
+    moved = out.rename(tmp_path / "moved")
+    assert values(moved, None) == {"a": "2"}
+    assert (runs_made.count, os.listdir(moved / "earlier")) == (made, ["1"])
+    for folder, value in ((moved, "2"), (moved / "earlier" / "1", "1")):
+        assert value_of(stored_source(folder, sweep.load(folder).manifest, "a")) == value
+
+
+def test_plug_ins_and_the_user_each_keep_their_module_of_one_name(tmp_path, monkeypatch):
+    files = {f"{side}/plug.py": adapter(within="import helper") for side in "ab"}
+    files |= {f"{side}/helper.py": f"VALUE = {side!r}" for side in ("a", "b", "users")}
+    file = lay_out(tmp_path, files, a="a/plug.py", b="b/plug.py")
+    monkeypatch.syspath_prepend(tmp_path / "users")
+    users = importlib.import_module("helper")
+    path = list(sys.path)
+    try:
+        assert values(file, tmp_path / "out") == {"a": "a", "b": "b"}
+        assert (sys.modules["helper"], sys.path) == (users, path)
+    finally:
+        del sys.modules["helper"]
+    shutil.rmtree(tmp_path / "out" / "runs")
+    assert values(tmp_path / "out", None) == {"a": "a", "b": "b"}
+
+
+def test_a_plug_in_without_own_imports_has_the_digest_of_its_text(tmp_path):
+    text = adapter("import numpy, random, engine")
+    neighbours = dict.fromkeys(("unused.py", "random.py", "engine.py"), "raise SystemExit")
+    file = lay_out(tmp_path, neighbours | {"numpy.py": text}, a="numpy.py")
+    digest = read_sweep(file).entries["a"].source.digest()
+    assert digest == hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def test_another_node_needs_nothing_but_the_source(tmp_path):
+    value = f"helper.VALUE + ({BESIDE}).read_text()"
+    files = {"plug.py": adapter(within="from kit import helper", value=value)}
+    files |= {"kit/helper.py": "VALUE = 'module, '", "tables/value.txt": "file"}
+    source = read_sweep(lay_out(tmp_path / "home", files, a="plug.py")).entries["a"].source
+    shutil.rmtree(tmp_path / "home")
+    script = """
+import pickle, sys
+source = pickle.load(sys.stdin.buffer)
+with source.running():
+    print(source.load()().fit(None, None, None, 0).stop_reason, source.digest())
+"""
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], input=pickle.dumps(source), env=environment
+    )
+    assert printed.decode().strip() == f"module, file {source.digest()}"
+
+
+def test_an_edit_in_mid_sweep_does_not_reach_its_runs(tmp_path):
+    files = {"plug.py": adapter(within="import helper"), "helper.py": "VALUE = 1"}
+    source = read_sweep(lay_out(tmp_path, files, a="plug.py")).entries["a"].source
+    (tmp_path / "helper.py").write_text("VALUE = 2")
+    assert value_of(source) == "1"
+
+
+def test_a_module_that_could_not_be_watched_is_not_imported(tmp_path, monkeypatch):
+    within = "helper = importlib.import_module('hel' + 'per')"
+    file = lay_out(tmp_path, {"plug.py": adapter(within=within), "helper.py": ""}, a="plug.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ImportError, match="Put `import helper` at the top"):
+        value_of(read_sweep(file).entries["a"].source)
+
+
+def test_secrets_logs_environments_and_results_are_no_part_of_a_plug_in(tmp_path):
+    names = ".env", "calls.log", "env/bin/python", "out/sweep.toml", "../above.txt", "table.txt"
+    files = dict.fromkeys([*names, "env/pyvenv.cfg"], "")
+    files["out/manifest.json"] = '{"format": "symsweep"}'
+    files["plug.py"] = adapter(f"FILES = [Path(__file__).parent / name for name in {names}]")
+    source = read_sweep(lay_out(tmp_path / "home", files, a="plug.py")).entries["a"].source
+    assert list(source.files) == ["plug.py", "table.txt"]
+
+
+def test_a_failure_names_the_line_of_the_users_module(tmp_path):
+    files = {"plug.py": adapter("import helper"), "helper.py": "\nVALUE = 1 // 0"}
+    with pytest.raises(sweep.InputError, match=r"by zero \(helper.py, line 2"):
+        read_sweep(lay_out(tmp_path, files, a="plug.py"))
