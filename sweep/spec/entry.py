@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import engine
 from sweep.errors import InputError
 from sweep.methods.loading import load_method
 from sweep.methods.method import Impossible, Settings
@@ -18,7 +17,7 @@ from sweep.spec import effort, ids
 from sweep.spec.columns import check_setting_names
 from sweep.spec.definition import EntryDefinition
 from sweep.spec.dimensions import Dimension, dimension
-from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at
+from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at, key_suggestion
 from sweep.spec.space import Condition, Space
 from sweep.spec.when import check_no_circle, switching_values
 
@@ -212,7 +211,7 @@ class Entry:
         if key.lower() in ("iterations", "generations", "cycles"):
             raise InputError(f"{key} follow from the budget, and are never a setting. Remove it.")
         known += ["use", "baseline"]
-        raise InputError(f"unknown setting {key!r}. {engine.suggestion(key, known)}")
+        raise InputError(f"unknown setting {key!r}. {key_suggestion(key, known)}")
 
     def _enumerate(self, trials: int | None) -> tuple[list[Configuration] | None, int]:
         """The grid, if the space fits in the trials, and the number of trials."""
