@@ -2,7 +2,8 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
@@ -33,15 +34,23 @@ class _Enclosure:
 
     def fit(self, *arguments: Any, **named: Any) -> MethodFit:
         """A run that changes the current folder does so for its own model, and for no other run."""
-        with self._source.running(), noting_their_errors():
+        with self._part_of_a_run(None):
             fit = self._method.fit(*arguments, **named)
             folder = current_folder()
 
         def predict(x: engine.Floats) -> engine.Floats:
-            with self._source.running(), visiting(folder), noting_their_errors():
+            with self._part_of_a_run(folder):
                 return fit.predict(x)
 
         return dataclasses.replace(fit, predict=predict)
+
+    @contextmanager
+    def _part_of_a_run(self, folder: str | None) -> Iterator[None]:
+        try:
+            with self._source.running(), visiting(folder), noting_their_errors():
+                yield
+        finally:  # Also after a failure, which an edit may have caused.
+            self._source.check_files_unchanged()
 
     def _call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         with self._source.running():

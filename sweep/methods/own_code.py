@@ -4,7 +4,6 @@ They decide the identity of its runs, are copied into the results, and travel to
 An installed package is not the user's own: each node has it already.
 """
 
-import ast
 import importlib
 import os
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from sweep.errors import InputError
+from sweep.methods.mentions import Mentions, top_level
 from sweep.system.results_folders import holds_results
 
 NEVER_OWN = {*sys.stdlib_module_names, "__main__", "engine", "sweep"}
@@ -23,50 +23,16 @@ NEVER_OWN = {*sys.stdlib_module_names, "__main__", "engine", "sweep"}
 _MOST_FILES = 10_000
 _MOST_BYTES = 100_000_000
 
-_IMPORTS_BY_TEXT = {"import_module", "__import__"}
-_FINDS_FILES = {"__file__", "resources", "get_data"}  # As in importlib.resources and pkgutil.
 _MARKS_AN_ENVIRONMENT = "pyvenv.cfg", "conda-meta"
 
 
 class OwnFile(NamedTuple):
     path: Path  # Where it was read.
     content: bytes
+    is_opened: bool = False  # Whether the code reads it from the disk, and not by `import`.
 
 
 OwnFiles = dict[str, OwnFile]  # By their paths as `import` sees them, such as "tools/trees.py".
-
-
-class Mentions:
-    """What a module's text refers to, at any depth, whether or not that line ever runs."""
-
-    def __init__(self, code: bytes) -> None:
-        self.imports: set[str] = set()  # The top-level names of its absolute imports.
-        self.names: set[str] = set()
-        self.texts: set[str] = set()
-        try:
-            tree = ast.parse(code)
-        except (SyntaxError, ValueError):
-            return  # Importing the module will say what is wrong with it.
-        for node in ast.walk(tree):
-            match node:
-                case ast.Import(names=aliases):
-                    self.imports |= {top_level(alias.name) for alias in aliases}
-                case ast.ImportFrom(module=str(module), level=0):
-                    self.imports.add(top_level(module))
-                case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
-                    self.names.add(name.rpartition(".")[2])
-                case ast.Constant(value=str(text)):
-                    self.texts.add(text)
-
-    @property
-    def modules(self) -> set[str]:
-        """The imports, and each text that may be one for `importlib.import_module`."""
-        texts = self.texts if self.names & _IMPORTS_BY_TEXT else ()
-        return self.imports | set(filter(str.isidentifier, map(top_level, texts)))
-
-
-def top_level(module: str) -> str:
-    return module.partition(".")[0]
 
 
 def gather(plug_in: OwnFile | None, modules: Iterable[str], folders: Sequence[Path]) -> OwnFiles:
@@ -156,11 +122,12 @@ class _Gathering:
             return
         mentions = Mentions(file.content)
         self.modules |= mentions.modules
-        if mentions.names & _FINDS_FILES:
+        if paths := mentions.paths:
             # Its own folder, and those above it within its package.
             for place, folder in zip(PurePath(name).parents, file.path.parents, strict=False):
-                for path in _named_files(folder, mentions.texts, set()):
-                    self._read(place / path.relative_to(folder), path)
+                for path in _named_files(folder, paths, set()):
+                    if path.name not in mentions.outputs:
+                        self._read(place / path.relative_to(folder), path, is_opened=True)
 
     def _read_module(self, module: str, place: Path) -> None:
         if place.is_file():
@@ -169,7 +136,7 @@ class _Gathering:
         for path in _modules_in(place):
             self._read(module / path.relative_to(place), path)
 
-    def _read(self, name: PurePath, path: Path) -> None:
+    def _read(self, name: PurePath, path: Path, is_opened: bool = False) -> None:
         if name.as_posix() in self._files:
             return
         try:
@@ -183,7 +150,7 @@ class _Gathering:
             content = path.read_bytes()
         except PermissionError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-        self.add(name.as_posix(), OwnFile(path, content))
+        self.add(name.as_posix(), OwnFile(path, content, is_opened))
 
 
 def _modules_in(package: Path) -> Iterator[Path]:

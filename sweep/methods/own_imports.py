@@ -18,14 +18,8 @@ from types import CodeType, ModuleType
 
 from platformdirs import user_cache_path
 
-from sweep.methods.own_code import (
-    NEVER_OWN,
-    OwnFile,
-    OwnFiles,
-    is_installed,
-    own_places,
-    top_level,
-)
+from sweep.methods.mentions import top_level
+from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, is_installed, own_places
 from sweep.system.environment import current_folder
 
 # Between an `import` statement and `find_spec`, the stack holds only these modules.
@@ -57,6 +51,10 @@ class OwnImports:
         self._roots = list(dict.fromkeys(roots))
         # For the processes that `multiprocessing` starts, which copy `sys.path`.
         self._lent_roots = [] if is_alone else self._roots
+        # For each file that the code opens, its size and time when it was last found unchanged.
+        self._stamps: dict[OwnFile, object] = dict.fromkeys(
+            file for file in self._files.values() if file.is_opened
+        )
         self._found: set[str] = set()
         self._modules: dict[str, ModuleType] = {}
 
@@ -89,6 +87,15 @@ class OwnImports:
         if current_folder() != before:
             self.folder = current_folder()
         return loaded
+
+    def changed_file(self) -> Path | None:
+        """One of the files that the code opens, if it is no longer as it was gathered."""
+        for file, known in self._stamps.items():
+            if (stamp := _stamp_of(file.path)) != known:
+                if not _is_as_read(file):
+                    return file.path
+                self._stamps[file] = stamp
+        return None
 
     def is_own(self, module: str) -> bool:
         return top_level(module) in self._names
@@ -157,7 +164,7 @@ def _on_disk(files: OwnFiles, digest: str) -> OwnFiles:
     if all(map(_is_as_read, files.values())):
         return files
     folder: Path = user_cache_path("symsweep") / "own-code" / digest
-    copies = {name: OwnFile(folder / name, file.content) for name, file in files.items()}
+    copies = {name: file._replace(path=folder / name) for name, file in files.items()}
     for copy in copies.values():
         if not _is_as_read(copy):
             _write(copy)
@@ -177,3 +184,10 @@ def _is_as_read(file: OwnFile) -> bool:
     with suppress(OSError):
         return file.path.read_bytes() == file.content
     return False
+
+
+def _stamp_of(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_ctime_ns
+    return ()

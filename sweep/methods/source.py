@@ -15,8 +15,9 @@ from pathlib import Path, PurePath
 from typing import Any, Self
 
 import engine
-from sweep.errors import InputError
-from sweep.methods.own_code import NEVER_OWN, Mentions, OwnFile, OwnFiles, gather, top_level
+from sweep.errors import InputError, MachineError
+from sweep.methods.mentions import Mentions, top_level
+from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, gather
 from sweep.methods.own_imports import OwnImports
 from sweep.methods.packages import forget_if_changed, install_command, installed_text
 from sweep.system.environment import visiting
@@ -88,6 +89,15 @@ class Source:
         folder = self._imports.folder if self._imports else None
         with visiting(folder), self._imports.in_force() if self._imports else nullcontext():
             yield
+
+    def check_files_unchanged(self) -> None:
+        """Call this after a run, which may have read one of the user's files."""
+        if self._imports and (path := self._imports.changed_file()):
+            raise MachineError(
+                f"{path} has changed in mid-sweep, and {self.origin} may read it. No run is saved "
+                "with the new content. Undo the edit, or keep it, and run the same command. If the "
+                "method writes that file itself, have it write outside its own folder."
+            )
 
     def load(self) -> Any:
         if self.built_in:

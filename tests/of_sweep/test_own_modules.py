@@ -177,6 +177,23 @@ def test_an_edit_in_mid_sweep_does_not_reach_its_runs(tmp_path):
     assert value_of(source) == "1"
 
 
+def test_a_run_that_may_have_read_an_edited_file_is_not_saved(tmp_path):
+    edit = f"__import__('shutil').copy(__file__, {BESIDE})"
+    files = {"plug.py": adapter(within=edit, value="1"), "tables/value.txt": "1"}
+    with pytest.raises(sweep.SweepError, match=r"value\.txt has changed in mid-sweep"):
+        run_here(lay_out(tmp_path, files, a="plug.py"), tmp_path / "out")
+    assert sweep.load(tmp_path / "out").runs.num_rows == 0
+
+
+@pytest.mark.parametrize(
+    "within", ["open(NOTES, 'a').close()", "NOTES.open('wb').close()", f"({BESIDE}).write_text('')"]
+)
+def test_a_file_that_a_plug_in_writes_is_no_part_of_it(tmp_path, within):
+    files = {"plug.py": adapter(f"NOTES = {BESIDE}", within), "tables/value.txt": "1"}
+    source = read_sweep(lay_out(tmp_path, files, a="plug.py")).entries["a"].source
+    assert list(source.files) == ["plug.py"]
+
+
 def test_a_module_that_could_not_be_watched_is_not_imported(tmp_path, monkeypatch):
     within = "helper = importlib.import_module('hel' + 'per')"
     file = lay_out(tmp_path, {"plug.py": adapter(within=within), "helper.py": ""}, a="plug.py")
