@@ -4,6 +4,7 @@ The sampler, the phases, the surface and the statistics are the product's own. O
 are made up. Each sweep has its optimum at another place.
 """
 
+import functools
 import itertools
 import multiprocessing
 from collections.abc import Callable
@@ -14,19 +15,20 @@ import numpy as np
 
 from benchmarks.printing import markdown, put_in_docs
 from benchmarks.simulation import Simulation
-from engine import Floats
 from sweep.analysis import verdicts
+from sweep.analysis.answer import Ablated, Judgement
+from sweep.analysis.explanation.plateaus import find_landscape, find_plateaus
 from sweep.analysis.scores import Scores
 from sweep.spec import Sweep, read_sweep
-from sweep.spec.possible import probe_possible
+from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.failures import broken_trials, without_cliffs
-from sweep.surface.landscape import Landscape
-from sweep.surface.plateau import plateau_values, plateaus
-from sweep.surface.process import Stage, Surface
-from sweep.tuning.blocks import Block, mean_score
+from sweep.surface.observed import Batch, Measured, Observed
+from sweep.surface.regions import failing_regions
+from sweep.tuning.blocks import Block
 
 _SWEEPS = 200
+_TRIALS = 150
+_MATTERS = "better", "worse"
 _PROBLEMS = ["nguyen-1", "nguyen-2", "nguyen-3"]
 # The engine never runs, so any settings with a range will do. Only the first two have an effect.
 ACTIVE = "comparison_factor", "mutation_rate"
@@ -74,7 +76,7 @@ class Outcome(NamedTuple):
     width: float  # Of those plateaus, as a share of the range.
     idle_width: float  # Of the plateau of a setting without an effect.
     idle_importance: float  # Of the settings without an effect, together.
-    loss: float  # The winner's.
+    holds_a_failure: bool  # Whether a plateau reaches a value at which a trial failed.
 
 
 def _sweep(terrain: Terrain, trials: int, seed: int) -> Sweep:
@@ -106,61 +108,79 @@ def simulate(name: str, trials: int, seed: int) -> Outcome:
     tuned = Simulation(sweep, entry, scores)
     idle = [*IDLE, *ACTIVE] if terrain.loss(1, 1) == 0 else IDLE
 
-    coordinates = Coordinates(entry.space)
-    search = tuned.of_phase("search")
+    varied = tuned.winner.configuration.varied
+    ablation = _ablation(tuned, sweep)
+    confirmed = _judge(tuned.winner, [tuned.baseline], sweep)[tuned.baseline.configuration.id]
+    comparisons = [(each.judgement, varied | each.back) for each in ablation.values()]
+    comparisons.append((confirmed, tuned.baseline.configuration.varied))
 
-    def observed(blocks: list[Block]) -> tuple[Floats, Floats]:
-        rows = coordinates.rows(block.configuration.varied for block in blocks)
-        return rows, objective.sign * np.array([mean_score([block]) for block in blocks])
+    stages = itertools.groupby(tuned.blocks, lambda block: (block.phase, block.round))
+    search, *later = (_batch(list(blocks), sweep) for _, blocks in stages)
+    observed = Observed(Coordinates(entry.space), search, later)
+    regions = failing_regions(observed.coordinates, observed.tally())
+    landscape = find_landscape(observed, regions, _possible(), varied, comparisons)
+    plateaus = find_plateaus(landscape, varied, ablation, objective)
 
-    rows, costs = observed(search)
-    broken = broken_trials(rows, np.array([block.failed > 0 for block in search]), len(_PROBLEMS))
-    working = [block for block in tuned.blocks[len(search) :] if not block.failed]
-    later = itertools.groupby(working, lambda block: (block.phase, block.round))
-    groups = [list(blocks) for _, blocks in later]
-    stages = [Stage(*observed(blocks), len(blocks[0].repetitions)) for blocks in groups]
-    surface = Surface(rows, without_cliffs(costs, broken), coordinates.is_ordered, stages=stages)
-    confirmed = _confirmed_to_matter(tuned, sweep)
-    landscape = Landscape(coordinates, surface, probe_possible(entry), bool(confirmed))
-    winner = landscape.row(tuned.winner.configuration.varied)
-    levels = plateaus(landscape, winner, objective.margin)
-    low, high = np.array(
-        [
-            plateau_values(landscape, key, winner, levels[key].alone | levels[key].followed)
-            for key in ACTIVE
-        ]
-    ).T
+    def ends(key: str) -> list[float]:
+        return [observed.coordinates.axes[key].coordinate(end) for end in plateaus[key].values]
+
+    low, high = np.array([ends(key) for key in ACTIVE]).T
+    first_setting = observed.rows[:, observed.coordinates.columns[ACTIVE[0]]]
     importance = landscape.importance()
     return Outcome(
-        any(key in idle for key in confirmed),
+        any(ablation[key].judgement.verdict in _MATTERS for key in ablation if key in idle),
         float(np.mean((low <= optimum) & (optimum <= high))),
         float(np.mean(high - low)),
-        float((levels[IDLE[1]].alone | levels[IDLE[1]].followed).mean()),
+        float(np.ptp(ends(IDLE[1]))),
         sum(importance[key] for key in idle),
-        terrain.loss(*distances(tuned.winner)),
+        bool((first_setting[search.failed > 0] <= high[0]).any()),
     )
 
 
-def _confirmed_to_matter(tuned: Simulation, sweep: Sweep) -> list[str]:
-    winner, *others = tuned.of_phase("ablation") or [tuned.winner, tuned.baseline]
-    if not tuned.reverted:
-        return []
+@functools.cache
+def _possible() -> PossibleRecord | None:
+    """All the sweeps have one space, and probing it is slow."""
+    return probe_possible(_sweep(TERRAINS["a bowl"], _TRIALS, 0).entries["osgp"])
+
+
+def _batch(blocks: list[Block], sweep: Sweep) -> Batch:
+    """Here a block's runs fail all together, or not at all."""
+    runs = np.array([block.scores.size for block in blocks], float)
+    failed = np.array([block.failed for block in blocks], float)
+    costs = sweep.objective.sign * np.array([block.scores.mean(axis=1) for block in blocks])
+    costs[failed > 0] = np.nan
+    return Batch([block.configuration.varied for block in blocks], runs, failed, Measured(costs))
+
+
+def _judge(winner: Block, others: list[Block], sweep: Sweep) -> dict[str, Judgement]:
     differences = {
         block.configuration.id: Scores(winner.scores - block.scores, _PROBLEMS) for block in others
     }
-    judged = verdicts.judge_together(differences, sweep.objective)
-    return [key for key, each in tuned.reverted.items() if judged[each.id].verdict != "cannot tell"]
+    return verdicts.judge_together(differences, sweep.objective)
+
+
+def _ablation(tuned: Simulation, sweep: Sweep) -> dict[str, Ablated]:
+    winner, *others = tuned.of_phase("ablation") or [tuned.winner, tuned.baseline]
+    judged = _judge(winner, others, sweep)
+    own = winner.configuration.varied
+    found = {}
+    for key, reverted in tuned.reverted.items():
+        back = {name: value for name, value in reverted.varied.items() if value != own[name]}
+        companions = [name for name in back if name != key]
+        found[key] = Ablated(judged[reverted.id], own, back, companions, 0)
+    return found
 
 
 def main() -> None:
     rows = []
     with multiprocessing.get_context("spawn").Pool() as pool:
         for name in TERRAINS:
-            outcomes = pool.starmap(simulate, [(name, 150, seed) for seed in range(_SWEEPS)])
+            outcomes = pool.starmap(simulate, [(name, _TRIALS, seed) for seed in range(_SWEEPS)])
             mean = Outcome(*np.mean(outcomes, axis=0))
             rates = (f"{share:.1%}" for share in (mean.false_alarm, mean.covered))
             widths = (f"{share:.0%}" for share in (mean.width, mean.idle_width))
             rows.append([name, *rates, *widths, f"{mean.idle_importance:.1%}"])
+            print(f"{name}: a failed trial on the plateau in {mean.holds_a_failure:.1%} of sweeps")
     header = ["landscape", "false alarms", "optimum on the plateau", "its width"]
     header += ["idle width", "idle importance"]
     put_in_docs("explanations.md", "simulation", markdown(header, rows))

@@ -19,6 +19,8 @@ from sweep.methods.settings import as_setting
 from sweep.spec.dimensions import Choices, Dimension, Range
 from sweep.spec.space import Space
 
+_HAIR = 1e-3  # As a share of a range without steps: how far apart two neighbouring values are.
+
 
 class RangeAxis:
     """A range, on its own scale."""
@@ -58,6 +60,14 @@ class RangeAxis:
     def levels(self, most: int) -> Floats:
         """Coordinates from end to end."""
         return np.unique(self.snapped(np.linspace(0, 1, most)))
+
+    def around(self, coordinate: float) -> Floats:
+        """A coordinate, and those of the values just below and above it."""
+        offsets = np.array([-1, 0, 1])
+        if step := self._range.step:
+            values = np.clip(self.value(coordinate) + step * offsets, self._low, self._high)
+            return self.snapped((self._scaled(values) - self._start) / self._span)
+        return self.snapped(coordinate + _HAIR * offsets)
 
     def _scaled(self, values: Any) -> Any:
         return np.log(values) if self._range.log else values

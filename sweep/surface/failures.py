@@ -1,4 +1,4 @@
-"""Trials that do not run at all, as a surface should see them."""
+"""Trials that do not run at all, as the search's surface sees them, to steer away from them."""
 
 import numpy as np
 from scipy.spatial import KDTree

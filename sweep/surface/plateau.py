@@ -22,13 +22,23 @@ _MOST_FOLLOWED_LEVELS = 200
 
 
 class Plateau(NamedTuple):
-    """For each of a setting's `levels`, whether it shows no clear loss against the winner."""
+    """For each of a setting's levels, whether it shows no clear loss against the winner."""
 
+    levels: Floats
     alone: Flags  # With the other settings at the winner's.
     followed: Flags  # With other values for them, as along a ridge.
 
 
-def plateaus(landscape: Landscape, winner: Floats, margin: float) -> dict[str, Plateau]:
+class Tested(NamedTuple):
+    """A level that ran beside the winner on fresh seeds. What they showed overrules the surface."""
+
+    level: float
+    loses: bool
+
+
+def plateaus(
+    landscape: Landscape, winner: Floats, margin: float, tested: dict[str, Tested]
+) -> dict[str, Plateau]:
     """For each setting that is on in the winner. A loss up to `margin` does not count."""
     rng = np.random.default_rng(0)
     rivals = _rivals(landscape, rng)
@@ -44,9 +54,14 @@ def plateaus(landscape: Landscape, winner: Floats, margin: float) -> dict[str, P
     for key, column in landscape.coordinates.columns.items():
         if np.isnan(winner[column]):
             continue
-        levels = landscape.levels(key, winner)
+        test = tested.get(key)
+        levels = landscape.levels(key, winner, also=[test.level] if test else [])
         own = landscape.moved(winner, {key: levels})
-        alone = np.where(levels == winner[column], -np.inf, sureness(own, column))
+        alone = sureness(own, column)
+        if test:
+            is_tested = np.isclose(levels, test.level) & ~landscape.fails(own)
+            alone[is_tested] = np.inf if test.loses else -np.inf
+        alone[levels == winner[column]] = -np.inf
         followed = np.full(len(levels), np.inf)
         if len(levels) <= _MOST_FOLLOWED_LEVELS:
             others = [landscape.moved(rival, {key: levels}) for rival in rivals]
@@ -56,7 +71,7 @@ def plateaus(landscape: Landscape, winner: Floats, margin: float) -> dict[str, P
                 followed = np.minimum(followed, np.where(helps, sureness(rows, column), np.inf))
         is_range = isinstance(landscape.coordinates.space.dimensions[key], Range)
         flags = (_bridged(each, sure) if is_range else each <= sure for each in (alone, followed))
-        found[key] = Plateau(*flags)
+        found[key] = Plateau(levels, *flags)
     return found
 
 
@@ -72,7 +87,7 @@ def _gain_over_winners_value(
     put_back[:, column] = winner[column]
     put_back = landscape.coordinates.switched(np.where(np.isnan(put_back), winner, put_back))
     gain = landscape.surface.mean(put_back) - landscape.surface.mean(rows)
-    return np.where(landscape.is_possible(put_back), gain, np.inf)
+    return np.where(landscape.is_usable(put_back), gain, np.inf)
 
 
 def _bridged(sureness: Floats, sure: float) -> Flags:
@@ -87,10 +102,10 @@ def _bridged(sureness: Floats, sure: float) -> Flags:
     return is_on
 
 
-def plateau_values(landscape: Landscape, key: str, winner: Floats, is_on: Flags) -> list[Any]:
+def plateau_values(landscape: Landscape, key: str, winner: Floats, plateau: Plateau) -> list[Any]:
     """The choices on a list's plateau, or the ends of a range's stretch around the winner."""
     axis = landscape.coordinates.axes[key]
-    levels = landscape.levels(key, winner)
+    levels, is_on = plateau.levels, plateau.alone | plateau.followed
     if not isinstance(landscape.coordinates.space.dimensions[key], Range):
         return [axis.value(level) for level in levels[is_on]]
     own = int(np.searchsorted(levels, winner[landscape.coordinates.columns[key]]))
@@ -111,7 +126,7 @@ def _end(axis: Axis, inside: float, outside: float) -> Any:
 def _rivals(landscape: Landscape, rng: Generator) -> Floats:
     """Points that may be the best: the lowest of some draws of the surface."""
     rows = candidates(landscape.surface, landscape.coordinates, rng)
-    rows = rows[landscape.is_possible(rows)]
+    rows = rows[landscape.is_usable(rows)]
     if not len(rows):
         return rows
     rivals: Floats = rows[np.unique(landscape.surface.draws(rows, _RIVALS, rng).argmin(axis=1))]
@@ -143,6 +158,6 @@ def _following(landscape: Landscape, starts: list[Floats], column: int, rng: Gen
 
 
 def _can_stand(landscape: Landscape, rows: Floats, column: int) -> Flags:
-    """Whether each row is possible, and has this setting on."""
-    flags: Flags = landscape.is_possible(rows) & ~np.isnan(rows[:, column])
+    """Whether each row is usable, and has this setting on."""
+    flags: Flags = landscape.is_usable(rows) & ~np.isnan(rows[:, column])
     return flags

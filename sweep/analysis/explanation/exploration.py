@@ -6,26 +6,25 @@ from typing import Any, Literal
 import numpy as np
 
 from engine import Floats
-from sweep.analysis.answer import Ablated, EntryAnswer
+from sweep.analysis.answer import EntryAnswer
+from sweep.analysis.explanation.failing import Failing, describe
+from sweep.analysis.explanation.plateaus import find_landscape, find_plateaus
 from sweep.analysis.explanation.searched import Searched
 from sweep.analysis.traces import EVALUATIONS, SECONDS
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.dimensions import Choices
 from sweep.spec.objectives import Objective
-from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
-from sweep.surface.kernel import Flags
 from sweep.surface.landscape import Landscape
-from sweep.surface.plateau import plateau_values, plateaus
 from sweep.surface.process import Surface
+from sweep.surface.regions import failing_regions, in_any
 
 End = Literal["low", "high"]
 
 _BUDGET_SHARES = 0.03, 0.1, 0.3
 _LEAST_BUDGET = 10
 _EDGE = 0.03  # A winner within this share of a range from its end stands at the edge.
-_NOTABLE_SHARE = 0.2  # If more of a plateau needs other settings to follow, the text says so.
 _CLEAR = 2.5  # Standard deviations. The best of many trials needs more than the usual two.
 
 
@@ -47,7 +46,8 @@ class Exploration:
     importance: dict[str, float]
     plateau: dict[str, list[Any] | None]  # None for a setting that is off in the winner.
     if_others_follow: set[str]  # Settings whose plateau rests much on the others following.
-    has_broken_trials: bool
+    failing: list[Failing]
+    scattered_failures: int  # The trials' failed runs that lie in none of those regions.
     at_edge: dict[str, End]
     by_budget: dict[Budget, Alternative]
     disagreeing: dict[str, Alternative]  # By problem, where the alternative is clear.
@@ -58,51 +58,59 @@ class Exploration:
 
 
 def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Exploration | None:
-    """None for an entry with fewer than two trials."""
+    """None for an entry with fewer than two trials, or whose winner has never run."""
     if entry.winner is None or not searched.has_surface:
         return None
-    objective = searched.objective
-    landscape = searched.landscape(_has_verdict(entry, searched.coordinates.space))
-    winner = landscape.row(entry.winner.varied)
+    observed, varied = searched.observed, entry.winner.varied
+    if not observed.has_result(varied):
+        return None
+    described = manifest.entries[entry.name]
+    tally = observed.tally()
+    regions = failing_regions(searched.coordinates, tally)
+    comparisons = [(each.judgement, varied | each.back) for each in entry.ablation.values()]
+    if entry.baseline:
+        comparisons.append((entry.judgement, entry.baseline.varied))
+    landscape = find_landscape(observed, regions, described["possible"], varied, comparisons)
+    plateaus = find_plateaus(landscape, varied, entry.ablation, searched.objective)
 
-    plateau: dict[str, list[Any] | None] = dict.fromkeys(landscape.coordinates.axes)
-    at_edge = {}
-    if_others_follow = set()
-    for key, (alone, followed) in plateaus(landscape, winner, objective.margin).items():
-        is_worse = np.zeros(len(alone), bool)
-        if _is_confirmed_worse(entry.ablation.get(key), objective):
-            is_worse = _levels_at(landscape, key, winner, entry.ablation[key].back[key])
-        alone &= ~is_worse
-        is_on = alone | followed
-        if (is_on & is_worse).any() or (is_on & ~alone).sum() > _NOTABLE_SHARE * is_on.sum():
-            if_others_follow.add(key)
-        plateau[key] = plateau_values(landscape, key, winner, is_on)
-        limits = manifest.entries[entry.name]["limits"].get(key, [])
-        if (
-            landscape.shows_an_effect
-            and not is_on.all()
-            and (end := _edge(landscape, key, winner, limits))
-        ):
-            at_edge[key] = end
-
-    by_problem = {
-        problem: _alternative(searched, searched.surface_of_problem(problem), objective, winner)
-        for problem in (searched.problems if len(searched.problems) > 1 else [])
+    winner = landscape.row(varied)
+    at_edge = {
+        key: end
+        for key, plateau in plateaus.items()
+        if landscape.shows_an_effect and plateau.some_values_lose
+        if (end := _edge(landscape, key, winner, described["limits"].get(key, [])))
     }
+    by_budget = {} if entry.is_outside else _by_budget(searched, landscape, manifest.budget, winner)
     return Exploration(
         landscape=landscape,
-        winner=entry.winner.varied,
+        winner=varied,
         importance=landscape.importance(),
-        plateau=plateau,
-        if_others_follow=if_others_follow,
-        has_broken_trials=searched.has_broken_trials,
+        plateau=dict.fromkeys(landscape.coordinates.axes)
+        | {key: plateau.values for key, plateau in plateaus.items()},
+        if_others_follow={key for key, plateau in plateaus.items() if plateau.if_others_follow},
+        failing=[describe(region, searched.coordinates, tally) for region in regions],
+        scattered_failures=int(tally.failed[~in_any(regions, tally.rows)].sum()),
         at_edge=at_edge,
-        by_budget={} if entry.is_outside else _by_budget(searched, manifest.budget, winner),
-        disagreeing={problem: each for problem, each in by_problem.items() if each.is_clear},
+        by_budget=by_budget,
+        disagreeing=_disagreeing(searched, landscape, winner),
     )
 
 
-def _by_budget(searched: Searched, whole: Budget, winner: Floats) -> dict[Budget, Alternative]:
+def _disagreeing(
+    searched: Searched, landscape: Landscape, winner: Floats
+) -> dict[str, Alternative]:
+    found = {}
+    for problem in searched.problems if len(searched.problems) > 1 else []:
+        surface = searched.surface_of_problem(problem)
+        alternative = _alternative(searched, landscape, surface, searched.objective, winner)
+        if alternative and alternative.is_clear:
+            found[problem] = alternative
+    return found
+
+
+def _by_budget(
+    searched: Searched, landscape: Landscape, whole: Budget, winner: Floats
+) -> dict[Budget, Alternative]:
     """For the engine's algorithms, whose traces show every improvement."""
     if whole.seconds:
         marks = [float(f"{share * whole.seconds:.3g}") for share in _BUDGET_SHARES]
@@ -113,39 +121,12 @@ def _by_budget(searched: Searched, whole: Budget, winner: Floats) -> dict[Budget
         counts = [count for count in counts if count >= _LEAST_BUDGET]
         budgets = [Budget(count, None) for count in counts]
         surfaces = searched.surfaces_at([*counts], EVALUATIONS) if counts else []
+    objective = searched.traced_objective
     return {
-        budget: _alternative(searched, surface, searched.traced_objective, winner)
+        budget: alternative
         for budget, surface in zip(budgets, surfaces, strict=True)
+        if (alternative := _alternative(searched, landscape, surface, objective, winner))
     }
-
-
-def _has_verdict(entry: EntryAnswer, space: Space) -> bool:
-    """Whether fresh seeds have confirmed a difference between two points of the space."""
-    pairs = [(each.judgement, each.back) for each in entry.ablation.values()]
-    if entry.baseline:
-        pairs.append((entry.judgement, entry.baseline.varied))
-    return any(
-        judged.verdict in ("better", "worse") and space.holds(other) for judged, other in pairs
-    )
-
-
-def _is_confirmed_worse(ablated: Ablated | None, objective: Objective) -> bool:
-    """Whether putting back this setting alone loses noticeably."""
-    if ablated is None or ablated.together_with or ablated.judgement.difference is None:
-        return False
-    is_noticeable = abs(ablated.judgement.difference.value) > objective.margin
-    return ablated.judgement.verdict == "better" and is_noticeable
-
-
-def _levels_at(landscape: Landscape, key: str, winner: Floats, value: Any) -> Flags:
-    """Which of a setting's levels is the nearest to a value. None is, if it lies outside."""
-    levels = landscape.levels(key, winner)
-    if not landscape.coordinates.space.holds({key: value}):
-        return np.zeros(len(levels), bool)
-    distances = np.abs(levels - landscape.coordinates.axes[key].coordinate(value))
-    distances[levels == winner[landscape.coordinates.columns[key]]] = np.inf
-    flags: Flags = distances == distances.min()
-    return flags
 
 
 def _edge(landscape: Landscape, key: str, winner: Floats, limits: list[float]) -> End | None:
@@ -163,9 +144,21 @@ def _edge(landscape: Landscape, key: str, winner: Floats, limits: list[float]) -
 
 
 def _alternative(
-    searched: Searched, surface: Surface, objective: Objective, winner: Floats
-) -> Alternative:
-    varied, row = searched.best_of(surface)
+    searched: Searched,
+    landscape: Landscape,
+    surface: Surface | None,
+    objective: Objective,
+    winner: Floats,
+) -> Alternative | None:
+    """The best trial on a surface of one problem or budget, of those that can be relied on."""
+    if surface is None:
+        return None
+    rows = searched.observed.rows
+    reliable = np.flatnonzero(searched.has_result & ~landscape.fails(rows))
+    if not len(reliable):
+        return None
+    best = reliable[surface.mean(rows[reliable]).argmin()]
+    varied, row = searched.varied[best], rows[best]
     (loss,), (error,) = surface.excess(winner[None], row)
     scores = objective.sign * surface.mean(np.array([row, winner]))
     score, winner_score = objective.clipped(scores).tolist()

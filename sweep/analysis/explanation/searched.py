@@ -1,13 +1,11 @@
-"""An entry's finished trials, and surfaces over their scores."""
+"""An entry's runs, read from the folder as its surfaces need them."""
 
 import itertools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.analysis.database import Database
@@ -19,37 +17,31 @@ from sweep.spec.space import Space
 from sweep.store.manifest import Manifest
 from sweep.surface.coordinates import Coordinates
 from sweep.surface.failures import broken_trials, without_cliffs
-from sweep.surface.landscape import Landscape
-from sweep.surface.process import FINE, ROUGH, Detail, Stage, Surface, evenly
+from sweep.surface.observed import Batch, Measured, Observed, fit_surface
+from sweep.surface.process import ROUGH, Surface, evenly
 
 _MOST_ROUGH_TRIALS = 1000
 _MOST_TRACED_REPETITIONS = 100  # Traces are slow to read.
 
-_TRIALS = (
-    "SELECT trial, varied, runs, failed FROM trials WHERE algorithm = ? AND complete ORDER BY trial"
-)
-_LATER_STAGES = """
-SELECT phase, round, varied, favg(score) AS score, count(*) AS runs,
-       count(failure) AS failed, count(DISTINCT problem) AS problems
+_TRIALS = """
+SELECT trial, varied, score, runs, failed FROM trials WHERE algorithm = ? AND complete ORDER BY trial
+"""
+_LATER_BATCHES = """
+SELECT phase, round, varied, problem, favg(score) FILTER (failure IS NULL) AS score,
+       count(*) AS runs, count(failure) AS failed
 FROM counted WHERE algorithm = ? AND list_contains(?, phase) GROUP BY ALL ORDER BY ALL
 """
 # A row for each trial on each problem, and then one for each repetition of each problem.
 _MOMENTS = """
 WITH measured AS (
-    SELECT trial, problem, repetition, {measures} FROM runs
+    SELECT trial, problem, repetition, failure, {measures} FROM runs
     WHERE algorithm = $entry AND phase = 'search' AND repetition < $repetitions
       AND trial IN (SELECT unnest($trials))
 )
-SELECT {moments} FROM measured GROUP BY GROUPING SETS ((trial, problem), (repetition, problem))
+SELECT count(*) - count(failure), {moments} FROM measured
+GROUP BY GROUPING SETS ((trial, problem), (repetition, problem))
 ORDER BY trial NULLS LAST, repetition, problem
 """
-
-
-class Measured(NamedTuple):
-    """One figure of the search's runs, such as their score."""
-
-    means: Floats  # A row for each trial, and a column for each problem.
-    noise: Floats | None  # By problem, the variance of such a mean. One repetition cannot tell.
 
 
 class Searched:
@@ -61,7 +53,6 @@ class Searched:
     def __init__(self, database: Callable[[], Database], manifest: Manifest, name: str) -> None:
         self._database = database
         self._name = name
-        self._possible = manifest.entries[name]["possible"]
         self._repetitions = manifest.sweep["algorithms"][name]["repetitions"]
         self.objective = OBJECTIVES[manifest.sweep["objective"]]
         self.problems = sorted(manifest.problems_of("search"))
@@ -73,46 +64,44 @@ class Searched:
         self.numbers: list[int] = [trial["trial"] for trial in trials]
         self.varied: list[Settings] = [json.loads(trial["varied"]) for trial in trials]
         self._rows = self.coordinates.rows(self.varied)
-        all_failed = np.array([trial["failed"] == trial["runs"] for trial in trials], bool)
-        runs = self._repetitions * len(self.problems)
-        self._broken = broken_trials(self._rows, all_failed, runs)
+        self._scores, self._runs, self._failed = (
+            np.array([trial[column] for trial in trials], float)
+            for column in ("score", "runs", "failed")
+        )
+        self.has_result = self._failed < self._runs  # By trial.
         self._some = evenly(len(trials), _MOST_ROUGH_TRIALS)
 
     @property
-    def has_broken_trials(self) -> bool:
-        return bool(self._broken.any())
-
-    @property
     def has_surface(self) -> bool:
-        return len(self.numbers) > 1
+        return len(self.numbers) > 1 and bool(self.has_result.any())
 
-    def landscape(self, has_verdict: bool) -> Landscape:
-        """Of the objective, over all problems. The later phases sharpen it around the winner."""
-        later = self._database().rows(_LATER_STAGES, [self._name, self._later_phases])
-        groups = itertools.groupby(later, lambda each: (each["phase"], each["round"]))
-        stages = [stage for _, group in groups if (stage := self._stage(list(group)))]
-        surface = self._surface(slice(None), self._scores, self.objective, FINE, stages)
-        return Landscape(self.coordinates, surface, self._possible, has_verdict)
+    @cached_property
+    def observed(self) -> Observed:
+        """The objective, in the search and in the later phases."""
+        (measured,) = self._measure(["score"], self.objective, self.numbers, self._repetitions)
+        search = Batch(self.varied, self._runs, self._failed, measured)
+        cells = self._database().rows(_LATER_BATCHES, [self._name, self._later_phases])
+        groups = itertools.groupby(cells, lambda cell: (cell["phase"], cell["round"]))
+        return Observed(self.coordinates, search, [self._batch(list(each)) for _, each in groups])
 
     @property
     def best_trial(self) -> int:
-        """The number of the trial that the search's own surface expects most of."""
-        as_searched = Measured(self._scores.means, noise=None)  # The search fits its noise.
-        expected = self._surface(slice(None), as_searched, self.objective, FINE).mean(self._rows)
-        return self.numbers[int(np.where(self._broken, np.inf, expected).argmin())]
+        """The number of the trial with a result that the search's own surface expects most of."""
+        broken = broken_trials(self._rows, ~self.has_result, int(self._runs[0]))
+        costs = without_cliffs(self.objective.sign * self._scores, broken)
+        expected = Surface(self._rows, costs, self.coordinates.is_ordered).mean(self._rows)
+        return self.numbers[int(np.where(self.has_result, expected, np.inf).argmin())]
 
-    def surface_of_problem(self, problem: str) -> Surface:
-        column = [self.problems.index(problem)]
-        means, noise = self._scores
-        alone = Measured(means[self._some][:, column], None if noise is None else noise[column])
-        return self._surface(self._some, alone, self.objective, ROUGH)
+    def surface_of_problem(self, problem: str) -> Surface | None:
+        measured = self.observed.search.measured.of_configurations(self._some)
+        return self._rough_surface(measured.of_problem(self.problems.index(problem)))
 
     @property
     def traced_objective(self) -> Objective:
         """What a trace can tell of a smaller budget. It holds no test error, and no formula."""
         return OBJECTIVES["success" if self.objective.name == "success" else "train_error"]
 
-    def surfaces_at(self, budgets: list[float], clock: Clock) -> list[Surface]:
+    def surfaces_at(self, budgets: list[float], clock: Clock) -> list[Surface | None]:
         """Of `traced_objective`, had each run stopped at these readings of the clock."""
         measures = [clock.log_error_at(budget) for budget in budgets]
         if self.traced_objective.is_rate:
@@ -120,69 +109,64 @@ class Searched:
             measures = [f"coalesce({first_hit} <= {mark}, false)::DOUBLE" for mark in budgets]
         numbers = [self.numbers[position] for position in self._some]
         repetitions = min(self._repetitions, _MOST_TRACED_REPETITIONS)
-        return [
-            self._surface(self._some, measured, self.traced_objective, ROUGH)
-            for measured in self._measure(measures, self.traced_objective, numbers, repetitions)
-        ]
+        measured = self._measure(measures, self.traced_objective, numbers, repetitions)
+        return [self._rough_surface(each) for each in measured]
 
-    def best_of(self, surface: Surface) -> tuple[Settings, Floats]:
-        """The best trial on a surface of one problem or budget, and its row."""
-        position = self._some[surface.ranking[0]]
-        return self.varied[position], self._rows[position]
-
-    def _stage(self, stage: list[Row]) -> Stage | None:
-        """The configurations of one stage that lie in the space and run, if all ran alike."""
-        stage = [each for each in stage if each["failed"] < each["runs"]]
-        points = {each["varied"]: json.loads(each["varied"]) for each in stage}
-        inside = [each for each in stage if self.coordinates.space.holds(points[each["varied"]])]
-        sizes = {(each["runs"], each["problems"]) for each in inside}
-        if len(inside) < 2 or sizes != {(inside[0]["runs"], len(self.problems))}:
+    def _rough_surface(self, measured: Measured) -> Surface | None:
+        """Over some of the trials. None if none of them has a result."""
+        if not measured.has_result.any():
             return None
-        rows = self.coordinates.rows(points[each["varied"]] for each in inside)
-        costs = self.objective.sign * np.array([each["score"] for each in inside])
-        worth = inside[0]["runs"] / (self._repetitions * len(self.problems))
-        return Stage(rows, costs, worth)
+        return fit_surface(self.coordinates, self._rows[self._some], measured, ROUGH)
 
-    @cached_property
-    def _scores(self) -> Measured:
-        return self._measure(["score"], self.objective, self.numbers, self._repetitions)[0]
+    def _batch(self, cells: list[Row]) -> Batch:
+        """From a row for each configuration on each problem. Those that lack one are left out."""
+        groups = (list(each) for _, each in itertools.groupby(cells, lambda cell: cell["varied"]))
+        whole = [group for group in groups if len(group) == len(self.problems)]
+
+        def table(column: str) -> Floats:
+            values = [cell[column] for group in whole for cell in group]
+            return np.array(values, float).reshape(-1, len(self.problems))
+
+        points = [json.loads(group[0]["varied"]) for group in whole]
+        measured = Measured(self.objective.sign * table("score"))
+        return Batch(points, table("runs").sum(axis=1), table("failed").sum(axis=1), measured)
 
     def _measure(
         self, measures: list[str], objective: Objective, numbers: list[int], repetitions: int
     ) -> list[Measured]:
-        """`measures` are SQL expressions over `runs`."""
+        """Over the runs that ended well. `measures` are SQL expressions over `runs`."""
         query = _MOMENTS.format(
-            measures=", ".join(f"{measure} AS m{n}" for n, measure in enumerate(measures)),
+            measures=", ".join(
+                f"CASE WHEN failure IS NULL THEN {measure} END AS m{n}"
+                for n, measure in enumerate(measures)
+            ),
             moments=", ".join(f"favg(m{n}), var_pop(m{n})" for n in range(len(measures))),
         )
         parameters = {"entry": self._name, "repetitions": repetitions, "trials": numbers}
         columns = self._database().table(query, parameters).columns
-        tables = [column.to_numpy().reshape(-1, len(self.problems)) for column in columns]
+        counts, *tables = (column.to_numpy().reshape(-1, len(self.problems)) for column in columns)
         trials = len(numbers)
         found = []
         for means, variances in zip(tables[::2], tables[1::2], strict=True):
-            noise = None
-            if repetitions > 1:
-                # What a shared seed adds to every trial alike does not blur their differences.
-                unshared = np.maximum(
-                    variances[:trials].mean(axis=0) - means[trials:].var(axis=0), 0
-                )
-                noise = unshared * trials / (trials - 1) / (repetitions - 1)
-                if objective.is_rate:  # A few runs can all agree by chance, as if none were noisy.
-                    runs = trials * repetitions * len(self.problems)
-                    noise = np.maximum(noise, 1 / (runs + 2) / repetitions)
-            found.append(Measured(means[:trials], noise))
+            by_problem = zip(counts[:trials].T, variances[:trials].T, means[trials:].T, strict=True)
+            noise = np.array([_noise(*each) for each in by_problem])
+            if objective.is_rate:  # A few runs can all agree by chance, as if none were noisy.
+                noise = np.maximum(noise, 1 / (counts[:trials].sum() + 2) / repetitions)
+            found.append(Measured(objective.sign * means[:trials], noise))
         return found
 
-    def _surface(
-        self,
-        trials: slice | NDArray[np.intp],
-        measured: Measured,
-        objective: Objective,
-        detail: Detail,
-        stages: Sequence[Stage] = (),
-    ) -> Surface:
-        rows = self._rows[trials]
-        costs = without_cliffs(objective.sign * measured.means.mean(axis=1), self._broken[trials])
-        noise = None if measured.noise is None else measured.noise.sum() / len(measured.noise) ** 2
-        return Surface(rows, costs, self.coordinates.is_ordered, noise, detail, stages)
+
+def _noise(counts: Floats, variances: Floats, means_by_seed: Floats) -> float:
+    """The variance of a trial's mean on one problem. It is NaN unless a trial has two results.
+
+    `counts` and `variances` are those of each trial's runs that ended well.
+    """
+    if counts.max() < 2:
+        return np.nan
+    counts, variances = counts[counts > 0], variances[counts > 0]
+    trials, variance = len(counts), variances.mean()
+    if trials > 1 and (counts == len(means_by_seed)).all():
+        # What a shared seed adds to every trial alike does not blur their differences.
+        variance = max(variance - means_by_seed.var(), 0) * trials / (trials - 1)
+    share = np.mean(1 / counts)  # Of a run's variance, which a mean keeps and `variances` lack.
+    return float(variance * share / (1 - share))
