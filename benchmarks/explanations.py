@@ -55,15 +55,15 @@ def _bowl(x: float, y: float) -> float:
 
 TERRAINS = {
     "a bowl": Terrain(_bowl),
+    "runs fail near the optimum": Terrain(_bowl, fails_beyond=0.15),
+    "runs fail just beyond the optimum": Terrain(
+        lambda x, y: 2 * abs(x) + 2 * y**2, fails_beyond=0
+    ),
     "a ridge, as of k against n": Terrain(lambda x, y: 4 * (x + y) ** 2 + 0.2 * (x - y) ** 2),
     "a narrow valley": Terrain(lambda x, y: 1.5 - 1.5 * np.exp(-abs(x) / 0.12) + y**2),
     "an optimum at an edge": Terrain(lambda x, y: abs(x) + 2 * y**2, at_edge=True),
-    "runs fail near the optimum": Terrain(_bowl, fails_beyond=0.15),
     "flat, and then steep": Terrain(
         lambda x, y: 0.2 * (np.exp(6 * x) - 1) ** 2 / (1 + 0.05 * np.exp(12 * x)) + y**2
-    ),
-    "runs fail just beyond the optimum": Terrain(
-        lambda x, y: 2 * abs(x) + 2 * y**2, fails_beyond=0
     ),
     "success rates": Terrain(_bowl, "success"),
     "no setting has an effect": Terrain(lambda x, y: 0.0),
@@ -180,7 +180,7 @@ def main() -> None:
             rates = (f"{share:.1%}" for share in (mean.false_alarm, mean.covered))
             widths = (f"{share:.0%}" for share in (mean.width, mean.idle_width))
             rows.append([name, *rates, *widths, f"{mean.idle_importance:.1%}"])
-            print(f"{name}: a failed trial on the plateau in {mean.holds_a_failure:.1%} of sweeps")
+            print(*rows[-1], f"plateaus with a failure: {mean.holds_a_failure:.1%}", flush=True)
     header = ["landscape", "false alarms", "optimum on the plateau", "its width"]
     header += ["idle width", "idle importance"]
     put_in_docs("explanations.md", "simulation", markdown(header, rows))

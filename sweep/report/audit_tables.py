@@ -22,12 +22,18 @@ SELECT algorithm, phase, count(*),
        count_if(stop_reason NOT IN ('budget', 'seconds'))::BIGINT, count(failure), sum(cpu_seconds)
 FROM runs GROUP BY ALL ORDER BY algorithm, phase DESC
 """
+# A trial has a score once all its runs are in, unless all of them failed.
 _COST = """
-SELECT algorithm, trial, first(varied) AS varied, count(*) AS runs, count(failure) AS failed,
-       avg(score) FILTER (phase = 'search') AS score, avg(iterations) AS iterations,
-       avg(cpu_seconds) AS cpu_seconds
-FROM runs GROUP BY algorithm, config_id, trial
-ORDER BY algorithm, score {direction} NULLS FIRST, trial
+WITH costs AS (
+    SELECT algorithm, config_id, trial, first(varied) AS varied, count(*) AS runs,
+           count(failure) AS failed, avg(iterations) FILTER (failure IS NULL) AS iterations,
+           avg(cpu_seconds) FILTER (failure IS NULL) AS cpu_seconds
+    FROM runs GROUP BY algorithm, config_id, trial
+), scores AS (
+    SELECT algorithm, config_id, trial, score FROM trials WHERE complete AND failed < runs
+)
+FROM costs LEFT JOIN scores USING (algorithm, config_id, trial)
+ORDER BY algorithm, trial IS NOT NULL, score {direction} NULLS LAST, trial, config_id
 """
 
 
@@ -85,8 +91,14 @@ def _configuration_table(findings: Findings) -> Table:
         which = f"Each entry's {_BEST_TRIALS} best trials (of {len(rows):,} configurations in all)"
     caption = (
         f"{which}, with the mean cost of a run. Within an entry, baseline and ablation come first "
-        f"if they were no trials, and then the trials from the best down. {warning(findings, True)}"
+        "if they were no trials, and then the trials from the best down. "
     )
+    if findings.conclusions.failed_runs:
+        caption += (
+            "A failed run has the worst score and no part in the cost. A trial whose runs all "
+            "failed has no score. "
+        )
+    caption += warning(findings, True)
     columns = [
         *(Column("entry"), Column("trial", "d"), Column("settings")),
         Column("in search", score_form(objective)),

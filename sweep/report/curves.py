@@ -69,6 +69,9 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
     if len(series) > max(_FEW_SERIES, len(entries)) and len(contenders) == len(entries):
         series = [each for each in series if each.config_id in contenders]
         more = " Each entry has the better of its winner and its baseline."
+    if never_ran := [each for each in series if each.failed == each.runs]:
+        more += f" Left out, as every run failed: {listed([each.name for each in never_ran])}."
+        series = [each for each in series if each not in never_ran]
     if len(series) > _MOST_SERIES:
         more += f" The first {_MOST_SERIES} are shown."
     series = series[:_MOST_SERIES]
@@ -124,10 +127,24 @@ def _charts(
             bands = " Bands are 95% intervals at each point." if has_bands else ""
             yield Chart(
                 f"{objective.name}-against-{clock.name}",
-                f"{caption}{bands} A run is the start of any longer one, so these are also the "
-                f"results of smaller budgets.{more} {note}".rstrip(),
+                f"{caption}{bands} {_on_smaller_budgets(findings, series)}{more} {note}".rstrip(),
                 functools.partial(_draw, plot, objective),
             )
+
+
+def _on_smaller_budgets(findings: Findings, series: list[Series]) -> str:
+    """What a curve says of them. Only a search on the engine is not told its budget."""
+    names = list(dict.fromkeys(each.entry for each in series))
+    outside = [name for name in names if findings.conclusions.entries[name].is_outside]
+    if not outside:
+        return (
+            "A run is the start of any longer one, so these are also the results of smaller "
+            "budgets."
+        )
+    return (
+        "An outside method can plan by its budget, so with a smaller one it may do otherwise "
+        f"than its curve shows: {listed(outside)}."
+    )
 
 
 def _style(series: Series, every: list[Series]) -> dict[str, Any]:

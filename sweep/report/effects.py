@@ -14,6 +14,8 @@ from sweep.report.items import Chart
 from sweep.report.series import exploratory
 from sweep.report.setting_axes import (
     BASELINE,
+    FAILING_COLOUR,
+    FAILING_LABEL,
     WINNER,
     SettingAxes,
     in_sheets,
@@ -36,13 +38,14 @@ _PLATEAU: dict[str, Any] = {
 
 def effect_charts(findings: Findings, name: str) -> Iterator[Chart]:
     effects = _Effects(findings, name)
+    star = effects.axes.star.noun
     more = ""
     if len(effects.keys) < len(effects.axes.space):
-        more = " Settings that are off in the winner, or least important, are left out."
+        more = f" Settings that are off in the {star}, or least important, are left out."
     caption = (
-        f"{name}: how {findings.objective.label} changes when one setting leaves the winner's "
+        f"{name}: how {findings.objective.label} changes when one setting leaves the {star}'s "
         "value, with the 95% band of that change. The plateau can be wider than the curve "
-        f"suggests, since there other settings may follow.{more} {exploratory(findings)}"
+        f"suggests, since there other settings may follow.{more} {exploratory(findings, name)}"
     )
     for ending, keys in in_sheets(effects.keys):
         yield Chart(f"{name}-effects{ending}", caption, partial(effects.draw, keys))
@@ -69,17 +72,19 @@ class _Effects:
             drawing.score_axis(axes, objective, is_change=True)
             if objective.is_rate:
                 axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}")
-        change = "− the winner's (points)" if objective.is_rate else "÷ the winner's"
+        star = self.axes.star.noun
+        change = f"− the {star}'s (points)" if objective.is_rate else f"÷ the {star}'s"
         label_scores(panels, f"{objective.label} {change}")
         drawing.legend_below(figure, handles)
         return figure
 
     def _draw_panel(self, axes: Axes, key: str, is_small: bool) -> dict[str, Any]:
         objective, colour = self._findings.objective, drawing.COLOURS[0]
-        levels, excess, is_possible = self._landscape.slice(key, self._landscape.row(self._varied))
+        row = self._landscape.row(self._varied)
+        levels, excess, is_usable, fails = self._landscape.slice(key, row)
         axis = self._landscape.coordinates.axes[key]
         x = np.array([self.axes.place(key, axis.value(level)) for level in levels])
-        change = np.where(is_possible, objective.sign * excess.mean, np.nan)
+        change = np.where(is_usable, objective.sign * excess.mean, np.nan)
         value, low, high = (objective.in_units(change + z * excess.error) for z in (0, -BAND, BAND))
         plateau = [self.axes.place(key, each) for each in self._exploration.plateau[key] or []]
 
@@ -88,16 +93,16 @@ class _Effects:
             marker = "" if isinstance(self.axes.space[key], dict) else "."
             (curve,) = axes.plot(x, value, color=colour, marker=marker)
             axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
-            spans = self._spans(key, x, plateau)
         else:
             (curve,) = axes.plot(x, value, "o", color=colour)
             axes.vlines(x, low, high, colour, alpha=0.4, linewidth=3)
-            spans = [(place - 0.4, place + 0.4) for place in plateau]
         handles["surface"] = curve
-        for span in spans:
+        for span in self._plateau_spans(key, x, plateau):
             handles["plateau"] = axes.axvspan(*span, **_PLATEAU)
+        for span in self._spans(key, x, fails):
+            handles[FAILING_LABEL] = axes.axvspan(*span, color=FAILING_COLOUR, zorder=0)
         own = self.axes.place(key, self._varied[key])
-        handles[self.axes.winner_label] = axes.scatter(own, objective.in_units(0.0), **WINNER)
+        handles[self.axes.star.label] = axes.scatter(own, objective.in_units(0.0), **WINNER)
         if not np.isnan(baseline := self.axes.baseline(key)):
             handles["baseline"] = axes.axvline(baseline, **BASELINE)
         self.axes.label(axes, "x", key, is_small)
@@ -107,10 +112,17 @@ class _Effects:
             )
         return handles
 
-    def _spans(self, key: str, x: Any, plateau: list[float]) -> list[tuple[float, float]]:
-        """A range's plateau, or a stretch around each listed number on the plateau."""
+    def _plateau_spans(self, key: str, x: Any, plateau: list[float]) -> list[tuple[float, float]]:
+        """A range's plateau has two ends, and any other is a list of values."""
         if isinstance(self.axes.space[key], dict) and plateau[0] < plateau[1]:
             return [(plateau[0], plateau[1])]
+        return self._spans(key, x, np.isin(x, plateau))
+
+    def _spans(self, key: str, x: Any, is_chosen: Any) -> list[tuple[float, float]]:
+        """The stretches around some of the places `x`. Neighbouring numbers share one."""
+        if not self.axes.is_numeric(key):
+            return [(place - 0.4, place + 0.4) for place in x[is_chosen]]
         halfway = np.sqrt(x[1:] * x[:-1]) if self.axes.is_logarithmic(key) else (x[1:] + x[:-1]) / 2
-        bounds = [x[0], *halfway, x[-1]]
-        return [(bounds[n], bounds[n + 1]) for n in np.flatnonzero(np.isin(x, plateau))]
+        bounds = np.array([x[0], *halfway, x[-1]])
+        changes = bounds[np.diff(is_chosen, prepend=False, append=False)]
+        return list(zip(changes[::2], changes[1::2], strict=True))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sweep.analysis.explanation.exploration import Alternative, Exploration
-from sweep.analysis.explanation.sentences import plateau_text
+from sweep.analysis.explanation.sentences import failing_text, plateau_text
 from sweep.analysis.findings import Findings
 from sweep.report.answer_tables import gain, gain_column, gain_sentence, score_form
 from sweep.report.cells import COUNT, P_VALUE, Stretch
@@ -44,16 +44,18 @@ def importance_table(findings: Findings) -> Table:
         space = findings.manifest.sweep["algorithms"][name]["space"]
         for key in exploration.by_importance:
             share = exploration.importance[key] if exploration.landscape.shows_an_effect else None
-            rows.append([name, key, share, _plateau(exploration, key, space[key])])
+            plateau = _plateau(exploration, key, space[key])
+            rows.append([name, key, share, plateau, failing_text(exploration, key) or None])
     caption = (
         "Exploratory. Importance is a setting's share of the variation in score over the searched "
         "ranges, if any shows a clear effect. The plateau holds the values with no clear loss "
-        f"against the winner: of a range, the stretch around it. {warning(findings, True)}"
+        f"against the winner: of a range, the stretch around it. {_ending(findings)}"
     )
     columns = [
         *texts("entry", "setting"),
         Column("importance", ".0%"),
         Column("plateau", has_stretches=True),
+        Column("runs fail with"),
     ]
     return Table("importance", caption, columns, rows, keys=2)
 
@@ -85,7 +87,7 @@ def budget_table(findings: Findings) -> Table:
     caption = (
         f"Exploratory. The trial with the best {label} at each smaller budget, from the traces, "
         "and whether it stands out against the winner. The search aimed at the whole budget, so "
-        f"better settings for these may not have been tried. {warning(findings, True)}"
+        f"better settings for these may not have been tried. {_ending(findings)}"
     )
     is_timed = findings.manifest.budget.seconds
     limit = Column("CPU seconds", "g") if is_timed else Column("budget", COUNT)
@@ -102,10 +104,18 @@ def disagreement_table(findings: Findings) -> Table:
     ]
     caption = (
         "Exploratory. The problems on which another trial stands out against the winner, in "
-        f"{findings.objective.label}. {warning(findings, True)}"
+        f"{findings.objective.label}. {_ending(findings)}"
     )
     columns = [*texts("entry", "problem"), *_columns(score_form(findings.objective))]
     return Table("disagreeing-problems", caption, columns, rows, keys=2)
+
+
+def _ending(findings: Findings) -> str:
+    """For the caption of a table that is read off the surfaces."""
+    explorations = findings.explorations.values()
+    has_failures = any(each.failing or each.scattered_failures for each in explorations)
+    left_out = "Failed runs are left out. " if has_failures else ""
+    return left_out + warning(findings, True)
 
 
 def _columns(form: str) -> list[Column]:

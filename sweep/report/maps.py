@@ -10,17 +10,25 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import exploratory
-from sweep.report.setting_axes import WINNER, SettingAxes
+from sweep.report.setting_axes import (
+    FAILED,
+    FAILED_LABEL,
+    FAILING_COLOUR,
+    FAILING_LABEL,
+    WINNER,
+    SettingAxes,
+)
 from sweep.surface.process import evenly
 
 _BALANCE = "cut_points", "fragments"  # Tabu search's k and n.
 _MOST_SETTINGS = 3
-_LEVELS = 40
+_MOST_LEVELS = 100
 _SHADES = 14
 _MOST_DOTS = 1000
 
@@ -35,7 +43,9 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
     keys = sorted(keys, key=lambda key: key not in _BALANCE)[:_MOST_SETTINGS]
     keys.sort(key=lambda key: (key not in (*_BALANCE, "colony_size"), key))
     for pair in itertools.combinations(keys, 2):
-        others = ", with the other settings at the winner's" if len(dimensions) > 2 else ""
+        others = ""
+        if len(dimensions) > 2:
+            others = f", with the other settings at the {axes.star.noun}'s"
         moves = ""
         if _is_balance(findings, name, pair):
             moves = " Along a dashed line, k·n is the same: the moves of one iteration."
@@ -43,7 +53,7 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
             f"{name}-map-{pair[0]}-{pair[1]}",
             f"{name}: the surface over {pair[0]} and {pair[1]}{others}; darker is better. It is "
             f"less sure where trials are few, and blank where settings are impossible.{moves} "
-            f"{exploratory(findings)}",
+            f"{exploratory(findings, name)}",
             functools.partial(_draw, findings, name, pair),
         )
 
@@ -65,18 +75,26 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
     setting_axes = SettingAxes(findings, name)
     axes.use_sticky_edges = False
     axes.margins(0.04)
-    x, y, scores = _surface(findings, name, pair)
+    x, y, scores, fails = _surface(findings, name, pair)
     _shade(axes, findings, x, y, scores)
 
     def places(varied: dict[str, Any]) -> list[float]:
         return [setting_axes.place(key, varied.get(key)) for key in pair]
 
-    trials = findings.searched(name).varied
-    dots = np.array([places(trials[position]) for position in evenly(len(trials), _MOST_DOTS)])
+    searched = findings.searched(name)
+    shown = evenly(len(searched.varied), _MOST_DOTS)
+    dots = np.array([places(searched.varied[position]) for position in shown])
+    has_result = searched.has_result[shown]
     dot: dict[str, Any] = {"s": 7 if len(dots) <= 150 else 3, "c": "w", "linewidths": 0.3}
-    handles = {"trial": axes.scatter(*dots.T, edgecolors="k", **dot)}
+    handles: dict[str, Any] = {"trial": axes.scatter(*dots[has_result].T, edgecolors="k", **dot)}
+    if not has_result.all():
+        handles[FAILED_LABEL] = axes.scatter(*dots[~has_result].T, **FAILED)
+    if fails.any():
+        # Beneath the shades, and wider than the hole in them, so that it fills the hole.
+        axes.contourf(x, y, fails, [0.001, 1], colors=[FAILING_COLOUR], zorder=0)
+        handles[FAILING_LABEL] = Patch(color=FAILING_COLOUR)
     winner = findings.explorations[name].winner
-    handles[setting_axes.winner_label] = axes.scatter(*places(winner), **WINNER)
+    handles[setting_axes.star.label] = axes.scatter(*places(winner), **WINNER)
     baseline = [setting_axes.baseline(key) for key in pair]
     if not np.isnan(baseline).any():
         mark: dict[str, Any] = {"marker": "D", "s": 25, "c": drawing.COLOURS[1], "zorder": 4}
@@ -88,20 +106,26 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
     return handles
 
 
-def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any]:
-    """The values of the two settings, and the score at each pair of them: NaN if impossible."""
+def _surface(findings: Findings, name: str, pair: tuple[str, str]) -> tuple[Any, Any, Any, Any]:
+    """The values of the two settings, and for each pair of them the score and whether runs fail.
+
+    The score is NaN where they do, or where the settings are impossible.
+    """
     landscape = findings.explorations[name].landscape
     winner = findings.explorations[name].winner
     axes = [landscape.coordinates.axes[key] for key in pair]
-    levels = [axis.levels(_LEVELS) for axis in axes]
+    row = landscape.row(winner)
+    every = [landscape.levels(key, row) for key in pair]
+    levels = [each[evenly(len(each), _MOST_LEVELS)] for each in every]
     grids = [grid.ravel() for grid in np.meshgrid(*levels)]
-    rows = landscape.moved(landscape.row(winner), dict(zip(pair, grids, strict=True)))
+    rows = landscape.moved(row, dict(zip(pair, grids, strict=True)))
     scores = findings.objective.sign * landscape.surface.mean(rows)
-    scores[~landscape.is_possible(rows)] = np.nan
+    scores[~landscape.is_usable(rows)] = np.nan
     x, y = (
         np.array([a.value(at) for at in each], float) for a, each in zip(axes, levels, strict=True)
     )
-    return x, y, scores.reshape(len(y), len(x))
+    shape = len(y), len(x)
+    return x, y, scores.reshape(shape), landscape.fails(rows).reshape(shape)
 
 
 def _shade(axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweep.analysis import stats
+from sweep.analysis.explanation.sentences import failure_sentences
 from sweep.analysis.findings import Findings
 from sweep.text.phrases import count, settings_text
 
@@ -23,6 +24,7 @@ class Series:
     phase: str
     role: str
     varied: dict[str, Any]
+    runs: int
     failed: int  # Runs.
 
     @property
@@ -51,8 +53,8 @@ def featured(findings: Findings) -> list[Series]:
         if entry.is_confirmed:
             for side in entry.sides:
                 role = side.role if side.varied or len(entry.sides) > 1 else ""
-                failed = side.spending.failed
-                series.append(Series(name, side.config_id, "confirm", role, side.varied, failed))
+                runs = side.spending.runs, side.spending.failed
+                series.append(Series(name, side.config_id, "confirm", role, side.varied, *runs))
             continue
         trials = findings.database.rows("FROM trials WHERE algorithm = ? AND complete", [name])
         leading = [side.config_id for side in entry.sides]
@@ -60,8 +62,8 @@ def featured(findings: Findings) -> list[Series]:
             if trial["config_id"] in leading or len(trials) <= _FEW_TRIALS:
                 label = f"trial {trial['trial']}" if len(trials) > 1 else ""
                 varied = json.loads(trial["varied"])
-                failed = trial["failed"]
-                series.append(Series(name, trial["config_id"], "search", label, varied, failed))
+                runs = trial["runs"], trial["failed"]
+                series.append(Series(name, trial["config_id"], "search", label, varied, *runs))
     return series
 
 
@@ -71,9 +73,10 @@ def warning(findings: Findings, confirmed: bool) -> str:
     return " ".join(parts if confirmed else [*parts, "Unconfirmed: from the search's runs."])
 
 
-def exploratory(findings: Findings) -> str:
-    """The mark of whatever comes from the search's surface."""
-    return f"Exploratory, not confirmed. {warning(findings, True)}".strip()
+def exploratory(findings: Findings, name: str) -> str:
+    """The end of a caption, for whatever comes from an entry's surface."""
+    failures = failure_sentences(findings.explorations[name])
+    return " ".join([*failures, "Exploratory, not confirmed.", warning(findings, True)]).strip()
 
 
 def interval(row: dict[str, Any], rates: bool) -> tuple[float, float, float]:

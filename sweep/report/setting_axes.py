@@ -1,13 +1,14 @@
 """An axis that shows one of an entry's varied settings."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from sweep.analysis.answer import EntryAnswer
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.text.phrases import choice_text
@@ -20,13 +21,36 @@ WINNER: dict[str, Any] = {
     "edgecolors": "k",
     "zorder": 5,
 }
-FAILED: dict[str, Any] = {"marker": "x", "s": 25, "c": "#CC0000", "linewidths": 1.2, "zorder": 6}
-FAILED_LABEL = "has failed runs"
+FAILED: dict[str, Any] = {"marker": "x", "s": 14, "c": "#CC0000", "linewidths": 0.8, "zorder": 4}
+SOME_FAILED: dict[str, Any] = FAILED | {"marker": "+", "s": 24}
+FAILED_LABEL, SOME_FAILED_LABEL = "every run failed", "some runs failed"
+FAILING_COLOUR, FAILING_LABEL = "#F4C7C3", "runs fail"
 BASELINE: dict[str, Any] = {"color": "0.3", "linestyle": ":", "linewidth": 1}
 
 _SLANTED = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 _MOST_PANELS = 6
 _MOST_LABELS = 8
+
+
+class Star(NamedTuple):
+    """What the trial is that a figure marks with a star."""
+
+    label: str  # For the legend.
+    noun: str  # As in "the winner's value".
+    remark: str  # Why other trials can have better scores. It is empty where none can.
+
+
+def _star(entry: EntryAnswer, sampler: str) -> Star:
+    if entry.search.raced:
+        remark = "The race adds runs that are not shown, so its winner need not lead here."
+        return Star("winner of the race", "winner", remark)
+    if sampler == "model":
+        remark = (
+            "The star is the trial that the search expects most of, going by its neighbours too, "
+            "so it need not lead here."
+        )
+        return Star("search's favourite", "favourite", remark)
+    return Star("best trial", "best trial", "")
 
 
 class SettingAxes:
@@ -36,7 +60,7 @@ class SettingAxes:
         defined = findings.manifest.sweep["algorithms"][name]
         entry = findings.conclusions.entries[name]
         self.space = defined["space"]
-        self.winner_label = "winner of the race" if entry.search.raced else "best trial"
+        self.star = _star(entry, defined["sampler"])
         self._baseline = entry.baseline.settings if entry.baseline else {}
         self._is_colony = defined["use"] == "abcp" and not findings.manifest.budget.seconds
         self._budget = findings.manifest.budget.evaluations or 0
@@ -139,6 +163,16 @@ def new_panels(count: int) -> tuple[Figure, list[Axes]]:
     for spare in panels[count:]:
         spare.set_visible(False)
     return figure, panels[:count]
+
+
+def mark_at_the_top(axes: Axes, x: Any) -> Any:
+    """Crosses for what never ran. They stand above the scale, since they have no score."""
+    is_placed = ~np.isnan(x)
+    axes.update_datalim(np.column_stack([x, x])[is_placed], updatey=False)
+    axes.autoscale_view(scaley=False)
+    axes.set_title(" ", size=6, pad=4)  # The layout makes room for a title, and not for marks.
+    above = np.full(len(x), 1.05)
+    return axes.scatter(x, above, transform=axes.get_xaxis_transform(), clip_on=False, **FAILED)
 
 
 def label_scores(panels: list[Axes], label: str) -> None:

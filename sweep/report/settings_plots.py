@@ -15,12 +15,14 @@ from sweep.report.items import Chart
 from sweep.report.series import interval, warning
 from sweep.report.setting_axes import (
     BASELINE,
-    FAILED,
     FAILED_LABEL,
+    SOME_FAILED,
+    SOME_FAILED_LABEL,
     WINNER,
     SettingAxes,
     in_sheets,
     label_scores,
+    mark_at_the_top,
     new_panels,
 )
 from sweep.text.phrases import choice_text
@@ -63,12 +65,15 @@ class SettingsPlots:
         self._varied = [json.loads(trial["varied"]) for trial in trials]
         self._scores = np.array([interval(trial, self._objective.is_rate) for trial in trials])
         self._has_intervals = repetitions > 1
-        self._best = [trial["config_id"] == winner_id for trial in trials]
-        self._failed = np.array([trial["failed"] > 0 for trial in trials], bool)
+        self._best = np.array([trial["config_id"] == winner_id for trial in trials], bool)
+        failed = np.array([trial["failed"] for trial in trials], int)
+        self._all_failed = failed == runs
+        self._some_failed = (failed > 0) & ~self._all_failed
+        self._scores[self._all_failed] = np.nan
         self._warning = warning(findings, self._entry.is_confirmed)
 
     def charts(self) -> Iterator[Chart]:
-        if not (self._space and self._varied):
+        if not self._space or self._all_failed.all():
             return
         interval = ", with its 95% interval" if self._has_intervals else ""
         others = " The other settings vary too." if len(self._space) > 1 else ""
@@ -81,11 +86,11 @@ class SettingsPlots:
 
     def _remarks(self) -> str:
         """What the marks mean, for the end of a caption."""
-        remarks = ""
-        if self._entry.search.raced:
-            remarks += " The race adds runs that are not shown, so its winner need not lead here."
-        if self._failed.any():
-            remarks += " Failed runs count with the worst score, which is no measured error."
+        remarks = f" {self._axes.star.remark}".rstrip()
+        if self._all_failed.any():
+            remarks += " Trials whose runs all failed have no score, and stand above the scale."
+        if self._some_failed.any():
+            remarks += " Where some runs failed, those count with the worst score."
         return f"{remarks}{self._thinned} {self._warning}".rstrip()
 
     def _places(self, key: str) -> Any:
@@ -111,6 +116,8 @@ class SettingsPlots:
         size = 9 if len(x) <= _MANY_TRIALS else 4
         handles: dict[str, Any] = {}
         for number, (label, members) in enumerate(self._groups().items()):
+            if self._all_failed[members].all():
+                continue
             colour = drawing.colour(number)
             if self._has_intervals:
                 axes.vlines(x[members], low[members], high[members], colour, alpha=0.35, lw=1)
@@ -127,11 +134,14 @@ class SettingsPlots:
                 zorder=3,
             )
             if self._axes.is_numeric(key) and len(self._space) == 1 and self._has_intervals:
-                measured = np.where(self._failed, np.nan, value)  # The line leaves failures out.
+                measured = np.where(self._some_failed, np.nan, value)  # No line through failures.
                 axes.plot(np.sort(x), measured[np.argsort(x)], color=colour, linewidth=1)
-        handles[self._axes.winner_label] = axes.scatter(x[self._best], value[self._best], **WINNER)
-        if self._failed.any():
-            handles[FAILED_LABEL] = axes.scatter(x[self._failed], value[self._failed], **FAILED)
+        if (best := self._best & ~self._all_failed).any():
+            handles[self._axes.star.label] = axes.scatter(x[best], value[best], **WINNER)
+        if (some := self._some_failed).any():
+            handles[SOME_FAILED_LABEL] = axes.scatter(x[some], value[some], **SOME_FAILED)
+        if self._all_failed.any():
+            handles[FAILED_LABEL] = mark_at_the_top(axes, x[self._all_failed])
         if not np.isnan(baseline := self._axes.baseline(key)):
             handles["baseline"] = axes.axvline(baseline, **BASELINE)
         if np.isnan(x).all():

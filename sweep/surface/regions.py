@@ -20,6 +20,7 @@ _ROUNDING = 1e-8  # Of a coordinate.
 # A bound must raise the log-likelihood by this much more than the logarithm of the number of bounds
 # that were tried. Runs that fail at random then get a region in about one sweep in a hundred.
 _BEYOND_CHANCE = 2.0
+_LEAST_TRIALS_OF_A_BAND = 3
 
 
 class Region(NamedTuple):
@@ -73,6 +74,7 @@ def failing_regions(coordinates: Coordinates, tally: Tally) -> list[Region]:
     regions = []
     left = tally
     while region := _clearest_region(left, coordinates.is_ordered):
+        region = _without_slivers(region, left, ~_is_listed(coordinates))
         regions.append(region)
         left = left.only(~region.holds(left.rows))
     for region in _listed_suspects(coordinates, left):
@@ -94,6 +96,17 @@ def _everywhere(settings: int) -> Region:
     return Region(np.full(settings, -np.inf), np.full(settings, np.inf))
 
 
+def _around(rows: Floats) -> Region:
+    """The least box that holds the rows. It is open in a setting that is off in any of them."""
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    return Region(np.nan_to_num(low, nan=-np.inf), np.nan_to_num(high, nan=np.inf))
+
+
+def _is_listed(coordinates: Coordinates) -> Flags:
+    dimensions = coordinates.space.dimensions.values()
+    return np.array([isinstance(varies, Choices) for varies in dimensions])
+
+
 def _clearest_region(tally: Tally, is_ordered: Flags) -> Region | None:
     """Narrow a box bound by bound, and keep it as it was when the evidence was at its height.
 
@@ -110,6 +123,16 @@ def _clearest_region(tally: Tally, is_ordered: Flags) -> Region | None:
         if evidence > most_evidence:
             clearest, most_evidence = region, evidence
     return clearest
+
+
+def _without_slivers(region: Region, tally: Tally, is_range: Flags) -> Region:
+    """A band within a range needs several trials. With fewer, the region is just those trials.
+
+    A thin band in any one range holds a lone trial, which does not make that setting the cause.
+    """
+    rows = tally.rows[region.holds(tally.rows) & (tally.failed > 0)]
+    is_band = is_range & np.isfinite(region.low) & np.isfinite(region.high)
+    return _around(rows) if is_band.any() and len(rows) < _LEAST_TRIALS_OF_A_BAND else region
 
 
 def _bounds(tally: Tally, is_ordered: Flags) -> Iterator[_Bound]:
@@ -144,12 +167,10 @@ def _listed_suspects(coordinates: Coordinates, tally: Tally) -> Iterator[Region]
 
     What a sweep file names is failing if it has never run, however few its tries.
     """
-    dimensions = coordinates.space.dimensions.values()
-    is_listed = np.array([isinstance(varies, Choices) for varies in dimensions])
+    is_listed = _is_listed(coordinates)
     rows = tally.rows[tally.failed == tally.runs]
     for column in np.flatnonzero(is_listed):
         for level in np.unique(rows[~np.isnan(rows[:, column]), column]):
             yield _everywhere(len(is_listed)).with_bounds(column, level, level)
     if is_listed.all():
-        for row in rows:
-            yield Region(np.nan_to_num(row, nan=-np.inf), np.nan_to_num(row, nan=np.inf))
+        yield from (_around(row[None]) for row in rows)

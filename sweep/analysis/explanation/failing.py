@@ -19,22 +19,22 @@ class Failing:
     """A region in which runs fail."""
 
     where: dict[str, list[Any]]  # By setting: a range's two ends, or choices.
-    words: str  # The same, as in "solver=fast and x from 0.8".
+    words: str  # The same, as in "solver=fast and x ≥ 0.8".
     runs: int
     failed: int
-    nearest_that_ran: dict[str, list[Any]]  # By range, the values next to its bounds.
+    nearest_that_ran: list[Any]  # Beside a stretch of one range in which all runs fail.
 
     @property
     def sentence(self) -> str:
         share = f"{self.failed:,} of" if self.failed < self.runs or self.runs == 1 else "all"
         text = f"With {self.words}, {share} {count(self.runs, 'run')} failed."
-        for key, values in self.nearest_that_ran.items():
-            text += f" The nearest {key} that ran is {' or '.join(map(_number_text, values))}."
+        if nearest := " or ".join(map(_number_text, self.nearest_that_ran)):
+            text += f" The nearest value that ran is {nearest}."
         return text
 
 
 def describe(region: Region, coordinates: Coordinates, tally: Tally) -> Failing:
-    where, phrases, nearest = {}, [], {}
+    where, phrases, nearest = {}, [], []
     for key, column in coordinates.columns.items():
         if not region.is_bounded[column]:
             continue
@@ -43,8 +43,7 @@ def describe(region: Region, coordinates: Coordinates, tally: Tally) -> Failing:
         if isinstance(varies, Range):
             where[key] = [axis.value(low), axis.value(high)]
             phrases.append(f"{key} {_stretch_text(where[key], low, high)}")
-            if beside := _nearest_that_ran(region, column, tally):
-                nearest[key] = [axis.value(level) for level in beside]
+            nearest = [axis.value(level) for level in _nearest_that_ran(region, column, tally)]
         else:
             levels = axis.levels(len(varies.values))
             is_within = np.isclose(np.clip(levels, low, high), levels)
@@ -52,13 +51,13 @@ def describe(region: Region, coordinates: Coordinates, tally: Tally) -> Failing:
             phrases.append(f"{key}={_choices_text(where[key])}")
     inside = tally.only(region.holds(tally.rows))
     runs, failed = int(inside.runs.sum()), int(inside.failed.sum())
-    return Failing(where, listed(phrases), runs, failed, nearest if failed == runs else {})
+    is_cliff = len(where) == 1 and failed == runs
+    return Failing(where, listed(phrases), runs, failed, nearest if is_cliff else [])
 
 
 def _nearest_that_ran(region: Region, column: int, tally: Tally) -> list[float]:
     """On each side of the region. The true border lies between that coordinate and the bound."""
-    in_line = region.with_bounds(column, -np.inf, np.inf).holds(tally.rows)
-    levels = tally.rows[in_line & (tally.failed < tally.runs), column]
+    levels = tally.rows[tally.failed < tally.runs, column]
     below = levels[levels < region.low[column]].max(initial=-np.inf)
     above = levels[levels > region.high[column]].min(initial=np.inf)
     return [level for level in (below, above) if np.isfinite(level)]

@@ -57,7 +57,7 @@ def find_plateaus(
     tested = {
         key: Tested(landscape.coordinates.axes[key].coordinate(each.back[key]), loses)
         for key, each in alone.items()
-        if (loses := _loses(each.judgement, objective)) is not None
+        if (loses := _loses(each, objective)) is not None
     }
     found = {}
     for key, plateau in plateaus(landscape, row, objective.margin, tested).items():
@@ -73,9 +73,10 @@ def find_plateaus(
     return found
 
 
-def _loses(judgement: Judgement, objective: Objective) -> bool | None:
-    """Whether putting a setting back loses noticeably. None if it seems to, without a verdict."""
+def _loses(ablated: Ablated, objective: Objective) -> bool | None:
+    """Whether putting a setting back loses noticeably. None where the ablation leaves that open."""
+    judgement = ablated.judgement
     assert judgement.difference
-    if -objective.sign * judgement.difference.value <= objective.margin:
-        return False
-    return True if judgement.verdict == "better" else None
+    if -objective.sign * judgement.difference.value > objective.margin:
+        return True if judgement.verdict == "better" else None
+    return None if ablated.failed else False  # A failure's score shows nothing to be as good.

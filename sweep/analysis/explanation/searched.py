@@ -24,7 +24,8 @@ _MOST_ROUGH_TRIALS = 1000
 _MOST_TRACED_REPETITIONS = 100  # Traces are slow to read.
 
 _TRIALS = """
-SELECT trial, varied, score, runs, failed FROM trials WHERE algorithm = ? AND complete ORDER BY trial
+SELECT trial, varied, score, runs, failed FROM trials
+WHERE algorithm = ? AND complete ORDER BY trial
 """
 _LATER_BATCHES = """
 SELECT phase, round, varied, problem, favg(score) FILTER (failure IS NULL) AS score,

@@ -1,5 +1,6 @@
 """An entry's explanation in words, and as JSON."""
 
+import decimal
 import math
 from dataclasses import asdict
 from typing import Any
@@ -12,6 +13,7 @@ from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
 _MOST_PROBLEMS = 3
+_MOST_REGIONS = 4
 _MOST_CHOICES = 8
 
 
@@ -70,6 +72,8 @@ def setting_sentences(exploration: Exploration, space: dict[str, DimensionDefini
     for key in exploration.by_importance:
         plateau = plateau_text(exploration, key, space[key])
         parts = [f"no clear loss with {plateau}" if exploration.plateau[key] else plateau]
+        if failing := failing_text(exploration, key):
+            parts.append(f"runs fail with {failing}")
         if len(space) > 1:
             parts.insert(0, f"importance {exploration.importance[key]:.0%}")
         sentences.append(f"{key}: {'; '.join(parts)}.")
@@ -80,13 +84,34 @@ def plateau_text(exploration: Exploration, key: str, varies: DimensionDefinition
     if (plateau := exploration.plateau[key]) is None:
         return "off in the winner"
     follow = ", if other settings follow" if key in exploration.if_others_follow else ""
-    return _values_text(plateau, varies) + follow
+    may_end_at_a_failure = any(key in each.where for each in exploration.failing)
+    return _values_text(plateau, varies, inwards=may_end_at_a_failure) + follow
 
 
-def _values_text(plateau: list[Any], varies: DimensionDefinition) -> str:
+def failing_text(exploration: Exploration, key: str) -> str:
+    """The regions of failed runs that this setting has a part in. It is empty without any."""
+    regions = [each.words for each in exploration.failing if key in each.where]
+    more = len(regions) - _MOST_REGIONS
+    return ", or ".join(regions[:_MOST_REGIONS]) + (f", and {more:,} more" if more > 0 else "")
+
+
+def failure_sentences(exploration: Exploration) -> list[str]:
+    """Where runs failed, and what became of them."""
+    sentences = [each.sentence for each in exploration.failing[:_MOST_REGIONS]]
+    if others := exploration.failing[_MOST_REGIONS:]:
+        sentences.append(f"Runs also failed in {count(len(others), 'more region')}.")
+    if scattered := exploration.scattered_failures:
+        runs = count(scattered, "other run" if sentences else "run")
+        sentences.append(f"{runs} failed with no clear tie to a setting.")
+    if sentences:
+        sentences.append("The surface rests only on the runs that did not fail.")
+    return sentences
+
+
+def _values_text(plateau: list[Any], varies: DimensionDefinition, inwards: bool) -> str:
     if isinstance(varies, dict):
         low, high = plateau
-        text = value_text(low) if low == high else _range_text(low, high)
+        text = value_text(low) if low == high else _range_text(low, high, inwards)
         is_whole = low == varies["low"] and high + (varies["step"] or 0) > varies["high"]
         is_whole = is_whole or (low, high) == (varies["low"], varies["high"])
         return f"{text} (the whole range)" if is_whole else text
@@ -98,13 +123,10 @@ def _values_text(plateau: list[Any], varies: DimensionDefinition) -> str:
 
 def remarks(exploration: Exploration) -> list[str]:
     """Whatever the surface suggests beyond importance and plateau."""
-    found = []
+    found = failure_sentences(exploration)
     if not exploration.landscape.shows_an_effect:
-        found.append(
-            "Within the searched ranges no effect is clear: there is none, or too few runs."
-        )
-    if exploration.has_broken_trials:
-        found.append("Trials whose runs all failed count here only as much as the worst other one.")
+        scope = "Among them," if found else "Within the searched ranges"
+        found.append(f"{scope} no effect is clear: there is none, or too few runs.")
     for key, end in exploration.at_edge.items():
         found.append(
             f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
@@ -146,6 +168,7 @@ def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dic
             "ablation": ablation,
             **by_name,
             "if_others_follow": [],
+            "failing": [],
             "by_budget": [],
             "exploratory_remarks": [],
         }
@@ -155,6 +178,14 @@ def explanation_json(entry: EntryAnswer, exploration: Exploration | None) -> dic
         "importance": exploration.importance,
         "plateau": {key: _plain(values) for key, values in exploration.plateau.items()},
         "if_others_follow": sorted(exploration.if_others_follow),
+        "failing": [
+            {
+                "where": {key: _plain(values) for key, values in each.where.items()},
+                "runs": each.runs,
+                "failed_runs": each.failed,
+            }
+            for each in exploration.failing
+        ],
         "at_edge": exploration.at_edge,
         "disagreeing_problems": {key: _alternative_json(each) for key, each in problems},
         "by_budget": [
@@ -192,8 +223,14 @@ def _looks_better(alternative: Alternative) -> str:
     )
 
 
-def _range_text(low: float, high: float) -> str:
+def _range_text(low: float, high: float, inwards: bool) -> str:
+    """`inwards` rounds each end towards the other, so that the text names no value beyond them."""
     if isinstance(low, int):
         return f"{low:,} to {high:,}"
-    digits = 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
-    return " to ".join(f"{float(f'{end:.{max(digits, 3)}g}'):.15g}" for end in (low, high))
+    digits = max(2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))), 3)
+
+    def rounded(end: float, towards: str) -> str:
+        context = decimal.Context(digits, towards if inwards else decimal.ROUND_HALF_EVEN)
+        return f"{float(context.create_decimal(str(end))):.15g}"
+
+    return f"{rounded(low, decimal.ROUND_CEILING)} to {rounded(high, decimal.ROUND_FLOOR)}"
