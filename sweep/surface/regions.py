@@ -18,8 +18,8 @@ from sweep.surface.kernel import Flags
 
 _ROUNDING = 1e-8  # Of a coordinate.
 # A bound must raise the log-likelihood by this much more than the logarithm of the number of bounds
-# that were tried. Runs that fail at random then get a region in about one sweep in a hundred.
-_BEYOND_CHANCE = 2.0
+# that were tried. Runs that fail at random then get a region in one to four sweeps in a hundred.
+_BEYOND_CHANCE = 3.0
 _LEAST_TRIALS_OF_A_BAND = 3
 
 

@@ -7,8 +7,10 @@ from harness import run_here, write
 from known import between, known
 
 ADAPTER = """
+from dataclasses import dataclass
 import sweep
 
+@dataclass(frozen=True)
 class Mean:
     def fit(self, x, y, budget, seed):
         mean = y.mean()

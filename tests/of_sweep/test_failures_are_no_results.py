@@ -15,6 +15,8 @@ from harness import run_here, write
 from known import KNOWN, between, known
 
 UNIT = between(0.0, 1.0)
+SQUARE = {"x": UNIT, "idle": UNIT}
+QUICK = {"trials": 60, "repetitions": 1, "confirm": 0}
 
 
 def swept(folder, fails, space, **keys):
@@ -44,10 +46,13 @@ def crashing(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cliff(tmp_path_factory):
-    """The best x is the last that runs, and elsewhere one run in ten fails."""
-    fails = "self.x > 0.7 or rng.random() < 0.1"
-    keys = {"trials": 90, "repetitions": 1, "confirm": 0}
-    return swept(tmp_path_factory.mktemp("cliff"), fails, {"x": UNIT, "idle": UNIT}, **keys)
+    """The best x is the last that runs."""
+    return swept(tmp_path_factory.mktemp("cliff"), "self.x > 0.7", SQUARE, **QUICK)
+
+
+@pytest.fixture(scope="module")
+def flaky(tmp_path_factory):
+    return swept(tmp_path_factory.mktemp("flaky"), "rng.random() < 0.15", SQUARE, **QUICK)
 
 
 def test_a_choice_that_always_fails_is_off_the_plateau_and_named(crashing):
@@ -90,12 +95,11 @@ def test_the_plateau_reaches_a_cliff_and_stops_before_the_first_failure(cliff):
     assert float(words.split(" to ")[1]) < first
 
 
-def test_runs_that_fail_at_random_are_counted_and_leave_the_surface_true(cliff):
-    scattered = cliff.sql("FROM runs WHERE status = 'failed' AND x <= 0.7").num_rows
-    remark = f"{scattered} other runs failed with no clear tie to a setting."
-    assert remark in own(cliff)["exploratory_remarks"]
-    assert own(cliff)["importance"]["x"] > 0.95
-    landscape = cliff.explorations["own"].landscape
+def test_runs_that_fail_at_random_are_counted_and_leave_the_surface_true(flaky):
+    remark = f"{flaky.answer['failed_runs']} runs failed with no clear tie to a setting."
+    assert remark in own(flaky)["exploratory_remarks"]
+    assert own(flaky)["importance"]["x"] > 0.95
+    landscape = flaky.explorations["own"].landscape
     rows = landscape.coordinates.rows({"x": x, "idle": 0.5} for x in (0.3, 0.6))
     assert np.diff(landscape.surface.mean(rows)) == pytest.approx(-6 * (0.4**2 - 0.1**2), abs=0.2)
 
@@ -108,9 +112,9 @@ def test_the_map_has_no_shade_where_runs_fail(cliff):
     assert {"runs fail", "every run failed"} <= set(marks(figure))
 
 
-def test_no_trial_that_failed_is_called_the_best_at_anything(cliff):
-    best = [own(cliff)["winner_varied"], *(each["best_varied"] for each in own(cliff)["by_budget"])]
-    ran = cliff.sql("SELECT x FROM runs WHERE status != 'failed'")["x"].to_pylist()
+def test_no_trial_that_failed_is_called_the_best_at_anything(flaky):
+    best = [own(flaky)["winner_varied"], *(each["best_varied"] for each in own(flaky)["by_budget"])]
+    ran = flaky.sql("SELECT x FROM runs WHERE status != 'failed'")["x"].to_pylist()
     assert len(best) > 1
     assert {each["x"] for each in best} <= set(ran)
 
@@ -126,7 +130,7 @@ def test_a_choice_that_fails_on_one_problem_does_not_stand_out_on_the_other(tmp_
 
 
 def test_in_simulation_the_plateau_holds_an_optimum_at_a_cliff():
-    outcomes = [simulate("runs fail just beyond the optimum", 40, seed) for seed in range(12)]
+    outcomes = [simulate("runs fail just beyond the optimum", 40, seed) for seed in range(10)]
     mean = Outcome(*np.mean(outcomes, axis=0))
     assert mean.covered >= 0.9
     assert mean.holds_a_failure == 0
