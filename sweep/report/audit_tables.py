@@ -7,7 +7,7 @@ from dataclasses import astuple
 from sweep.analysis.conditions import TASK_SETTINGS, differing
 from sweep.analysis.findings import Findings
 from sweep.report.answer_tables import in_units, score_form
-from sweep.report.cells import COUNT, FIGURE
+from sweep.report.cells import COUNT, FIGURE, Failed
 from sweep.report.items import Column, Table, numbers, texts
 from sweep.report.series import warning
 from sweep.text.phrases import choice_text, listed, settings_text, shortened
@@ -22,7 +22,7 @@ SELECT algorithm, phase, count(*),
        count_if(stop_reason NOT IN ('budget', 'seconds'))::BIGINT, count(failure), sum(cpu_seconds)
 FROM runs GROUP BY ALL ORDER BY algorithm, phase DESC
 """
-# A trial has a score once all its runs are in, unless all of them failed.
+# A trial has a score once all its runs are in, unless they have all failed.
 _COST = """
 WITH costs AS (
     SELECT algorithm, config_id, trial, first(varied) AS varied, count(*) AS runs,
@@ -77,7 +77,7 @@ def _configuration_table(findings: Findings) -> Table:
             row["algorithm"],
             row["trial"],
             settings_text(json.loads(row["varied"])),
-            in_units(objective, row["score"]),
+            Failed() if row["failed"] == row["runs"] else in_units(objective, row["score"]),
             *(row[key] for key in ("runs", "failed", "iterations", "cpu_seconds")),
         ]
         for row in findings.database.rows(
@@ -94,10 +94,7 @@ def _configuration_table(findings: Findings) -> Table:
         "if they were no trials, and then the trials from the best down. "
     )
     if findings.conclusions.failed_runs:
-        caption += (
-            "A failed run has the worst score and no part in the cost. A trial whose runs all "
-            "failed has no score. "
-        )
+        caption += "A failed run has the worst score, and no part in the cost. "
     caption += warning(findings, True)
     columns = [
         *(Column("entry"), Column("trial", "d"), Column("settings")),

@@ -23,17 +23,20 @@ def ablation_table(findings: Findings) -> Table:
                 values = setting_text(ablated.own[key]), setting_text(ablated.back.get(key))
                 companions = ", ".join(ablated.together_with) or None
                 verdict = judgement.words, gain(objective, judgement), judgement.difference.p
-                rows.append([name, key, *verdict, *values, companions])
+                rows.append([name, key, *verdict, *values, companions, ablated.failed or None])
     columns = [
         *texts("entry", "setting", "verdict"),
         *(gain_column(objective), Column("p (Holm)", P_VALUE)),
         *texts("winner", "put back to", "together with"),
+        Column("failed runs", COUNT),
     ]
     the_gain = gain_sentence(objective, "the winner's", "with the setting put back")
+    has_failures = any(row[-1] for row in rows)
+    failures = " A failed run took the worst score. Where all of one side did, there is no gain."
     caption = (
         "Ablation: the winner against itself with one setting put back to the baseline's, on fresh "
         f"seeds. {the_gain} The p-values and verdicts, but not the gains, have Holm's correction "
-        f"within each entry. {warning(findings, True)}"
+        f"within each entry.{failures if has_failures else ''} {warning(findings, True)}"
     )
     return Table("ablation", caption, columns, rows, keys=2)
 

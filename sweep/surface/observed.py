@@ -27,8 +27,7 @@ class Measured(NamedTuple):
 
     @property
     def has_result(self) -> Flags:
-        flags: Flags = ~np.isnan(self.costs).all(axis=1)
-        return flags
+        return np.asarray(~np.isnan(self.costs).all(axis=1))
 
     def of_configurations(self, chosen: NDArray[np.intp]) -> "Measured":
         return Measured(self.costs[chosen], self.noise)

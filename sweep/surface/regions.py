@@ -41,8 +41,7 @@ class Region(NamedTuple):
     def holds(self, rows: Floats) -> Flags:
         """A row in which a bounded setting is off lies outside."""
         is_within = (rows >= self.low - _ROUNDING) & (rows <= self.high + _ROUNDING)
-        flags: Flags = is_within[:, self.is_bounded].all(axis=1)
-        return flags
+        return np.asarray(is_within[:, self.is_bounded].all(axis=1))
 
     def with_bounds(self, column: int, low: float, high: float) -> "Region":
         """The same region with other bounds on one setting."""
@@ -169,7 +168,7 @@ def _listed_suspects(coordinates: Coordinates, tally: Tally) -> Iterator[Region]
     """
     is_listed = _is_listed(coordinates)
     rows = tally.rows[tally.failed == tally.runs]
-    for column in np.flatnonzero(is_listed):
+    for column in np.flatnonzero(is_listed).tolist():
         for level in np.unique(rows[~np.isnan(rows[:, column]), column]):
             yield _everywhere(len(is_listed)).with_bounds(column, level, level)
     if is_listed.all():

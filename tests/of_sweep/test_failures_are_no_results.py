@@ -69,9 +69,10 @@ def test_a_choice_that_always_fails_is_off_the_plateau_and_named(crashing):
 def test_the_tables_mark_it_and_give_it_no_score(crashing):
     contents = Contents(crashing)
     assert contents.importance.rows[0][-1] == "cooling=constant"
-    tried = contents.audit["The configurations that were tried"].rows
-    assert [row[3] is None for row in tried] == [False, False, True]
-    assert tried[-1][2] == "cooling=constant"
+    tried = contents.audit["The configurations that were tried"].as_text()
+    assert tried[-1][2:4] == ["cooling=constant", "failed"]
+    (ablated,) = contents.ablation.rows
+    assert (ablated[3], ablated[-1]) == (None, 4)  # Its gain, and its failed runs.
 
 
 def test_the_figures_mark_it_and_draw_no_score_for_it(crashing):

@@ -51,15 +51,15 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
         text = f"{subject} {matters}, and the winner has it wrong: {evidence}."
     elif judgement.negligible:
         text = f"{subject} {matters} too little to count: {evidence}."
-    elif (
-        difference.p is None and not judgement.has_failed_side and abs(difference.value) < ROUNDING
-    ):
+    elif judgement.has_failed_side:
+        text = f"{subject} cannot be judged by scores: {evidence}."
+    elif difference.p is None and abs(difference.value) < ROUNDING:
         text = f"{subject} made no difference on any seed, with {own} in place of {back}."
     else:
         text = f"We cannot tell whether {subject} {matters}: {evidence}."
     if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
         text += f" That rests on {carrier}."
-    if ablated.failed:
+    if ablated.failed and not judgement.has_failed_side:
         text += f" {count(ablated.failed, 'run')} failed and took the worst score."
     return text
 
