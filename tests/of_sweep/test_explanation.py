@@ -85,7 +85,7 @@ def test_a_few_hits_that_agree_by_chance_give_no_narrow_band(tmp_path):
     results = run_here(known(tmp_path, {"x": [0.0, 0.7]}, **keys), tmp_path / "out")
     assert sorted(results.sql("SELECT score FROM trials")["score"].to_pylist()) == [0, 1]
     landscape = results.explorations["own"].landscape
-    _, excess, _ = landscape.slice("x", landscape.row({"x": 0.7}))
+    excess = landscape.slice("x", landscape.row({"x": 0.7})).excess
     assert excess.error.max() > 0.1
 
 

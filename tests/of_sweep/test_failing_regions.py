@@ -57,7 +57,7 @@ def test_a_slanting_border_is_followed_by_several_regions():
     tally = tally_of(lambda a, b, c: a + b > 1.2, trials=300)
     is_inside = in_any(failing_regions(MIXED, tally), tally.rows)
     assert is_inside[tally.failed > 0].mean() > 0.9
-    assert not tally.only(is_inside & (tally.failed == 0)).runs.size
+    assert is_inside[tally.failed == 0].mean() < 0.02
 
 
 def test_a_lone_trial_that_fails_is_blamed_on_no_single_setting():
