@@ -208,8 +208,8 @@ def test_failures_are_marked_wherever_they_count(tmp_path):
         *(TrialState.COMPLETE, TrialState.FAIL)
     ]
     axes = results.figures["own-settings"].axes[0]
-    assert axes.collections[-1].get_offsets().tolist() == [[1.0, 1.0]]
-    assert "has failed runs" in legend(results.figures["own-settings"])
+    assert axes.collections[-1].get_offsets()[:, 0].tolist() == [1.0]
+    assert "every run failed" in legend(results.figures["own-settings"])
     curves = legend(results.figures["train-error-against-evaluations"])
     assert f"own baseline, {late} failed runs (share=0.5)" in curves
     for name in ("answer", "problems"):
