@@ -75,7 +75,7 @@ class SettingsPlots:
     def charts(self) -> Iterator[Chart]:
         if not self._space or self._all_failed.all():
             return
-        interval = ", with its 95% interval" if self._has_intervals else ""
+        interval = ", with its 95% interval over the seeds" if self._has_intervals else ""
         others = " The other settings vary too." if len(self._space) > 1 else ""
         caption = (
             f"{self._name}: each trial's {self._objective.label} in the search{interval}.{others} "
