@@ -38,6 +38,14 @@ class Held(Known):
         super().search(rng, evaluator)
 """
 PATIENCE = 60_000  # Milliseconds.
+LABEL = "#graph-hyperparameter-importances .bartext"
+# Whether the label's last digit is drawn. What is clipped is not found at its place.
+SHOWS_ITS_END = """label => {
+  label.scrollIntoView({block: "center"});
+  label.style.pointerEvents = "all";
+  const box = label.getBoundingClientRect();
+  return document.elementsFromPoint(box.right - 2, box.top + box.height / 2).includes(label);
+}"""
 
 
 def status(address, **request):
@@ -91,6 +99,7 @@ def test_the_dashboard_follows_a_sweep_on_ray_and_agrees_with_the_report(browser
                 return drawn(page, "graph-timeline", "x")
 
             durations = check_the_plots()
+            assert page.locator(LABEL).last.evaluate(SHOWS_ITS_END)
             assert max(durations) > 1  # Milliseconds. The page gives 1 to a trial without times.
             assert "training error" in page.inner_text("body")
             assert "Objective 0" not in page.inner_text("body")
@@ -116,3 +125,7 @@ def test_the_dashboard_follows_a_sweep_on_ray_and_agrees_with_the_report(browser
             run_here(out, out)  # The journal is written anew under the dashboard.
             page.goto(f"{address}dashboard/studies/0")
             assert check_the_plots() == durations
+
+            # A changed sweep replaces the plots of the open page.
+            run_here(write(tmp_path, SWEEP.replace("0.1, 0.3, 0.5, 0.65, 0.7, 0.75", "0.2")), out)
+            drawn(page, "plot-history", "y.length == 3")
