@@ -30,7 +30,8 @@ _GUIDE = """
 - The *Best Trial* is the one with the best such value, which it owes partly to luck. The winner
   comes from a race on new seeds, and its verdict from fresh ones again.
 - *Hyperparameter Importance* is the report's, and exploratory. It is empty while no setting shows a
-  clear effect.
+  clear effect. It leaves failed runs out: the report says with which settings they fail.
+- A trial whose runs all failed has no value. In any other, a failed run has the worst score.
 - The *Timeline* has each trial from its first run to its last, and ends before the race. A trial
   whose time was not kept, as from before an edit to the sweep, has no length.
 - The dashboard is read-only, so creating, renaming, deleting and editing fail.
