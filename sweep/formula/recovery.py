@@ -26,6 +26,10 @@ _MOST_DROPPED_EFFECT = 1e-3  # Of the terms that become 0, which the law does no
 _TOLERANCE = 1e-10
 _UNROUNDED_TOLERANCE = 1e-6  # Fitted numbers that nothing has rounded still have their last digits.
 _ARITHMETIC_ERROR = 16 * np.finfo(float).eps  # As a share of a value, after a few operations.
+# Points beyond the range: see `_holds_beyond`.
+_MOST_DOUBLINGS = 3  # Of each input, and as many halvings.
+_TOLERANCE_BEYOND = 1e-5  # The last digits of fitted numbers weigh more there.
+_MOST_MISSED_BEYOND = 0.02  # The share of points at which arithmetic may break down.
 _WITHOUT_CHOP = OPERATIONS | {"chop": lambda a: a}
 
 
@@ -38,6 +42,11 @@ class Truth:
         self._variation = _variation(self._unrounded, 0.5)
         # A fit is loose where the truth barely moves, so effects go by most of its range.
         self._spread = _variation(self._unrounded, 0.9)
+        doublings = np.random.default_rng(0).integers(
+            -_MOST_DOUBLINGS, _MOST_DOUBLINGS + 1, x.shape
+        )
+        self._x_beyond = np.ldexp(x, doublings)
+        self._beyond = evaluate(term, self._x_beyond)
         node = canonical(term)
         rounded_node, numbers = _with_rounded_numbers(node)
         rounded = self._values_of(rounded_node)
@@ -61,14 +70,17 @@ class Truth:
             return False
         if any(map(_vanishes, numbers)) and not self._drops_little(node, unrounded):
             return False
+        if not (self._rounds or self._holds_beyond(term, unrounded)):
+            return False
         # Dropping protection can change a formula: sqrt(x)*sqrt(x) gives |x|, and reads as x.
         as_run = evaluate(term, self._x, operations=_WITHOUT_CHOP)
         return self._is_negligible(unrounded - as_run, as_run, _UNROUNDED_TOLERANCE)
 
     def is_equal_to(self, term: Term) -> bool:
         """As it stands. Rounding can spoil an exact formula, as it does 0.6667*s/(1 + 0.3333*s)."""
-        error = evaluate(term, self._x) - self._unrounded
-        return self._is_negligible(error, self._unrounded, _TOLERANCE)
+        found = evaluate(term, self._x)
+        is_near = self._is_negligible(found - self._unrounded, self._unrounded, _TOLERANCE)
+        return is_near and self._holds_beyond(term, found)
 
     @property
     def _tolerance(self) -> float:
@@ -85,6 +97,22 @@ class Truth:
         with np.errstate(all="ignore"):
             scaled = found * (self._values[largest] / found[largest])
         return self._is_negligible(scaled - self._values, self._values, self._tolerance)
+
+    def _holds_beyond(self, term: Term, found: engine.Floats) -> bool:
+        """Whether it is the truth beyond the range too, wherever both are defined.
+
+        Free numbers can bring an approximation as near as they like, but only within the range.
+        `found` has its values there, two of which give any offset and factor.
+        """
+        truth = self._unrounded
+        low, high = truth.argsort(kind="stable")[[len(truth) // 10, -len(truth) // 10]]
+        with np.errstate(all="ignore"):
+            factor = (truth[high] - truth[low]) / (found[high] - found[low])
+            distances = self._beyond - truth[low]
+            errors = factor * (evaluate(term, self._x_beyond) - found[low]) - distances
+            room = _TOLERANCE_BEYOND * (np.abs(distances) + truth[high] - truth[low])
+            misses = np.abs(errors) > room + _ARITHMETIC_ERROR * np.abs(self._beyond)
+        return bool(misses.sum() <= _MOST_MISSED_BEYOND * len(misses))
 
     def _drops_little(self, node: Node, unrounded: engine.Floats) -> bool:
         """A number may be small and its term large, as in 0.000007*y**2 with y in the hundreds."""

@@ -47,6 +47,30 @@ def test_a_law_that_varies_little_is_recovered_by_itself_and_not_by_a_line(law, 
     assert not is_recovered(problem, best_line(problem))
 
 
+@pytest.mark.parametrize(
+    ("law", "ranges", "series"),
+    [
+        (LORENTZ, {"v": (1e4, 3e5)}, "1 + 5.5e-18*x0**2"),
+        ("sin(x)", {"x": (0.1, 0.3)}, "x0 - x0**3/6 + x0**5/120 - x0**7/5040 + x0**9/362880"),
+    ],
+)
+def test_an_approximation_is_not_the_law_however_near_it_comes(law, ranges, series):
+    assert not is_recovered(problem_of(law, **ranges), series)
+
+
+@pytest.mark.parametrize(
+    ("law", "found"),
+    [
+        ("tanh(x*y)", "div(exp(2*x0*x1) - 1, exp(2*x0*x1) + 1)"),
+        ("2*x/(3 + x)", f"{2 / 3}*div(x0, 1 + {1 / 3}*x0)"),
+        ("(1 + x/y)/sqrt(1 - x**2/y**2)/3", "sqrt(div(x1 + x0, 9*x1 - 9*x0))"),
+        ("2e-9*exp(-0.7*x)*y", "2.1e-9*exp(-0.70000003*x0)*x1"),
+    ],
+)
+def test_the_law_in_another_form_or_with_fitted_last_digits_is_recovered(law, found):
+    assert is_recovered(problem_of(law, x=(1, 2), y=(3, 5)), found)
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 11), st.integers(-12, 3))
 def test_no_offset_and_no_unit_makes_a_line_a_parabola(offset, unit):
