@@ -51,7 +51,7 @@ class Discovery:
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
-        self._rows = Rows(x, y, weights)
+        self._rows = Rows.of_table(x, y, weights)
         self._inputs = Inputs.of(x)
 
     def search(
@@ -77,7 +77,7 @@ class Discovery:
             return started.run([member.formula for member in known], goes_on)
 
         fit(_Hosted(self._settings, search), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
-        return searches[0].archive.members or [self._constant(some)]
+        return searches[0].archive.members_for_a_reader() or [self._constant(some)]
 
     def _some_of(self, rows: Integers, rng: Generator) -> Rows:
         """As many as a search judges on, with the ends of each input's range among them."""
@@ -115,7 +115,7 @@ class Discovery:
                 return None
             freedom = max(judge.count - constants_in(verdict.formula), 1)
             chi_square = verdict.error * unit * unit / freedom
-            is_exact = judge.is_rounding(verdict.error)
+            is_exact = judge.is_exact(verdict.formula, verdict.error)
             least = (verdict.error + judge.floor) * unit * unit / freedom
             widening = math.sqrt(max(1 / least, 1)) if has_error_bars else 1.0
             constants = _constants(judge, verdict, widening)

@@ -17,6 +17,7 @@ from engine.trees.tree import Tree
 
 _FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
 _SAME_SCORE = 1e-6
+_MUCH_SHORTER = 0.7  # As a share of the cost. One term with a pole saves less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,26 @@ class Archive:
         others = [member for member in self.front if member is not self.best]
         return [self.best, *others] if self.best else others
 
+    def members_for_a_reader(self) -> list[Member]:
+        """The same, for a caller who warns of poles. A law with one then goes before its mimic.
+
+        With enough terms, a safe formula can follow x/(1 - x) up to the last row and bend away
+        there. It is no safer to use beyond the rows, and hides the law.
+        """
+        best = self.best
+        if best is None or not best.is_safe:
+            return self.members
+        laws = [
+            member
+            for member in self.front
+            if not member.is_safe
+            and member.cost <= _MUCH_SHORTER * best.cost
+            and member.score - self._judge.unsafe_nats < best.score
+            and self._probes.is_tame_among_rows(member.formula)
+        ]
+        first = min(laws, key=lambda member: member.score, default=best)
+        return [first, *(member for member in self.members if member is not first)]
+
     @property
     def is_exact(self) -> bool:
         """Whether the best formula fits up to rounding, with rows to spare."""
@@ -92,7 +113,7 @@ class Archive:
         # Probing and tidying take long, so each is done only for what still has a chance.
         if not (self._is_best(trial.best_case) or self._joins_front(error, cost)):
             return
-        behaviour = self._probes.behaviour(trial.formula)
+        behaviour = self._probes.behaviour(trial.formula, trial.judge is not self._judge)
         best_case = trial.best_case + self._judge.penalty(behaviour, error)
         standing_error = error if behaviour.is_safe else UNSAFE_ERROR * error
         has_a_chance = self._is_best(best_case) or self._joins_front(standing_error, cost)
@@ -106,7 +127,7 @@ class Archive:
         tree = self._judge.written(self._writer, formula, error)
         if tree is None or math.isnan(score):
             return None
-        behaviour = self._probes.behaviour(formula)
+        behaviour = self._probes.behaviour(formula, trial.judge is not self._judge)
         return Member(
             formula=formula,
             tree=tree,

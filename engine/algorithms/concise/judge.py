@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.algorithms.concise.artefacts import Differencing, RoundingBound
 from engine.algorithms.concise.cost import cost_of, plain_terms
 from engine.algorithms.concise.rows import Rows, log_sum
 from engine.algorithms.concise.safety import Behaviour
@@ -61,14 +62,20 @@ class Judge:
         self._constant_nats = -parsimony * log_of(chances)
         size = math.hypot(*(self.rows.weights * rows.y).tolist())
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
-        self._unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
+        self.unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
         self._rounding_error = self.rows.rounding_error  # Fitting that away explains nothing.
+        self._rounding_bound = RoundingBound(self.rows, self._fitter)
+        self._differencing = Differencing(self.rows, tally)
         # The weights' part in the likelihood, by which scores under two models can be compared.
         self.offset = -log_sum(self.rows.weights)
 
     def is_rounding(self, error: float) -> bool:
-        """Whether a formula with this error is exact."""
+        """Whether this error is no more than that of the computer's arithmetic."""
         return error <= 100 * self.floor
+
+    def is_exact(self, formula: Formula, error: float) -> bool:
+        """Whether it fits up to rounding, be that the computer's or the table's."""
+        return self.is_rounding(error) or error <= self._rounding_bound.of(formula, error)
 
     def fitted_error(self, formula: Formula, goal: float = math.inf) -> float:
         """Fit a formula in place. The fit may give up on an error that will stay above `goal`."""
@@ -82,8 +89,13 @@ class Judge:
             return Verdict(formula, error, math.inf, variances.tolist())
         left_out = leave_one_out(self._fitter, formula, variances)
         freedom = self.count - constants_in(formula)
-        noise = (error + self.floor) / max(freedom, 1)
+        noise = (max(error, self._rounding_bound.of(formula, error)) + self.floor) / max(freedom, 1)
         deviations = [math.sqrt(each * noise) for each in variances.tolist()]
+        if (corrected := self._differencing.corrected(formula)) is not None:
+            # Differencing shifts the constants, and more rows do not average that out.
+            for at in range(formula[0].length):
+                bias = formula[at].number - corrected[at].number
+                deviations[at] = math.hypot(deviations[at], bias)
         return Verdict(formula, error, self.score(formula, left_out), deviations)
 
     def written(self, writer: Writer, formula: Formula, error: float) -> Tree | None:
@@ -102,16 +114,23 @@ class Judge:
         freedom = self.count - constants_in(formula)
         if freedom < 1 or not error < math.inf:
             return math.inf
-        nats = freedom / 2 * log_of(error + self.floor + self._rounding_error)
+        unexplained = self._unexplained(formula, error)
+        nats = freedom / 2 * log_of(unexplained + self.floor + self._rounding_error)
         if formula[0].length == 2:
             return nats + self._constant_nats
         cost = cost_of(formula) - _PLAIN_DISCOUNT * plain_terms(formula)
         return nats + self.nats_per_cost * cost
 
+    def _unexplained(self, formula: Formula, error: float) -> float:
+        """The error that counts. Formulas that leave only the table's own errors are equal."""
+        if self._differencing.corrected(formula) is not None:
+            error = 0.0
+        return max(error, self._rounding_bound.of(formula, error))
+
     def penalty(self, behaviour: Behaviour, error: float) -> float:
         """For what a formula does off its rows, and for forms that can fit almost anything."""
         if not behaviour.is_safe:
-            return self._unsafe_nats
+            return self.unsafe_nats
         waves = sum(2 * log_of(1 + turns) for turns in behaviour.turns)
         near = _NEAR_NATS * max(behaviour.near_overshoot - 1, 0)
         # Noisy measurements on few rows are where the next row may be unlike all before it.
@@ -119,7 +138,7 @@ class Judge:
         doubt = min(error / _NOISY, 1) * min(_FEW_ROWS / self.count, 1)
         far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(growth)
         mimicry = _CANCELLING_NATS * log_of(max(behaviour.cancellation, 1.0))
-        return min(waves + near + far + mimicry, self._unsafe_nats)
+        return min(waves + near + far + mimicry, self.unsafe_nats)
 
 
 def constants_in(formula: Formula) -> int:

@@ -1,13 +1,20 @@
 """The rows as the search sees them: shuffled, weighted, and with shifted copies of some inputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise.precision import (
+    Rounding,
+    fine_rounding,
+    input_rounding,
+    shifted_rounding,
+    truncation_errors,
+)
 from engine.compiler.arrays import Floats, Integers
 from engine.compiler.simd import padded
 from engine.evaluation.transcendental import logarithm
@@ -46,16 +53,43 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Precision:
+    """How the target and each of a formula's columns were rounded, where that was finely."""
+
+    target: Rounding | None = None
+    inputs: tuple[Rounding | None, ...] = ()
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, inputs: Inputs) -> Self:
+        target = fine_rounding(y)
+        if target is None:
+            return cls()
+        roundings = [input_rounding(column, target) for column in x.T]
+        for variable, _ in inputs.shifted:
+            original = roundings[variable]
+            roundings.append(original and shifted_rounding(original, x[:, variable]))
+        return cls(target, tuple(roundings))
+
+
+@dataclass(frozen=True)
 class Rows:
     """Inputs and target, with the weights of the loss."""
 
     x: Floats
     y: Floats
     weights: Floats
+    precision: Precision = Precision()
+    truncation: Floats | None = None  # Each target's error, if it is a finite difference.
+
+    @classmethod
+    def of_table(cls, x: Floats, y: Floats, weights: Floats) -> Self:
+        """With what the whole table, in its own order, shows of its errors."""
+        return cls(x, y, weights, Precision.of(x, y, Inputs.of(x)), truncation_errors(x, y))
 
     def take(self, which: object) -> "Rows":
         index = np.asarray(which)
-        return Rows(self.x[index], self.y[index], self.weights[index])
+        truncation = None if self.truncation is None else self.truncation[index]
+        return Rows(self.x[index], self.y[index], self.weights[index], self.precision, truncation)
 
     def without_copies(self) -> "Rows":
         return self.take(distinct_rows(self.x, self.y, self.weights))
@@ -89,12 +123,12 @@ class Rows:
 
     def relative(self) -> "Rows":
         """With each error as a share of its target."""
-        return Rows(self.x, self.y, 1 / np.abs(self.y))
+        return replace(self, weights=1 / np.abs(self.y))
 
     def normalised(self) -> "Rows":
         """With the weights scaled so that the best constant has the error 1."""
         norm = math.hypot(*(self.weights * (self.y - self.mean)).tolist())
-        return Rows(self.x, self.y, self.weights / (norm or 1.0))
+        return replace(self, weights=self.weights / (norm or 1.0))
 
 
 def distinct_rows(x: Floats, y: Floats, weights: Floats) -> Integers:

@@ -6,23 +6,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise.probe_points import (
+    AIMED,
+    Orders,
+    far_points,
+    inner_points,
+    near_points,
+)
 from engine.algorithms.concise.rows import Inputs, Rows
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
-from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE
+from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
+from engine.evaluation.transcendental import log_of, power_of
 from engine.sums.objects import Part, as_objects
 from engine.sums.parts import Formula, Kind
 
-_PROBES_OF_A_KIND = 512
-_AIMED = 32  # Further probes, which are aimed anew for each formula,
-_PAIRS = 4  # so many for each factor.
+_PAIRS = 4  # Of probes, between which others are aimed at one factor's zero.
 _AIMING_ROUNDS = 2
-_MARGIN = 0.15  # Of an input's range, on each side.
-_NEAREST_TO_ZERO = 0.7  # An input that keeps its sign comes only this much nearer to 0.
-_FAR_MARGIN = 0.5  # For new records in a small table.
-_FAR_ROWS = 100  # In a larger one, it is this number over the rows.
 _CANCELLED = 3e-4
 _BLOW_UP = 10  # In ranges of the target.
+_MANY_DECADES = 4  # Fewer may come from one target that lies near 0 by chance.
 
 
 class Behaviour(NamedTuple):
@@ -44,6 +47,32 @@ class Behaviour(NamedTuple):
 _WILD = Behaviour(math.inf, math.inf, 1.0, [])
 
 
+class _Scale:
+    """The scale on which overshoots are measured.
+
+    A power law over many decades passes its largest row by decades once its inputs are mixed, and
+    is right to. So where errors grow with the target over some decades, a root makes one of them.
+    """
+
+    def __init__(self, y: Floats, decades: float) -> None:
+        self._root = max(decades, 1.0)
+        self._low, self._high = self._ends(y)
+
+    def overshoot(self, values: Floats) -> float:
+        low, high = self._ends(values)
+        return max(self._low - low, high - self._high, 0.0) / (self._high - self._low or 1.0)
+
+    def _ends(self, values: Floats) -> list[float]:
+        ends = [float(values.min()), float(values.max())]
+        if self._root == 1:
+            return ends
+        return [end and math.copysign(power_of(abs(end), 1 / self._root), end) for end in ends]
+
+
+def _decades(small: float, large: float) -> float:
+    return float(log_of(large) - log_of(small)) / log_of(10.0) if small > 0 else math.inf
+
+
 class Probes:
     """Points at which no target is known, and at which a formula should still be sensible."""
 
@@ -53,22 +82,31 @@ class Probes:
             return new_fitter(inputs.columns(points), nothing, nothing, tally, block=len(points))
 
         x = rows.x[:, : inputs.count]
-        self._near = fitter_on(_near_points(rng, x))
-        self._far = fitter_on(_far_points(rng, x))
+        orders = Orders(x)
+        self._near = fitter_on(near_points(rng, x, orders))
+        self._far = fitter_on(far_points(rng, x, orders))
         self._rows = len(rows.y)
-        self._low = float(rows.y.min())
-        self._high = float(rows.y.max())
+        self._inputs, self._x, self._tally = inputs, x, tally
+
+        sizes = np.abs(rows.y)
+        of_target = _decades(sizes.min(), sizes.max())
+        of_noise = _decades(rows.weights[sizes.argmax()], rows.weights[sizes.argmin()])
+        self._scale = self._relative_scale = _Scale(rows.y, min(of_noise, of_target))
+        if _MANY_DECADES < of_target < math.inf:
+            self._relative_scale = _Scale(rows.y, of_target)
 
     @np.errstate(all="ignore")
-    def behaviour(self, formula: Formula) -> Behaviour:
+    def behaviour(self, formula: Formula, is_relative: bool = False) -> Behaviour:
+        """`is_relative` says that its errors go with the target's size, whatever the loss."""
+        scale = self._relative_scale if is_relative else self._scale
         parts = as_objects(formula)
         block = self._near.blocks[0]
-        block[:, -_AIMED:] = block[:, :_AIMED]
-        near = self._overshoot(self._near, formula)
+        block[:, -AIMED:] = block[:, :AIMED]
+        near = _overshoot(self._near, formula, scale)
         can_spike = any(part.kind == Kind.LOG or _is_divisor(part) for part in parts)
         for _ in range(_AIMING_ROUNDS):
             if can_spike and near < math.inf and self._aim_at_zeros(parts):
-                near = max(near, self._overshoot(self._near, formula))
+                near = max(near, _overshoot(self._near, formula, scale))
         if near == math.inf or any(map(self._reaches_zero, filter(_is_divisor, parts))):
             return _WILD
 
@@ -81,7 +119,15 @@ class Probes:
         ranges = np.ptp(tape[: len(parts), VALUE], axis=1).tolist()
         terms = float(np.sum([abs(t.number) * ranges[t.at] for t in parts[0].children]))
         cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
-        return Behaviour(near, self._overshoot(self._far, formula), cancellation, turns)
+        return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns)
+
+    def is_tame_among_rows(self, formula: Formula) -> bool:
+        """Whether it has no pole or spike at the rows and between them, whatever it does beyond."""
+        points = self._inputs.columns(inner_points(self._x))
+        nothing = np.zeros(len(points))
+        fitter = new_fitter(points, nothing, nothing, self._tally, block=len(points))
+        stays_near = _overshoot(fitter, formula, self._scale) < 1
+        return stays_near and not has_pole(formula, fitter.blocks[0], fitter.tape)
 
     def _reaches_zero(self, divisor: Part) -> bool:
         """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
@@ -111,7 +157,7 @@ class Probes:
                 share = values[below] / (values[below] - values[above])
                 aimed.append(block[:, below] + share * (block[:, above] - block[:, below]))
         if aimed:
-            points = np.concatenate(aimed, axis=1)[:, :_AIMED]
+            points = np.concatenate(aimed, axis=1)[:, :AIMED]
             block[:, -points.shape[1] :] = points
         return bool(aimed)
 
@@ -121,61 +167,12 @@ class Probes:
             return np.asarray(self._near.blocks[0, FIRST_INPUT + factor.variable])
         return np.asarray(self._near.tape[factor.at, BASE])
 
-    def _overshoot(self, points: Fitter, formula: Formula) -> float:
-        if fit(points, formula, 0, 0.0, 0.0) == math.inf:
-            return math.inf
-        values = points.tape[0, VALUE]
-        beyond = max(self._low - float(values.min()), float(values.max()) - self._high, 0.0)
-        return beyond / (self._high - self._low or 1.0)
+
+def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
+    if fit(points, formula, 0, 0.0, 0.0) == math.inf:
+        return math.inf
+    return scale.overshoot(points.tape[0, VALUE])
 
 
 def _is_divisor(part: Part) -> bool:
     return part.kind != Kind.TERM and part.number < 0
-
-
-def _near_points(rng: Generator, x: Floats) -> Floats:
-    """Between two rows, around a row, and where one input of a row has any other value."""
-    count = _PROBES_OF_A_KIND
-    margin = _MARGIN * np.ptp(x, axis=0)
-    lowest, highest = _widened(x, margin, margin)
-
-    start = _random_rows(rng, x)
-    between = start + rng.random((count, 1)) * (_random_rows(rng, x) - start)
-
-    around = _random_rows(rng, x)
-    extremes = x[np.unique([x.argmin(axis=0), x.argmax(axis=0)])][: count // 8]
-    around[: 4 * len(extremes)] = np.repeat(extremes, 4, axis=0)
-    around = np.clip(around + margin * (2 * rng.random(around.shape) - 1), lowest, highest)
-
-    moved = _random_rows(rng, x)
-    column = np.arange(count) % x.shape[1]
-    share = np.clip(1.2 * rng.random(count) - 0.1, 0, 1)  # So that the ends are among them.
-    moved[np.arange(count), column] = lowest[column] + share * (highest - lowest)[column]
-    return np.concatenate([between, around, moved, between[:_AIMED]])
-
-
-def _far_points(rng: Generator, x: Floats) -> Floats:
-    """Rows with some inputs from other rows, and some at a new record.
-
-    A record is likely to be beaten by about as much as it lies beyond the values before it. With
-    few rows, it may also be beaten by far more.
-    """
-    ordered = np.sort(x, axis=0)
-    runner_up = min(3, len(x) // 4)
-    gaps = ordered[runner_up] - ordered[0], ordered[-1] - ordered[-1 - runner_up]
-    least = np.ptp(x, axis=0) * min(_FAR_ROWS / len(x), _FAR_MARGIN)
-    lowest, highest = _widened(x, *(np.maximum(1.5 * gap, least) for gap in gaps))
-    rows = _random_rows(rng, x)
-    luck = rng.random(rows.shape)
-    return np.select([luck < 0.1, luck < 0.2, luck < 0.6], [lowest, highest, rows[::-1]], rows)
-
-
-def _widened(x: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
-    low, high = x.min(axis=0), x.max(axis=0)
-    lowest = np.maximum(low - below, np.where(low >= 0, _NEAREST_TO_ZERO * low, -np.inf))
-    highest = np.minimum(high + above, np.where(high <= 0, _NEAREST_TO_ZERO * high, np.inf))
-    return lowest, highest
-
-
-def _random_rows(rng: Generator, x: Floats) -> Floats:
-    return np.asarray(x[(rng.random(_PROBES_OF_A_KIND) * len(x)).astype(int)])

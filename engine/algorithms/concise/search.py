@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,7 +38,7 @@ class Search:
         parsimony: float,
     ) -> None:
         some = rows.without_copies().shuffled(rng, JUDGED_ROWS)
-        self._rows = Rows(inputs.columns(some.x), some.y, some.weights)
+        self._rows = replace(some, x=inputs.columns(some.x))
         self._evaluator = evaluator
         self._writer = Writer(inputs, settings.functions)
         self._walker = Walker(rng, self._rows, settings, evaluator.tally)

@@ -83,7 +83,7 @@ class Concise(Algorithm):
                 raise SettingError(f"concise takes no {name}: {reason}.")
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        rows = Rows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        rows = Rows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
         return self.new_search(rng, evaluator, rows, Inputs.of(rows.x)).run()
 
     def new_search(

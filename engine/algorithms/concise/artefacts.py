@@ -1,0 +1,82 @@
+"""Whether a formula's residuals are only the errors that `precision` found in the table."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.algorithms.concise.rows import Rows
+from engine.evaluation.least_squares import Fitter, fit, new_fitter
+from engine.evaluation.passes import FIRST_INPUT
+from engine.sums.parts import Formula, Kind, copy_of
+
+_MOST_ROUNDING = 1e-5  # Fine rounding leaves no larger share of the target's variation.
+_UNEXPLAINED = 0.1  # The share of a formula's error that may remain without the truncation errors.
+_STEPS = 10
+_TOLERANCE = 0.01
+
+
+class RoundingBound:
+    """The error that the true formula may have, since the target and the inputs were rounded."""
+
+    def __init__(self, rows: Rows, fitter: Fitter) -> None:
+        self._fitter = fitter
+        self._inputs = rows.precision.inputs
+        self._of_target = 0.0
+        if target := rows.precision.target:
+            self._of_target = math.fsum(np.square(rows.weights * target.half_steps(rows.y)))
+
+    def of(self, formula: Formula, error: float) -> float:
+        """For a formula with this error. It is 0 where rounding cannot matter."""
+        if not self._of_target or error > _MOST_ROUNDING:
+            return 0.0
+        parts = formula[: formula[0].length]
+        used = np.unique(parts["variable"][parts["kind"] == Kind.INPUT.value]).tolist()
+        return self._of_target + math.fsum(self._of_input(formula, each) for each in used)
+
+    def _of_input(self, formula: Formula, variable: int) -> float:
+        """Σ (weight · slope · half step)²: what the error gains, on average, by half a step."""
+        rounding = self._inputs[variable]
+        if rounding is None:
+            return 0.0
+        values = self._fitter.blocks[:, FIRST_INPUT + variable]
+        original = values.copy()
+        half_steps = rounding.half_steps(original)
+        errors = []
+        try:
+            for direction in (-1, 0, 1):
+                values[:] = original + direction * half_steps
+                errors.append(fit(self._fitter, formula, 0, 0.0, 0.0))
+        finally:
+            values[:] = original
+        below, here, above = errors
+        gain = (below + above) / 2 - here
+        return gain if 0 < gain < math.inf else 0.0  # A step may leave the formula's domain.
+
+
+class Differencing:
+    """Tells the formulas whose residuals are the truncation errors of a differenced target.
+
+    The size of the residuals would not do. A weak term of the law may be smaller than those errors,
+    and in a table that was made by Euler's method the differences have no error at all.
+    """
+
+    def __init__(self, rows: Rows, tally: Any) -> None:
+        self._fitters = None
+        if rows.truncation is None:
+            return
+        is_known = ~np.isnan(rows.truncation)
+        known = rows.take(np.flatnonzero(is_known))
+        if 2 * len(known.y) > len(rows.y):  # A few rows could not speak for the table.
+            targets = known.y, known.y - rows.truncation[is_known]
+            self._fitters = [new_fitter(known.x, y, known.weights, tally) for y in targets]
+
+    def corrected(self, formula: Formula) -> Formula | None:
+        """The formula as fitted without the truncation errors, if they are nearly all its error."""
+        if self._fitters is None:
+            return None
+        copy = copy_of(formula)
+        as_given, corrected = (
+            fit(fitter, copy, _STEPS, _TOLERANCE, math.inf) for fitter in self._fitters
+        )
+        return copy if corrected < _UNEXPLAINED * as_given else None
