@@ -93,6 +93,13 @@ def test_a_tiny_term_is_kept_where_short_inputs_are_exact():
     assert is_law(chosen(x, written(y, "%.10g")), lambda a, b: a**2 / 7 + 1e-6 * b, x, 1e-8)
 
 
+@pytest.mark.parametrize("share", [1, 0.37])
+def test_a_small_term_is_kept_where_whole_numbers_only_look_rounded(share):
+    x = np.random.default_rng(0).integers(1, [9000, 9000, 500], (100, 3)).astype(float)
+    y = np.round(x[:, 0] * x[:, 1] + share * x[:, 2])
+    assert np.abs(engine.predict(chosen(x, y).tree, x) - y).max() < 1
+
+
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(st.integers(6, 12), st.integers(-30, 30))
 def test_half_a_step_is_the_most_that_rounding_did(digits, power):

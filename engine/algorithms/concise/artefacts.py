@@ -11,6 +11,7 @@ from engine.evaluation.passes import FIRST_INPUT
 from engine.sums.parts import Formula, Kind, copy_of
 
 _MOST_ROUNDING = 1e-5  # Fine rounding leaves no larger share of the target's variation.
+_FAR_BELOW = 0.01  # Rounded inputs leave a third of their bound, on average.
 _UNEXPLAINED = 0.1  # The share of a formula's error that may remain without the truncation errors.
 _STEPS = 10
 _TOLERANCE = 0.01
@@ -19,7 +20,8 @@ _TOLERANCE = 0.01
 class RoundingBound:
     """The error that the true formula may have, since the target and the inputs were rounded."""
 
-    def __init__(self, rows: Rows, fitter: Fitter) -> None:
+    def __init__(self, rows: Rows, fitter: Fitter, exact_error: float) -> None:
+        self._exact_error = exact_error
         self._fitter = fitter
         self._inputs = rows.precision.inputs
         self._of_target = 0.0
@@ -27,12 +29,18 @@ class RoundingBound:
             self._of_target = math.fsum(np.square(rows.weights * target.half_steps(rows.y)))
 
     def of(self, formula: Formula, error: float) -> float:
-        """For a formula with this error. It is 0 where rounding cannot matter."""
-        if not self._of_target or error > _MOST_ROUNDING:
+        """For a formula with this error. It is 0 where rounding plays no part.
+
+        Numbers such as counts and prices look rounded, and are exact. A formula proves that by an
+        error far below what their rounding would cause, and keeps the credit for it.
+        """
+        if not self._of_target or not self._exact_error < error <= _MOST_ROUNDING:
             return 0.0
         parts = formula[: formula[0].length]
         used = np.unique(parts["variable"][parts["kind"] == Kind.INPUT.value]).tolist()
-        return self._of_target + math.fsum(self._of_input(formula, each) for each in used)
+        of_inputs = math.fsum(self._of_input(formula, each) for each in used)
+        has_exact_inputs = error <= self._of_target < _FAR_BELOW * of_inputs
+        return self._of_target if has_exact_inputs else self._of_target + of_inputs
 
     def _of_input(self, formula: Formula, variable: int) -> float:
         """Σ (weight · slope · half step)²: what the error gains, on average, by half a step."""

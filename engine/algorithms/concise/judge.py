@@ -62,16 +62,17 @@ class Judge:
         self._constant_nats = -parsimony * log_of(chances)
         size = math.hypot(*(self.rows.weights * rows.y).tolist())
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
+        self._exact_error = 100 * self.floor
         self.unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
         self._rounding_error = self.rows.rounding_error  # Fitting that away explains nothing.
-        self._rounding_bound = RoundingBound(self.rows, self._fitter)
+        self._rounding_bound = RoundingBound(self.rows, self._fitter, self._exact_error)
         self._differencing = Differencing(self.rows, tally)
         # The weights' part in the likelihood, by which scores under two models can be compared.
         self.offset = -log_sum(self.rows.weights)
 
     def is_rounding(self, error: float) -> bool:
         """Whether this error is no more than that of the computer's arithmetic."""
-        return error <= 100 * self.floor
+        return error <= self._exact_error
 
     def is_exact(self, formula: Formula, error: float) -> bool:
         """Whether it fits up to rounding, be that the computer's or the table's."""
