@@ -1,53 +1,59 @@
 """`concise` on one table, for callers that weigh its rows, combine searches, or want the front."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Member
-from engine.algorithms.concise.judge import Judge, Verdict, constants_in
+from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
 from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.settings import Concise
-from engine.algorithms.concise.tidying import tidied
+from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
 from engine.algorithms.concise.writing import Writer
-from engine.compiler.arrays import Floats, Integers, new_record
-from engine.evaluation.budget import untimed
-from engine.evaluation.evaluator import TALLY, Evaluator
+from engine.compiler.arrays import Floats, Integers
+from engine.evaluation.evaluator import Evaluator
+from engine.linearising import (
+    Constant,
+    Linearised,
+    constants_of,
+    linearised,
+    refitted,
+    unlimited_tally,
+    unsnapped,
+)
 from engine.running import BUDGET_LIMIT, fit
-from engine.sums.objects import as_objects
-from engine.sums.parts import Kind, Role, copy_of
+from engine.sums.parts import Formula, copy_of
 from engine.trees.notation import to_tidy_text
+
+__all__ = ["Constant", "Discovery", "Finished"]
+
+# The most steps of a fit, and the share of the error that a step must gain.
+_ROUGH_FIT = 20, 1e-4
+_FINAL_FIT = 200, 1e-12
 
 # Is told the evaluations so far and the best formula, and says whether to go on.
 Watch = Callable[[int, Member], bool]
 
 
-class Constant(NamedTuple):
-    """A number of a formula, which shows it with either sign."""
-
-    value: float
-    standard_error: float
-    unsnapped: float | None  # Where a snapped number lies when it is fitted too.
-
-
 @dataclass(frozen=True)
 class Finished:
-    """A formula with its constants fitted to all rows."""
+    """A formula with its constants fitted to all of some rows."""
 
+    formula: Formula
     expression: str
-    constants: list[Constant]
     is_exact: bool  # Whether it fits up to rounding.
     chi_square: float  # Σ (weight·residual)², for each degree of freedom.
 
 
 class Discovery:
     """Searches on any rows of a table. Several may run at once, each in a thread of its own."""
+
+    JUDGED_ROWS = JUDGED_ROWS  # A search's scores rest on at most so many.
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
@@ -62,7 +68,7 @@ class Discovery:
         known: Sequence[Member] = (),
     ) -> list[Member]:
         """The best formula, and then the others of the front. `known` are from other searches."""
-        some = self._some_of(rows, np.random.default_rng((seed, 0)))
+        some = _some_of(self._rows.take(rows), np.random.default_rng((seed, 0)))
         if np.ptp(some.y) <= 1e-11 * np.abs(some.y).max():
             return [self._constant(some)]
         searches: list[Search] = []
@@ -79,30 +85,16 @@ class Discovery:
         fit(_Hosted(self._settings, search), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
         return searches[0].archive.members_for_a_reader() or [self._constant(some)]
 
-    def _some_of(self, rows: Integers, rng: Generator) -> Rows:
-        """As many as a search judges on, with the ends of each input's range among them."""
-        if len(rows) > JUDGED_ROWS:
-            x = self._rows.x[rows]
-            luck = rng.random(len(rows))
-            luck[[x.argmin(axis=0), x.argmax(axis=0)],] = 0
-            rows = rows[np.sort(luck.argsort(kind="stable")[:JUDGED_ROWS])]
-        return self._rows.take(rows)
-
     def _constant(self, rows: Rows) -> Member:
         formula = linear_formula(rows.mean)
         tree = Writer(self._inputs, self._settings.functions).tree(formula)
         return Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)
 
-    def finisher(self, has_error_bars: bool) -> Callable[[Member], Finished | None]:
-        """A function that fits a formula to all rows, or gives None if it fails on one of them.
-
-        With error bars, whose inverses the weights then are, no standard error is smaller than
-        the bars imply.
-        """
-        rows = replace(self._rows, x=self._inputs.columns(self._rows.x))
-        tally = new_record(TALLY, **untimed(BUDGET_LIMIT))  # Another type would compile anew.
-        judge = Judge(rows, self._settings.parsimony, tally, is_final=True)
-        unit = float(rows.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
+    def finisher(self, rows: Integers) -> Callable[[Member], Finished | None]:
+        """A function that fits a formula to all these rows, or gives None if it fails on one."""
+        some = self._with_columns(rows)
+        judge = Judge(some, self._settings.parsimony, unlimited_tally(), is_final=True)
+        unit = float(some.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
         writer = Writer(self._inputs, {*self._settings.functions, "**"})
 
         def finish(member: Member) -> Finished | None:
@@ -116,36 +108,56 @@ class Discovery:
             freedom = max(judge.count - constants_in(verdict.formula), 1)
             chi_square = verdict.error * unit * unit / freedom
             is_exact = judge.is_exact(verdict.formula, verdict.error)
-            least = (verdict.error + judge.floor) * unit * unit / freedom
-            widening = math.sqrt(max(1 / least, 1)) if has_error_bars else 1.0
-            constants = _constants(judge, verdict, widening)
-            return Finished(to_tidy_text(tree), constants, is_exact, chi_square)
+            return Finished(verdict.formula, to_tidy_text(tree), is_exact, chi_square)
 
         return finish
 
+    def linearised(
+        self, member: Member, rows: Integers, fitted_to: Integers | None = None
+    ) -> Linearised:
+        """A formula on `rows`: as it is, or with all its coefficients fitted to other rows."""
+        formula = member.formula
+        if fitted_to is not None:
+            free = with_all_coefficients_free(formula)
+            formula = refitted(free, self._with_columns(fitted_to), *_ROUGH_FIT)
+        return linearised(formula, self._with_columns(rows).x)
 
-def _constants(judge: Judge, verdict: Verdict, widening: float) -> list[Constant]:
-    """Those that were fitted, and the snapped coefficients that a reader sees."""
-    parts = as_objects(verdict.formula)
-    terms = (part for part in parts if part.kind == Kind.TERM)
-    snapped = [term.at for term in terms if term.role == Role.FIXED and abs(term.number) != 1]
-    free = verdict
-    if snapped:
-        freed = copy_of(verdict.formula)
-        freed["role"][snapped] = Role.FITTED
-        free = judge.verdict(freed)
-    constants = []
-    for part in parts:
-        if part.at in snapped:
-            unsnapped = abs(float(free.formula["number"][part.at]))
-            constants.append(
-                Constant(abs(part.number), widening * free.deviations[part.at], unsnapped)
-            )
-        elif part.role != Role.FIXED:
-            constants.append(
-                Constant(abs(part.number), widening * verdict.deviations[part.at], None)
-            )
-    return constants
+    def free_fit(
+        self, finished: Finished, rows: Integers, weights: Floats
+    ) -> tuple[list[Constant], Linearised]:
+        """Fit a formula with nothing snapped. The Jacobian has a column for each constant."""
+        some = replace(self._with_columns(rows), weights=weights)
+        sample = replace(self._rows.take(rows), weights=weights)
+        sample = _some_of(sample, np.random.default_rng(0))
+        free = unsnapped(finished.formula, replace(sample, x=self._inputs.columns(sample.x)))
+        free = refitted(free, some, *_FINAL_FIT)
+        constants = constants_of(finished.formula, free, self._least_errors(free, some))
+        sources = [*range(self._inputs.count), *(source for source, _ in self._inputs.shifted)]
+        constants = [
+            each._replace(inputs=tuple(sorted({sources[column] for column in each.inputs})))
+            for each in constants
+        ]
+        return constants, linearised(free, some.x)
+
+    def _least_errors(self, formula: Formula, rows: Rows) -> list[float]:
+        """By part. Differencing shifts the constants in a way that no residual shows."""
+        if rows.truncation is None:
+            return [0.0] * int(formula[0].length)
+        judge = Judge(rows, self._settings.parsimony, unlimited_tally())
+        return judge.verdict(copy_of(formula)).deviations
+
+    def _with_columns(self, rows: Integers) -> Rows:
+        some = self._rows.take(rows)
+        return replace(some, x=self._inputs.columns(some.x))
+
+
+def _some_of(rows: Rows, rng: Generator) -> Rows:
+    """As many as a search judges on, with the ends of each input's range among them."""
+    if len(rows.y) <= JUDGED_ROWS:
+        return rows
+    luck = rng.random(len(rows.y))
+    luck[[rows.x.argmin(axis=0), rows.x.argmax(axis=0)],] = 0
+    return rows.take(np.sort(luck.argsort(kind="stable")[:JUDGED_ROWS]))
 
 
 class _Hosted:

@@ -1,5 +1,6 @@
 """`symsweep fit` as a scikit-learn regressor."""
 
+import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -7,14 +8,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 import engine
+from sweep.data.datafile import check_size
+from sweep.errors import InputError
 from sweep.fitting import FEWEST_ROWS, Effort, Searches, Task, fit_table
-from sweep.fitting.task import LOSSES, settings_with
+from sweep.fitting.cautions import cautions
+from sweep.fitting.task import LOSSES, Positions, settings_with
 
 try:
+    from joblib import effective_n_jobs
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils import check_array, check_consistent_length, check_random_state
-    from sklearn.utils._param_validation import Interval, Options, StrOptions
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils._param_validation import Interval, StrOptions
+    from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
         "SymbolicRegressor needs scikit-learn: pip install 'scikit-learn>=1.6'"
@@ -28,7 +33,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     seconds : float or None
         How long to search, by the clock on the wall. The answer then depends on the machine.
-        Without this and `budget`, a small table takes about ten seconds.
+        Without this and `budget`, a small table takes about 15 seconds on one core.
     budget : int or None
         About how many evaluations all searches together may make. None means 4,000,000, or no
         limit if `seconds` is given.
@@ -38,7 +43,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     loss : {"squared", "relative"}
         Whether errors are squared as they are, or first taken as shares of the target.
     n_jobs : int or None
-        How many threads search. None and -1 mean one for each core.
+        How many threads search. None means 1, unless joblib is told otherwise. -1 means one for
+        each core, -2 one fewer, and so on.
     random_state : int, RandomState or None
         The seed, or a generator that draws one. With None, NumPy's global generator draws it.
 
@@ -50,7 +56,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     size_ : int
         Its number of nodes, as SRBench counts them.
     constants_ : list
-        Its numbers without their signs, each with `value` and `standard_error`.
+        Its numbers without their signs, each with `value` and `standard_error`, and the ends `low`
+        and `high` of its 95% interval.
     front_ : list
         The formulas that fit better than smaller ones, the smallest first. Each has `formula`,
         `size` and `errors`.
@@ -59,6 +66,13 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         and `r2`.
     may_blow_up_ : bool
         Whether the data demanded a pole, or very fast growth, near the rows.
+    outliers_ : array of int
+        The positions of the rows that were far off, and were left out of the fit.
+    dependence_ : object or None
+        None if the rows seem independent. Otherwise it has their `kind`, "clusters" or "drift",
+        each fitted row's group in `groups`, and `effective_rows`.
+    warnings_ : list of str
+        What to know before trusting the fit. `fit` also gives each as a `UserWarning`.
 
     Examples
     --------
@@ -77,7 +91,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "budget": [Interval(Real, 1, engine.BUDGET_LIMIT, closed="both"), None],
         "functions": [str, list, tuple, None],
         "loss": [StrOptions(set(LOSSES))],
-        "n_jobs": [Interval(Integral, 1, None, closed="left"), Options(Integral, {-1}), None],
+        "n_jobs": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(Integral, None, -1, closed="right"),
+            None,
+        ],
         "random_state": ["random_state"],
     }
 
@@ -97,35 +115,21 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sigma: Any = None) -> Self:
-        """Find the formula. `sigma` is the target's error bar, or one for each row."""
-        self._validate_params()
-        target = getattr(y, "name", None)
-        X, y = validate_data(
-            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_ROWS
-        )
-        if isinstance(sigma, Real):
-            sigma = np.full(len(y), sigma)
-        if sigma is not None:
-            sigma = check_array(
-                sigma, dtype=np.float64, ensure_2d=False, input_name="sigma"
-            ).ravel()
-            check_consistent_length(y, sigma)
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
-        x, y = (np.array(each, np.float64, order="C") for each in (X, y))
-        task = Task(
-            x, y, tuple(names), target if isinstance(target, str) else "y", self.loss, sigma
-        )
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None) -> Self:
+        """Find the formula.
 
+        `sample_weight` multiplies each row's squared error, and 0 leaves the row out. `sigma` is
+        the target's error bar, or one for each row.
+        """
+        self._validate_params()
+        task, weighed = self._task(X, y, sample_weight, sigma)
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        threads = None if self.n_jobs == -1 else self.n_jobs
+        effort = Effort(self.budget, self.seconds, effective_n_jobs(self.n_jobs))
         settings = settings_with(self.functions)
         engine.warm_up(settings)
-        fit = fit_table(
-            Searches(task, settings, Effort(self.budget, self.seconds, threads), int(seed))
-        )
+        fit = fit_table(Searches(task, settings, effort, int(seed)))
 
         self.formula_ = fit.chosen.formula
         self.size_ = fit.chosen.size
@@ -133,7 +137,34 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.front_ = fit.front
         self.validation_ = fit.validation
         self.may_blow_up_ = fit.may_blow_up
+        self.outliers_ = np.sort(weighed[fit.set_aside.positions])
+        self.dependence_ = fit.dependence
+        self.warnings_ = cautions(fit)
+        for caution in self.warnings_:
+            warnings.warn(caution, stacklevel=2)
         return self
+
+    def _task(self, X: Any, y: Any, sample_weight: Any, sigma: Any) -> tuple[Task, Positions]:
+        """The task of the rows that have any weight, and their positions."""
+        name = getattr(y, "name", None)
+        X, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_ROWS
+        )
+        check_size("X with y", len(X), X.shape[1] + 1)
+        shares = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        weighed = np.flatnonzero(shares)
+        if len(weighed) < FEWEST_ROWS:
+            raise InputError(f"sample_weight is zero in too many rows. {FEWEST_ROWS} must be left.")
+        if isinstance(sigma, Real):
+            sigma = np.full(len(y), sigma)
+        if sigma is not None:
+            sigma = check_array(sigma, dtype=np.float64, ensure_2d=False, input_name="sigma")
+            check_consistent_length(y, sigma.ravel())
+            sigma = sigma.ravel()[weighed]
+        inputs = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
+        x, y = (np.array(each[weighed], np.float64, order="C") for each in (X, y))
+        target = name if isinstance(name, str) else "y"
+        return Task(x, y, tuple(inputs), target, self.loss, sigma, shares[weighed]), weighed
 
     def predict(self, X: Any) -> engine.Floats:
         check_is_fitted(self)

@@ -12,13 +12,13 @@ import typer
 import engine
 from sweep.cli.fit_answer import print_fit
 from sweep.cli.terminal import new_console
-from sweep.data.datafile import MAX_BYTES, Table, read_table
+from sweep.data.datafile import COMMAND_LINE, MAX_BYTES, Table, read_table
 from sweep.errors import InputError
 from sweep.fitting import FEWEST_ROWS, Effort, Searches, Task, fit_table
 from sweep.fitting.task import settings_with
 from sweep.formula import Formula
 from sweep.report.fit_files import as_json, prepare_folder, write_fit
-from sweep.spec.files import expanded, read_file
+from sweep.spec.files import expanded, output_folder, read_file
 from sweep.system.compilers import compiling_beside
 from sweep.system.interruption import stop_requests
 from sweep.system.platforms import granted_cores
@@ -60,7 +60,7 @@ def fit_and_print(
     if np.ptp(table.y) <= 1e-11 * np.abs(table.y).max():
         raise InputError(f"{table.target!r} is constant to 11 digits. Subtract its offset.")
     if out is not None:
-        prepare_folder(expanded(out))
+        prepare_folder(output_folder(out))
 
     with Progress(plain_seconds=_PLAIN_SECONDS) as progress:
         progress.say(table.describe())
@@ -84,7 +84,7 @@ def fit_and_print(
     else:
         print_fit(new_console(), fit)
     if out is not None:
-        write_fit(fit, expanded(out), table.describe())
+        write_fit(fit, output_folder(out), table.describe())
         Progress().say(f"Wrote the pictures, formula.tex, formula.py and fit.json to {out}.")
     if fit.was_stopped:
         raise typer.Exit(130)
@@ -105,13 +105,10 @@ def _read(file: Path, columns: Columns) -> Table:
             sheet=columns.sheet,
             separator=separator,
             min_rows=FEWEST_ROWS,
+            spelling=COMMAND_LINE,
         )
     except InputError as error:
-        # The reader's advice is in the words of a sweep file.
-        message = (
-            str(error).replace("header = false", "--header 0").replace("header = ", "--header ")
-        )
-        message = re.sub(r"`(target|inputs|header|sheet|separator)`", r"--\1", message)
+        message = str(error)
         if any("," in name and repr(name) in message for name in columns.inputs):
             message += " Give --inputs once for each column."
         raise InputError(message) from None

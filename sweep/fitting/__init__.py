@@ -4,33 +4,89 @@ import math
 
 import numpy as np
 
-from sweep.fitting.outcome import FrontMember, TableFit, finished_fit
+import engine
+from sweep.fitting.dependence import Residuals
+from sweep.fitting.outcome import Findings, FrontMember, TableFit, finished_fit
+from sweep.fitting.outliers import Outliers
 from sweep.fitting.searching import Effort, Searches
-from sweep.fitting.task import FEWEST_ROWS, Task
-from sweep.fitting.validation import cross_validation, draw_folds
+from sweep.fitting.task import FEWEST_ROWS, Positions, Task
+from sweep.fitting.validation import cross_validation, draw_folds, keeps_together
 
 __all__ = ["FEWEST_ROWS", "Effort", "FrontMember", "Searches", "TableFit", "Task", "fit_table"]
+
+# The shares of the effort, in the order in which they are spent.
+_FOR_THE_FOLDS = 0.5
+_FOR_ALL_ROWS = 0.25
+_FOR_THE_LAST_STAGE = 0.25
+
+Found = list[list[engine.Member]]  # By search, with its best formula first.
 
 
 def fit_table(searches: Searches) -> TableFit:
     """Search, choose and fit. Once `searches` is stopped, this ends with the best so far."""
-    task = searches.task
-    every_row = np.arange(len(task.y))
-    folds = draw_folds(task, searches.seed)
+    table, discovery = searches.task, searches.discovery
+    every_row = np.arange(len(table.y))
 
     # Each fold has a search of its own that never sees it, so that its error there is honest.
-    others = [np.delete(every_row, fold) for fold in folds]
-    repeats = math.ceil(searches.width / len(folds))
-    found = searches.run(others * repeats, known=[])
-    by_fold = found
-    if repeats > 1:
-        by_fold = [searches.merge(rows, found[at :: len(folds)]) for at, rows in enumerate(others)]
-    validation = None
-    if not searches.was_stopped:
-        validation = cross_validation(task, folds, [members[0].tree for members in by_fold])
+    folds = draw_folds(table, searches.seed)
+    by_fold = _search_without_each(searches, every_row, folds, _FOR_THE_FOLDS)
+    is_validated = not searches.was_stopped
 
-    # Searches on all rows go on from all that those found.
-    known = searches.merge(every_row, by_fold)
-    final = searches.run([every_row] * searches.width, known)
-    members = searches.merge(every_row, [known, *final])
-    return finished_fit(task, searches.discovery, members, validation, searches.was_stopped)
+    # Searches on all rows go on from what those found. Their formulas show what the rows are like.
+    known, outliers = _search_for_outliers(searches, searches.merge(every_row, by_fold))
+    rows = np.delete(every_row, outliers)
+    task = table.take(rows)
+    residuals = Residuals(task, discovery, rows)
+    dependence = residuals.dependence(known)
+
+    # The folds are drawn again if they had outliers, or parted rows that belong together.
+    if outliers.size or (dependence and not keeps_together(folds, dependence.groups)):
+        folds = draw_folds(task, searches.seed, dependence.groups if dependence else None)
+        last = by_fold = _search_without_each(searches, rows, folds, _FOR_THE_LAST_STAGE)
+        is_validated = not searches.was_stopped
+    else:
+        last = searches.run([rows] * searches.width, known, _FOR_THE_LAST_STAGE)
+
+    # Formulas are chosen by what the rows are worth, in each fold as on all rows.
+    kept = np.arange(len(rows))
+    validation = None
+    if is_validated:
+        chosen = [
+            residuals.ranked(members, dependence, np.delete(kept, fold))[0].tree
+            for fold, members in zip(folds, by_fold, strict=True)
+        ]
+        validation = cross_validation(task, folds, chosen)
+    members = residuals.ranked(searches.merge(rows, [known, *last]), dependence, kept)
+    findings = Findings(table.take(outliers), dependence, validation, searches.was_stopped)
+    return finished_fit(task, discovery, rows, members, findings)
+
+
+def _search_without_each(
+    searches: Searches, rows: Positions, folds: list[Positions], share: float
+) -> Found:
+    """For each fold of these rows, what is found on the others."""
+    others = [np.delete(rows, fold) for fold in folds]
+    repeats = math.ceil(searches.width / len(folds))
+    found = searches.run(others * repeats, [], share)
+    if repeats == 1:
+        return found
+    return [searches.merge(some, found[at :: len(folds)]) for at, some in enumerate(others)]
+
+
+def _search_for_outliers(
+    searches: Searches, known: list[engine.Member]
+) -> tuple[list[engine.Member], Positions]:
+    """Search on all rows. If some look far off, half of the searches do without them.
+
+    Only then can the best formula that reaches those rows be compared with the best that does not.
+    It gives the front on the rows that are kept, and the other rows.
+    """
+    every_row = np.arange(len(searches.task.y))
+    outliers = Outliers(searches.task, searches.discovery)
+    suspects = outliers.suspected(known)
+    views = [every_row, np.delete(every_row, suspects)] if suspects.size else [every_row]
+    parts = views * math.ceil(searches.width / len(views))
+    found = [known, *searches.run(parts, known, _FOR_ALL_ROWS)]
+    fronts = [searches.merge(rows, found) for rows in views]
+    far = outliers.confirmed([member for front in fronts for member in front])
+    return searches.merge(np.delete(every_row, far), found) if far.size else fronts[0], far

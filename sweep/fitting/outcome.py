@@ -3,11 +3,15 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
 import engine
-from sweep.fitting.task import Task
+from sweep.fitting.dependence import Dependence
+from sweep.fitting.intervals import Estimate, estimates
+from sweep.fitting.outliers import far_rows
+from sweep.fitting.task import Positions, Task
 from sweep.fitting.validation import Errors, Validation
 from sweep.formula import Formula
 from sweep.formula.canonical import canonical, count_nodes
@@ -16,8 +20,10 @@ from sweep.formula.terms import walk
 
 _LARGER = 3  # So many formulas of the front may be larger than the chosen one.
 _STEP = 0.98  # Each must lower the error to this share.
-_OUTLYING = 8  # Times the residuals' upper quartile. That is nine standard deviations of a normal.
-_MOST_OUTLIERS = 5
+_PULLING = 0.02  # Of the formula's range. A row that is nearer than this hardly pulls at it.
+_SHRUNK = (
+    0.1  # A formula's value weighs a relative error unless it is below this share of the target.
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,8 @@ class FrontMember:
         formula: It predicts, and gives itself as text, LaTeX or SymPy.
         size: Its nodes, as SRBench counts them.
         errors: `rms` under the loss, `nmse` and `r2`, on the rows that it was fitted to.
-        constants: Each number that was fitted or snapped, with its `standard_error`.
+        constants: Each number that was fitted or snapped, with its `standard_error`, and the ends
+            `low` and `high` of its 95% interval.
         is_exact: Whether it fits up to rounding.
         chi_square: The weighted squared error for each degree of freedom.
     """
@@ -36,58 +43,60 @@ class FrontMember:
     formula: Formula
     size: int
     errors: Errors
-    constants: list[engine.Constant]
+    constants: list[Estimate]
     is_exact: bool
     chi_square: float
+
+
+class Findings(NamedTuple):
+    """What the searches showed, apart from formulas. `TableFit` explains each."""
+
+    set_aside: Task
+    dependence: Dependence | None
+    validation: Validation | None
+    was_stopped: bool
 
 
 @dataclass(frozen=True)
 class TableFit:
     """The outcome of `fit_table`."""
 
-    task: Task
+    task: Task  # The rows that were fitted.
     chosen: FrontMember
     front: list[FrontMember]  # The smallest comes first. The chosen one is among them.
+    may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
+    set_aside: Task  # The rows that were far off, and count in no figure.
+    dependence: Dependence | None  # None if the rows seem independent.
     validation: Validation | None  # None if the fit was stopped before that was done.
     was_stopped: bool
-    may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
 
     @property
-    def outliers(self) -> list[int]:
-        """The few rows whose residuals dwarf all others. The worst comes first."""
-        if self.chosen.is_exact:
-            return []
+    def pulling(self) -> Task:
+        """The rows that are far off, but could not be set aside."""
         task = self.task
-        predicted = self.chosen.formula.predict(task.x)
-        residuals = task.y - predicted
-        distances = _in_quartiles(task.weights * residuals)
-        if not task.is_weighted and (predicted > 0).all():  # The noise may grow with the target.
-            distances = np.minimum(distances, _in_quartiles(residuals / predicted))
-        far = np.flatnonzero(distances > _OUTLYING)
-        if len(far) > min(_MOST_OUTLIERS, len(distances) // 8):
-            return []
-        return sorted(far.tolist(), key=lambda row: -distances[row])
-
-
-def _in_quartiles(residuals: engine.Floats) -> engine.Floats:
-    """Each one's distance from their median, over the upper quartile of these distances."""
-    sizes = np.abs(residuals - np.median(residuals))
-    return np.asarray(sizes / (np.quantile(sizes, 0.75) or math.inf))
+        values = self.chosen.formula.predict(task.x)
+        far = far_rows(task, values, task.weights * (task.y - values), _PULLING)
+        return task.take(far[:0] if self.chosen.is_exact else far)
 
 
 def finished_fit(
     task: Task,
     discovery: engine.Discovery,
+    rows: Positions,
     members: list[engine.Member],
-    validation: Validation | None,
-    was_stopped: bool,
+    findings: Findings,
 ) -> TableFit:
-    """Fit the members to all rows. The first is the best, unless it fails on one of those."""
-    finish = discovery.finisher(has_error_bars=task.sigma is not None)
+    """Fit the members to the rows, which `task` holds. The first is the best, unless it fails."""
+    finish = discovery.finisher(rows)
+    groups = findings.dependence.groups if findings.dependence else None
+
+    def on_front(finished: engine.Finished) -> FrontMember:
+        return _on_front(task, finished, _constants(task, discovery, rows, finished, groups))
+
     best, *others = members
     safe = sorted((member for member in others if member.is_safe), key=lambda member: member.score)
     chosen_member, finished = next((e, done) for e in (best, *safe) if (done := finish(e)))
-    chosen = _on_front(task, finished)
+    chosen = on_front(finished)
 
     smaller = [
         member
@@ -98,12 +107,30 @@ def finished_fit(
         (e for e in safe if e.cost > chosen_member.cost), key=lambda member: member.cost
     )
     finishes = map(finish, smaller + larger[: 2 * _LARGER])
-    rivals = [_on_front(task, each) for each in finishes if each]
+    rivals = [on_front(each) for each in finishes if each]
     may_blow_up = not chosen_member.is_safe
     if simpler := _without_dead_terms(chosen, rivals):
         chosen = simpler
         may_blow_up = False
-    return TableFit(task, chosen, _front(chosen, rivals), validation, was_stopped, may_blow_up)
+    if chosen.is_exact:  # It leaves no errors that could depend on each other.
+        findings = findings._replace(dependence=None)
+    return TableFit(task, chosen, _front(chosen, rivals), may_blow_up, *findings)
+
+
+def _constants(
+    task: Task,
+    discovery: engine.Discovery,
+    rows: Positions,
+    finished: engine.Finished,
+    groups: Positions | None,
+) -> list[Estimate]:
+    weights = task.weights
+    constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
+    if task.loss == "relative" and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
+        # Rows that are low by luck weigh more, which would bias every interval downwards.
+        weights = task.weights_at(values)
+        constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
+    return estimates(task, constants, values, jacobian, weights, groups) if constants else []
 
 
 def _without_dead_terms(chosen: FrontMember, rivals: list[FrontMember]) -> FrontMember | None:
@@ -122,7 +149,7 @@ def _error(member: FrontMember) -> float:
     return math.inf if member.errors.rms is None else member.errors.rms
 
 
-def _on_front(task: Task, finished: engine.Finished) -> FrontMember:
+def _on_front(task: Task, finished: engine.Finished, constants: list[Estimate]) -> FrontMember:
     formula = Formula(
         finished.expression,
         task.inputs,
@@ -134,16 +161,18 @@ def _on_front(task: Task, finished: engine.Finished) -> FrontMember:
     term = read_expression(finished.expression, len(task.inputs))
     numbers = [each.value for each in walk(term) if each.operation == "number"]
 
-    def place_in_text(constant: engine.Constant) -> int:
-        """A snapped half or third stands there as a divisor."""
-        shown = constant.value, Fraction(constant.value).limit_denominator(4).denominator
+    def place_in_text(constant: Estimate) -> int:
+        """A snapped half or third stands there as a divisor. Unwritten numbers go last."""
+        shown = [constant.value]
+        if constant.is_snapped and not constant.is_exponent:
+            shown.append(Fraction(constant.value).limit_denominator(4).denominator)
         return next((numbers.index(each) for each in shown if each in numbers), len(numbers))
 
     return FrontMember(
         formula=formula,
         size=count_nodes(canonical(term)),
         errors=Errors.of(task, formula.predict(task.x)),
-        constants=sorted(finished.constants, key=place_in_text),
+        constants=sorted(constants, key=place_in_text),
         is_exact=finished.is_exact,
         chi_square=finished.chi_square,
     )

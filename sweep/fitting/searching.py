@@ -1,6 +1,7 @@
 """The searches of one fit, side by side in threads. Compiled code holds no interpreter lock."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -9,14 +10,12 @@ from dataclasses import dataclass
 
 import engine
 from sweep.errors import InputError
-from sweep.fitting.task import Task
-from sweep.fitting.validation import Positions
+from sweep.fitting.task import Positions, Task
 from sweep.spec.ids import derive_seed
 from sweep.system.platforms import granted_cores
 
 DEFAULT_BUDGET = 4_000_000
 _SEARCHES = 4
-_STAGES = 2  # The folds, and all rows. Each has an equal share of the effort.
 _REPORT_SECONDS = 0.25
 
 # Is told the share of the work that is done, and the best formula of some search so far.
@@ -58,6 +57,7 @@ class Searches:
         self._report = report
         self._stop = threading.Event()
         self._stage = 0
+        self._spent = 0.0  # The share of the effort that earlier stages had.
         self._best: engine.Member | None = None
         # How many searches a stage should have. That is part of the answer, so it follows the
         # machine only where time does.
@@ -72,11 +72,14 @@ class Searches:
         return self._stop.is_set()
 
     def run(
-        self, parts: list[Positions], known: Sequence[engine.Member]
+        self, parts: list[Positions], known: Sequence[engine.Member], share: float
     ) -> list[list[engine.Member]]:
-        """One stage: a search on each of these sets of rows. Each gives its best formula first."""
-        budget = self._budget / _STAGES / len(parts)
-        seconds = self._seconds / _STAGES / math.ceil(len(parts) / self._threads)
+        """One stage, with this share of the effort: a search on each of these sets of rows.
+
+        Each gives its best formula first.
+        """
+        budget = share * self._budget / len(parts)
+        seconds = share * self._seconds / math.ceil(len(parts) / self._threads)
         done = [0.0] * len(parts)
 
         def search(index: int) -> list[engine.Member]:
@@ -104,14 +107,25 @@ class Searches:
             try:
                 futures = [pool.submit(search, index) for index in range(len(parts))]
                 while wait(futures, _REPORT_SECONDS).not_done:
-                    self._report((self._stage + sum(done) / len(parts)) / _STAGES, self._best)
+                    self._report(self._spent + share * sum(done) / len(parts), self._best)
             except BaseException:
                 self.stop()  # Or leaving the pool would wait for all of them.
                 raise
         self._stage += 1
+        self._spent += share
         return [future.result() for future in futures]
 
     def merge(self, rows: Positions, found: list[list[engine.Member]]) -> list[engine.Member]:
         """The best formula and the front, when all that was found is judged on these rows."""
-        known = [member for members in found for member in members]
+        distinct: dict[str, engine.Member] = {}
+        for member in (member for members in found for member in members):
+            distinct.setdefault(_roughly(member), member)
+        known = list(distinct.values())
         return self.discovery.search(rows, derive_seed(self.seed), lambda *_: False, known)
+
+
+def _roughly(member: engine.Member) -> str:
+    """A text that formulas share if they would be fitted to the same. Searches find many such."""
+    text = engine.to_text(member.tree)
+    rounded = re.sub(r"\d+\.\d{6,}(e[-+]?\d+)?", lambda number: f"{float(number[0]):.2g}", text)
+    return f"{member.formula[0]['structure']} {rounded}"

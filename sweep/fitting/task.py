@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 import engine
-from sweep.data.dataset import check_target_size
+from sweep.data.dataset import check_target_size, group_rows
 from sweep.errors import InputError
+
+Positions = NDArray[np.int64]
 
 FEWEST_ROWS = 5
 LOSSES = "squared", "relative"
@@ -28,9 +31,15 @@ class Task:
     target: str
     loss: str = "squared"
     sigma: engine.Floats | None = None  # The target's error bars.
+    sample_weight: engine.Floats | None = None  # What each squared error is multiplied by.
     copies: int = 0  # How many further rows the table had, which were copies of these.
+    origins: Positions | None = None  # Of these rows in the table, if they are only some of it.
 
     def __post_init__(self) -> None:
+        if self.origins is None:
+            self._check()
+
+    def _check(self) -> None:
         if self.loss not in LOSSES:
             hint = engine.suggestion(self.loss, LOSSES)
             raise InputError(f"the loss cannot be {self.loss!r}. {hint}")
@@ -56,24 +65,48 @@ class Task:
             )
 
     def without_copies(self) -> "Task":
-        kept = engine.distinct_rows(self.x, self.y, self.weights)
-        if len(kept) == len(self.y):
-            return self
-        sigma = None if self.sigma is None else self.sigma[kept]
+        """Copies of a row are no further evidence. They count once, but their weights add up."""
+        bars = np.ones(len(self.y)) if self.sigma is None else self.sigma
+        kept = engine.distinct_rows(self.x, self.y, bars)
         copies = len(self.y) - len(kept)
-        return replace(self, x=self.x[kept], y=self.y[kept], sigma=sigma, copies=copies)
+        shares = self.sample_weight
+        if shares is not None:
+            if copies:
+                shares = np.asarray(np.bincount(group_rows(self.x), shares), float)
+            shares = shares / shares.mean() if np.ptp(shares) else None
+        return replace(self.take(kept), sample_weight=shares, copies=copies)
+
+    def take(self, rows: Positions) -> "Task":
+        return replace(
+            self,
+            x=self.x[rows],
+            y=self.y[rows],
+            sigma=None if self.sigma is None else self.sigma[rows],
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
+            origins=self.positions[rows],
+        )
+
+    @property
+    def positions(self) -> Positions:
+        """Where each row stood in the table."""
+        return np.arange(len(self.y)) if self.origins is None else self.origins
 
     @property
     def is_weighted(self) -> bool:
-        return self.sigma is not None or self.loss == "relative"
+        return self.sigma is not None or self.loss == "relative" or self.sample_weight is not None
 
     @cached_property
     def weights(self) -> engine.Floats:
         """What each residual is multiplied by before it is squared."""
+        return self.weights_at(self.y)
+
+    def weights_at(self, sizes: engine.Floats) -> engine.Floats:
+        """The weights, with relative errors taken as shares of these sizes."""
+        weights = np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight**0.5
         with np.errstate(over="ignore"):
             if self.sigma is not None:
-                return 1 / self.sigma
-            return 1 / np.abs(self.y) if self.loss == "relative" else np.ones(len(self.y))
+                return weights / self.sigma
+            return weights / np.abs(sizes) if self.loss == "relative" else weights
 
     @property
     def error_name(self) -> str:

@@ -4,14 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 import engine
-from sweep.data.dataset import ENOUGH_GROUPS, group_rows
-from sweep.fitting.task import FEWEST_ROWS, Task
+from sweep.data.clusters import near_equal_rows
+from sweep.data.dataset import group_rows
+from sweep.fitting.task import FEWEST_ROWS, Positions, Task
 from sweep.spec.ids import derive_seed
-
-Positions = NDArray[np.int64]
 
 _FOLDS = 4
 _FOLDS_OF_A_SMALL_TABLE = 8  # It cannot spare a quarter of its rows.
@@ -44,20 +42,31 @@ class Validation:
     folds: int
     search: Errors
     linear: Errors
+    repeated_inputs: int | None  # How many distinct inputs there are, if too few to hold any out.
 
 
-def draw_folds(task: Task, seed: int) -> list[Positions]:
-    """Rows with equal inputs stay together. With few distinct inputs, only copies of a row do."""
-    groups = group_rows(task.x)
-    if groups.max() + 1 < ENOUGH_GROUPS:
-        groups = group_rows(np.column_stack([task.x, task.y]))
-    if groups.max() + 1 < FEWEST_ROWS:
-        groups = np.arange(len(task.y))
+def draw_folds(task: Task, seed: int, groups: Positions | None = None) -> list[Positions]:
+    """The rows of a group stay together. By default those are rows with near-equal inputs."""
+    if groups is None:
+        groups = _default_groups(task)
     count = int(groups.max()) + 1
     folds = min(count, _FOLDS_OF_A_SMALL_TABLE) if count < _SMALL else _FOLDS
     order = np.random.default_rng(derive_seed(seed, "folds")).random(count).argsort(kind="stable")
     fold_of_row = (order % folds)[groups]
     return [np.flatnonzero(fold_of_row == fold) for fold in range(folds)]
+
+
+def _default_groups(task: Task) -> Positions:
+    """With too few distinct inputs to hold any out, only the copies of a row stay together."""
+    groups = near_equal_rows(task.x)
+    if groups.max() + 1 < FEWEST_ROWS:
+        groups = group_rows(np.column_stack([task.x, task.y]))
+    return groups if groups.max() + 1 >= FEWEST_ROWS else np.arange(len(task.y))
+
+
+def keeps_together(folds: list[Positions], groups: Positions) -> bool:
+    """Whether no group has rows in two folds."""
+    return bool(sum(len(np.unique(groups[fold])) for fold in folds) == groups.max() + 1)
 
 
 def cross_validation(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> Validation:
@@ -73,4 +82,7 @@ def cross_validation(task: Task, folds: list[Positions], trees: list[engine.Tree
         weights[fold] = 0
         coefficients = np.linalg.lstsq(design * weights[:, None], task.y * weights)[0]
         by_line[fold] = design[fold] @ coefficients
-    return Validation(len(folds), Errors.of(task, by_search), Errors.of(task, by_line))
+    inputs = near_equal_rows(task.x)
+    distinct = int(inputs.max()) + 1
+    repeated = distinct if distinct < FEWEST_ROWS and not keeps_together(folds, inputs) else None
+    return Validation(len(folds), Errors.of(task, by_search), Errors.of(task, by_line), repeated)

@@ -1,6 +1,7 @@
 """The pictures of one fit: the formula among its rows, its residuals, and the front."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -11,6 +12,7 @@ from sweep.report import drawing
 
 _MOST_POINTS = 2000
 _MOST_BARS = 200
+_ACROSS, _UPRIGHT = 45, 30  # The characters that fit in a line of each axis's name.
 _DECADES = 1000  # A positive axis that spans this ratio is logarithmic.
 _BLUE, _ORANGE = drawing.COLOURS[:2]
 
@@ -21,29 +23,33 @@ def agreement(fit: TableFit) -> Figure:
     task = fit.task
     formula = fit.chosen.formula
     rows = _shown_rows(fit)
-    target = drawing.plain(task.target, 30)
     column = _only_input(fit)
     if column is None:
         along = formula.predict(task.x[rows])
         line = curve = np.array([along.min(), along.max()])
-        axes.set(xlabel=f"predicted {target}", ylabel=f"observed {target}")
+        _name_axes(axes, f"predicted {task.target}", f"observed {task.target}")
     else:
         along = task.x[rows, column]
         spaced = np.geomspace if _spans_decades(along) else np.linspace
         line = spaced(task.x[:, column].min(), task.x[:, column].max(), 1000)
         curve = formula.predict(np.repeat(line[:, None], len(task.inputs), axis=1))
-        axes.set(xlabel=drawing.plain(task.inputs[column], 30), ylabel=target)
+        _name_axes(axes, task.inputs[column], task.target)
 
     if task.sigma is not None and len(rows) <= _MOST_BARS:
         axes.errorbar(along, task.y[rows], task.sigma[rows], fmt="none", color="0.6", linewidth=0.7)
     dots = axes.scatter(along, task.y[rows], 9, _BLUE, lw=0, alpha=_opacity(rows), zorder=3)
-    axes.set(xscale=_scale(along), yscale=_scale(task.y[rows]))
+    labels: dict[str, Artist] = {_rows_label(fit, rows): dots}
+    far = fit.set_aside
+    if len(far.y):
+        far_along = formula.predict(far.x) if column is None else far.x[:, column]
+        labels["left out"] = axes.scatter(far_along, far.y, 14, "0.3", marker="x", lw=0.8)
+    axes.set(xscale=_scale(along), yscale=_scale(np.append(task.y[rows], far.y)))
     low, high = axes.get_ylim()
     axes.set_ylim(low, high)  # A pole must not squeeze the rows into a line.
     if fit.may_blow_up:
         curve = np.where((curve < low) | (curve > high), np.nan, curve)
     [drawn] = axes.plot(line, curve, color=_ORANGE, linewidth=1, zorder=4)
-    labels = {_rows_label(fit, rows): dots, "equal" if column is None else "formula": drawn}
+    labels["equal" if column is None else "formula"] = drawn
     drawing.legend_below(figure, labels)
     return figure
 
@@ -60,7 +66,7 @@ def residuals(fit: TableFit) -> Figure:
     axes.axhline(0, color="0.6", linewidth=1)
     errors = task.weights[rows] * (task.y[rows] - predicted)
     dots = axes.scatter(along, errors, 9, _BLUE, lw=0, alpha=_opacity(rows))
-    axes.set(xlabel=drawing.plain(name, 40), ylabel=f"observed − predicted{unit}")
+    axes.set(xlabel=drawing.wrapped(name, _ACROSS), ylabel=f"observed − predicted{unit}")
     axes.set_xscale(_scale(along))
     drawing.legend_below(figure, {_rows_label(fit, rows): dots})
     return figure
@@ -87,6 +93,11 @@ def _new_axes() -> tuple[Figure, Axes]:
     axes = figure.subplots()
     axes.locator_params(nbins=5)
     return figure, axes
+
+
+def _name_axes(axes: Axes, across: str, upright: str) -> None:
+    """A long name takes more lines, since its end is often its unit."""
+    axes.set(xlabel=drawing.wrapped(across, _ACROSS), ylabel=drawing.wrapped(upright, _UPRIGHT))
 
 
 def _only_input(fit: TableFit) -> int | None:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from sweep.errors import InputError
-from sweep.fitting import FrontMember, TableFit
+from sweep.fitting import FrontMember, TableFit, Task
+from sweep.fitting.cautions import cautions
+from sweep.fitting.dependence import Dependence
 from sweep.fitting.validation import Errors
 from sweep.formula import Formula
 from sweep.formula.notation import is_plain_name
@@ -81,17 +83,34 @@ def as_json(fit: TableFit) -> str:
         "linear": _errors(fit.validation.linear),
     }
     record = {
-        "rows": len(task.y) + task.copies,
+        "rows": len(task.y) + task.copies + len(fit.set_aside.y),
         "target": task.target,
         "inputs": task.inputs,
         "loss": "sigma" if task.sigma is not None else task.loss,
         **_member(fit.chosen),
         "cross_validation": validation,
+        "warnings": cautions(fit),
+        "dependence": fit.dependence and _dependence(fit.dependence),
+        "outliers": _rows(fit.set_aside),
         "may_blow_up": fit.may_blow_up,
         "interrupted": fit.was_stopped,
         "front": [_member(member) for member in fit.front],
     }
     return json.dumps(as_json_value(record), indent=2)
+
+
+def _dependence(dependence: Dependence) -> dict[str, Any]:
+    return {
+        "kind": dependence.kind,
+        "input": dependence.correlation.input,
+        "groups": dependence.group_count,
+        "effective_rows": dependence.effective_rows,
+    }
+
+
+def _rows(rows: Task) -> list[dict[str, Any]]:
+    columns = rows.positions.tolist(), rows.x.tolist(), rows.y.tolist()
+    return [{"row": row, "inputs": x, "target": y} for row, x, y in zip(*columns, strict=True)]
 
 
 def _member(member: FrontMember) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy.stats import linregress
 from typer.testing import CliRunner
@@ -197,6 +198,16 @@ def test_a_mistake_is_named_before_any_search(tmp_path, monkeypatch, options, ca
     with pytest.raises(InputError, match=cause):
         printed(saved(tmp_path, s=S, zero=0 * S, y=S - S[0]), *options)
     assert (tmp_path / "formula.py").read_text() == "mine"
+
+
+def test_the_readers_advice_is_in_the_commands_words(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("other")):
+        for row in [("s", "y"), *zip(S, NOISE, strict=True)]:
+            sheet.append(row)
+    book.save(tmp_path / "two.xlsx")
+    with pytest.raises(InputError, match="--sheet NAME"):
+        printed(tmp_path / "two.xlsx")
 
 
 def test_the_function_set_is_kept(tmp_path):

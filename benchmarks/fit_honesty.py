@@ -1,0 +1,111 @@
+"""Whether `symsweep fit` says what is true: its intervals, and its alarm at dependent rows.
+
+Every draw goes through `fit_table`, at a small budget.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import least_squares
+
+import engine
+from benchmarks.fit_tables import DEPENDENT, FORMS, INDEPENDENT, Draw, Form, Table
+from benchmarks.printing import markdown, put_in_docs
+from sweep.fitting import Effort, Searches, TableFit, Task, fit_table
+
+_FIRST_SEED = 10_000  # The rules were set on lower seeds.
+_INTERVAL_SEEDS = range(_FIRST_SEED, _FIRST_SEED + 200)
+_ALARM_SEEDS = range(_FIRST_SEED, _FIRST_SEED + 25)
+_INTERVAL_BUDGET = 4_000
+_SHORT_FORMULAS = engine.Concise(max_length=15, pool_size=100)  # Long ones take most of the time.
+_ALARM_BUDGET = 30_000
+_SAME = 1e-5  # The share by which two numbers may differ and be one constant.
+_NEAR_THE_LAW = 0.1  # An RMS distance, as a share of the law's standard deviation.
+
+
+def fitted(
+    draw: Draw, seed: int, settings: engine.Concise, budget: int, loss: str = "squared"
+) -> TableFit:
+    x, y = draw(np.random.default_rng(seed))
+    x = x.reshape(len(y), -1)
+    task = Task(x, y, tuple(f"x{column}" for column in range(x.shape[1])), "y", loss)
+    searches = Searches(task, settings, Effort(budget, threads=1), seed)
+    searches.width = 1  # As in a timed fit on one core. A small budget cannot feed more searches.
+    return fit_table(searches)
+
+
+def intervals_that_hold(form: Form, seeds: Sequence[int]) -> list[list[bool]]:
+    """For each draw that gave the right form, whether each constant's interval held the truth."""
+    fits = (fitted(form.draw, seed, _SHORT_FORMULAS, _INTERVAL_BUDGET, form.loss) for seed in seeds)
+    return [held for fit in fits if (held := _held(form, fit)) is not None]
+
+
+def _held(form: Form, fit: TableFit) -> list[bool] | None:
+    """None for another form. A constant that was snapped and is not listed counts as a miss."""
+    values = fit.chosen.formula.predict(form.x[:, None])
+    nearest = least_squares(lambda own: form.law(form.x, *own) - values, form.constants, gtol=1e-14)
+    listed = fit.chosen.constants
+    is_in_the_family = np.abs(nearest.fun).max() < 1e-7 * np.ptp(values)
+    has_all_terms = (np.abs(nearest.x) > _SAME).all()
+    has_other_constants = any(
+        not (each.is_snapped or np.isclose(each.value, nearest.x, _SAME).any()) for each in listed
+    )
+    if not (is_in_the_family and has_all_terms) or has_other_constants:
+        return None
+    return [
+        any(np.isclose(each.value, own, _SAME) and each.low <= true <= each.high for each in listed)
+        for own, true in zip(nearest.x, form.constants, strict=True)
+    ]
+
+
+class Answers(NamedTuple):
+    """How many draws of a kind of table had each answer."""
+
+    alarm: int  # That rows depend on each other.
+    right: int  # The law, or a constant where there is none.
+    wrong_without_alarm: int
+    rows_called_far_off: int
+
+
+def answers(table: Table, seeds: Sequence[int], budget: int = _ALARM_BUDGET) -> Answers:
+    draws = []
+    for seed in seeds:
+        fit = fitted(table.draw, seed, engine.Concise(), budget)
+        alarm, right = fit.dependence is not None, _is_right(table, fit)
+        names_rows = len(fit.set_aside.y) + len(fit.pulling.y) > 0
+        draws.append([alarm, right, not (alarm or right), names_rows])
+    return Answers(*np.sum(draws, axis=0).tolist())
+
+
+def _is_right(table: Table, fit: TableFit) -> bool:
+    if table.law is None:
+        return not fit.chosen.formula.used_inputs
+    law = table.law(fit.task.x)
+    distance = np.sqrt(np.mean(np.square(fit.chosen.formula.predict(fit.task.x) - law)))
+    return bool(distance < _NEAR_THE_LAW * law.std())
+
+
+def measure_intervals() -> None:
+    rows = []
+    for name, form in FORMS.items():
+        held = intervals_that_hold(form, _INTERVAL_SEEDS)
+        shares = ", ".join(f"{share:.1%}" for share in np.mean(held, axis=0))
+        rows.append([name, f"{len(held)} of {len(_INTERVAL_SEEDS)}", shares])
+    header = ["law", "right form", "each constant's interval held the truth"]
+    put_in_docs("fit.md", "intervals", markdown(header, rows))
+
+
+def measure_alarms() -> None:
+    rows = [
+        [kind, name, *answers(table, _ALARM_SEEDS)]
+        for kind, tables in (("dependent", DEPENDENT), ("independent", INDEPENDENT))
+        for name, table in tables.items()
+    ]
+    header = ["rows", "table", "alarm", "right answer", "neither", "a row called far off"]
+    put_in_docs("fit.md", "alarms", markdown(header, rows))
+
+
+if __name__ == "__main__":
+    measure_intervals()
+    measure_alarms()

@@ -1,0 +1,152 @@
+"""Made-up tables whose truth is known, for `fit_honesty`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.signal import lfilter
+
+from engine import Floats
+
+Draw = Callable[[Generator], tuple[Floats, Floats]]
+
+
+class Form(NamedTuple):
+    """A law of one input, and how it is measured."""
+
+    law: Callable[..., Floats]  # Of the input, and then of the constants.
+    constants: tuple[float, ...]
+    x: Floats
+    noise: Callable[[Generator, Floats], Floats]  # For the law's values.
+    loss: str = "squared"
+
+    def draw(self, rng: Generator) -> tuple[Floats, Floats]:
+        values = self.law(self.x, *self.constants)
+        return self.x, values + self.noise(rng, values)
+
+
+def _even(size: float) -> Callable[[Generator, Floats], Floats]:
+    return lambda rng, values: rng.normal(0, size, len(values))
+
+
+def _share(size: float) -> Callable[[Generator, Floats], Floats]:
+    return lambda rng, values: values * rng.normal(0, size, len(values))
+
+
+def _by_specimen(rng: Generator, values: Floats) -> Floats:
+    return np.repeat(rng.normal(0, 0.3, len(values) // 5), 5) + rng.normal(0, 0.1, len(values))
+
+
+def _line(x: Floats, slope: float, offset: float) -> Floats:
+    return slope * x + offset
+
+
+def _power(x: Floats, factor: float, exponent: float) -> Floats:
+    return factor * x**exponent
+
+
+FORMS = {
+    "2.015 x + 7.3, 25 rows": Form(_line, (2.015, 7.3), np.linspace(20, 30, 25), _even(0.15)),
+    "1.01 x + 3.3, 7 rows": Form(_line, (1.01, 3.3), np.linspace(1, 10, 7), _even(0.08)),
+    "5.02 exp(−0.505 x), 30 rows": Form(
+        lambda x, start, rate: start * np.exp(-rate * x),
+        (5.02, 0.505),
+        np.linspace(0, 8, 30),
+        _even(0.03),
+    ),
+    "3.1 x^1.51, 30 rows, noise of 3% of y": Form(
+        _power, (3.1, 1.51), np.linspace(1, 20, 30), _share(0.03)
+    ),
+    "0.7 x^2.01, 100 rows, noise of 8%, `--loss relative`": Form(
+        _power, (0.7, 2.01), np.geomspace(0.2, 20, 100), _share(0.08), "relative"
+    ),
+    "1.7 x + 4.4, 12 specimens of 5 rows": Form(
+        _line, (1.7, 4.4), np.repeat(np.linspace(1, 12, 12), 5), _by_specimen
+    ),
+}
+
+
+def _specimens(rng: Generator) -> tuple[Floats, Floats]:
+    """6 to 20 specimens in any order of rows: their two inputs, and offsets with a little noise."""
+    count, rows = rng.integers(6, 21), rng.integers(4, 13)
+    specimen = rng.permutation(np.repeat(np.arange(count), rows))
+    x = rng.uniform(1, 10, (count, 2))[specimen] + rng.normal(0, 0.02, (len(specimen), 2))
+    return x, rng.normal(size=count)[specimen] + rng.normal(0, 0.15, len(specimen))
+
+
+def _specimens_without_law(rng: Generator) -> tuple[Floats, Floats]:
+    x, offsets = _specimens(rng)
+    return x, 50 + 3 * offsets
+
+
+def _specimens_with_law(rng: Generator) -> tuple[Floats, Floats]:
+    x, offsets = _specimens(rng)
+    return x, 2.7 * x[:, 0] * x[:, 1] + 2 * offsets
+
+
+def _drift(rng: Generator, kept: float) -> tuple[Floats, Floats]:
+    """40 to 150 times, and a series that keeps this share of its last value."""
+    rows = rng.integers(40, 151)
+    return np.arange(1.0, rows + 1), lfilter([1], [1, -kept], rng.normal(size=rows))
+
+
+def _noisy_walk(rng: Generator) -> tuple[Floats, Floats]:
+    time, walk = _drift(rng, 1)
+    return time, walk + rng.normal(size=len(time))
+
+
+def _two_walks(rng: Generator) -> tuple[Floats, Floats]:
+    _, walk = _drift(rng, 1)
+    return rng.normal(size=len(walk)).cumsum(), walk
+
+
+def _law_with_drift(rng: Generator) -> tuple[Floats, Floats]:
+    time, drift = _drift(rng, 0.8)
+    return time, 0.013 * time**2 + 0.3 * drift
+
+
+def _sorted_saturation(rng: Generator) -> tuple[Floats, Floats]:
+    x = np.sort(rng.uniform(0.3, 20, rng.integers(15, 120)))
+    return x, 6.1 * x / (3.3 + x) + rng.normal(0, 0.1, len(x))
+
+
+def _sorted_by_target(rng: Generator) -> tuple[Floats, Floats]:
+    x = rng.uniform(1, 5, (rng.integers(15, 120), 2))
+    y = 2.7 * x[:, 0] * x[:, 1] * rng.normal(1, 0.05, len(x))
+    return x[y.argsort()], np.sort(y)
+
+
+def _replicates(rng: Generator) -> tuple[Floats, Floats]:
+    x = np.repeat(np.linspace(1, 9, rng.integers(6, 16)), rng.integers(2, 7))
+    return x, 4.2 * np.sqrt(x) + rng.normal(0, 0.2, len(x))
+
+
+def _pure_noise(rng: Generator) -> tuple[Floats, Floats]:
+    rows = rng.integers(15, 120)
+    return np.arange(1.0, rows + 1), rng.normal(size=rows)
+
+
+class Table(NamedTuple):
+    """A kind of table, and the law behind it if there is one."""
+
+    draw: Draw
+    law: Callable[[Floats], Floats] | None = None
+
+
+DEPENDENT = {
+    "no law; specimens": Table(_specimens_without_law),
+    "no law; a random walk": Table(lambda rng: _drift(rng, 1)),
+    "no law; a random walk with noise": Table(_noisy_walk),
+    "no law; one random walk against another": Table(_two_walks),
+    "a product; specimens": Table(_specimens_with_law, lambda x: 2.7 * x[:, 0] * x[:, 1]),
+    "a parabola; drifting noise": Table(_law_with_drift, lambda x: 0.013 * x[:, 0] ** 2),
+}
+INDEPENDENT = {
+    "no law; in order of time": Table(_pure_noise),
+    "a saturation; sorted by the input": Table(
+        _sorted_saturation, lambda x: 6.1 * x[:, 0] / (3.3 + x[:, 0])
+    ),
+    "a product; sorted by the target": Table(_sorted_by_target, lambda x: 2.7 * x[:, 0] * x[:, 1]),
+    "a root; replicates": Table(_replicates, lambda x: 4.2 * np.sqrt(x[:, 0])),
+}

@@ -1,0 +1,61 @@
+"""Rows whose inputs are nearly equal, as those of one specimen are."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
+
+import engine
+from sweep.data.dataset import Integers, group_rows
+
+_LINKED_ROWS = 2000  # Linking takes time by the square. Further rows join their nearest.
+_FEWEST_CLUSTERS = 3
+_REACHES = [0.0, *(2.0 ** np.arange(-16, -2, 0.5))]  # As shares of each input's range.
+_NEAR_EQUAL = 0.2  # Of the distance between evenly scattered rows. Few are so near by luck.
+_SURVIVING = 0.75  # Of evenly scattered rows, at most half of the clusters survive a wider reach.
+_CROWD = 5  # A cluster of so many times the mean size is only where the rows are densest.
+
+
+def near_equal_rows(x: engine.Floats) -> Integers:
+    """Number the very tight clusters of rows. Without any, only equal rows share a number."""
+    spacing = min(len(x), _LINKED_ROWS) ** (-1 / x.shape[1])
+    found = clusterings(x, _NEAR_EQUAL * spacing)
+    return found[0] if found else group_rows(x)
+
+
+def clusterings(x: engine.Floats, most_reach: float = 1.0) -> list[Integers]:
+    """Each way in which the rows fall into clusters, the clearest first.
+
+    Rows are linked if they are within a reach of each other. What is linked counts as clusters if
+    a wider reach leaves most of them apart.
+    """
+    wider = 2.0 if x.shape[1] == 1 else 1.5  # Either takes in at least twice the room.
+    spread = np.ptp(x, axis=0)
+    scaled = (x - x.min(axis=0)) / np.where(spread > 0, spread, 1)
+    linked = np.random.default_rng(0).permutation(len(x))[:_LINKED_ROWS]
+    tree = linkage(scaled[linked], "single")
+
+    def count_at(reach: float) -> int:
+        return len(linked) - int(np.searchsorted(tree[:, 2], reach, side="right"))
+
+    def surviving(reach: float) -> float:
+        return count_at(wider * reach) / count_at(reach)
+
+    counts: list[int] = []
+    found = []
+    reaches = [reach for reach in _REACHES if reach <= most_reach]
+    for reach in sorted(reaches, key=lambda reach: (-surviving(reach), reach)):
+        count = count_at(reach)
+        is_tight = surviving(reach) >= _SURVIVING and _FEWEST_CLUSTERS <= count <= len(linked) / 2
+        if not is_tight or any(other / 2 < count < 2 * other for other in counts):
+            continue
+        labels = fcluster(tree, reach, "distance")
+        if np.bincount(labels).max() <= len(linked) * min(_CROWD / count, 0.5):
+            counts.append(count)
+            found.append(group_rows(_for_all_rows(scaled, linked, labels)[:, None]))
+    return found
+
+
+def _for_all_rows(scaled: engine.Floats, linked: Integers, labels: Integers) -> engine.Floats:
+    """Any near row will do, which is far quicker to find than the nearest."""
+    _, near = KDTree(scaled[linked]).query(scaled, eps=1.0)
+    return np.asarray(labels[near], float)

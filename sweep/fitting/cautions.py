@@ -1,0 +1,90 @@
+"""What a reader must know before trusting a fit, in the same words wherever it is shown."""
+
+from sweep.fitting.outcome import TableFit
+from sweep.fitting.task import Task
+from sweep.text.phrases import count
+
+_CLEARLY = 1.1  # A ratio of RMS errors.
+_MOST_NAMED = 12  # Rows in one sentence.
+_INPUTS_OF_A_ROW = 3  # So many name it, if the formula has none.
+
+
+def cautions(fit: TableFit) -> list[str]:
+    """Each is a sentence or a few. A fit that can be taken as it stands has none."""
+    return [*_of_poles(fit), *_of_outliers(fit), *_of_dependence(fit), *_of_validation(fit)]
+
+
+def _of_poles(fit: TableFit) -> list[str]:
+    if not fit.may_blow_up:
+        return []
+    return [
+        "It has a pole or grows very fast between or just beyond the rows. No formula without "
+        "that came close to its error."
+    ]
+
+
+def _of_outliers(fit: TableFit) -> list[str]:
+    sentences = []
+    if len(fit.set_aside.y):
+        advice = "The fit and all its figures are of the other rows alone."
+        sentences.append(f"{_far_off(fit, fit.set_aside)} {advice}")
+    if len((pulling := fit.pulling).y):
+        advice = "That pulls at the fit. If it is a mistake, remove it and fit again."
+        sentences.append(f"{_far_off(fit, pulling)} {advice}")
+    return sentences
+
+
+def _far_off(fit: TableFit, rows: Task) -> str:
+    used = fit.chosen.formula.used_inputs or range(min(len(rows.inputs), _INPUTS_OF_A_ROW))
+    rows = rows.take(rows.positions.argsort())
+    places = [
+        ", ".join(f"{rows.inputs[column]} = {x[column]:.6g}" for column in used)
+        + f" and {rows.target} = {y:.6g}"
+        for x, y in zip(rows.x[:_MOST_NAMED], rows.y, strict=False)
+    ]
+    if len(rows.y) == 1:
+        return f"The row with {places[0]} is far off."
+    more = [f"and {len(rows.y) - _MOST_NAMED:,} more"] if len(rows.y) > _MOST_NAMED else []
+    return f"{len(rows.y):,} rows are far off: {'; '.join(places + more)}."
+
+
+def _of_dependence(fit: TableFit) -> list[str]:
+    dependence = fit.dependence
+    if dependence is None:
+        return []
+    name = dependence.correlation.input
+    worth = count(round(dependence.effective_rows), "independent row")
+    worth = f"The {len(fit.task.y):,} rows are worth about {worth}"
+    if dependence.kind == "clusters":
+        return [
+            f"The rows are not independent: they fall into {dependence.group_count:,} clusters "
+            f"with near-equal {name or 'inputs'}, and those of a cluster share an error. {worth}, "
+            "so the error on all rows cannot be trusted for a new cluster. Folds and intervals "
+            "keep each cluster together."
+        ]
+    return [
+        f"The rows are not independent: in the order of {name or 'the table'}, their errors follow "
+        f"each other. The target drifts, or the formula misses a part of its course. {worth}, so "
+        "the error on all rows cannot be trusted for new rows, and a drift can pass for a law. "
+        "Folds and intervals keep runs of neighbouring rows together."
+    ]
+
+
+def _of_validation(fit: TableFit) -> list[str]:
+    """What cross-validation holds against the formula, or cannot say."""
+    validation = fit.validation
+    if validation is None or fit.chosen.is_exact:
+        return []
+    has_inputs = bool(fit.chosen.formula.used_inputs)
+    search, linear = validation.search, validation.linear
+    if has_inputs and validation.repeated_inputs:
+        return [
+            f"The rows have only {validation.repeated_inputs} distinct inputs, and every fold has "
+            "met them. So the errors cannot be trusted for any other inputs."
+        ]
+    if linear.rms is not None and (search.rms is None or search.rms > _CLEARLY * linear.rms):
+        return ["On rows that they had not seen, a linear model did better than the search."]
+    explains_nothing = search.r2 is None or search.r2 <= 0
+    if explains_nothing and has_inputs and not fit.task.is_weighted:
+        return ["On rows that it had not seen, the search did no better than a constant."]
+    return []

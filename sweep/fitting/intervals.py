@@ -1,0 +1,166 @@
+"""Standard errors and 95% intervals of a formula's constants.
+
+They come from the free fit, in which nothing is snapped. The errors are those of least squares,
+widened where the noise is uneven or the rows depend on each other.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+import engine
+from sweep.fitting.noise import basis_of, noise_sizes
+from sweep.fitting.task import Positions, Task
+
+_UPPER = 0.975  # The quantile at the end of a 95% interval.
+_UNDETERMINED = 1e-12  # The least singular value of a Jacobian whose columns have the size 1.
+_LEAST_FREEDOM = 1e-6  # 1 - leverage, for rows that have a constant to themselves.
+_SURELY_UNEVEN = 2.0  # Standard deviations of White's test.
+_SAME = 0.01  # Standard errors. A constant that moves less in the free fit has not moved.
+
+
+class Estimate(NamedTuple):
+    """A number of a formula, without its sign, and where the rows say that it lies."""
+
+    value: float  # As the formula has it.
+    standard_error: float
+    unsnapped: float | None  # Where the free fit puts it, if that is elsewhere.
+    low: float  # The ends of its 95% interval, around the free fit.
+    high: float
+    is_snapped: bool
+    is_exponent: bool
+    inputs: tuple[str, ...]  # Those in what it multiplies, or raises to a power.
+
+
+class _Spread(NamedTuple):
+    """One way to work out a constant's error."""
+
+    standard_error: float
+    half_width: float
+
+
+def estimates(
+    task: Task,
+    constants: list[engine.Constant],
+    values: engine.Floats,
+    jacobian: engine.Floats,
+    weights: engine.Floats,
+    groups: Positions | None,
+) -> list[Estimate]:
+    """From a free fit under these weights. Rows of one of the `groups` depend on each other."""
+    with np.errstate(all="ignore"):
+        spreads = _spreads(task, values, weights[:, None] * jacobian, weights, groups)
+    return [_estimate(task, *each) for each in zip(constants, spreads, strict=True)]
+
+
+def _estimate(task: Task, constant: engine.Constant, spreads: list[_Spread]) -> Estimate:
+    """The widest of the ways counts."""
+    spreads = [*spreads, _by_normal(constant.least_error)]
+    error = max(each.standard_error for each in spreads)
+    half = max(each.half_width for each in spreads)
+    free = constant.free
+    low, high = free - half, free + half
+    if constant.is_scale and error < free:
+        factor = math.exp(half / free)
+        low, high = free / factor, free * factor
+    has_moved = constant.is_snapped or abs(free - constant.value) > _SAME * error
+    return Estimate(
+        value=constant.value,
+        standard_error=error,
+        unsnapped=free if has_moved else None,
+        low=low,
+        high=high,
+        is_snapped=constant.is_snapped,
+        is_exponent=constant.is_exponent,
+        inputs=tuple(task.inputs[column] for column in constant.inputs),
+    )
+
+
+def _spreads(
+    task: Task,
+    values: engine.Floats,
+    jacobian: engine.Floats,
+    weights: engine.Floats,
+    groups: Positions | None,
+) -> list[list[_Spread]]:
+    """For each constant, its error by each way that applies."""
+    rows, count = jacobian.shape
+    residuals = weights * (task.y - values)
+    influence = _influence(jacobian)
+    if influence is None or rows <= count or not np.isfinite(residuals).all():
+        return [[_Spread(math.inf, math.inf)]] * count
+    basis = basis_of(jacobian)
+    sizes = noise_sizes(residuals, basis, values, weights)
+    even_basis = basis_of(basis / sizes[:, None])
+    evened = residuals / sizes - even_basis @ (even_basis.T @ (residuals / sizes))
+    noise = math.sqrt(evened @ evened / (rows - count))
+    left_out = _left_out(residuals, basis, groups)
+
+    spreads = []
+    for pulls in influence.T:
+        ways = [_by_students_t(noise * _norm(pulls * sizes), rows - count)]
+        if task.sigma is not None:
+            ways.append(_by_normal(_norm(pulls * weights * task.sigma)))
+        if groups is not None or np.ptp(sizes) or _is_uneven(evened / noise, pulls * sizes):
+            ways.append(_by_jackknife(pulls, left_out, sizes, groups))
+        spreads.append(ways)
+    return spreads
+
+
+def _influence(jacobian: engine.Floats) -> engine.Floats | None:
+    """How far each row's weighted residual moves each constant, if the rows determine them all."""
+    sizes = np.abs(jacobian).max(axis=0)
+    if not (np.isfinite(sizes).all() and sizes.all()):
+        return None
+    left, singular, right = np.linalg.svd(jacobian / sizes, full_matrices=False)
+    return np.asarray(left / np.maximum(singular, _UNDETERMINED) @ right / sizes)
+
+
+def _is_uneven(standardised: engine.Floats, pulls: engine.Floats) -> bool:
+    """White's test: whether the rows that pull most at a constant have the larger residuals."""
+    shares = np.square(pulls / np.abs(pulls).max())
+    shares -= shares.mean()
+    return bool(shares @ np.square(standardised) > _SURELY_UNEVEN * math.sqrt(2) * _norm(shares))
+
+
+def _left_out(
+    residuals: engine.Floats, basis: engine.Floats, groups: Positions | None
+) -> engine.Floats:
+    """Each row's residual from a fit without its group, to first order."""
+    if groups is None:
+        freedom = 1 - np.square(basis).sum(axis=1)
+        return np.asarray(residuals / np.maximum(freedom, _LEAST_FREEDOM))
+    left_out = np.empty(len(residuals))
+    for rows in np.split(groups.argsort(kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
+        own = basis[rows]
+        others = (1 + _LEAST_FREEDOM) * np.eye(basis.shape[1]) - own.T @ own
+        left_out[rows] = residuals[rows] + own @ np.linalg.solve(others, own.T @ residuals[rows])
+    return left_out
+
+
+def _by_jackknife(
+    pulls: engine.Floats, left_out: engine.Floats, sizes: engine.Floats, groups: Positions | None
+) -> _Spread:
+    """From how the constant moves as each group is left out, with Satterthwaite's freedom."""
+    groups = np.arange(len(pulls)) if groups is None else groups
+    moves = np.asarray(np.bincount(groups, pulls * left_out), float)
+    shares = np.bincount(groups, np.square(pulls * sizes / _norm(pulls * sizes)))
+    freedom = min(1 / float(shares @ shares), len(shares) - 1)
+    return _by_students_t(_norm(moves), freedom)
+
+
+def _by_normal(error: float) -> _Spread:
+    """For an error that is known, and not estimated from the residuals."""
+    return _Spread(error, float(ndtri(_UPPER)) * error)
+
+
+def _by_students_t(error: float, freedom: float) -> _Spread:
+    return _Spread(error, float(stdtrit(freedom, _UPPER)) * error)
+
+
+def _norm(numbers: engine.Floats) -> float:
+    """Without overflow, since a constant may be of any size."""
+    largest = float(np.abs(numbers).max())
+    return largest * float(np.linalg.norm(numbers / largest)) if largest else 0.0

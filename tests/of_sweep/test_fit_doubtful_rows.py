@@ -1,0 +1,90 @@
+"""`symsweep fit` on rows that depend on each other, or that are far off."""
+
+import json
+
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+import engine
+from benchmarks.fit_honesty import answers, fitted
+from benchmarks.fit_tables import DEPENDENT, INDEPENDENT
+from sweep.data.clusters import near_equal_rows
+from sweep.fitting import Effort, Searches, Task, fit_table
+from sweep.fitting.cautions import cautions
+from sweep.report import fit_charts
+from sweep.report.fit_files import as_json
+
+S = np.linspace(0.5, 20, 60)
+NOISE = np.random.default_rng(0).normal(size=60)
+DROPOUTS = [2, 17, 22, 26, 42, 45]
+
+
+def fit_of(x, y):
+    return fitted(lambda _: (x, y), 0, engine.Concise(), 20_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("no law; specimens", "clusters"), ("no law; a random walk", "drift")]
+)
+def test_dependent_rows_without_a_law_give_a_constant_and_say_why(name, kind):
+    found = json.loads(as_json(fitted(DEPENDENT[name].draw, 0, engine.Concise(), 20_000)))
+    assert (found["size"], found["dependence"]["kind"]) == (1, kind)
+    assert found["dependence"]["effective_rows"] < found["rows"] / 3
+    assert found["cross_validation"]["search"]["r2"] < 0.2
+    assert "cannot be trusted" in found["warnings"][0]
+
+
+@pytest.mark.parametrize("name", ["a product; specimens", "a parabola; drifting noise"])
+def test_a_law_is_found_on_dependent_rows(name):
+    assert answers(DEPENDENT[name], [0], 10_000) == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize("name", INDEPENDENT)
+def test_independent_rows_raise_no_alarm_however_they_are_sorted(name):
+    assert answers(INDEPENDENT[name], [0], 10_000) == (0, 1, 0, 0)
+
+
+@pytest.mark.parametrize("rows", [60, 3000])
+def test_tight_clusters_are_found_and_scattered_rows_form_none(rows):
+    rng = np.random.default_rng(0)
+    specimen = np.arange(rows) % 6
+    x = rng.uniform(0, 1, (6, 3))[specimen] + rng.normal(0, 0.003, (rows, 3))
+    assert np.array_equal(near_equal_rows(x), specimen)
+    for inputs in (1, 2, 8):
+        assert near_equal_rows(rng.lognormal(size=(rows, inputs))).max() + 1 == rows
+
+
+def test_too_few_distinct_inputs_to_cross_validate_are_named():
+    x = np.repeat([1.0, 2, 4], 20)
+    assert "only 3 distinct inputs" in cautions(fit_of(x, 3.3 * x + 0.1 * NOISE))[0]
+
+
+def test_dropouts_are_named_and_the_law_is_fitted_to_the_other_rows():
+    y = 8.3 * S / (2.4 + S) + 0.08 * NOISE
+    y[DROPOUTS] = 0
+    found = json.loads(as_json(fit_of(S, y)))
+    assert (found["rows"], found["size"]) == (60, 8)
+    assert [each["value"] for each in found["constants"]] == pytest.approx([8.3, 2.4], rel=0.04)
+    assert sorted(each["row"] for each in found["outliers"]) == DROPOUTS
+    assert all(f"x0 = {S[row]:.6g} and y = 0" in found["warnings"][0] for row in DROPOUTS)
+
+
+def test_a_narrow_peak_is_not_set_aside():
+    y = 1 + 5 * np.exp(-np.square((S - 8) / 0.5)) + 0.05 * NOISE
+    assert len(fit_of(S, y).task.y) == 60
+
+
+def test_a_row_that_is_only_rounded_more_coarsely_is_not_far_off():
+    y = np.array([float(f"{each:.4g}") for each in 0.51 * S + 0.1234567])  # Two rows pass 10.
+    fit = fit_of(S, y)
+    assert len(fit.set_aside.y) == len(fit.pulling.y) == 0
+
+
+def test_a_long_axis_name_keeps_its_unit():
+    names = [f"{what} of the sample at the outlet of the second stage" for what in ("Age", "Mass")]
+    task = Task(S[:, None], 3 * S + NOISE, (f"{names[0]} (h)",), f"{names[1]} (kg)")
+    fit = fit_table(Searches(task, engine.Concise(), Effort(1), 0))
+    ends = {text.get_text()[-3:] for text in fit_charts.agreement(fit).findobj(Text)}
+    assert {"(h)", "kg)"} <= ends
+    assert fit_charts.residuals(fit).axes[0].get_xlabel().endswith("(h)")

@@ -1,0 +1,68 @@
+"""The intervals of `symsweep fit` cover snapping, small tables and uneven noise."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import engine
+from benchmarks.fit_honesty import fitted, intervals_that_hold
+from benchmarks.fit_tables import FORMS
+from sweep.fitting import Task
+from sweep.fitting.intervals import estimates
+
+SHORT = engine.Concise(max_length=15, pool_size=100)
+
+
+def test_a_snapped_slope_leaves_the_intercept_the_interval_of_least_squares():
+    fit = fitted(FORMS["2.015 x + 7.3, 25 rows"].draw, 0, SHORT, 4000)
+    line = stats.linregress(fit.task.x[:, 0], fit.task.y)
+    slope, intercept = fit.chosen.constants
+    assert (slope.value, slope.is_snapped, intercept.is_snapped) == (2, True, False)
+    assert (slope.unsnapped, intercept.unsnapped) == pytest.approx((line.slope, line.intercept))
+    assert intercept.standard_error == pytest.approx(line.intercept_stderr)
+    wanted = stats.t.interval(0.95, 23, line.intercept, line.intercept_stderr)
+    assert (intercept.low, intercept.high) == pytest.approx(wanted)
+
+
+def test_a_snapped_exponent_and_a_factor_of_one_are_listed_with_their_free_fit():
+    x = np.linspace(1, 20, 30)
+    y = x**1.5 + np.random.default_rng(0).normal(0, 0.3, 30)
+    exponent, factor = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
+    wanted, covariance = optimize.curve_fit(lambda x, c, a: c * x**a, x, y, (1, 1.5))
+    assert (factor.value, exponent.value, exponent.is_exponent) == (1, 1.5, True)
+    assert [factor.unsnapped, exponent.unsnapped] == pytest.approx(wanted, rel=1e-5)
+    errors = [factor.standard_error, exponent.standard_error]
+    assert errors == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-3)
+
+
+def test_intervals_hold_the_truth_through_the_whole_fit():
+    held = [row for form in FORMS.values() for row in intervals_that_hold(form, range(2))]
+    assert len(held) >= 10
+    assert np.mean(held) >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes", "specimens"),
+    [
+        (5, lambda x: 1, None),
+        (20, lambda x: 0.05 * x**2, None),
+        (100, lambda x: 0.1 + np.abs(x - 5.5) ** 2, None),
+        (40, lambda x: 0.1, 8),
+    ],
+    ids=["five rows", "growing noise", "noise at both ends", "specimens"],
+)
+def test_a_slopes_interval_holds_the_truth_19_times_in_20(rows, sizes, specimens):
+    rng = np.random.default_rng(0)
+    x = np.linspace(1, 10, rows)
+    design = np.column_stack([x, np.ones(rows)])
+    groups = specimens and np.arange(rows) * specimens // rows
+    held = []
+    for _ in range(300):
+        y = 30 * x + sizes(x) * rng.normal(size=rows)
+        y += rng.normal(size=specimens)[groups] if specimens else 0
+        line = np.linalg.lstsq(design, y)[0]
+        constants = [engine.Constant(each, each, False, False, False, ()) for each in line]
+        task = Task(x[:, None], y, ("x",), "y")
+        slope, _ = estimates(task, constants, design @ line, design, task.weights, groups)
+        held.append(slope.low <= 30 <= slope.high)
+    assert 0.92 <= np.mean(held) < 1
