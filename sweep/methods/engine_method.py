@@ -51,7 +51,8 @@ class EngineMethod:
         source = self._source
         if source.built_in:
             return False
-        return source.code is None or bool(_CHARGED_CALLS.search(source.code))
+        files = source.files.values()
+        return not files or any(_CHARGED_CALLS.search(file.content) for file in files)
 
     def complete(self, given: Settings) -> Settings:
         with refusing_as_impossible(self.describe):

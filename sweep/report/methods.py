@@ -213,7 +213,7 @@ def _judgements(answer: Answer) -> list[Judgement]:
     ]
 
 
-def _row_luck(findings: Findings) -> list[str]:
+def _row_luck(findings: Findings) -> list[Sentence]:
     sides = [side for entry in findings.conclusions.entries.values() for side in entry.sides]
     lucks = [side.scores.row_luck for side in sides if side.scores and side.scores.row_luck]
     if not (lucks and findings.manifest.data.keys() & set(findings.conclusions.problems)):
@@ -221,10 +221,11 @@ def _row_luck(findings: Findings) -> list[str]:
     how = f"by a jackknife over up to {BLOCKS} blocks of its test rows"
     if not all(luck.is_measured for luck in lucks):
         how = "taking the errors on its test rows as normal and independent"
-    return [
-        f"On a data file they also cover the luck of its rows, {how}, with Nadeau and Bengio's "
-        "(2003) allowance for the training rows."
-    ]
+    text = (
+        f"On a data file they also cover the luck of its rows, {how}, with an allowance for the "
+        "training rows."
+    )
+    return [Cited(text, (Work.NADEAU2003,))]
 
 
 def _ablation(findings: Findings) -> list[str]:
