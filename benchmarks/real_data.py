@@ -11,7 +11,7 @@ import engine
 from benchmarks import peers
 from benchmarks.printing import markdown, put_in_docs
 from sweep.data.datafile import read_table
-from sweep.data.dataset import split
+from sweep.data.splitting import split
 
 _SPLITS, _BUDGET = 10, 50_000
 _POPULATIONS = 100, 1000

@@ -16,8 +16,9 @@ from engine import Floats
 from sweep.analysis import verdicts
 from sweep.analysis.scores import Scores, TableRuns, row_luck
 from sweep.data.datafile import Table
-from sweep.data.dataset import Dataset, split
+from sweep.data.dataset import Dataset
 from sweep.data.jackknife import errors_without
+from sweep.data.splitting import split
 from sweep.spec.objectives import OBJECTIVES, log_errors
 
 # From training inputs, their target and test inputs, to a prediction for each seed and test row.

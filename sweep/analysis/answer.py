@@ -277,6 +277,7 @@ class Answer:
     problems: list[str]  # Those that confirmation judges on.
     tuning_problems: list[str]
     noise: dict[str, float]  # By problem, where there is any.
+    with_few_inputs: list[str]  # Tables whose test rows repeat the inputs of training rows.
     confirm: int
     finished: bool
     attempts: int

@@ -64,6 +64,7 @@ def find_answer(
         problems=manifest.problems_of("confirm"),
         tuning_problems=manifest.problems_of("search"),
         noise=manifest.noise,
+        with_few_inputs=_with_few_inputs(manifest),
         confirm=sweep["confirm"],
         finished=finished,
         attempts=manifest.attempt,
@@ -77,6 +78,12 @@ def find_answer(
         standings=find_standings(database, contenders) if all_confirmed else {},
         cpus=evidence.conditions.cpus,
     )
+
+
+def _with_few_inputs(manifest: Manifest) -> list[str]:
+    """Format 1 grouped no table's rows, so there that tells nothing."""
+    tables = {} if manifest.has_fixed_validation else manifest.data
+    return [name for name, table in tables.items() if not table["grouped"]]
 
 
 class _Evidence:

@@ -13,16 +13,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import engine
-from sweep.data.datafile import Table
 from sweep.data.jackknife import blocks_of
 from sweep.data.problem import DataDefinition, Rows
 from sweep.errors import InputError
 
 VALIDATION_SHARE = 0.25
-_FEWEST = 2  # Rows in a part; an error cannot be normalised on fewer.
-ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
+FEWEST = 2  # Rows in a part; an error cannot be normalised on fewer.
 _TRIAL_DRAWS = 20
-_COMPARED_DIGITS = 11  # A spreadsheet does not save a number's last ones.
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -44,6 +41,7 @@ class Dataset:
     fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
     origin: str = ""  # A digest of the target's values, in order of size.
     is_standardised: bool = False  # Whether runs get each column at mean 0 and deviation 1.
+    clusters: Integers | None = None  # Each row's, where nearly equal inputs stay together too.
     truth = None
 
     @property
@@ -53,8 +51,8 @@ class Dataset:
     @cached_property
     def test_blocks(self) -> Integers:
         """Each test row's block, for the jackknife. It takes two to measure a spread."""
-        groups = group_rows(self.x[self.known :])
-        return blocks_of(groups if self.grouped and groups.any() else np.arange(len(groups)))
+        groups = self._groups_of(slice(self.known, None))
+        return blocks_of(groups if groups.any() else np.arange(len(groups)))
 
     def sample(self, confirming: bool, seed: int) -> engine.Problem:
         """The rows as one run gets them, which may be standardised.
@@ -86,6 +84,8 @@ class Dataset:
         }
         if self.is_standardised:
             defined["standardised"] = True
+        if self.clusters is not None:
+            defined["clustered"] = True
         return defined
 
     def in_own_units(self, expression: str) -> str:
@@ -139,7 +139,7 @@ class Dataset:
     def _draws(self, seed: int) -> Iterator[Mask]:
         rng = np.random.default_rng((seed, 2))  # The search has the stream (seed, 1).
         while True:
-            yield _hold_out(self._groups, VALIDATION_SHARE, rng)
+            yield hold_out(self._groups, VALIDATION_SHARE, rng)
 
     def _can_judge(self, held: Mask) -> bool:
         y = self.y[: self.known]
@@ -147,67 +147,12 @@ class Dataset:
 
     @cached_property
     def _groups(self) -> Integers:
-        return group_rows(self.x[: self.known]) if self.grouped else np.arange(self.known)
+        return self._groups_of(slice(self.known))
 
-
-def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
-    """Set the test rows aside. `test` is those rows, or their share of `table`."""
-    read = table.describe()
-    groups = group_rows(table.x)
-    # One decision for all splits, or the race would ask another question than confirmation does.
-    distinct = int(groups.max()) + 1
-    grouped = distinct >= ENOUGH_GROUPS
-    if not grouped:
-        groups = np.arange(len(table.y))
-    if isinstance(test, Table):
-        pieces = [(table, np.ones(len(table.y), bool)), (test, np.ones(len(test.y), bool))]
-        read += f" {test.describe()}"
-        if grouped:
-            read += _check_unseen(table, test)
-    else:
-        held = _hold_out(groups, test, np.random.default_rng(seed))
-        pieces = [(table, ~held), (table, held)]
-    if not grouped:
-        read += (
-            f" With only {distinct} distinct inputs, held-out rows repeat those of training rows, "
-            "so their R² says nothing of other inputs."
-        )
-    known = int(pieces[0][1].sum())
-    if len(np.unique(groups[pieces[0][1]])) < 2 * _FEWEST:
-        raise InputError(f"too few training rows are left ({known}). Lower the test share.")
-    for part, (source, rows) in zip(("training", "test"), pieces, strict=True):
-        check_target(source.y[rows], f"{table.target!r} on the {rows.sum():,} {part} rows")
-    dataset = Dataset(
-        name,
-        table.inputs,
-        table.target,
-        np.concatenate([source.x[rows] for source, rows in pieces]),
-        np.concatenate([source.y[rows] for source, rows in pieces]),
-        np.concatenate([source.rows[rows] for source, rows in pieces]),
-        known,
-        read,
-        grouped,
-        origin=hashlib.sha256(np.sort(table.y).tobytes()).hexdigest()[:16],
-    )
-    dataset.check_validation()
-    return dataset
-
-
-def _check_unseen(table: Table, test: Table) -> str:
-    """Refuse test rows that are mostly training rows, and say how many are otherwise."""
-    rows = np.vstack([np.column_stack([each.x, each.y]) for each in (table, test)])
-    mantissas, exponents = np.frexp(rows)
-    groups = group_rows(np.ldexp(np.round(mantissas, _COMPARED_DIGITS), exponents))
-    seen = int(np.isin(groups[len(table.y) :], groups[: len(table.y)]).sum())
-    share = f"{seen:,} of the {len(test.y):,} test rows"
-    if 2 * seen > len(test.y):
-        raise InputError(
-            f"{share} are also training rows, so a method that learns them by heart would win. "
-            "Give other rows as test_file, or use test = 0.25."
-        )
-    if seen == 1:
-        return f" {share} is also a training row."
-    return f" {share} are also training rows, which favours learning by heart." if seen else ""
+    def _groups_of(self, part: slice) -> Integers:
+        if self.clusters is not None:
+            return group_rows(self.clusters[part, None].astype(float))
+        return group_rows(self.x[part]) if self.grouped else np.arange(len(self.y[part]))
 
 
 def group_rows(x: engine.Floats) -> Integers:
@@ -221,10 +166,10 @@ def group_rows(x: engine.Floats) -> Integers:
     return np.argsort(np.argsort(first))[groups]
 
 
-def _hold_out(groups: Integers, share: float, rng: Generator) -> Mask:
+def hold_out(groups: Integers, share: float, rng: Generator) -> Mask:
     """The rows of a random share of the groups."""
     count = int(groups.max()) + 1
-    size = min(max(round(share * count), _FEWEST), count)
+    size = min(max(round(share * count), FEWEST), count)
     luck = rng.random(count)
     return np.asarray(luck <= np.partition(luck, size - 1)[size - 1])[groups]
 

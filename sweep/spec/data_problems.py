@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import PurePath
 
 from sweep.data.datafile import MAX_BYTES, Table, read_table, workbook
-from sweep.data.dataset import Dataset, split
+from sweep.data.dataset import Dataset
+from sweep.data.splitting import split
 from sweep.errors import InputError
 from sweep.spec.document import DataKeys, at
 from sweep.spec.files import Files

@@ -82,7 +82,7 @@ def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest, say: Say) -> No
         _write(copy, content)
     for name, data in sweep.datasets.items():
         path = folder / manifest.data[name]["split"]
-        if not has_content(path, content := split_file(data.x, data.y, data.rows, data.parts())):
+        if not has_content(path, content := split_file(data)):
             write_atomically(path, content)
 
 
@@ -130,7 +130,7 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
         defined = cast(LawDefinition | Literal["built in"], manifest.sweep["problems"][name])
         return Synthetic(name, defined)
     definition = manifest.data_definition(name)
-    x, y, rows = read_split(folder / stored["split"])
+    x, y, rows, clusters = read_split(folder / stored["split"])
     return Dataset(
         name,
         tuple(definition["inputs"]),
@@ -143,4 +143,5 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
         grouped=stored["grouped"],
         fixed_validation=definition["rows"].get("validation", 0),
         is_standardised=definition.get("standardised", False),
+        clusters=clusters,
     )

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.spatial
 import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
@@ -116,3 +117,30 @@ def test_a_few_such_rows_are_counted(copies, said):
     test = pd.concat([table(30, seed=1), table()[:copies]])
     read = read_sweep(document({"line": LINE}, test_data=test)).datasets["t"].read
     assert ("7 of the 37 test rows are also training rows" in read) == ("also" in read) == said
+
+
+def specimens(count):
+    """Each has six rows of nearly equal inputs, and a target that follows no law."""
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.random((count, 3)), 6, axis=0) + rng.normal(0, 1e-3, (6 * count, 3))
+    return pd.DataFrame(rows, columns=["a", "b", "y"])
+
+
+def test_learning_specimens_by_heart_wins_nothing(tmp_path):
+    knn = {"use": "sklearn.neighbors:KNeighborsRegressor", "n_neighbors": 1}
+    results = run_here(document({"knn": knn, "line": LINE}, data=specimens(30)), tmp_path)
+    assert results.answer["algorithms"]["knn"]["standing"]["test_r2"] < 0
+    data = results.problem("t")
+    assert "30 tight clusters" in data.read
+    for confirming in False, True:
+        rows = data.sample(confirming, seed=1)
+        assert scipy.spatial.distance.cdist(rows.train_x, rows.test_x).min() > 0.01
+    run = results.runs.to_pandas().query("algorithm == 'line' and phase == 'search'").iloc[0]
+    x, y = results.formula(run["run_id"]).parts["validation"]
+    errors = results.formula(run["run_id"]).predict(x) - y
+    assert np.mean(errors**2) / y.var() == pytest.approx(run["test_nmse"])
+
+
+def test_with_too_few_specimens_to_hold_out_the_answer_says_so(tmp_path):
+    results = run_here(document({"line": LINE}, data=specimens(8)), tmp_path)
+    assert "so no figure tells how a method does on other inputs" in results.answer["headline"][-1]
