@@ -49,6 +49,11 @@ def _network(rng: Generator, x: Floats, y: Floats, test: Floats) -> Floats:
     return np.asarray((test_features @ fitted)[..., 0] + y.mean())
 
 
+def _polynomial(rng: Generator, x: Floats, y: Floats, test: Floats) -> Floats:
+    """Of degree 7 in the first input. Like many formulas, it is wild beyond its rows."""
+    return np.tile(np.polynomial.Polynomial.fit(x[:, 0], y, 7)(test[:, 0]), (_SEEDS, 1))
+
+
 @dataclass(frozen=True)
 class Scenario:
     method: Method
@@ -63,6 +68,7 @@ SCENARIOS = {
     "a line, with the same input and other decoys": Scenario(_line, shares_an_input=True),
     "a line, with heavy-tailed noise": Scenario(_line, has_outliers=True),
     "a line, on rows sorted by the target": Scenario(_line, is_sorted=True),
+    "a polynomial that is wild at the edges": Scenario(_polynomial),
     "nearest neighbours": Scenario(_neighbours),
     "a random network": Scenario(_network),
     "a random network, with the same input": Scenario(_network, shares_an_input=True),
@@ -90,7 +96,7 @@ def _scores(method: Method, data: Dataset, kind: int, rng: Generator) -> Scores:
     predictions = method(rng, rows.train_x[:, own], rows.train_y, rows.test_x[:, own])
     errors = ((predictions - rows.test_y) ** 2).mean(axis=1) / rows.test_y.var()
     without = [errors_without(data.test_blocks, each, rows.test_y) for each in predictions]
-    table = TableRuns.of("table", data.parts(), without, _SEEDS)
+    table = TableRuns.of("table", data.parts(), list(np.column_stack([errors, without])), _SEEDS)
     return Scores(log_errors(errors)[None], ["table"], row_luck([table]))
 
 

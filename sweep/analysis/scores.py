@@ -3,6 +3,10 @@
 On a known law, each seed draws its own rows, so the seeds' spread tells all. On a table, every seed
 meets the same test rows, and their luck never averages out. A jackknife measures it: each run also
 has its test error without each block of those rows.
+
+One row can hold nearly all of a formula's error. Other rows could then give a far lower error, but
+only a somewhat higher one. So each block is both dropped and doubled, and each end of an interval
+takes the changes in its own direction.
 """
 
 import math
@@ -19,17 +23,20 @@ from sweep.spec.columns import Row
 from sweep.spec.objectives import OBJECTIVES, log_errors
 from sweep.store.manifest import Manifest
 
+_HUGE = 1e100  # It stands for an error that is not finite.
+
 # SQL for what `read_scores` needs of a configuration's runs on one problem.
 SCORES = """
 list(score ORDER BY round NULLS FIRST, repetition) AS scores, count(failure) AS failed,
-list(test_nmse_without ORDER BY repetition) FILTER (test_nmse_without IS NOT NULL) AS without
+list(list_prepend(test_nmse, test_nmse_without) ORDER BY repetition)
+    FILTER (test_nmse_without IS NOT NULL) AS errors
 """
 
 
 class RowLuck(NamedTuple):
     """How the mean score depends on the test rows. Each array has a row for each problem."""
 
-    deviations: Floats  # By block. Their squares add up to the variance. NaN where unknown.
+    changes: Floats  # If a block is dropped, and if it is doubled, by block. NaN where unknown.
     assumed: Floats  # The variance where that is unknown.
     freedom: Floats
     test_per_training_row: Floats
@@ -37,15 +44,16 @@ class RowLuck(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        return not np.isnan(self.deviations).any()
+        return not np.isnan(self.changes).any()
 
-    def variances(self) -> tuple[Floats, Floats]:
+    def variances(self, direction: int) -> tuple[Floats, Floats]:
         """What each table adds to the variance of the scores' sum, and its degrees of freedom.
 
+        `direction` is 1 for the upper end of an interval, and -1 for the lower.
         The training rows have luck too. After Nadeau and Bengio (2003), that is the test rows'
         times their number for each training row, and further splits of a table do not lessen it.
         """
-        measured = (self.deviations**2).sum(axis=1)
+        measured = ((direction * self.changes).max(axis=1).clip(0) ** 2).sum(axis=1)
         of_test_rows = np.where(np.isnan(measured), self.assumed, measured)
         _, first, table = np.unique(self.origin, return_index=True, return_inverse=True)
         training = np.bincount(table, np.sqrt(of_test_rows * self.test_per_training_row)) ** 2
@@ -67,7 +75,7 @@ class Scores:
         luck = None
         if self.row_luck and other.row_luck:
             luck = self.row_luck._replace(
-                deviations=self.row_luck.deviations - other.row_luck.deviations,
+                changes=self.row_luck.changes - other.row_luck.changes,
                 assumed=self.row_luck.assumed + other.row_luck.assumed,
             )
         return Scores(self.runs - other.runs, self.problems, luck)
@@ -91,18 +99,26 @@ class TableRuns(NamedTuple):
     origin: str
     training_rows: int
     test_rows: int
-    without: Floats | None  # The mean score without each block of test rows, if that is known.
+    changes: Floats | None  # As `RowLuck` has them.
 
     @classmethod
-    def of(
-        cls, origin: str, parts: dict[str, int], without: Sequence[ArrayLike], runs: int
-    ) -> Self:
-        """`parts` counts the table's rows, and `without` has runs' `test_nmse_without`."""
-        means = None
-        if without:
-            errors = np.nan_to_num(np.array(without, float), nan=1.0)
-            means = log_errors(errors.ravel()).reshape(errors.shape).sum(axis=0) / runs
-        return cls(origin, sum(parts.values()) - parts["test"], parts["test"], means)
+    def of(cls, origin: str, parts: dict[str, int], errors: Sequence[ArrayLike], runs: int) -> Self:
+        """`parts` counts the rows. `errors` has runs' `test_nmse` and then `test_nmse_without`."""
+        changes = _changes(np.array(errors, float)).sum(axis=1) / runs if errors else None
+        return cls(origin, sum(parts.values()) - parts["test"], parts["test"], changes)
+
+
+def _changes(errors: Floats) -> Floats:
+    """Of each run's score, if each block is dropped, and if it is doubled."""
+    errors = np.nan_to_num(errors, nan=_HUGE).clip(1 / _HUGE, _HUGE)
+    whole, dropped = errors[:, :1], errors[:, 1:]
+    # Doubling a block adds what dropping it takes away, and the other way round as a ratio.
+    doubled = np.where(dropped < whole, 2 * whole - dropped, whole * (whole / dropped))
+    return _scores(np.array([dropped, doubled])) - _scores(whole)
+
+
+def _scores(errors: Floats) -> Floats:
+    return log_errors(errors.ravel()).reshape(errors.shape)
 
 
 def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
@@ -110,7 +126,7 @@ def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
     count = len(tables)
     origins = np.unique([each.origin if each else "" for each in tables], return_inverse=True)[1]
     luck = RowLuck(
-        np.zeros((count, BLOCKS)), np.zeros(count), np.ones(count), np.zeros(count), origins
+        np.zeros((count, 2, BLOCKS)), np.zeros(count), np.ones(count), np.zeros(count), origins
     )
     for at, table in enumerate(tables):
         if table is None:
@@ -118,13 +134,12 @@ def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
         luck.test_per_training_row[at] = table.test_rows / table.training_rows
         # That of the logarithm of a mean square of normal errors.
         luck.assumed[at] = 2 / table.test_rows / math.log(10) ** 2
-        if table.without is None:
-            luck.deviations[at] = math.nan
+        if table.changes is None:
+            luck.changes[at] = math.nan
             luck.freedom[at] = min(table.test_rows, BLOCKS) - 1
         else:
-            blocks = len(table.without)
-            deviations = table.without - table.without.mean()
-            luck.deviations[at, :blocks] = deviations * math.sqrt(1 - 1 / blocks)
+            blocks = table.changes.shape[1]
+            luck.changes[at, :, :blocks] = table.changes
             luck.freedom[at] = blocks - 1
     return luck
 
@@ -142,8 +157,8 @@ def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:
     if (problem := group["problem"]) not in manifest.data:
         return None
     runs = len(group["scores"])
-    without = group["without"] or []
+    errors = group["errors"] or []
     # The runs of tuning and of older formats lack them. A failed run's score depends on no row.
-    is_known = len(without) + group["failed"] == runs
+    is_known = len(errors) + group["failed"] == runs
     rows = manifest.data_definition(problem)["rows"]
-    return TableRuns.of(manifest.origins[problem], rows, without if is_known else [], runs)
+    return TableRuns.of(manifest.origins[problem], rows, errors if is_known else [], runs)

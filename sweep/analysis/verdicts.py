@@ -134,10 +134,12 @@ def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:
 def _mean(scores: Scores) -> stats.Estimate:
     problems, size = scores.runs.shape
     variances = scores.runs.var(axis=1, ddof=1) if size > 1 else np.zeros(problems)
-    of_rows = scores.row_luck.variances() if scores.row_luck else None
-    return stats.from_moments(
-        scores.runs.mean(axis=1).tolist(), variances, [size] * problems, of_rows
-    )
+    moments = scores.runs.mean(axis=1).tolist(), variances, [size] * problems
+    if scores.row_luck is None:
+        return stats.from_moments(*moments)
+    down, up = (stats.from_moments(*moments, scores.row_luck.variances(way)) for way in (-1, 1))
+    towards_0 = down if down.value > 0 else up
+    return towards_0._replace(low=down.low, high=up.high)
 
 
 def _verdict_alone(differences: Scores, objective: Objective) -> Verdict:

@@ -39,7 +39,7 @@ def document(algorithms, rows=80, **problem):
     }
 
 
-def test_the_interval_is_that_of_a_plain_jackknife_over_the_test_rows(tmp_path):
+def test_the_interval_is_that_of_a_jackknife_over_the_test_rows(tmp_path):
     results = run_here(document({"line": LINE, "huber": HUBER}), tmp_path)
     rows = results.problem("t").sample(confirming=True, seed=0)
     errors = {
@@ -48,11 +48,22 @@ def test_the_interval_is_that_of_a_plain_jackknife_over_the_test_rows(tmp_path):
     }
     (pair,) = results.answer["comparisons"]
     first, second = errors[pair["first"]], errors[pair["second"]]
-    without = [
-        math.log10(np.delete(first, row).sum() / np.delete(second, row).sum()) for row in range(20)
-    ]
-    error = math.sqrt(19 * np.var(without) * (1 + 20 / 60))
-    low, high = scipy.stats.t.interval(0.95, 19, math.log10(first.sum() / second.sum()), error)
+    spread = (rows.test_y - rows.test_y.mean()) ** 2
+
+    def scores(errors):
+        """With all rows, with each one dropped, and with each one doubled."""
+        whole, dropped = (
+            errors.sum() / spread.sum(),
+            (errors.sum() - errors) / (spread.sum() - spread),
+        )
+        doubled = np.where(dropped < whole, 2 * whole - dropped, whole**2 / dropped)
+        return np.log10([np.full(20, whole), dropped, doubled])
+
+    whole, *changed = scores(first) - scores(second)
+    changes = np.array([*changed, whole]) - whole
+    width = scipy.stats.t.ppf(0.975, 19) * math.sqrt(1 + 20 / 60)
+    low = whole[0] - width * np.linalg.norm(changes.min(axis=0))
+    high = whole[0] + width * np.linalg.norm(changes.max(axis=0))
 
     assert (pair["difference"]["low"], pair["difference"]["high"]) == pytest.approx((low, high))
     assert (pair["verdict"], pair["repetitions_needed"]) == ("cannot tell", None)
@@ -75,10 +86,22 @@ def test_each_block_is_left_out_once(rows, seed):
     assert errors_without(blocks, predicted, y) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("other", "verdict"), [(1e-2, "better"), (1e-9, "cannot tell")])
+def test_one_wild_row_neither_makes_a_verdict_nor_hides_one(other, verdict):
+    """That row alone lifts the first error from 1e-9 to 1e-5."""
+
+    def scores(whole, without):
+        table = TableRuns.of("t", {"training": 60, "test": 20}, [[whole, *without]] * 2, runs=2)
+        return Scores(np.full((1, 2), math.log10(whole)), ["t"], row_luck([table]))
+
+    differences = scores(1e-5, [1e-9] + [1.05e-5] * 19) - scores(other, [other] * 20)
+    assert verdicts.judge(differences, OBJECTIVES["test_error"]).verdict == verdict
+
+
 def test_further_splits_of_one_table_do_not_lessen_the_luck_of_its_training_rows():
     def error(*origins):
-        without = np.arange(20.0)
-        luck = row_luck([TableRuns(origin, 60, 20, without) for origin in origins])
+        changes = np.array([np.arange(20.0), -np.arange(20.0)])
+        luck = row_luck([TableRuns(origin, 60, 20, changes) for origin in origins])
         scores = Scores(np.zeros((len(origins), 2)), list("abc"[: len(origins)]), luck)
         return verdicts.estimate(scores, OBJECTIVES["test_error"]).error
 
