@@ -1,6 +1,5 @@
 """Keeping what a user's method does to its process from the sweep, and from other methods."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,12 +36,14 @@ class _Enclosure:
         with self._part_of_a_run(None):
             fit = self._method.fit(*arguments, **named)
             folder = current_folder()
+        model = fit.predict
 
         def predict(x: engine.Floats) -> engine.Floats:
             with self._part_of_a_run(folder):
-                return fit.predict(x)
+                return model(x)
 
-        return dataclasses.replace(fit, predict=predict)
+        fit.predict = predict  # In place, since predicting can add to this fit's `cpu_seconds`.
+        return fit
 
     @contextmanager
     def _part_of_a_run(self, folder: str | None) -> Iterator[None]:
