@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from sweep.analysis.answer import EntryAnswer
@@ -166,12 +167,13 @@ def new_panels(count: int) -> tuple[Figure, list[Axes]]:
 
 
 def mark_at_the_top(axes: Axes, x: Any) -> Any:
-    """Crosses for what never ran. They stand above the scale, since they have no score."""
+    """Crosses for what never ran. They stand on a strip above the scale, as they have no score."""
     is_placed = ~np.isnan(x)
     axes.update_datalim(np.column_stack([x, x])[is_placed], updatey=False)
     axes.autoscale_view(scaley=False)
-    axes.set_title(" ", size=6, pad=4)  # The layout makes room for a title, and not for marks.
-    above = np.full(len(x), 1.05)
+    strip = Rectangle((0, 1.03), 1, 0.08, transform=axes.transAxes, color=FAILING_COLOUR)
+    axes.add_artist(strip).set_clip_on(False)
+    above = np.full(len(x), 1.07)
     return axes.scatter(x, above, transform=axes.get_xaxis_transform(), clip_on=False, **FAILED)
 
 
