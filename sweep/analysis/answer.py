@@ -65,10 +65,11 @@ class Spending:
     failed: int
     evaluations: float | None  # None also for a method that counts none.
     cpu_seconds: float | None
+    undefined: int = 0  # Runs that took the worst score, as their test error is not finite.
 
     @property
     def all_failed(self) -> bool:
-        return self.failed == self.runs > 0
+        return self.failed + self.undefined == self.runs > 0
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,8 @@ class EntryAnswer:
         """A baseline that has not run is in doubt once the entry has failed with other settings."""
         if not side.reliability.runs:
             return self.search.failed_runs > 0
-        return side.reliability.is_failing
+        in_confirmation = Reliability(side.spending.runs, side.spending.failed)
+        return side.reliability.is_failing or in_confirmation.is_failing or side.spending.all_failed
 
     @property
     def sides(self) -> list[Side]:
@@ -277,7 +279,7 @@ class Answer:
     problems: list[str]  # Those that confirmation judges on.
     tuning_problems: list[str]
     noise: dict[str, float]  # By problem, where there is any.
-    with_few_inputs: list[str]  # Tables whose test rows repeat the inputs of training rows.
+    with_repeated_inputs: list[str]  # Tables whose test rows repeat the inputs of training rows.
     confirm: int
     finished: bool
     attempts: int

@@ -17,7 +17,7 @@ from sweep.analysis.answer import (
     Search,
     Side,
 )
-from sweep.analysis.conditions import Conditions, differing
+from sweep.analysis.conditions import UNDEFINED, Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.ranks import rank_entries
@@ -32,7 +32,7 @@ _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
 
 _CONFIRMATION = f"""
-SELECT algorithm, role, problem, config_id, {SCORES}
+SELECT algorithm, role, problem, config_id, {SCORES}, {UNDEFINED}
 FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY algorithm, role, problem
 """
 _STAGES = """
@@ -64,7 +64,7 @@ def find_answer(
         problems=manifest.problems_of("confirm"),
         tuning_problems=manifest.problems_of("search"),
         noise=manifest.noise,
-        with_few_inputs=_with_few_inputs(manifest),
+        with_repeated_inputs=_with_repeated_inputs(manifest),
         confirm=sweep["confirm"],
         finished=finished,
         attempts=manifest.attempt,
@@ -80,10 +80,14 @@ def find_answer(
     )
 
 
-def _with_few_inputs(manifest: Manifest) -> list[str]:
+def _with_repeated_inputs(manifest: Manifest) -> list[str]:
     """Format 1 grouped no table's rows, so there that tells nothing."""
     tables = {} if manifest.has_fixed_validation else manifest.data
-    return [name for name, table in tables.items() if not table["grouped"]]
+    return [
+        name
+        for name, table in tables.items()
+        if not table["grouped"] or manifest.data_definition(name).get("repeats_inputs")
+    ]
 
 
 class _Evidence:
@@ -216,9 +220,13 @@ class _Evidence:
             spending=self.conditions.spending(config_id),
             score=verdicts.mean_score(scores[role], self._objective) if scores else None,
             scores=scores.get(role),
-            failed={group["problem"]: group["failed"] for group in self._groups(name, role)},
+            failed={g["problem"]: self._without_a_score(g) for g in self._groups(name, role)},
             reliability=self.conditions.reliability(config_id),
         )
+
+    def _without_a_score(self, group: Row) -> int:
+        undefined = group["undefined"] if self._objective.needs_test_rows else 0
+        return int(group["failed"] + undefined)
 
     def _search(self, name: str) -> Search:
         leader = self._leaders[name]

@@ -19,6 +19,21 @@ _WHY_RECOMMENDED = {
 
 
 def failed_confirmation(sides: Spendings) -> list[str]:
+    return _failed(sides) + _undefined(sides)
+
+
+def _undefined(sides: Spendings) -> list[str]:
+    shares = [
+        f"{side.undefined:,} of {count(side.runs, 'run')}"
+        + ("" if name == ALONE else f" of {name}")
+        for name, side in sides.items()
+        if side.undefined
+    ]
+    text = "The test error was not finite, and took the worst score, in"
+    return [f"{text} {listed(shares)}."] if shares else []
+
+
+def _failed(sides: Spendings) -> list[str]:
     if not (total := sum(side.failed for side in sides.values())):
         return []
     text = f"{count(total, 'confirmation run')} failed and took the worst score"
@@ -54,4 +69,6 @@ def _record(side: Side) -> str:
     runs = side.reliability
     if not runs.runs:
         return "has not run, while other settings have failed,"
+    if side.spending.all_failed and runs.failed < runs.runs:
+        return "failed in every run of confirmation"
     return f"failed in {runs.failed:,} of {count(runs.runs, 'run')}"

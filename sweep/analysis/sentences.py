@@ -64,10 +64,10 @@ def unfinished(answer: Answer) -> list[str]:
 def caveats(answer: Answer) -> list[str]:
     """What bears on all verdicts alike."""
     lines = fairness.timing_sentences(answer)
-    if answer.with_few_inputs:
+    if answer.with_repeated_inputs:
         lines.append(
-            f"On {_problems_text(answer, answer.with_few_inputs)}, test rows have the inputs of "
-            "training rows, or nearly, so no figure tells how a method does on other inputs."
+            f"On {_problems_text(answer, answer.with_repeated_inputs)}, test rows have the inputs "
+            "of training rows, or nearly, so no figure tells how a method does on other inputs."
         )
     if answer.attempts > 1:
         lines.append(f"The sweep was changed: this is the last of {answer.attempts} attempts.")

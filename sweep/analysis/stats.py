@@ -128,7 +128,11 @@ def repetitions_to_settle(estimate: Estimate, repetitions: int, comparisons: int
     if estimate.error == 0:  # Enough seeds that their agreeing is no chance.
         return math.floor(math.log2(comparisons / ALPHA)) + 2
     z = float(ndtri(1 - ALPHA / 2 / comparisons)) + _Z_POWER
-    left_to_seeds = (estimate.value / z) ** 2 - estimate.row_error**2
+    # The rows stay as they are, so the difference has only to clear their part of the interval.
+    end = estimate.low if estimate.value > 0 else estimate.high
+    critical = abs(estimate.value - end) / estimate.error
+    of_rows = max(critical, z - _Z_POWER) * estimate.row_error
+    left_to_seeds = (estimate.value**2 - of_rows**2) / z**2
     if left_to_seeds <= 0:
         return None
     factor = (estimate.error**2 - estimate.row_error**2) / left_to_seeds

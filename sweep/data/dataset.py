@@ -42,6 +42,7 @@ class Dataset:
     origin: str = ""  # A digest of the target's values, in order of size.
     is_standardised: bool = False  # Whether runs get each column at mean 0 and deviation 1.
     clusters: Integers | None = None  # Each row's, where nearly equal inputs stay together too.
+    repeats_inputs: bool = False  # Whether most rows of a test file have those of training rows.
     truth = None
 
     @property
@@ -84,6 +85,8 @@ class Dataset:
         }
         if self.is_standardised:
             defined["standardised"] = True
+        if self.repeats_inputs:
+            defined["repeats_inputs"] = True
         if self.clusters is not None:
             defined["clustered"] = True
         return defined

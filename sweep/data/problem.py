@@ -17,6 +17,7 @@ class DataDefinition(TypedDict):
     rows: dict[str, int]  # How many, by part.
     data: str  # A digest of the numbers, in the order of the split.
     standardised: NotRequired[bool]
+    repeats_inputs: NotRequired[bool]
     clustered: NotRequired[bool]
 
 

@@ -15,7 +15,9 @@ from sweep.report.series import Series, rate_interval, warning
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import listed
 
-_FAILURES = "‡ marks a mean that includes failed runs, which took the worst score."
+_FAILURES = (
+    "‡ marks a mean in which a failed run, or an error that is not finite, counts as the worst."
+)
 _GROUPS = "counted WHERE config_id IN (SELECT unnest(?)) GROUP BY ALL"
 _COUNTS = "count(*) AS runs, count(failure) AS failed"
 _SCORES = f"SELECT config_id, phase, problem, favg(score) AS score, {_COUNTS} FROM {_GROUPS}"
@@ -57,10 +59,10 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
         caption.append("The best of each row is bold.")
         holm = ", with Holm's correction within the row" if len(sides) > 2 else ""
         caption.append(f"† marks one that is worse than the best in a paired test at 5%{holm}.")
-    if any(side.spending.failed for side in sides.values()):
+    if any(any(side.failed.values()) for side in sides.values()):
         caption.append(_FAILURES)
     means = [side.score.value for side in sides.values() if side.score]
-    shares = [side.spending.failed / side.spending.runs for side in sides.values()]
+    shares = [sum(side.failed.values()) / side.spending.runs for side in sides.values()]
     total = ["all problems", *_with_failures(_with_the_best(objective, means), shares)]
     totals = [total] if len(rows) > 1 else []
     columns = _columns(objective, list(sides), has_tests=len(sides) > 1)

@@ -1,5 +1,7 @@
 """A closing row without a label that is the sum or the mean of the others."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,21 @@ def test_tables_of_coarse_random_numbers_are_read():
     for _ in range(150):
         rows = rng.integers(-2, rng.choice([3, 10, 100]), (rng.integers(6, 30), 2))
         assert len(read(rows).y) == len(rows)
+
+
+def test_planned_rows_at_the_centre_of_a_linear_law_are_read():
+    rng = np.random.default_rng(3)
+    factorial = [*itertools.product([150, 190], [10, 30]), *[(170, 20)] * 3]
+    with_a_standard = [(x,) for x in (0, 10, 20, 50, 70, 150, 50)]
+    for inputs in [factorial, with_a_standard] * 40:
+        x = np.array(inputs, float)
+        rows = np.column_stack([x, 12.3 * x.sum(axis=1) + rng.normal(0, 0.05, len(x))])
+        assert len(read(rows, ".2f").y) == len(rows)
+
+
+@pytest.mark.parametrize("count", [20, 21])
+def test_the_mean_of_evenly_spaced_rows_is_refused_by_its_digits(count):
+    x = np.arange(1.0, count + 1)
+    rows = np.column_stack([x, np.round(3 * x + np.random.default_rng(0).normal(size=count), 1)])
+    with pytest.raises(InputError, match=f"line {count + 1}"):
+        read([*rows, rows.mean(0)], ".10g")

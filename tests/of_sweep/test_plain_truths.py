@@ -169,3 +169,38 @@ def test_the_quickstart_gives_its_entries_one_task():
     text = (ROOT / "sweeps" / "quickstart.toml").read_text()
     first, second = (e.baseline.settings for e in read_sweep(tomllib.loads(text)).entries.values())
     assert [first[key] for key in TASK_SETTINGS] == [second[key] for key in TASK_SETTINGS]
+
+
+ADAPTER = """
+from dataclasses import dataclass
+import numpy as np
+import sweep
+
+@dataclass(frozen=True)
+class Mean:
+    knows_only_its_rows: bool = False
+    most_inputs: int = 9
+
+    def fit(self, x, y, budget, seed):
+        assert x.shape[1] <= self.most_inputs
+        if self.knows_only_its_rows:
+            return sweep.Fitted(lambda rows: np.where(np.isin(rows[:, 0], x), 0, np.nan))
+        return sweep.Fitted(lambda rows: rows[:, 0])
+"""
+
+
+def test_settings_that_fail_only_in_confirmation_are_not_recommended(tmp_path):
+    entry = {"use": f"{write(tmp_path, ADAPTER, 'mean.py')}:Mean", "most_inputs": [1]}
+    document = {"budget": 1, "problems": ["nguyen-1"], "confirm_problems": ["nguyen-9"]}
+    document |= {"repetitions": 50, "confirm": 2}
+    document["algorithms"] = {"own": entry | {"baseline": {"most_inputs": 1}}}
+    assert run_here(document, tmp_path / "out").answer["algorithms"]["own"]["recommended"] is None
+
+
+def test_predictions_that_are_never_finite_give_no_size_of_a_difference(tmp_path):
+    use = f"{write(tmp_path, ADAPTER, 'mean.py')}:Mean"
+    algorithms = {"plain": {"use": use}, "lost": {"use": use, "knows_only_its_rows": True}}
+    document = {"budget": 1, "problems": ["nguyen-1"], "repetitions": 1, "confirm": 6}
+    (pair,) = run_here(document | {"algorithms": algorithms}, tmp_path / "o").answer["comparisons"]
+    assert pair["effect"] == "every run of lost failed"
+    assert "not finite, and took the worst score, in 6 of 6 runs of lost" in pair["sentence"]

@@ -13,7 +13,7 @@ from sklearn.linear_model import HuberRegressor, LinearRegression
 
 import sweep
 from benchmarks.tables import SCENARIOS, share_with_a_verdict
-from sweep.analysis import verdicts
+from sweep.analysis import stats, verdicts
 from sweep.analysis.scores import Scores, TableRuns, row_luck
 from sweep.data.jackknife import blocks_of, errors_without
 from sweep.report.methods import methods
@@ -129,8 +129,9 @@ def test_a_difference_that_is_too_small_to_matter_is_called_that(tmp_path):
     assert entry["recommended"] == entry["baseline"]
 
 
-def test_test_rows_that_are_mostly_training_rows_are_refused():
-    resaved = table().sample(frac=1, random_state=0).map(lambda value: float(f"{value:.15g}"))
+@pytest.mark.parametrize("digits", [17, 15, 6])
+def test_test_rows_that_are_mostly_training_rows_are_refused(digits):
+    resaved = table().sample(frac=1, random_state=0).map(lambda value: float(f"{value:.{digits}g}"))
     with pytest.raises(sweep.InputError, match="80 of the 80 test rows are also training rows"):
         read_sweep(document({"line": LINE}, test_data=resaved))
 
@@ -167,3 +168,20 @@ def test_learning_specimens_by_heart_wins_nothing(tmp_path):
 def test_with_too_few_specimens_to_hold_out_the_answer_says_so(tmp_path):
     results = run_here(document({"line": LINE}, data=specimens(8)), tmp_path)
     assert "so no figure tells how a method does on other inputs" in results.answer["headline"][-1]
+
+
+def test_a_test_file_of_the_same_specimens_is_named_beside_the_verdicts(tmp_path):
+    rows = specimens(20)
+    results = run_here(document({"line": LINE}, data=rows[::2], test_data=rows[1::2]), tmp_path)
+    assert "60 test rows have the inputs of training rows" in results.problem("t").read
+    assert "no figure tells how a method does on other inputs" in results.answer["headline"][-1]
+
+
+@pytest.mark.parametrize(("difference", "is_settled"), [(0.24, True), (0.19, False)])
+def test_more_seeds_are_advised_where_they_would_settle_it(difference, is_settled):
+    def with_seeds(count):
+        return stats.from_moments([difference], [0.1], [count], ([0.01], [19]))
+
+    needed = stats.repetitions_to_settle(with_seeds(20), 20)
+    assert with_seeds(20).p > 0.05
+    assert (needed is not None) == (with_seeds(needed or 10**6).p < 0.05) == is_settled

@@ -23,6 +23,10 @@ _FEWEST_SUMMED = 4
 _SAVED_PRECISION = 1e-9  # A spreadsheet saves ten digits as CSV.
 _SAMPLE_SIZE = 50  # Cells, which tell a column's decimals.
 _MOST_CHANCE = 1e-3  # That a measurement is the sum or the mean in every column.
+_FINEST_CHANCE = (
+    1e-6  # A chance so small is proof in one column, even of a row that may be planned.
+)
+_MOST_LEVELS = 4  # Of a designed input, whose centre has more digits than they have.
 # One column is proof enough if its sum is this many times its largest value, which the end of a
 # doubling series is not, and if the decimals fix the sum to this share.
 _TOWERING = 3
@@ -53,17 +57,21 @@ def check_numbers(sheet: Sheet, columns: Sequence[Floats], rows: NDArray[np.int6
 
 
 def _sums_up(columns: Sequence[Floats], row: int) -> bool:
-    chance = 1.0
-    for column in columns:
-        above = column[:row][~np.isnan(column[:row])]
-        if len(above) < _FEWEST_SUMMED:
+    above = [column[:row][~np.isnan(column[:row])] for column in columns]
+    if min(map(len, above)) < _FEWEST_SUMMED:
+        return False
+    with np.errstate(all="ignore"):
+        cells = [_ClosingCell(float(c[row]), each) for c, each in zip(columns, above, strict=True)]
+        if any(cell.is_towering_sum for cell in cells):
+            return True
+        if not all(cell.is_sum or cell.is_mean for cell in cells):
             return False
-        with np.errstate(all="ignore"):
-            cell = _ClosingCell(float(column[row]), above)
-            if cell.is_towering_sum:
-                return True
-            chance *= cell.chance
-    return chance < _MOST_CHANCE
+        if any(cell.is_computed_mean for cell in cells):
+            return True
+        # Under a law that is nearly linear, a row at the inputs' mean has the target's too. So the
+        # columns' chances do not multiply, and count for nothing where the row may be planned.
+        may_be_planned = any(cell.may_be_planned for cell in cells)
+        return not may_be_planned and min(cell.chance for cell in cells) < _MOST_CHANCE
 
 
 class _ClosingCell:
@@ -71,31 +79,41 @@ class _ClosingCell:
 
     def __init__(self, value: float, above: Floats) -> None:
         self._value, self._above = value, above
-        step = min(map(_last_digit, above[above != 0][-_SAMPLE_SIZE:].tolist()), default=0.0)
+        self._step = step = min(
+            map(_last_digit, above[above != 0][-_SAMPLE_SIZE:].tolist()), default=0.0
+        )
         own_error = max(min(_last_digit(value), step) / 2, _SAVED_PRECISION * abs(value))
         # The numbers may have been summed before they were rounded.
         self._sum_error = own_error + step * math.sqrt(len(above))
-        self._mean_error = own_error + step / math.sqrt(len(above))
-        self._is_sum = abs(value - above.sum()) <= self._sum_error
-        self._is_mean = abs(value - above.mean()) <= self._mean_error
+        mean_error = own_error + step / math.sqrt(len(above))
+        self.is_sum = abs(value - above.sum()) <= self._sum_error
+        self.is_mean = abs(value - above.mean()) <= mean_error
+        self._error = mean_error if self.is_mean else self._sum_error
 
     @property
     def is_towering_sum(self) -> bool:
         least = max(_TOWERING * np.abs(self._above).max(), self._sum_error / _SHARP)
-        return bool(self._is_sum and abs(self._value) > least)
+        return bool(self.is_sum and abs(self._value) > least)
+
+    @property
+    def is_computed_mean(self) -> bool:
+        """Whether it is the mean in more digits than a measurement would have or hit."""
+        error = max(_last_digit(self._value) / 2, _SAVED_PRECISION * abs(self._value))
+        is_fine = error < max(self._step / 10, _FINEST_CHANCE * self._above.std())
+        is_new = self._value not in self._above and len(np.unique(self._above)) > _MOST_LEVELS
+        return bool(is_fine and is_new and abs(self._value - self._above.mean()) <= error)
+
+    @property
+    def may_be_planned(self) -> bool:
+        """An experiment may well end with its centre point, a doubling or a repetition."""
+        planned = (self._above.min() + self._above.max()) / 2, 2 * self._above[-1]
+        is_near = any(abs(self._value - each) <= self._error for each in planned)
+        return is_near or self._value in self._above
 
     @property
     def chance(self) -> float:
-        """That a measurement comes so near its sum or its mean. Infinite if it is neither."""
-        if not (self._is_sum or self._is_mean):
-            return math.inf
-        error = self._mean_error if self._is_mean else self._sum_error
-        low, high = self._above.min(), self._above.max()
-        # A designed experiment may well end with its centre point, a doubling or a repetition.
-        designed = (low + high) / 2, 2 * self._above[-1]
-        if any(abs(self._value - each) <= error for each in designed) or self._value in self._above:
-            return 1.0
-        return float(np.fmin(1.0, error / self._above.std()))
+        """That a measurement comes so near its sum or its mean."""
+        return float(np.fmin(1.0, self._error / self._above.std()))
 
 
 def _last_digit(value: float) -> float:
