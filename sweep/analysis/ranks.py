@@ -14,7 +14,7 @@ import numpy as np
 import engine
 from sweep.analysis import stats
 from sweep.analysis.answer import Friedman, RankedPair, Ranking, Verdict
-from sweep.spec.objectives import Objective
+from sweep.spec.objectives import WORST_SCORE, Objective
 
 FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything of other problems.
 _MOST_EXACT = 200  # Problems. Beyond that the exact test is slow, and the normal one as good.
@@ -50,7 +50,9 @@ def rank_entries(
     p_values = list(map(_wilcoxon, gains))
     judged = []
     for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
-        negligible = bool(0 < np.abs(gain).max() < objective.margin)
+        at_worst = [columns[name] == WORST_SCORE for name in pair]
+        is_clipped = not objective.is_rate and (at_worst[0] != at_worst[1]).any()
+        negligible = bool(0 < np.abs(gain).max() < objective.margin and not is_clipped)
         has_claim = may_differ and generalises and not negligible
         verdict = _verdict(gain, corrected) if has_claim else "cannot tell"
         tally = int((gain > 0).sum()), int((gain == 0).sum()), int((gain < 0).sum())

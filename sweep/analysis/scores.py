@@ -9,6 +9,7 @@ only a somewhat higher one. So each block is both dropped and doubled, and each 
 takes the changes in its own direction.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine import Floats
 from sweep.data.jackknife import BLOCKS
 from sweep.spec.columns import Row
-from sweep.spec.objectives import OBJECTIVES, log_errors
+from sweep.spec.objectives import OBJECTIVES, WORST_SCORE, log_errors
 from sweep.store.manifest import Manifest
 
 _HUGE = 1e100  # It stands for an error that is not finite.
@@ -41,6 +42,7 @@ class RowLuck(NamedTuple):
     freedom: Floats
     test_per_training_row: Floats
     origin: NDArray[np.intp]  # Equal for several splits of one table.
+    split: NDArray[np.intp]  # Equal for one split under several names.
 
     @property
     def is_measured(self) -> bool:
@@ -57,7 +59,9 @@ class RowLuck(NamedTuple):
         of_test_rows = np.where(np.isnan(measured), self.assumed, measured)
         _, first, table = np.unique(self.origin, return_index=True, return_inverse=True)
         training = np.bincount(table, np.sqrt(of_test_rows * self.test_per_training_row)) ** 2
-        return np.asarray(np.bincount(table, of_test_rows) + training, float), self.freedom[first]
+        _, leading, split = np.unique(self.split, return_index=True, return_inverse=True)
+        test = np.bincount(table[leading], np.bincount(split, np.sqrt(of_test_rows)) ** 2)
+        return np.asarray(test + training, float), self.freedom[first]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,9 @@ class Scores:
     runs: Floats  # A row for each problem, and a column for each repetition.
     problems: Sequence[str]
     row_luck: RowLuck | None = None  # None where no score rests on a table's test rows.
+    # Of differences: the problems on which one side alone has had the worst score. Scores are
+    # clipped there, so the errors may differ by far more.
+    clipped: frozenset[str] = frozenset()
 
     def mean(self) -> float:
         return float(self.runs.mean())
@@ -78,7 +85,9 @@ class Scores:
                 changes=self.row_luck.changes - other.row_luck.changes,
                 assumed=self.row_luck.assumed + other.row_luck.assumed,
             )
-        return Scores(self.runs - other.runs, self.problems, luck)
+        is_clipped = ((self.runs == WORST_SCORE) != (other.runs == WORST_SCORE)).any(axis=1)
+        clipped = frozenset(itertools.compress(self.problems, is_clipped))
+        return Scores(self.runs - other.runs, self.problems, luck, clipped)
 
     def on(self, problem: str) -> "Scores":
         return self._of(np.array([self.problems.index(problem)]), [problem])
@@ -90,7 +99,7 @@ class Scores:
 
     def _of(self, positions: NDArray[np.intp], problems: list[str]) -> "Scores":
         luck = self.row_luck and RowLuck._make(each[positions] for each in self.row_luck)
-        return Scores(self.runs[positions], problems, luck)
+        return Scores(self.runs[positions], problems, luck, self.clipped.intersection(problems))
 
 
 class TableRuns(NamedTuple):
@@ -100,6 +109,7 @@ class TableRuns(NamedTuple):
     training_rows: int
     test_rows: int
     changes: Floats | None  # As `RowLuck` has them.
+    split: str = ""  # A digest of the rows, in the order of their split.
 
     @classmethod
     def of(cls, origin: str, parts: dict[str, int], errors: Sequence[ArrayLike], runs: int) -> Self:
@@ -124,9 +134,15 @@ def _scores(errors: Floats) -> Floats:
 def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
     """`tables` has an item for each problem, which is None for a known law."""
     count = len(tables)
-    origins = np.unique([each.origin if each else "" for each in tables], return_inverse=True)[1]
+    origins = [each.origin if each else "" for each in tables]
+    splits = [each.split if each and each.split else str(at) for at, each in enumerate(tables)]
     luck = RowLuck(
-        np.zeros((count, 2, BLOCKS)), np.zeros(count), np.ones(count), np.zeros(count), origins
+        changes=np.zeros((count, 2, BLOCKS)),
+        assumed=np.zeros(count),
+        freedom=np.ones(count),
+        test_per_training_row=np.zeros(count),
+        origin=np.unique(origins, return_inverse=True)[1],
+        split=np.unique(splits, return_inverse=True)[1],
     )
     for at, table in enumerate(tables):
         if table is None:
@@ -161,4 +177,5 @@ def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:
     # The runs of tuning and of older formats lack them. A failed run's score depends on no row.
     is_known = len(errors) + group["failed"] == runs
     rows = manifest.data_definition(problem)["rows"]
-    return TableRuns.of(manifest.origins[problem], rows, errors if is_known else [], runs)
+    found = TableRuns.of(manifest.origins[problem], rows, errors if is_known else [], runs)
+    return found._replace(split=manifest.data_definition(problem)["data"])

@@ -64,14 +64,19 @@ def unfinished(answer: Answer) -> list[str]:
 def caveats(answer: Answer) -> list[str]:
     """What bears on all verdicts alike."""
     lines = fairness.timing_sentences(answer)
-    if answer.with_repeated_inputs:
-        lines.append(
-            f"On {_problems_text(answer, answer.with_repeated_inputs)}, test rows have the inputs "
-            "of training rows, or nearly, so no figure tells how a method does on other inputs."
-        )
+    lines += repeated_inputs(answer)
     if answer.attempts > 1:
         lines.append(f"The sweep was changed: this is the last of {answer.attempts} attempts.")
     return lines
+
+
+def repeated_inputs(answer: Answer) -> list[str]:
+    if not answer.with_repeated_inputs:
+        return []
+    return [
+        f"On {_problems_text(answer, answer.with_repeated_inputs)}, test rows have the inputs of "
+        "training rows, or nearly, so no figure tells how a method does on other inputs."
+    ]
 
 
 def verdict_text(entry: EntryAnswer) -> str:
@@ -226,7 +231,9 @@ def _settle(judgement: Judgement) -> list[str]:
     if judgement.negligible or judgement.has_failed_side:
         return []
     if judgement.needs_more_rows:
-        return ["More seeds would not settle it, as they meet the same test rows. More rows might."]
+        return [
+            "A difference of this size is within the luck of the test rows, whatever the seeds."
+        ]
     if needed := judgement.repetitions_needed:
         return [f"About confirm = {needed:_} would settle a difference as large as the one seen."]
     if judgement.difference.low == judgement.difference.high:

@@ -26,6 +26,7 @@ class Estimate(NamedTuple):
     p: float
     error: float  # The standard error.
     row_error: float = 0.0  # What would be left of it with ever more seeds.
+    is_bound: bool = True  # False where clipped scores may hide a larger difference.
 
 
 def stratified_mean(strata: Sequence[ArrayLike]) -> Estimate:

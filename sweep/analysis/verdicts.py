@@ -104,7 +104,7 @@ def estimate(differences: Scores, objective: Objective) -> stats.Estimate:
     """The mean difference, with an interval that covers the luck of seeds and of rows."""
     if objective.is_rate:
         return stats.paired_rates(differences.runs)
-    return _mean(differences)
+    return _mean(differences)._replace(is_bound=not differences.clipped)
 
 
 def mean_score(scores: Scores, objective: Objective) -> Interval:
@@ -117,7 +117,7 @@ def mean_score(scores: Scores, objective: Objective) -> Interval:
 
 def is_negligible(found: stats.Estimate, objective: Objective) -> bool:
     """Whether there is a difference, and its whole interval is too small to matter."""
-    has_interval = found.error > 0 or found.p < stats.ALPHA
+    has_interval = found.is_bound and (found.error > 0 or found.p < stats.ALPHA)
     return has_interval and max(abs(found.low), abs(found.high)) < objective.margin
 
 

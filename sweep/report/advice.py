@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer
 from sweep.analysis.failure_sentences import failed_contenders, why_recommended
-from sweep.analysis.sentences import leading_comparisons, what_was_unequal
+from sweep.analysis.sentences import leading_comparisons, repeated_inputs, what_was_unequal
 from sweep.report.cells import MISSING
 from sweep.text.phrases import listed, settings_text
 
@@ -44,7 +44,7 @@ def entry_advice(answer: Answer) -> list[str]:
         )
     if pairs:
         sentences += [*_by_rank(answer, leader), *_doubts(answer, pairs)]
-    return sentences + failed_contenders(answer.entries.values())
+    return sentences + failed_contenders(answer.entries.values()) + repeated_inputs(answer)
 
 
 def _lead(answer: Answer, pairs: list[Comparison]) -> str:

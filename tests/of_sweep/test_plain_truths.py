@@ -50,7 +50,7 @@ class Crashy:
 
 
 def ranked(gains, objective=ERROR):
-    scores = {"a": np.zeros((len(gains), 1)), "b": np.array(gains, float)[:, None]}
+    scores = {"a": np.full((len(gains), 1), -5.0), "b": np.array(gains, float)[:, None] - 5}
     origins = {str(n): str(n) for n in range(len(gains))}
     return rank_entries(scores, origins, (), objective).pairs[0]
 
@@ -73,6 +73,12 @@ def test_the_rank_test_is_that_of_trying_all_signs(gains, ties):
 def test_a_lead_that_is_tiny_on_every_problem_is_no_verdict():
     pair = ranked(1e-6 * np.arange(1, 13))
     assert (pair.p < 0.001, pair.verdict, pair.negligible) == (True, "cannot tell", True)
+
+
+def test_a_clipped_error_is_not_said_to_be_near_another():
+    near_1 = Scores(np.random.default_rng(0).normal(-0.008, 0.001, (1, 20)), ["p"])
+    assert not judge(near_1 - Scores(np.zeros((1, 20)), ["p"]), ERROR).negligible
+    assert judge(near_1 - Scores(np.full((1, 20), -0.001), ["p"]), ERROR).negligible
 
 
 def test_seeds_that_agree_without_a_verdict_are_explained():

@@ -67,7 +67,7 @@ def test_the_interval_is_that_of_a_jackknife_over_the_test_rows(tmp_path):
 
     assert (pair["difference"]["low"], pair["difference"]["high"]) == pytest.approx((low, high))
     assert (pair["verdict"], pair["repetitions_needed"]) == ("cannot tell", None)
-    assert "More seeds would not settle it" in pair["sentence"]
+    assert "within the luck of the test rows" in pair["sentence"]
     assert results.compare("line", "huber")["difference"] == pytest.approx(pair["difference"])
     score = results.answer["algorithms"]["line"]["confirmed_score"]
     assert score["low"] < score["value"] - 0.1
@@ -99,14 +99,15 @@ def test_one_wild_row_neither_makes_a_verdict_nor_hides_one(other, verdict):
 
 
 def test_further_splits_of_one_table_do_not_lessen_the_luck_of_its_training_rows():
-    def error(*origins):
+    def error(*origins, split=""):
         changes = np.array([np.arange(20.0), -np.arange(20.0)])
-        luck = row_luck([TableRuns(origin, 60, 20, changes) for origin in origins])
+        luck = row_luck([TableRuns(origin, 60, 20, changes, split) for origin in origins])
         scores = Scores(np.zeros((len(origins), 2)), list("abc"[: len(origins)]), luck)
         return verdicts.estimate(scores, OBJECTIVES["test_error"]).error
 
     assert (error("a", "b", "c") / error("a")) ** 2 == pytest.approx(1 / 3)
     assert (error("a", "a", "a") / error("a")) ** 2 == pytest.approx((1 / 3 + 1 / 3) / (1 + 1 / 3))
+    assert error("a", "a", "a", split="the same") == pytest.approx(error("a"))
 
 
 @pytest.mark.parametrize(
