@@ -90,8 +90,8 @@ def measure_intervals() -> None:
     rows = []
     for name, form in FORMS.items():
         held = intervals_that_hold(form, _INTERVAL_SEEDS)
-        shares = ", ".join(f"{share:.1%}" for share in np.mean(held, axis=0))
-        rows.append([name, f"{len(held)} of {len(_INTERVAL_SEEDS)}", shares])
+        shares = ", ".join(f"{np.mean(each):.1%}" for each in zip(*held, strict=True))
+        rows.append([name, f"{len(held)} of {len(_INTERVAL_SEEDS)}", shares or "not measured"])
     header = ["law", "right form", "each constant's interval held the truth"]
     put_in_docs("fit.md", "intervals", markdown(header, rows))
 
