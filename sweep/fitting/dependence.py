@@ -8,6 +8,7 @@ dependence. The rows depend on each other if the best such pair clearly beats th
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,13 @@ class Dependence:
         return int(self.groups.max()) + 1
 
 
+class _Table(NamedTuple):
+    """A formula's score as if rows were independent, and what it is scored again from."""
+
+    score: float
+    columns: engine.Floats  # Orthonormal, with even noise: the Jacobian, and then the residuals.
+
+
 class Residuals:
     """The residuals of formulas on some of a table's rows, which `task` holds."""
 
@@ -61,7 +69,7 @@ class Residuals:
                 for score, _, strength in _scores(tables, correlation, some)
             )
             best = min(scored, key=lambda each: each[0], default=None)
-            if best and best[0] + _price(correlations) < members[0].score:
+            if best and best[0] + _price(correlations) < tables[members[0]].score:
                 _, correlation, strength = best
                 worth = correlation.effective_rows(strength, some) * len(every) / len(some)
                 return Dependence(correlation, correlation.groups(worth), worth)
@@ -84,40 +92,46 @@ class Residuals:
 
     def _tables(
         self, members: Sequence[engine.Member], some: Positions
-    ) -> dict[engine.Member, engine.Floats]:
-        """Each formula's columns. There are none if the best formula leaves no noise."""
-        tables = {member: self._columns(member, some) for member in members}
+    ) -> dict[engine.Member, _Table]:
+        """There are none if the best formula leaves no noise."""
+        tables = {member: self._table(member, some) for member in members}
         usable = {member: table for member, table in tables.items() if table is not None}
         return usable if members[0] in usable else {}
 
-    def _columns(self, member: engine.Member, some: Positions) -> engine.Floats | None:
-        """An orthonormal basis of the Jacobian, and then of the residuals, with even noise.
-
-        Their misfit as independent noise is 0. None means that no noise is left to look at.
-        """
+    def _table(self, member: engine.Member, some: Positions) -> _Table | None:
+        """None means that no noise is left to look at."""
         values, jacobian = self._discovery.linearised(member, self._rows[some])
-        y, weights = self._task.y[some], self._task.weights[some]
+        task = self._task.take(some)
+        errors = task.y - values
+        is_exact = np.abs(errors).max() <= _NO_NOISE * np.abs(task.y).max()
+        score = member.score
         with np.errstate(all="ignore"):
-            columns = weights[:, None] * np.column_stack([jacobian, y - values])
-        is_exact = np.abs(y - values).max() <= _NO_NOISE * np.abs(y).max()
+            weights = task.weights_at(values)
+            if task.loss == "relative":
+                # A formula that is far too low errs by nearly 100% on every row, which would pass
+                # for a very smooth drift. The logarithm of the ratio has no such ceiling.
+                by_loss = np.linalg.norm(task.weights * errors)
+                errors = values * np.log(np.abs(task.y / values))
+                score += len(some) * max(np.log(np.linalg.norm(weights * errors) / by_loss), 0)
+            columns = weights[:, None] * np.column_stack([jacobian, errors])
         if is_exact or not np.isfinite(columns).all() or columns.shape[1] >= len(some):
             return None
         columns = basis_of(columns)
         sizes = noise_sizes(columns[:, -1], columns[:, :-1], values, weights)
-        return basis_of(columns / sizes[:, None])
+        return _Table(score, basis_of(columns / sizes[:, None]))
 
 
 def _scores(
-    tables: dict[engine.Member, engine.Floats], correlation: Correlation, some: Positions
+    tables: dict[engine.Member, _Table], correlation: Correlation, some: Positions
 ) -> Iterator[tuple[float, engine.Member, int]]:
     """Each formula's score, with the strength of the correlation that suits it best."""
     for member, table in tables.items():
         misfits = [
             restricted_misfit(products, log_determinant, len(some))
-            for products, log_determinant in correlation.products(table, some)
+            for products, log_determinant in correlation.products(table.columns, some)
         ]
         strength = int(np.argmin(misfits))
-        yield member.score + misfits[strength], member, strength
+        yield table.score + misfits[strength], member, strength
 
 
 def _contenders(members: Sequence[engine.Member]) -> list[engine.Member]:

@@ -45,6 +45,16 @@ def test_independent_rows_raise_no_alarm_however_they_are_sorted(name):
     assert answers(INDEPENDENT[name], [0], 10_000) == (0, 1, 0, 0)
 
 
+def test_under_the_relative_loss_a_sorted_power_law_is_no_drift_and_a_random_walk_is():
+    x = np.geomspace(0.2, 20, 60)
+    law, walk = (
+        fitted(lambda _, y=y: (x, y), 0, engine.Concise(), 10_000, "relative")
+        for y in (0.7 * x**2 * (1 + 0.08 * NOISE), np.exp(0.2 * NOISE.cumsum()))
+    )
+    assert (law.dependence, law.chosen.size) == (None, 5)
+    assert walk.dependence.kind == "drift"
+
+
 @pytest.mark.parametrize("rows", [60, 3000])
 def test_tight_clusters_are_found_and_scattered_rows_form_none(rows):
     rng = np.random.default_rng(0)
