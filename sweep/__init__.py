@@ -12,6 +12,7 @@ from sweep.methods.adapting import Budget, Fitted, Step
 if TYPE_CHECKING:
     from sweep.regressor import SymbolicRegressor as SymbolicRegressor
     from sweep.results import Results
+    from sweep.spec import Sweep
 
 # `SymbolicRegressor` is public too. Listing it would make `import *` need scikit-learn.
 __all__ = ["Budget", "Fitted", "InputError", "Step", "SweepError", "check_algorithm", "load", "run"]
@@ -90,14 +91,22 @@ def run(
     folder = sweep.default_out if out is None else output_folder(out)
     with stopping_for_faults(f"in the process that writes {folder}"):
         from sweep.results import Results
+        from sweep.store.method_outputs import without_outputs
         from sweep.tuning.driver import completed
         from sweep.tuning.progress import Progress
 
-        sweep = with_the_folders_sampler(sweep, folder)
         progress = Progress(quiet)
-        with completed(sweep, folder, workers, address, progress) as journal:
-            results = Results(folder)
-            journal.conclude(results.conclusions)
+
+        def complete(sweep: "Sweep") -> Results:
+            sweep = with_the_folders_sampler(sweep, folder)
+            with completed(sweep, folder, workers, address, Progress(quiet)) as journal:
+                results = Results(folder)
+                journal.conclude(results.conclusions)
+            return results
+
+        results = without_outputs(
+            complete, sweep, lambda: open_sweep(file_or_dict), progress.say, folder
+        )
         if report:
             progress.say("Writing the report.")
             results.report()

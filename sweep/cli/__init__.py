@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -116,8 +117,11 @@ def check_command(file: File) -> None:
 
     from sweep.cli.check import print_check
     from sweep.cli.terminal import new_console
+    from sweep.store.method_outputs import without_outputs
+    from sweep.tuning.progress import Progress
 
-    print_check(new_console(), plan)
+    check = partial(print_check, new_console())
+    without_outputs(check, plan, partial(open_sweep, file), Progress().say)
 
 
 @app.command("run")

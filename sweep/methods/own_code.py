@@ -4,6 +4,7 @@ They decide the identity of its runs, are copied into the results, and travel to
 An installed package is not the user's own: each node has it already.
 """
 
+import glob
 import importlib
 import os
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from sweep.errors import InputError
+from sweep.methods import outputs
 from sweep.methods.mentions import Mentions, top_level
 from sweep.system.results_folders import holds_results
 
@@ -30,6 +32,7 @@ class OwnFile(NamedTuple):
     path: Path  # Where it was read.
     content: bytes
     is_opened: bool = False  # Whether the code reads it from the disk, and not by `import`.
+    pattern: str = ""  # Such as "weights-*.json", if only that names it.
 
 
 OwnFiles = dict[str, OwnFile]  # By their paths as `import` sees them, such as "tools/trees.py".
@@ -46,6 +49,29 @@ def gather(plug_in: OwnFile | None, modules: Iterable[str], folders: Sequence[Pa
         gathering.add(plug_in.path.name, plug_in)
     gathering.modules |= set(modules)
     return {name: file for name, file in gathering.complete().items() if file is not plug_in}
+
+
+def named_files(
+    name: str, module: OwnFile, folders: Sequence[Path]
+) -> Iterator[tuple[PurePath, Path, str]]:
+    """The files that a module's text names: each one's name, its path, and its pattern if any.
+
+    They lie in its own folder, those above it within its package, or one of the `folders`.
+    """
+    mentions = Mentions(module.content)
+    texts, patterns = mentions.paths(module.path.stem), sorted(mentions.patterns)
+    around = zip(PurePath(name).parents, module.path.parents, strict=False)
+    for place, top in dict.fromkeys([*around, *((PurePath(), each) for each in folders)]):
+        named = list(_spelled_out(top, texts, set()))
+        for path in filter(os.path.isfile, named):
+            # A plain word is seldom meant as a file.
+            if mentions.looks_for_files or path.suffix or os.access(path, os.X_OK):
+                yield place / path.relative_to(top), path, ""
+        for folder in [top, *filter(os.path.isdir, named)]:
+            for pattern in patterns:
+                matches = glob.glob(pattern, root_dir=folder)
+                for path in filter(os.path.isfile, _spelled_out(folder, set(matches), set())):
+                    yield place / path.relative_to(top), path, pattern
 
 
 def own_places(
@@ -120,14 +146,10 @@ class _Gathering:
         self._files[name] = file
         if not name.endswith(".py"):
             return
-        mentions = Mentions(file.content)
-        self.modules |= mentions.modules
-        if paths := mentions.paths:
-            # Its own folder, and those above it within its package.
-            for place, folder in zip(PurePath(name).parents, file.path.parents, strict=False):
-                for path in _named_files(folder, paths, set()):
-                    if path.name not in mentions.outputs:
-                        self._read(place / path.relative_to(folder), path, is_opened=True)
+        self.modules |= Mentions(file.content).modules
+        for member, path, pattern in named_files(name, file, self._folders):
+            if not outputs.is_noted(path):
+                self._read(member, path, is_opened=True, pattern=pattern)
 
     def _read_module(self, module: str, place: Path) -> None:
         if place.is_file():
@@ -136,7 +158,7 @@ class _Gathering:
         for path in _modules_in(place):
             self._read(module / path.relative_to(place), path)
 
-    def _read(self, name: PurePath, path: Path, is_opened: bool = False) -> None:
+    def _read(self, name: PurePath, path: Path, is_opened: bool = False, pattern: str = "") -> None:
         if name.as_posix() in self._files:
             return
         try:
@@ -150,7 +172,7 @@ class _Gathering:
             content = path.read_bytes()
         except PermissionError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-        self.add(name.as_posix(), OwnFile(path, content, is_opened))
+        self.add(name.as_posix(), OwnFile(path, content, is_opened, pattern))
 
 
 def _modules_in(package: Path) -> Iterator[Path]:
@@ -162,8 +184,8 @@ def _modules_in(package: Path) -> Iterator[Path]:
             yield path
 
 
-def _named_files(folder: Path, texts: set[str], seen: set[Path]) -> Iterator[Path]:
-    """The files under a folder whose paths can be put together from these texts."""
+def _spelled_out(folder: Path, texts: set[str], seen: set[Path]) -> Iterator[Path]:
+    """The files and folders under a folder whose paths can be put together from these texts."""
     for text in sorted(texts):
         path = folder
         for part in PurePath(text).parts:
@@ -175,7 +197,8 @@ def _named_files(folder: Path, texts: set[str], seen: set[Path]) -> Iterator[Pat
                 yield path
             elif path != folder and path.is_dir() and path.resolve() not in seen:
                 seen.add(path.resolve())
-                yield from _named_files(path, texts, seen)
+                yield path
+                yield from _spelled_out(path, texts, seen)
 
 
 def _may_be_input(path: Path) -> bool:

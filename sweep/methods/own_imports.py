@@ -16,9 +16,12 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
 from pathlib import Path, PurePath
 from types import CodeType, ModuleType
 
+import numba
 from platformdirs import user_cache_path
 
+import engine
 from sweep.methods.mentions import top_level
+from sweep.methods.outputs import Watch, stamp_of
 from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, is_installed, own_places
 from sweep.system.environment import current_folder
 
@@ -52,9 +55,12 @@ class OwnImports:
         # For the processes that `multiprocessing` starts, which copy `sys.path`.
         self._lent_roots = [] if is_alone else self._roots
         # For each file that the code opens, its size and time when it was last found unchanged.
-        self._stamps: dict[OwnFile, object] = dict.fromkeys(
-            file for file in self._files.values() if file.is_opened
-        )
+        opened = {name: file.path for name, file in self._files.items() if file.is_opened}
+        self._stamps = {name: stamp_of(path) for name, path in opened.items()}
+        self._watch = Watch(opened.values())
+        # Numba's own cache sees no edit to another file, whose code and constants it has built in.
+        caches = Path(numba.config.CACHE_DIR or user_cache_path("symsweep"))
+        self._numba_cache = str(caches / "own-compiled" / f"{digest}-{engine.SOURCE_DIGEST}")
         self._found: set[str] = set()
         self._modules: dict[str, ModuleType] = {}
 
@@ -69,9 +75,12 @@ class OwnImports:
         sys.path[:] = lent_path = [*self.added_paths, *usual_path, *self._lent_roots]
         sys.modules.update(self._modules)
         sys.meta_path.insert(0, self)
+        usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, self._numba_cache
         try:
-            yield
+            with self._watch.on():
+                yield
         finally:
+            numba.config.CACHE_DIR = usual_cache
             sys.meta_path.remove(self)
             if sys.path != lent_path:
                 self.added_paths += [each for each in sys.path if each not in lent_path]
@@ -88,14 +97,19 @@ class OwnImports:
             self.folder = current_folder()
         return loaded
 
-    def changed_file(self) -> Path | None:
-        """One of the files that the code opens, if it is no longer as it was gathered."""
-        for file, known in self._stamps.items():
-            if (stamp := _stamp_of(file.path)) != known:
-                if not _is_as_read(file):
-                    return file.path
-                self._stamps[file] = stamp
-        return None
+    def changed_files(self) -> Iterator[str]:
+        """The names of the files that the code opens, and that have been written since."""
+        for name, known in self._stamps.items():
+            file = self._files[name]
+            if (stamp := stamp_of(file.path)) == known:
+                continue
+            if file.path in self._watch.written or not _is_as_read(file):
+                yield name
+            else:
+                self._stamps[name] = stamp
+
+    def may_have_written(self, name: str) -> bool:
+        return self._watch.may_have_written(self._files[name].path)
 
     def is_own(self, module: str) -> bool:
         return top_level(module) in self._names
@@ -184,10 +198,3 @@ def _is_as_read(file: OwnFile) -> bool:
     with suppress(OSError):
         return file.path.read_bytes() == file.content
     return False
-
-
-def _stamp_of(path: Path) -> tuple[int, ...]:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_size, status.st_ctime_ns
-    return ()

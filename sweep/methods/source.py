@@ -16,8 +16,9 @@ from typing import Any, Self
 
 import engine
 from sweep.errors import InputError, MachineError
+from sweep.methods import outputs
 from sweep.methods.mentions import Mentions, top_level
-from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, gather
+from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, gather, named_files
 from sweep.methods.own_imports import OwnImports
 from sweep.methods.packages import forget_if_changed, install_command, installed_text
 from sweep.system.environment import visiting
@@ -37,6 +38,7 @@ class Source:
     folder: Path = Path()  # Where that file lies, or where a module was looked for first.
     companions: OwnFiles = field(default_factory=dict)  # The user's other files that it needs.
     copy_name: str = ""  # The plug-in file's name, if it was read from a copy that has another.
+    more_folders: tuple[Path, ...] = ()  # Where else those files were looked for.
 
     def with_companions(self, more_folders: Sequence[Path] = ()) -> Self:
         """The source with the user's own modules, as far as they show without running it."""
@@ -50,7 +52,9 @@ class Source:
             # It may lack a module yet. If it has another fault, `load` will say so.
             with source.running(), suppress(InputError):
                 source._module()
-            if not (imports.missed or imports.added_paths):
+            written = list(filter(imports.may_have_written, imports.changed_files()))
+            outputs.note(source.companions[name].path for name in written)
+            if not (imports.missed or imports.added_paths or written):
                 break
             missed |= imports.missed
             with source.running():
@@ -92,12 +96,30 @@ class Source:
 
     def check_files_unchanged(self) -> None:
         """Call this after a run, which may have read one of the user's files."""
-        if self._imports and (path := self._imports.changed_file()):
+        if not self._imports:
+            return
+        for name in self._imports.changed_files():
+            path = self.companions[name].path
+            if self._imports.may_have_written(name):
+                raise outputs.OutputWasGathered(path)
             raise MachineError(
                 f"{path} has changed in mid-sweep, and {self.origin} may read it. No run is saved "
-                "with the new content. Undo the edit, or keep it, and run the same command. If the "
-                "method writes that file itself, have it write outside its own folder."
+                "with the new content. Undo the edit, or keep it, and run the same command."
             )
+
+    def named_with(self, path: Path) -> list[Path]:
+        """The file, and all others that the same pattern names."""
+        files = self.companions.values()
+        patterns = {file.pattern for file in files if file.path == path and file.pattern}
+        return [path, *(file.path for file in files if file.pattern in patterns)]
+
+    def ungathered_files(self) -> set[Path]:
+        """The files that the code names, and that are outputs or have appeared since."""
+        folders = self.folder, *self.more_folders
+        modules = {name: file for name, file in self.files.items() if name.endswith(".py")}
+        named = (named_files(name, file, folders) for name, file in modules.items())
+        gathered = {file.path for file in self.files.values()}
+        return {path for each in named for _, path, _ in each} - gathered
 
     def load(self) -> Any:
         if self.built_in:
@@ -153,7 +175,7 @@ class Source:
     def _gathered(self, missed: Collection[str], more_folders: Sequence[Path]) -> Self:
         modules = [*missed] if self.plug_in else [top_level(self.origin), *missed]
         companions = gather(self.plug_in, modules, [self.folder, *more_folders])
-        return dataclasses.replace(self, companions=companions)
+        return dataclasses.replace(self, companions=companions, more_folders=tuple(more_folders))
 
     @cached_property
     def _own_digest(self) -> str:

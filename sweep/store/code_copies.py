@@ -34,7 +34,9 @@ class CodeCopies:
 
     def _add(self, source: Source) -> None:
         further = (f"{INPUTS}/code-{number}" for number in itertools.count(2))
-        for place in itertools.chain([INPUTS], further):
+        # A pattern such as "*.csv" would take in the copies of the data.
+        takes_all = any(file.pattern.startswith("*") for file in source.files.values())
+        for place in itertools.chain([] if takes_all else [INPUTS], further):
             files = {f"{place}/{name}": file.content for name, file in source.files.items()}
             if self._homes.get(place, source.folder) == source.folder and self._has_room(files):
                 break

@@ -9,6 +9,7 @@ from sweep.data.dataset import Dataset
 from sweep.data.problem import LawDefinition, Problem
 from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
+from sweep.methods import outputs
 from sweep.methods.source import Source
 from sweep.spec import Sweep, read_sweep
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
@@ -19,6 +20,7 @@ from sweep.store.disk import has_content, is_plain_file, write_atomically
 from sweep.store.edits import Say, keep_edit
 from sweep.store.layout import AS_RUN, SWEEP_FILE, as_run_twin, as_run_twins, holds_results, present
 from sweep.store.manifest import Manifest
+from sweep.store.method_outputs import without_a_copy
 
 
 def open_sweep(source: SweepSource) -> Sweep:
@@ -119,7 +121,10 @@ def _write(path: Path, content: bytes) -> None:
 
 def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:
     """An entry's code, from the folder's own copies."""
-    return Files(folder, manifest.inputs, {}).source(manifest.sweep["algorithms"][entry]["use"])
+    files, use = Files(folder, manifest.inputs, {}), manifest.sweep["algorithms"][entry]["use"]
+    # An earlier replay may have written beside them.
+    outputs.note(without_a_copy(files.source(use), folder, manifest))
+    return files.source(use)
 
 
 def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:

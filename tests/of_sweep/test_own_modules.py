@@ -106,6 +106,16 @@ WAYS = {
         "tables/value.txt",
     ),
 }
+HERE, READ = "Path(__file__).parent", "read_text()[-2]"
+# The `use`, how it comes by its value, and the file that is edited.
+NAMED = {
+    "by its suffix": ("plug.py", f"Path(__file__).with_suffix('.txt').{READ}", "plug.txt"),
+    "with a number": ("plug.py", f"({HERE} / f'w-{{1 + 2}}.txt').{READ}", "w-3.txt"),
+    "by a pattern": ("plug.py", f"next(({HERE} / 'w').glob('*.txt')).{READ}", "w/any.txt"),
+    "beside the sweep file": ("src/plug.py", f"({HERE}.parent / 'w' / 'c').{READ}", "w/c"),
+    "as a script": ("plug.py", "runpy.run_path('conf.py')['VALUE']", "conf.py"),
+    "in a command": ("plug.py", "subprocess.getoutput(f'{sys.executable} -S s.py')", "s.py"),
+}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -178,20 +188,35 @@ def test_an_edit_in_mid_sweep_does_not_reach_its_runs(tmp_path):
 
 
 def test_a_run_that_may_have_read_an_edited_file_is_not_saved(tmp_path):
-    edit = f"__import__('shutil').copy(__file__, {BESIDE})"
-    files = {"plug.py": adapter(within=edit, value="1"), "tables/value.txt": "1"}
-    with pytest.raises(sweep.SweepError, match=r"value\.txt has changed in mid-sweep"):
-        run_here(lay_out(tmp_path, files, a="plug.py"), tmp_path / "out")
-    assert sweep.load(tmp_path / "out").runs.num_rows == 0
-
-
-@pytest.mark.parametrize(
-    "within", ["open(NOTES, 'a').close()", "NOTES.open('wb').close()", f"({BESIDE}).write_text('')"]
-)
-def test_a_file_that_a_plug_in_writes_is_no_part_of_it(tmp_path, within):
-    files = {"plug.py": adapter(f"NOTES = {BESIDE}", within), "tables/value.txt": "1"}
+    files = {"plug.py": adapter(value=f"({BESIDE}).read_text()"), "tables/value.txt": "1"}
     source = read_sweep(lay_out(tmp_path, files, a="plug.py")).entries["a"].source
-    assert list(source.files) == ["plug.py"]
+    (tmp_path / "tables" / "value.txt").write_text("22")
+    with pytest.raises(sweep.SweepError, match=r"value\.txt has changed in mid-sweep"):
+        value_of(source)
+
+
+@pytest.mark.parametrize("way", NAMED)
+def test_an_edit_to_a_file_that_the_code_names_is_seen(tmp_path, monkeypatch, way):
+    use, value, edited = NAMED[way]
+    plug_in = adapter("import os, runpy, subprocess", value=value)
+    file = lay_out(tmp_path / "home", {use: plug_in, edited: "VALUE = 1; print(1)"}, a=use)
+    monkeypatch.chdir(file.parent)
+    assert values(file, tmp_path / "out") == {"a": "1"}
+    (file.parent / edited).write_text("VALUE = 2; print(2)")
+    assert values(file, tmp_path / "out") == {"a": "2"}
+    manifest = sweep.load(tmp_path / "out").manifest
+    stored = stored_source(tmp_path / "out", manifest, "a")
+    assert stored.digest() == read_sweep(file).entries["a"].source.digest()
+
+
+@pytest.mark.parametrize("place", ["plug.py", "loop.py"])
+def test_numbas_cache_does_not_outlive_an_edit_to_another_module(tmp_path, place):
+    loop = "import numba, moves\n@numba.njit(cache=True)\ndef step(): return moves.VALUE"
+    top = loop if place == "plug.py" else "from loop import step"
+    files = {"plug.py": adapter(top, value="step()"), "loop.py": loop}
+    for value in "12":
+        file = lay_out(tmp_path, files | {"moves.py": f"VALUE = {value}"}, a="plug.py")
+        assert value_of(read_sweep(file).entries["a"].source) == value
 
 
 def test_a_module_that_could_not_be_watched_is_not_imported(tmp_path, monkeypatch):
