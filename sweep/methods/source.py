@@ -113,13 +113,13 @@ class Source:
         patterns = {file.pattern for file in files if file.path == path and file.pattern}
         return [path, *(file.path for file in files if file.pattern in patterns)]
 
-    def ungathered_files(self) -> set[Path]:
-        """The files that the code names, and that are outputs or have appeared since."""
+    def ungathered_files(self) -> dict[PurePath, Path]:
+        """By name, the files that the code names, and that are outputs or have appeared since."""
         folders = self.folder, *self.more_folders
         modules = {name: file for name, file in self.files.items() if name.endswith(".py")}
         named = (named_files(name, file, folders) for name, file in modules.items())
         gathered = {file.path for file in self.files.values()}
-        return {path for each in named for _, path, _ in each} - gathered
+        return {name: path for each in named for name, path, _ in each if path not in gathered}
 
     def load(self) -> Any:
         if self.built_in:

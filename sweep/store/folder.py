@@ -30,6 +30,7 @@ from sweep.store.layout import (
 )
 from sweep.store.lock import LEASE, LOCK, lock_folder
 from sweep.store.manifest import Manifest
+from sweep.store.method_outputs import drop_copied_outputs
 from sweep.store.parts import Snapshot, Writer
 from sweep.text.phrases import count
 
@@ -116,6 +117,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
         for empty_part in rows.parts:
             empty_part.unlink()
         drop_outdated_twins(folder)
+        drop_copied_outputs(folder, sweep, new)
 
 
 def _change_over(

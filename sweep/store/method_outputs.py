@@ -10,6 +10,7 @@ from sweep.errors import InputError
 from sweep.methods import outputs
 from sweep.methods.source import Source
 from sweep.spec import Sweep
+from sweep.store.disk import has_content, is_plain_file
 from sweep.store.edits import Say
 from sweep.store.layout import MANIFEST, SWEEP_FILE, as_run_twin, holds_results
 from sweep.store.manifest import Manifest
@@ -43,10 +44,21 @@ def without_outputs(
         finally:
             for source in sources:
                 with suppress(OSError):  # This must not hide why the work ended.
-                    outputs.note(source.ungathered_files())
+                    outputs.note(source.ungathered_files().values())
             if folder and sources:
                 outputs.note([folder / MANIFEST])  # Which tells that none is left unnoted.
         sweep = read_again()
+
+
+def drop_copied_outputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
+    """Where nothing has run yet. A later run of the folder would take such a copy for an input."""
+    for source in (entry.source for entry in sweep.entries.values() if entry.source.files):
+        place = Path(manifest.inputs[source.origin]).parent
+        for name in source.ungathered_files():
+            copy, twin = folder / place / name, folder / as_run_twin((place / name).as_posix())
+            if is_plain_file(copy) and has_content(twin, copy.read_bytes()):
+                copy.unlink()
+                twin.unlink()
 
 
 def without_a_copy(source: Source, folder: Path, manifest: Manifest) -> Iterator[Path]:

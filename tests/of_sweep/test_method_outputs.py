@@ -68,6 +68,7 @@ def test_a_method_that_writes_beside_itself_keeps_its_runs(tmp_path, notes, runs
     run_here(file, tmp_path / "second")
     for folder in ("second", "first"):
         assert_goes_on(file, tmp_path / folder, runs_made)
+        assert_goes_on(tmp_path / folder, tmp_path / folder, runs_made)
 
 
 def test_a_former_output_is_part_of_the_method_once_the_user_edits_it(tmp_path):
