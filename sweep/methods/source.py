@@ -166,7 +166,7 @@ class Source:
             if self._is_its_module(frame.f_globals.get("__name__", "?"))
         ]
         notes = [str(note)[:_MOST_DESCRIBED] for note in getattr(error, "__notes__", ())]
-        return ". ".join([text + (own[-1] if own else ""), *notes])
+        return ". ".join([text + (own[-1] if own else ""), *notes, *self._passed_over(error)])
 
     def __getstate__(self) -> dict[str, Any]:
         """What is cached belongs to this process, and does not travel."""
@@ -208,6 +208,14 @@ class Source:
             plug_in = self.plug_in.path.name if self.plug_in else None
             _own_imports[key] = OwnImports(self.files, plug_in, digest)
         return _own_imports[key]
+
+    def _passed_over(self, error: BaseException) -> list[str]:
+        """Advice, if a name was sought in a standard module that has a namesake of the user's."""
+        match error:
+            case AttributeError(obj=types.ModuleType(__name__=name)) | ImportError(name=str(name)):
+                if name in sys.stdlib_module_names and (self.folder / f"{name}.py").is_file():
+                    return [f"That is Python's own {name}, and not your {name}.py. Rename yours"]
+        return []
 
     def _is_its_module(self, module: str) -> bool:
         if self._imports:

@@ -240,3 +240,10 @@ def test_a_failure_names_the_line_of_the_users_module(tmp_path):
     files = {"plug.py": adapter("import helper"), "helper.py": "\nVALUE = 1 // 0"}
     with pytest.raises(sweep.InputError, match=r"by zero \(helper.py, line 2"):
         read_sweep(lay_out(tmp_path, files, a="plug.py"))
+
+
+@pytest.mark.parametrize("top", ["import trace; trace.VALUE", "from trace import VALUE"])
+def test_a_failure_names_a_module_that_a_standard_one_hides(tmp_path, top):
+    files = {"plug.py": adapter(top), "trace.py": "VALUE = 1"}
+    with pytest.raises(sweep.InputError, match=r"not your trace\.py\. Rename yours"):
+        read_sweep(lay_out(tmp_path, files, a="plug.py"))
