@@ -14,9 +14,9 @@ from benchmarks.fit_tables import DEPENDENT, FORMS, INDEPENDENT, Draw, Form, Tab
 from benchmarks.printing import markdown, put_in_docs
 from sweep.fitting import Effort, Searches, TableFit, Task, fit_table
 
-_FIRST_SEED = 10_000  # The rules were set on lower seeds.
-_INTERVAL_SEEDS = range(_FIRST_SEED, _FIRST_SEED + 200)
-_ALARM_SEEDS = range(_FIRST_SEED, _FIRST_SEED + 25)
+# The rules were set on lower seeds.
+_INTERVAL_SEEDS = range(10_000, 10_200)
+_ALARM_SEEDS = range(20_000, 20_025)
 _INTERVAL_BUDGET = 4_000
 _SHORT_FORMULAS = engine.Concise(max_length=15, pool_size=100)  # Long ones take most of the time.
 _ALARM_BUDGET = 30_000

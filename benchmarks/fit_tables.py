@@ -46,6 +46,14 @@ def _power(x: Floats, factor: float, exponent: float) -> Floats:
     return factor * x**exponent
 
 
+def _saturation(x: Floats, most: float, half: float) -> Floats:
+    return most * x / (half + x)
+
+
+def _wave(x: Floats, height: float, frequency: float) -> Floats:
+    return height * np.sin(frequency * x)
+
+
 FORMS = {
     "2.015 x + 7.3, 25 rows": Form(_line, (2.015, 7.3), np.linspace(20, 30, 25), _even(0.15)),
     "1.01 x + 3.3, 7 rows": Form(_line, (1.01, 3.3), np.linspace(1, 10, 7), _even(0.08)),
@@ -58,6 +66,10 @@ FORMS = {
     "3.1 x^1.51, 30 rows, noise of 3% of y": Form(
         _power, (3.1, 1.51), np.linspace(1, 20, 30), _share(0.03)
     ),
+    "8.04 x/(2.02 + x), 30 rows": Form(
+        _saturation, (8.04, 2.02), np.linspace(0.5, 20, 30), _even(0.08)
+    ),
+    "3.02 sin(1.503 x), 40 rows": Form(_wave, (3.02, 1.503), np.linspace(0, 6, 40), _even(0.1)),
     "0.7 x^2.01, 100 rows, noise of 8%, `--loss relative`": Form(
         _power, (0.7, 2.01), np.geomspace(0.2, 20, 100), _share(0.08), "relative"
     ),
@@ -127,6 +139,37 @@ def _pure_noise(rng: Generator) -> tuple[Floats, Floats]:
     return np.arange(1.0, rows + 1), rng.normal(size=rows)
 
 
+def _cooling(x: Floats) -> Floats:
+    return np.asarray(20 + 5 * np.exp(-x[:, 0] / 3))
+
+
+def _rounded_readings(rng: Generator) -> tuple[Floats, Floats]:
+    """A thermometer that shows tenths, and is read more often than its display changes."""
+    x = np.linspace(0, 10, rng.integers(100, 300))[:, None]
+    return x, np.round(_cooling(x) + rng.normal(0, rng.uniform(0, 0.03), len(x)), 1)
+
+
+def _decay(x: Floats) -> Floats:
+    return 500 * np.exp(-x[:, 0] / 4)
+
+
+def _peak(x: Floats) -> Floats:
+    return 200 * np.exp(-np.square(x[:, 0]) / 2)
+
+
+def _counts(law: Callable[[Floats], Floats], x: Floats) -> Draw:
+    return lambda rng: (x, rng.poisson(law(x[:, None])).astype(float))
+
+
+def _response(x: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(14 - 2 * x[:, 0])))
+
+
+def _outcomes(rng: Generator) -> tuple[Floats, Floats]:
+    dose = rng.uniform(0, 10, (150, 1))
+    return dose, (rng.random(len(dose)) < _response(dose)).astype(float)
+
+
 class Table(NamedTuple):
     """A kind of table, and the law behind it if there is one."""
 
@@ -149,4 +192,8 @@ INDEPENDENT = {
     ),
     "a product; sorted by the target": Table(_sorted_by_target, lambda x: 2.7 * x[:, 0] * x[:, 1]),
     "a root; replicates": Table(_replicates, lambda x: 4.2 * np.sqrt(x[:, 0])),
+    "a cooling curve; rounded": Table(_rounded_readings, _cooling),
+    "a decay; counts": Table(_counts(_decay, np.arange(30.0)), _decay),
+    "a peak; counts": Table(_counts(_peak, np.linspace(-5, 5, 60)), _peak),
+    "a dose response; 0 or 1": Table(_outcomes, _response),
 }

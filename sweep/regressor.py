@@ -63,7 +63,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         `size` and `errors`.
     validation_ : object
         The cross-validated errors of the `search`, and of a `linear` model. Each has `rms`, `nmse`
-        and `r2`.
+        and `r2`. They count all rows. With outliers, `without_outliers` has those of the others.
     may_blow_up_ : bool
         Whether the data demanded a pole, or very fast growth, near the rows.
     outliers_ : array of int

@@ -13,6 +13,7 @@ from sweep.formula import r2_text
 from sweep.text.phrases import count, listed, printable
 
 _SHORT = 30  # Nodes.
+_OF_THE_FORM = "They assume this form. A term too small to show, like an offset, would move them."
 
 
 def print_fit(console: Console, fit: TableFit) -> None:
@@ -29,13 +30,15 @@ def print_fit(console: Console, fit: TableFit) -> None:
     print_table(console, ["", *figures], _error_rows(fit))
     if fit.chosen.constants and (not fit.chosen.is_exact or fit.task.sigma is not None):
         say("Constants, with standard errors and 95% intervals from a fit with nothing snapped:")
-        say(*(f"  {_constant_text(constant)}" for constant in fit.chosen.constants), "")
+        say(*(f"  {_constant_text(constant)}" for constant in fit.chosen.constants))
+        say(*([_OF_THE_FORM] if formula.used_inputs else []), "")
     rows = [
         ["*" if each is fit.chosen else "", str(each.size), *_cells(each.errors), str(each.formula)]
         for each in fit.front
     ]
     header = ["", "size", *figures, "formula"]
-    print_table(console, header, rows, "The best formula of each size, on all rows (* is chosen):")
+    title = f"The best formula of each size, on {_fitted_rows(fit)} (* is chosen):"
+    print_table(console, header, rows, title)
 
 
 def _remarks(fit: TableFit) -> list[str]:
@@ -56,12 +59,20 @@ def _remarks(fit: TableFit) -> list[str]:
 
 
 def _error_rows(fit: TableFit) -> list[list[str]]:
-    rows = [["this formula, on all rows", *_cells(fit.chosen.errors)]]
+    rows = [[f"this formula, on {_fitted_rows(fit)}", *_cells(fit.chosen.errors)]]
     if validation := fit.validation:
         folds = f"cross-validated in {validation.folds} folds"
         rows.append([f"the search, {folds}", *_cells(validation.search)])
+        if kept := validation.without_outliers:
+            rows.append(["  without the rows that are far off", *_cells(kept.search)])
         rows.append([f"a linear model, {folds}", *_cells(validation.linear)])
+        if kept:
+            rows.append(["  without the rows that are far off", *_cells(kept.linear)])
     return rows
+
+
+def _fitted_rows(fit: TableFit) -> str:
+    return "the fitted rows" if len(fit.set_aside.y) else "all rows"
 
 
 def _cells(errors: Errors) -> list[str]:

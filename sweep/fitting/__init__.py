@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 import engine
+from sweep.fitting.choice import choice_under
 from sweep.fitting.dependence import Residuals
 from sweep.fitting.outcome import Findings, FrontMember, TableFit, finished_fit
 from sweep.fitting.outliers import Outliers
 from sweep.fitting.searching import Effort, Searches
 from sweep.fitting.task import FEWEST_ROWS, Positions, Task
-from sweep.fitting.validation import cross_validation, draw_folds, keeps_together
+from sweep.fitting.validation import Trial, cross_validation, draw_folds, keeps_together
 
 __all__ = ["FEWEST_ROWS", "Effort", "FrontMember", "Searches", "TableFit", "Task", "fit_table"]
 
@@ -30,7 +31,7 @@ def fit_table(searches: Searches) -> TableFit:
     # Each fold has a search of its own that never sees it, so that its error there is honest.
     folds = draw_folds(table, searches.seed)
     by_fold = _search_without_each(searches, every_row, folds, _FOR_THE_FOLDS)
-    is_validated = not searches.was_stopped
+    first = Trial(folds, by_fold, is_complete=not searches.was_stopped)
 
     # Searches on all rows go on from what those found. Their formulas show what the rows are like.
     known, outliers = _search_for_outliers(searches, searches.merge(every_row, by_fold))
@@ -40,23 +41,22 @@ def fit_table(searches: Searches) -> TableFit:
     dependence = residuals.dependence(known)
 
     # The folds are drawn again if they had outliers, or parted rows that belong together.
+    trial = first
     if outliers.size or (dependence and not keeps_together(folds, dependence.groups)):
         folds = draw_folds(task, searches.seed, dependence.groups if dependence else None)
-        last = by_fold = _search_without_each(searches, rows, folds, _FOR_THE_LAST_STAGE)
-        is_validated = not searches.was_stopped
+        last = _search_without_each(searches, rows, folds, _FOR_THE_LAST_STAGE)
+        trial = Trial(folds, last, is_complete=not searches.was_stopped)
     else:
         last = searches.run([rows] * searches.width, known, _FOR_THE_LAST_STAGE)
 
-    # Formulas are chosen by what the rows are worth, in each fold as on all rows.
-    kept = np.arange(len(rows))
+    members = searches.merge(rows, [known, *last])
+    if dependence:
+        members, trial, dependence = choice_under(dependence, residuals, members, trial)
+    if not (dependence or outliers.size):
+        trial = first
     validation = None
-    if is_validated:
-        chosen = [
-            residuals.ranked(members, dependence, np.delete(kept, fold))[0].tree
-            for fold, members in zip(folds, by_fold, strict=True)
-        ]
-        validation = cross_validation(task, folds, chosen)
-    members = residuals.ranked(searches.merge(rows, [known, *last]), dependence, kept)
+    if trial.is_complete:
+        validation = cross_validation(table, outliers, trial.folds, trial.trees)
     findings = Findings(table.take(outliers), dependence, validation, searches.was_stopped)
     return finished_fit(task, discovery, rows, members, findings)
 

@@ -26,7 +26,7 @@ def _of_poles(fit: TableFit) -> list[str]:
 def _of_outliers(fit: TableFit) -> list[str]:
     sentences = []
     if len(fit.set_aside.y):
-        advice = "The fit and all its figures are of the other rows alone."
+        advice = "The formula is fitted to the other rows alone."
         sentences.append(f"{_far_off(fit, fit.set_aside)} {advice}")
     if len((pulling := fit.pulling).y):
         advice = "That pulls at the fit. If it is a mistake, remove it and fit again."
@@ -66,7 +66,8 @@ def _of_dependence(fit: TableFit) -> list[str]:
         f"The rows are not independent: in the order of {name or 'the table'}, their errors follow "
         f"each other. The target drifts, or the formula misses a part of its course. {worth}, so "
         "the error on all rows cannot be trusted for new rows, and a drift can pass for a law. "
-        "Folds and intervals keep runs of neighbouring rows together."
+        "Folds and intervals keep runs of neighbouring rows together, so the cross-validated "
+        "error includes that of predicting the first and the last run from one side."
     ]
 
 
@@ -76,6 +77,7 @@ def _of_validation(fit: TableFit) -> list[str]:
     if validation is None or fit.chosen.is_exact:
         return []
     has_inputs = bool(fit.chosen.formula.used_inputs)
+    validation = validation.without_outliers or validation
     search, linear = validation.search, validation.linear
     if has_inputs and validation.repeated_inputs:
         return [

@@ -14,10 +14,12 @@ import numpy as np
 
 import engine
 from sweep.fitting.correlations import Clusters, Correlation, correlations_of
-from sweep.fitting.noise import basis_of, noise_sizes, restricted_misfit
+from sweep.fitting.levels import has_few_levels, level_step, without_sawtooth
+from sweep.fitting.noise import basis_of, misfit, noise_sizes, restricted_misfit
 from sweep.fitting.task import Positions, Task
 
 _DEPENDENCE_NATS = 3.5  # What dependence must gain. Independent rows seldom give it so much.
+_OVERWHELMING_NATS = 7.0  # What it must gain beyond that to change the formula: 1000 to 1.
 _FIRST_ROWS = 200_000  # Of a larger table, these show well enough how rows hang together.
 _NO_NOISE = 1e-11  # Residuals below this share of the target's size are those of arithmetic.
 
@@ -29,6 +31,7 @@ class Dependence:
     correlation: Correlation
     groups: Positions  # For each row. Rows of different groups are about independent.
     effective_rows: float  # So many independent rows would give as sure a mean.
+    is_overwhelming: bool  # Whether the evidence is enough to choose another formula.
 
     @property
     def kind(self) -> str:
@@ -50,13 +53,15 @@ class Residuals:
     """The residuals of formulas on some of a table's rows, which `task` holds."""
 
     def __init__(self, task: Task, discovery: engine.Discovery, rows: Positions) -> None:
-        self._task = task
+        self.task = task
         self._discovery = discovery
         self._rows = rows
 
     def dependence(self, members: Sequence[engine.Member]) -> Dependence | None:
         """`members` were scored on these rows, and the best comes first."""
-        correlations = correlations_of(self._task)
+        if has_few_levels(self.task.y):
+            return None
+        correlations = correlations_of(self.task)
         every = np.arange(len(self._rows))
         trials = [(self._judged(every), _contenders(members))]
         if len(every) > engine.Discovery.JUDGED_ROWS:  # A sample parts a row from its neighbours.
@@ -69,22 +74,35 @@ class Residuals:
                 for score, _, strength in _scores(tables, correlation, some)
             )
             best = min(scored, key=lambda each: each[0], default=None)
-            if best and best[0] + _price(correlations) < tables[members[0]].score:
-                _, correlation, strength = best
+            if best is None:
+                continue
+            score, correlation, strength = best
+            gain = tables[members[0]].score - score - _price(correlations)
+            if gain > 0:
                 worth = correlation.effective_rows(strength, some) * len(every) / len(some)
-                return Dependence(correlation, correlation.groups(worth), worth)
+                groups = correlation.groups(worth)
+                return Dependence(correlation, groups, worth, gain > _OVERWHELMING_NATS)
         return None
 
-    def ranked(
-        self, members: Sequence[engine.Member], dependence: Dependence | None, some: Positions
+    def challengers(
+        self, members: Sequence[engine.Member], dependence: Dependence, some: Positions
     ) -> list[engine.Member]:
-        """With the best under this dependence first. They were scored on `some` of the rows."""
-        if dependence is None:
-            return list(members)
+        """The formulas that beat the first under this dependence, with the best first.
+
+        They were scored on `some` of the rows.
+        """
         some = self._judged(some)
         scores = _scores(self._tables(_contenders(members), some), dependence.correlation, some)
-        _, best, _ = min(scores, key=lambda each: each[0], default=(0, members[0], 0))
-        return [best, *(each for each in members if each is not best)]
+        ranked = [member for _, member, _ in sorted(scores, key=lambda each: each[0])]
+        return ranked[: ranked.index(members[0])] if ranked else []
+
+    def held_out(self, member: engine.Member, folds: list[Positions]) -> engine.Floats:
+        """A formula's value on each row, with its constants fitted to the other folds."""
+        values = np.empty(len(self._rows))
+        for fold in folds:
+            others = np.delete(self._rows, fold)
+            values[fold] = self._discovery.linearised(member, self._rows[fold], others).values
+        return values
 
     def _judged(self, some: Positions) -> Positions:
         """As many as a search's scores rest on."""
@@ -94,31 +112,35 @@ class Residuals:
         self, members: Sequence[engine.Member], some: Positions
     ) -> dict[engine.Member, _Table]:
         """There are none if the best formula leaves no noise."""
-        tables = {member: self._table(member, some) for member in members}
+        best = self._discovery.linearised(members[0], self._rows[some]).values
+        y = without_sawtooth(self.task.y[some], best)
+        tables = {member: self._table(member, some, y) for member in members}
         usable = {member: table for member, table in tables.items() if table is not None}
         return usable if members[0] in usable else {}
 
-    def _table(self, member: engine.Member, some: Positions) -> _Table | None:
-        """None means that no noise is left to look at."""
+    def _table(self, member: engine.Member, some: Positions, y: engine.Floats) -> _Table | None:
+        """From its errors against `y`. None means that no noise is left to look at."""
         values, jacobian = self._discovery.linearised(member, self._rows[some])
-        task = self._task.take(some)
-        errors = task.y - values
+        task = self.task.take(some)
+        errors = y - values
         is_exact = np.abs(errors).max() <= _NO_NOISE * np.abs(task.y).max()
         score = member.score
         with np.errstate(all="ignore"):
             weights = task.weights_at(values)
-            if task.loss == "relative":
+            if task.is_relative:
                 # A formula that is far too low errs by nearly 100% on every row, which would pass
                 # for a very smooth drift. The logarithm of the ratio has no such ceiling.
                 by_loss = np.linalg.norm(task.weights * errors)
-                errors = values * np.log(np.abs(task.y / values))
+                errors = values * np.log(np.abs(y / values))
                 score += len(some) * max(np.log(np.linalg.norm(weights * errors) / by_loss), 0)
             columns = weights[:, None] * np.column_stack([jacobian, errors])
         if is_exact or not np.isfinite(columns).all() or columns.shape[1] >= len(some):
             return None
-        columns = basis_of(columns)
-        sizes = noise_sizes(columns[:, -1], columns[:, :-1], values, weights)
-        return _Table(score, basis_of(columns / sizes[:, None]))
+        residuals, basis = columns[:, -1], basis_of(columns[:, :-1])
+        sizes = noise_sizes(residuals, basis, values, weights, level_step(task.y))
+        if np.ptp(sizes):  # What uneven noise explains must not be left for dependence to explain.
+            score += misfit(residuals, basis, sizes) - misfit(residuals, basis, np.ones(len(some)))
+        return _Table(score, basis_of(basis_of(columns) / sizes[:, None]))
 
 
 def _scores(

@@ -12,11 +12,16 @@ _AT_THE_QUIET_END = 0.1  # Of the size at the other end, for noise that rises or
 
 
 def noise_sizes(
-    residuals: engine.Floats, basis: engine.Floats, values: engine.Floats, weights: engine.Floats
+    residuals: engine.Floats,
+    basis: engine.Floats,
+    values: engine.Floats,
+    weights: engine.Floats,
+    step: float = 0.0,
 ) -> engine.Floats:
     """The likeliest size of each weighted residual, up to a common factor.
 
-    `basis` spans the weighted Jacobian, and `values` are the formula's.
+    `basis` spans the weighted Jacobian, and `values` are the formula's. No row is quieter than
+    rounding the target to this `step` would make it.
     """
     height = (values - values.min()) / (np.ptp(values) or 1.0)
     unweighted = [
@@ -28,6 +33,9 @@ def noise_sizes(
         np.ones(len(values)),
     ]
     uneven = [_bounded(weights * each) for each in unweighted]
+    if step:
+        rounding = weights * step / math.sqrt(12) / np.linalg.norm(residuals)
+        uneven = [np.maximum(each / np.linalg.norm(each), rounding) for each in uneven]
     likeliest = min(uneven, key=lambda sizes: misfit(residuals, basis, sizes))
     even = np.ones(len(values))
     gain = misfit(residuals, basis, even) - misfit(residuals, basis, likeliest)

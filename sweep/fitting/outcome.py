@@ -65,7 +65,7 @@ class TableFit:
     chosen: FrontMember
     front: list[FrontMember]  # The smallest comes first. The chosen one is among them.
     may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
-    set_aside: Task  # The rows that were far off, and count in no figure.
+    set_aside: Task  # The rows that were far off, and were not fitted.
     dependence: Dependence | None  # None if the rows seem independent.
     validation: Validation | None  # None if the fit was stopped before that was done.
     was_stopped: bool
@@ -126,7 +126,7 @@ def _constants(
 ) -> list[Estimate]:
     weights = task.weights
     constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
-    if task.loss == "relative" and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
+    if task.is_relative and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
         # Rows that are low by luck weigh more, which would bias every interval downwards.
         weights = task.weights_at(values)
         constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 import engine
+from sweep.fitting.levels import has_few_levels, level_step
 from sweep.fitting.noise import basis_of, misfit, noise_sizes
 from sweep.fitting.task import Positions, Task
 
@@ -134,8 +135,11 @@ def far_rows(
     """The few rows whose weighted residuals dwarf all others. The worst comes first.
 
     A row must be far however the noise is sized: evenly, as a share of the formula's values, or
-    as it is on the rows with like values. It must also be off by the share `least` of their range.
+    as it is on the rows with like values. It must also be off by the share `least` of their range,
+    and by several of the target's steps.
     """
+    if has_few_levels(task.y):
+        return _NONE
     with np.errstate(all="ignore"):
         sizes = np.abs(residuals - np.median(residuals))
         shares = sizes / np.abs(task.weights * values)
@@ -143,6 +147,7 @@ def far_rows(
         nearby = np.empty(len(sizes))
         nearby[order] = median_filter(sizes[order], _NEIGHBOURS, mode="mirror")
         noise = np.maximum(np.quantile(sizes, 0.75), _QUARTILE_OVER_MEDIAN * nearby)
+        noise = np.maximum(noise, level_step(task.y) * task.weights)
         negligible = least * np.ptp(values) * task.weights.min()
         distances = sizes / np.maximum(noise, negligible / _FAR)
         distances = np.fmin(distances, shares / np.quantile(shares, 0.75))

@@ -17,6 +17,7 @@ Positions = NDArray[np.int64]
 FEWEST_ROWS = 5
 LOSSES = "squared", "relative"
 _WIDEST_WEIGHTS = 1e100
+_PROPORTIONAL = 0.05  # The share of the weights' spread that rounded error bars leave unexplained.
 _ARITHMETIC = {"+", "-", "*", "/"}
 _OTHER_NAMES = {"^": "**", "pow": "**", "ln": "log", "add": "+", "sub": "-", "mul": "*", "div": "/"}
 
@@ -98,15 +99,26 @@ class Task:
     @cached_property
     def weights(self) -> engine.Floats:
         """What each residual is multiplied by before it is squared."""
-        return self.weights_at(self.y)
-
-    def weights_at(self, sizes: engine.Floats) -> engine.Floats:
-        """The weights, with relative errors taken as shares of these sizes."""
         weights = np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight**0.5
         with np.errstate(over="ignore"):
             if self.sigma is not None:
                 return weights / self.sigma
-            return weights / np.abs(sizes) if self.loss == "relative" else weights
+            return weights / np.abs(self.y) if self.loss == "relative" else weights
+
+    @cached_property
+    def is_relative(self) -> bool:
+        """Whether errors count as shares of the target, as under error bars of 10% of it too."""
+        if self.loss == "relative":
+            return True
+        if not self.y.all():
+            return False
+        logs = np.log(self.weights)
+        return bool(np.ptp(logs + np.log(np.abs(self.y))) < _PROPORTIONAL * np.ptp(logs))
+
+    def weights_at(self, sizes: engine.Floats) -> engine.Floats:
+        """The weights, with relative errors taken as shares of these sizes."""
+        with np.errstate(over="ignore"):
+            return self.weights * np.abs(self.y / sizes) if self.is_relative else self.weights
 
     @property
     def error_name(self) -> str:

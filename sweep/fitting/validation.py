@@ -1,7 +1,7 @@
 """Cross-validation of the whole search, beside a linear model on the same folds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,6 +43,20 @@ class Validation:
     search: Errors
     linear: Errors
     repeated_inputs: int | None  # How many distinct inputs there are, if too few to hold any out.
+    without_outliers: "Validation | None" = None  # The same on the fitted rows, if not all were.
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Some folds, and what a search found without each."""
+
+    folds: list[Positions]
+    found: list[list[engine.Member]]  # By fold, with the chosen formula first.
+    is_complete: bool  # False if the searches were stopped.
+
+    @property
+    def trees(self) -> list[engine.Tree]:
+        return [members[0].tree for members in self.found]
 
 
 def draw_folds(task: Task, seed: int, groups: Positions | None = None) -> list[Positions]:
@@ -69,20 +83,46 @@ def keeps_together(folds: list[Positions], groups: Positions) -> bool:
     return bool(sum(len(np.unique(groups[fold])) for fold in folds) == groups.max() + 1)
 
 
-def cross_validation(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> Validation:
-    """`trees` has the formula that was found without each fold."""
-    by_search = np.empty(len(task.y))
-    by_line = np.empty(len(task.y))
-    spread = np.ptp(task.x, axis=0)
-    standard = (task.x - task.x.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    design = np.column_stack([standard, np.ones(len(task.y))])
+def held_out(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> engine.Floats:
+    """Each row's prediction. `trees` has the formula that was found without each fold."""
+    predicted = np.empty(len(task.y))
     for fold, tree in zip(folds, trees, strict=True):
-        by_search[fold] = engine.predict(tree, task.x[fold])
-        weights = task.weights / task.weights.max()
-        weights[fold] = 0
-        coefficients = np.linalg.lstsq(design * weights[:, None], task.y * weights)[0]
-        by_line[fold] = design[fold] @ coefficients
+        predicted[fold] = engine.predict(tree, task.x[fold])
+    return predicted
+
+
+def cross_validation(
+    table: Task, outliers: Positions, folds: list[Positions], trees: list[engine.Tree]
+) -> Validation:
+    """The folds are of the rows other than the `outliers`, which no model was fitted to.
+
+    Those were picked for their large errors. So they are dealt out to the folds, and count too.
+    """
+    rows = np.delete(np.arange(len(table.y)), outliers)
+    tested = [np.append(rows[fold], outliers[at :: len(folds)]) for at, fold in enumerate(folds)]
+    by_search = held_out(table, tested, trees)
+    by_line = _held_out_by_line(table, tested, outliers)
+    task = table.take(rows)
     inputs = near_equal_rows(task.x)
     distinct = int(inputs.max()) + 1
     repeated = distinct if distinct < FEWEST_ROWS and not keeps_together(folds, inputs) else None
-    return Validation(len(folds), Errors.of(task, by_search), Errors.of(task, by_line), repeated)
+    of_kept = Validation(
+        len(folds), Errors.of(task, by_search[rows]), Errors.of(task, by_line[rows]), repeated
+    )
+    if not outliers.size:
+        return of_kept
+    search, linear = Errors.of(table, by_search), Errors.of(table, by_line)
+    return replace(of_kept, search=search, linear=linear, without_outliers=of_kept)
+
+
+def _held_out_by_line(table: Task, folds: list[Positions], outliers: Positions) -> engine.Floats:
+    predicted = np.empty(len(table.y))
+    spread = np.ptp(table.x, axis=0)
+    standard = (table.x - table.x.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    design = np.column_stack([standard, np.ones(len(table.y))])
+    for fold in folds:
+        weights = table.weights / table.weights.max()
+        weights[fold] = weights[outliers] = 0
+        coefficients = np.linalg.lstsq(design * weights[:, None], table.y * weights)[0]
+        predicted[fold] = design[fold] @ coefficients
+    return predicted

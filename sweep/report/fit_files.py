@@ -12,7 +12,7 @@ from sweep.errors import InputError
 from sweep.fitting import FrontMember, TableFit, Task
 from sweep.fitting.cautions import cautions
 from sweep.fitting.dependence import Dependence
-from sweep.fitting.validation import Errors
+from sweep.fitting.validation import Errors, Validation
 from sweep.formula import Formula
 from sweep.formula.notation import is_plain_name
 from sweep.formula.terms import FUNCTIONS
@@ -77,18 +77,13 @@ def write_fit(fit: TableFit, folder: Path, read: str) -> None:
 
 def as_json(fit: TableFit) -> str:
     task = fit.task
-    validation = fit.validation and {
-        "folds": fit.validation.folds,
-        "search": _errors(fit.validation.search),
-        "linear": _errors(fit.validation.linear),
-    }
     record = {
         "rows": len(task.y) + task.copies + len(fit.set_aside.y),
         "target": task.target,
         "inputs": task.inputs,
         "loss": "sigma" if task.sigma is not None else task.loss,
         **_member(fit.chosen),
-        "cross_validation": validation,
+        "cross_validation": fit.validation and _validation(fit.validation),
         "warnings": cautions(fit),
         "dependence": fit.dependence and _dependence(fit.dependence),
         "outliers": _rows(fit.set_aside),
@@ -97,6 +92,16 @@ def as_json(fit: TableFit) -> str:
         "front": [_member(member) for member in fit.front],
     }
     return json.dumps(as_json_value(record), indent=2)
+
+
+def _validation(validation: Validation) -> dict[str, Any]:
+    record = {
+        "folds": validation.folds,
+        "search": _errors(validation.search),
+        "linear": _errors(validation.linear),
+    }
+    kept = validation.without_outliers
+    return record | {"without_outliers": _validation(kept)} if kept else record
 
 
 def _dependence(dependence: Dependence) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from matplotlib.text import Text
+from scipy.signal import detrend
 
 import engine
 from benchmarks.fit_honesty import answers, fitted
@@ -12,6 +13,7 @@ from benchmarks.fit_tables import DEPENDENT, INDEPENDENT
 from sweep.data.clusters import near_equal_rows
 from sweep.fitting import Effort, Searches, Task, fit_table
 from sweep.fitting.cautions import cautions
+from sweep.fitting.outliers import far_rows
 from sweep.report import fit_charts
 from sweep.report.fit_files import as_json
 
@@ -24,11 +26,17 @@ def fit_of(x, y):
     return fitted(lambda _: (x, y), 0, engine.Concise(), 20_000)
 
 
+def walk_without_a_trend(rng):
+    time, walk = DEPENDENT["no law; a random walk"].draw(rng)
+    return time, detrend(walk)
+
+
 @pytest.mark.parametrize(
-    ("name", "kind"), [("no law; specimens", "clusters"), ("no law; a random walk", "drift")]
+    ("draw", "kind"),
+    [(DEPENDENT["no law; specimens"].draw, "clusters"), (walk_without_a_trend, "drift")],
 )
-def test_dependent_rows_without_a_law_give_a_constant_and_say_why(name, kind):
-    found = json.loads(as_json(fitted(DEPENDENT[name].draw, 0, engine.Concise(), 20_000)))
+def test_dependent_rows_without_a_law_give_a_constant_and_say_why(draw, kind):
+    found = json.loads(as_json(fitted(draw, 0, engine.Concise(), 20_000)))
     assert (found["size"], found["dependence"]["kind"]) == (1, kind)
     assert found["dependence"]["effective_rows"] < found["rows"] / 3
     assert found["cross_validation"]["search"]["r2"] < 0.2
@@ -40,9 +48,50 @@ def test_a_law_is_found_on_dependent_rows(name):
     assert answers(DEPENDENT[name], [0], 10_000) == (1, 1, 0, 0)
 
 
-@pytest.mark.parametrize("name", INDEPENDENT)
-def test_independent_rows_raise_no_alarm_however_they_are_sorted(name):
-    assert answers(INDEPENDENT[name], [0], 10_000) == (0, 1, 0, 0)
+@pytest.mark.parametrize("name", [name for name in INDEPENDENT if "0 or 1" not in name])
+def test_independent_rows_raise_no_alarm_however_they_are_sorted_rounded_or_counted(name):
+    assert answers(INDEPENDENT[name], [0], 20_000) == (0, 1, 0, 0)
+
+
+def test_a_rounded_reading_keeps_its_law():
+    time = np.linspace(0, 10, 200)
+    fit = fit_of(time, np.round(20 + 5 * np.exp(-time / 3), 1))
+    assert (fit.dependence, len(fit.task.y)) == (None, 200)
+    values = sorted(each.value for each in fit.chosen.constants)
+    assert values == pytest.approx([1 / 3, 5, 20], rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_of_0_and_1_raises_no_alarm_and_loses_no_rows(seed):
+    fit = fit_of(*INDEPENDENT["a dose response; 0 or 1"].draw(np.random.default_rng(seed)))
+    assert (fit.dependence, len(fit.task.y), len(fit.pulling.y)) == (None, 150, 0)
+    assert 0.6 < fit.chosen.errors.r2 < 0.9  # The law has about 0.75.
+
+
+def test_stray_counts_in_an_empty_tail_are_not_far_off():
+    expected = np.append(np.linspace(300, 20, 10), np.zeros(50))
+    counts = np.round(expected)
+    counts[[30, 41]] = 1, 3
+    task = Task(S[:, None], counts, ("x",), "y")
+    assert far_rows(task, expected, counts - expected, 1e-3).size == 0
+
+
+def test_dependence_does_not_choose_a_formula_that_predicts_held_out_runs_worse():
+    fit = fitted(DEPENDENT["no law; a random walk"].draw, 1, engine.Concise(), 20_000)
+    assert fit.dependence.kind == "drift"
+    assert fit.chosen.formula.used_inputs  # This walk runs steadily downhill.
+    assert fit.validation.search.r2 > 0.5
+
+
+def test_error_bars_that_are_a_share_of_the_target_keep_a_power_law():
+    x = np.geomspace(1, 1000, 60)
+    y = 3 * x**2 * (1 + 0.1 * NOISE)
+    task = Task(x[:, None], y, ("x",), "y", sigma=0.1 * y)
+    fit = fit_table(Searches(task, engine.Concise(), Effort(20_000), 0))
+    assert (fit.dependence, fit.chosen.size) == (None, 5)
+    factor, exponent = fit.chosen.constants
+    assert factor.low < 3 < factor.high
+    assert exponent.value == 2
 
 
 def test_under_the_relative_loss_a_sorted_power_law_is_no_drift_and_a_random_walk_is():
@@ -78,6 +127,10 @@ def test_dropouts_are_named_and_the_law_is_fitted_to_the_other_rows():
     assert [each["value"] for each in found["constants"]] == pytest.approx([8.3, 2.4], rel=0.04)
     assert sorted(each["row"] for each in found["outliers"]) == DROPOUTS
     assert all(f"x0 = {S[row]:.6g} and y = 0" in found["warnings"][0] for row in DROPOUTS)
+    validation = found["cross_validation"]
+    lost = np.sqrt(np.square(8.3 * S / (2.4 + S))[DROPOUTS].sum() / 60)
+    assert validation["search"]["rms"] == pytest.approx(lost, rel=0.05)
+    assert validation["without_outliers"]["search"]["rms"] < 0.2
 
 
 def test_a_narrow_peak_is_not_set_aside():

@@ -1,0 +1,36 @@
+"""How coarse a target is. Rounded readings, counts and classes take only certain levels.
+
+Errors within one step between levels are no noise: they follow the law, in a sawtooth. So they are
+evidence neither that rows depend on each other, nor that a row is far off.
+"""
+
+import numpy as np
+
+import engine
+
+_FEW_LEVELS = 5  # As for yes and no, or a rating.
+_ROWS_FOR_A_LEVEL = 2  # With fewer, it is the table that is small.
+_SAME_LEVEL = 1e-12  # Of the target's size. Arithmetic leaves such differences.
+
+
+def has_few_levels(y: engine.Floats) -> bool:
+    return len(np.unique(y)) <= min(_FEW_LEVELS, len(y) / _ROWS_FOR_A_LEVEL)
+
+
+def level_step(y: engine.Floats) -> float:
+    """The least difference between two levels. It is negligible unless the target is coarse."""
+    gaps = np.diff(np.unique(y))
+    gaps = gaps[gaps > _SAME_LEVEL * np.abs(y).max()]
+    return float(gaps.min()) if gaps.size else 0.0
+
+
+def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:
+    """The target, with nothing left of the pattern that rounding gives a formula's errors.
+
+    Each error within one step gets a random sign. Independent rounding errors are then added,
+    since the search's scores count those once more for every formula.
+    """
+    rng, step = np.random.default_rng(0), level_step(y)
+    errors = y - values
+    is_flipped = (np.abs(errors) < step) & (rng.random(len(y)) < 0.5)
+    return np.where(is_flipped, values - errors, y) + step * rng.uniform(-0.5, 0.5, len(y))
