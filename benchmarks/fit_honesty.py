@@ -46,6 +46,9 @@ def _held(form: Form, fit: TableFit) -> list[bool] | None:
     values = fit.chosen.formula.predict(form.x[:, None])
     nearest = least_squares(lambda own: form.law(form.x, *own) - values, form.constants, gtol=1e-14)
     listed = fit.chosen.constants
+    is_listed = [any(np.isclose(each.value, own, _SAME) for each in listed) for own in nearest.x]
+    if form.rewritten and not any(is_listed):
+        return _held(form.rewritten, fit)
     is_in_the_family = np.abs(nearest.fun).max() < 1e-7 * np.ptp(values)
     has_all_terms = (np.abs(nearest.x) > _SAME).all()
     has_other_constants = any(

@@ -20,6 +20,7 @@ class Form(NamedTuple):
     x: Floats
     noise: Callable[[Generator, Floats], Floats]  # For the law's values.
     loss: str = "squared"
+    rewritten: "Form | None" = None  # The same law with other constants, as a fit may write it.
 
     def draw(self, rng: Generator) -> tuple[Floats, Floats]:
         values = self.law(self.x, *self.constants)
@@ -54,6 +55,8 @@ def _wave(x: Floats, height: float, frequency: float) -> Floats:
     return height * np.sin(frequency * x)
 
 
+_SATURATION = Form(_saturation, (8.04, 2.02), np.linspace(0.5, 20, 30), _even(0.08))
+
 FORMS = {
     "2.015 x + 7.3, 25 rows": Form(_line, (2.015, 7.3), np.linspace(20, 30, 25), _even(0.15)),
     "1.01 x + 3.3, 7 rows": Form(_line, (1.01, 3.3), np.linspace(1, 10, 7), _even(0.08)),
@@ -66,8 +69,10 @@ FORMS = {
     "3.1 x^1.51, 30 rows, noise of 3% of y": Form(
         _power, (3.1, 1.51), np.linspace(1, 20, 30), _share(0.03)
     ),
-    "8.04 x/(2.02 + x), 30 rows": Form(
-        _saturation, (8.04, 2.02), np.linspace(0.5, 20, 30), _even(0.08)
+    "8.04 x/(2.02 + x), 30 rows": _SATURATION._replace(
+        rewritten=_SATURATION._replace(
+            law=lambda x, slope, bend: slope * x / (1 + bend * x), constants=(8.04 / 2.02, 1 / 2.02)
+        )
     ),
     "3.02 sin(1.503 x), 40 rows": Form(_wave, (3.02, 1.503), np.linspace(0, 6, 40), _even(0.1)),
     "0.7 x^2.01, 100 rows, noise of 8%, `--loss relative`": Form(

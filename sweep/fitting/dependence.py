@@ -2,7 +2,7 @@
 
 A large formula can follow the offsets of a few specimens, or a drifting target, and then its
 residuals look independent. So every formula of the front is scored again under each kind of
-dependence. The rows depend on each other if the best such pair clearly beats the search's choice.
+dependence. The rows depend on each other if the best such pair clearly beats every formula alone.
 """
 
 import math
@@ -77,7 +77,8 @@ class Residuals:
             if best is None:
                 continue
             score, correlation, strength = best
-            gain = tables[members[0]].score - score - _price(correlations)
+            if_independent = min(table.score for table in tables.values())
+            gain = if_independent - score - _price(correlations)
             if gain > 0:
                 worth = correlation.effective_rows(strength, some) * len(every) / len(some)
                 groups = correlation.groups(worth)

@@ -68,6 +68,10 @@ def test_a_target_of_0_and_1_raises_no_alarm_and_loses_no_rows(seed):
     assert 0.6 < fit.chosen.errors.r2 < 0.9  # The law has about 0.75.
 
 
+def test_counts_raise_no_alarm_where_the_chosen_formula_strays_a_little_in_their_tail():
+    assert answers(INDEPENDENT["a decay; counts"], [5]).alarm == 0
+
+
 def test_stray_counts_in_an_empty_tail_are_not_far_off():
     expected = np.append(np.linspace(300, 20, 10), np.zeros(50))
     counts = np.round(expected)
