@@ -222,9 +222,10 @@ def test_the_main_table_marks_the_best_and_those_that_are_behind_it(finished, op
             differences = score - scores[means.argmin()]
             p = stats.ttest_1samp(differences, 0).pvalue if np.ptp(differences) > 1e-9 else 1
             # Holm's correction over ten pairs lies between none and Bonferroni's.
+            is_table = problem in finished.manifest.data  # Its rows have luck of their own.
             if "†" in text:
-                assert p < 0.05
-            elif problem not in finished.manifest.data:  # A table's rows have luck of their own.
+                assert p < 0.05 or (is_table and np.ptp(differences) <= 1e-9 < differences.mean())
+            elif not is_table:
                 assert p > 0.005 or differences.mean() < np.log10(1.05)
             daggers += "†" in text
     table = pd.read_csv(finished.folder / "report" / "tables" / "by-problem.csv")
