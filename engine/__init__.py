@@ -19,8 +19,9 @@ from engine.algorithms.concise.archive import Member
 from engine.algorithms.concise.rows import distinct_rows
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
-from engine.compiler.cache import SOURCE_DIGEST, can_keep_code
+from engine.compiler.cache import can_keep_code
 from engine.compiler.jit import kernel
+from engine.compiler.sources import SOURCE_DIGEST
 from engine.compiler.watch import CompilerWatch
 from engine.discovery import Constant, Discovery, Finished
 from engine.evaluation.evaluator import (

@@ -12,6 +12,7 @@ from engine.algorithms.concise.compiling import WithoutWalks, compile_walks
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.tabu_settings import Guided, Tabu, goes_beyond_paper
 from engine.compiler.cache import CACHE_FOLDER, cache_path, fetch, store
+from engine.compiler.sources import SOURCE_DIGEST
 from engine.running import run
 
 LOCK_SECONDS = 150.0  # Several times as long as an algorithm takes to compile.
@@ -71,7 +72,7 @@ def _compile_once(name: str, part: Part, waits: bool) -> None:
         # process compiles for itself.
         with suppress(OSError, NotImplementedError):
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(CACHE_FOLDER / f"compiling-{name}.lock", LOCK_SECONDS if waits else 0)
+            lock = FileLock(f"{_marker(name)}.lock", LOCK_SECONDS if waits else 0)
             try:
                 held.enter_context(lock)
             except Timeout:
@@ -83,8 +84,8 @@ def _compile_once(name: str, part: Part, waits: bool) -> None:
 
 
 def _marker(name: str) -> Path:
-    """The file which says that a part's code is on the disk."""
-    return cache_path(f"compiled-{name}")
+    """The file which says that a part's code is on the disk. Any edit calls for a new one."""
+    return cache_path(f"compiled-{name}", SOURCE_DIGEST)
 
 
 def _is_marked(name: str) -> bool:

@@ -3,6 +3,9 @@
 This takes the place of Numba's own cache, which has two faults. It looks for changes only in the
 file of the function that it loads, although the machine code holds copies of the callees. And it
 has no checksum, so a damaged file raises for good, or is run as it is.
+
+Here a kernel's code holds until an edit of its module, of a module that defines the type of one of
+its arguments, or of anything that these import. So no module may change another's globals.
 """
 
 import hashlib
@@ -10,35 +13,26 @@ import os
 import pickle
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba import types
 from numba.core import caching, compiler, serialize
 from numba.core.registry import cpu_target
 from platformdirs import user_cache_path
 
+from engine.compiler.sources import reach_digest
+
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-def _source_digest() -> str:
-    """Identify the source of the whole engine, any part of which a kernel may hold."""
-    root = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("[!.]*.py")):
-        digest.update(f"{name}\0{(root / name).read_text('utf-8')}\0".encode())
-    return digest.hexdigest()[:16]
-
-
-SOURCE_DIGEST = _source_digest()
 CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("symsweep")) / (
-    f"{SOURCE_DIGEST}-numba{numba.__version__}{'-checked' if numba.config.BOUNDSCHECK else ''}"
+    f"numba{numba.__version__}{'-checked' if numba.config.BOUNDSCHECK else ''}"
 )
 
 
-def cache_path(name: str, variant: object = None) -> Path:
+def cache_path(name: str, variant: object) -> Path:
     """The file for `name` on this CPU and this Python. Machines may share the folder."""
     machine = cpu_target.target_context.codegen().magic_tuple(), sys.version
     key = hashlib.sha256(repr((machine, variant)).encode()).hexdigest()[:32]
@@ -82,22 +76,40 @@ def _checksum(path: Path, content: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + content).digest()
 
 
+def _defining_modules(kind: Any) -> Iterator[str]:
+    """The modules that decide more about an argument's type than the type's name tells."""
+    if isinstance(kind, types.Callable):
+        yield "unknown"  # A function's type is named by its address.
+    if hasattr(kind, "instance_class"):  # A named tuple, or a member of an enumeration.
+        yield kind.instance_class.__module__
+    if isinstance(kind, types.BaseTuple):
+        for member in kind:
+            yield from _defining_modules(member)
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Loads and saves a kernel's code for Numba's dispatcher, in one file for each signature."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._function = function
 
-    def _path(self, signature: Any) -> Path:
-        return cache_path(self._name, [str(argument) for argument in signature])
+    def _path(self, signature: Any) -> Path | None:
+        """The code's file, or None if the code depends on more than the engine's source."""
+        function = self._function
+        modules = list(_defining_modules(types.Tuple(signature)))
+        digest = reach_digest({function.__module__, *modules})
+        if digest is None or function.__closure__:
+            return None
+        variant = digest, modules, [str(argument) for argument in signature]
+        return cache_path(f"{function.__module__}.{function.__qualname__}", variant)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         target_context.refresh()
-        content = fetch(self._path(signature))
-        if content is None:
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
+        if (path := self._path(signature)) and (content := fetch(path)):
+            return compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not compiled.library.has_dynamic_globals:  # Those are addresses in this process.
-            store(self._path(signature), serialize.dumps(compiled._reduce()))
+        # Dynamic globals are addresses in this process.
+        if (path := self._path(signature)) and not compiled.library.has_dynamic_globals:
+            store(path, serialize.dumps(compiled._reduce()))

@@ -35,9 +35,7 @@ class _Kernel:
     @functools.cached_property
     def for_python(self) -> Any:
         dispatcher = numba.jit(self._function, nogil=True, pipeline_class=EntryCompiler, **_OPTIONS)
-        # The cache's digest covers only the engine, so a user's kernels are not cached.
-        if self._function.__module__.startswith("engine."):
-            dispatcher._cache = KernelCache(self._function)
+        dispatcher._cache = KernelCache(self._function)
         return dispatcher
 
     @functools.cached_property

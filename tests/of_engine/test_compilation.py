@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 from filelock import FileLock
 
@@ -12,6 +13,7 @@ import engine
 from engine.algorithms.concise.compiling import compile_walks
 from engine.algorithms.concise.walk import take_walk
 from engine.compiler.cache import CACHE_FOLDER
+from engine.compiler.sources import imported_by
 
 MEASURE = """
 import numpy as np, engine
@@ -47,6 +49,13 @@ def python(code, folder=None, **environment):
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
+def with_cache_but_no_markers(folder):
+    """Let `folder` serve as a cache that has all kernels, and does not know it."""
+    unwanted = shutil.ignore_patterns("compiled-*", ".*")
+    copy = folder / CACHE_FOLDER.name
+    return shutil.copytree(CACHE_FOLDER, copy, ignore=unwanted, copy_function=os.symlink)
+
+
 def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
     shutil.copytree(Path(engine.__file__).parent, tmp_path / "engine")
 
@@ -54,10 +63,73 @@ def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
         return python(MEASURE, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).split()
 
     assert measured() == ["3", "compiled"]
+    edit(tmp_path / "engine/algorithms/abcp.py", "import", "import ")
     assert measured() == ["3", "loaded"]
-    callee = tmp_path / "engine" / "trees" / "symbols.py"
-    callee.write_text(callee.read_text().replace("return 2 if", "return 1 if"))
+    edit(tmp_path / "engine/trees/symbols.py", "return 2 if", "return 1 if")
     assert measured() == ["2", "compiled"]
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+# An engine of the real compiler and a few kernels, each of which depends on a file in its own way.
+PAIR = "from typing import NamedTuple\nclass Pair(NamedTuple):\n    a: int\n    b: int\n"
+KERNEL = "from engine.compiler.jit import kernel\n{}\n@kernel\ndef f(x):\n    return {}\n".format
+TOY_ENGINE = {
+    "engine/__init__.py": "",
+    "engine/number.py": "N = 1",
+    "engine/pair.py": PAIR,
+    "engine/colour.py": "import enum\nColour = enum.IntEnum('Colour', 'RED BLUE')",
+    "engine/near.py": KERNEL("from engine.number import (\n    N,\n)", "N"),
+    "engine/far.py": KERNEL("from engine.near import f as g", "g(x)"),
+    "engine/by_module.py": KERNEL("from engine import number", "number.N"),
+    "engine/relative.py": KERNEL("from .number import N", "N"),
+    "engine/dotted.py": KERNEL("import engine.number", "engine.number.N"),
+    "engine/field.py": KERNEL("", "x[0].a"),
+    "engine/member.py": KERNEL("", "x.value"),
+    "engine/calling.py": KERNEL("", "x(0)"),
+    "engine/apart.py": KERNEL("", "7"),
+    "engine/factory.py": KERNEL("def make(g):\n    return kernel(lambda x: g(x))", "0"),
+    "own.py": PAIR,
+}
+TOY_CALLS = """
+import numba, own
+from engine import apart, by_module, calling, colour, dotted, factory, far, field, member, near
+from engine import pair, relative
+calls = [(each.f, 0) for each in (near, far, by_module, relative, dotted)]
+calls += [(field.f, (each.Pair(a=1, b=2),)) for each in (pair, own)]
+calls += [(member.f, colour.Colour.RED), (factory.make(near.f), 0)]
+calls += [(calling.f, numba.njit(lambda x: near.f(x)))]
+print(*(f(x) for f, x in calls), apart.f(0))
+print(*(int(bool(f.for_python.stats.cache_hits)) for f, _ in [*calls, (apart.f, 0)]))
+"""
+
+
+def test_an_edit_recompiles_every_kernel_that_it_can_affect_and_no_other(tmp_path):
+    shutil.copytree(Path(engine.__file__).parent / "compiler", tmp_path / "engine/compiler")
+    for name, source in TOY_ENGINE.items():
+        (tmp_path / name).write_text(source)
+
+    def results_and_hits():
+        cache = str(tmp_path / "cache")
+        output = python(TOY_CALLS, tmp_path, NUMBA_CACHE_DIR=cache, PYTHONDONTWRITEBYTECODE="1")
+        return output.replace(" ", "").split()
+
+    assert results_and_hits() == ["11111111117", "00000000000"]
+    assert results_and_hits() == ["11111111117", "11111111001"]
+    edit(tmp_path / "engine/number.py", "1", "2")
+    edit(tmp_path / "engine/colour.py", "RED BLUE", "BLUE RED")
+    for name in ("engine/pair.py", "own.py"):
+        edit(tmp_path / name, "a: int\n    b", "b: int\n    a")
+    assert results_and_hits() == ["22222112227", "00000000001"]
+
+
+def test_the_cache_sees_every_import_that_a_parser_sees():
+    graph = grimp.build_graph("engine", cache_dir=None)
+    for module in graph.modules:
+        assert imported_by(module) >= graph.find_modules_directly_imported_by(module), module
 
 
 def flip_a_bit(content):
@@ -86,8 +158,7 @@ def test_a_cache_that_cannot_be_written_costs_only_a_compilation(tmp_path):
 @pytest.mark.parametrize("flock", ["works", "is missing", "is refused"])
 def test_warming_up_gets_past_a_lock_that_is_never_released(tmp_path, flock):
     engine.warm_up(engine.RandomSearch)
-    unwanted = shutil.ignore_patterns("compil*", ".*")
-    cache = shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    cache = with_cache_but_no_markers(tmp_path)
     script = f"""
 import errno, fcntl, unittest.mock
 if code := {{"is missing": errno.ENOSYS, "is refused": errno.ENOLCK}}.get({flock!r}):
@@ -97,14 +168,13 @@ engine.warmup.LOCK_SECONDS = 0.1
 engine.warm_up(engine.RandomSearch)
 print(engine.is_compiled(engine.RandomSearch))
 """
-    with FileLock(cache / "compiling-RandomSearch.lock"):
+    with FileLock(cache / f"{engine.warmup._marker('RandomSearch').name}.lock"):
         assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True\n"
 
 
 def test_warming_up_tabu_covers_both_its_loops_and_a_configuration_only_its_own(tmp_path):
     engine.warm_up(engine.Tabu)
-    unwanted = shutil.ignore_patterns("compil*", ".*")
-    shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    with_cache_but_no_markers(tmp_path)
     script = """
 import engine
 asked = engine.Tabu(), engine.Tabu(reject_poles=True), engine.Guided, engine.Tabu
@@ -119,7 +189,7 @@ for algorithm in (engine.Tabu(mode="random"), engine.Tabu):
 def test_a_part_that_another_process_is_compiling_is_left_until_last(tmp_path, monkeypatch):
     monkeypatch.setattr("engine.warmup.CACHE_FOLDER", tmp_path)
     monkeypatch.setattr("engine.warmup._marker", lambda name: tmp_path / name)
-    lock = FileLock(tmp_path / "compiling-Abcp.lock")
+    lock = FileLock(tmp_path / "Abcp.lock")
     order = []
 
     def run_briefly(loop):
@@ -134,8 +204,7 @@ def test_a_part_that_another_process_is_compiling_is_left_until_last(tmp_path, m
 
 def test_a_process_beside_compiles_what_is_missing_and_ends_with_the_block(tmp_path):
     engine.warm_up(engine.RandomSearch)
-    unwanted = shutil.ignore_patterns("compil*", ".*")
-    shutil.copytree(CACHE_FOLDER, tmp_path / CACHE_FOLDER.name, ignore=unwanted)
+    with_cache_but_no_markers(tmp_path)
     script = """
 import time, psutil, engine
 from sweep.system.compilers import compiling_beside

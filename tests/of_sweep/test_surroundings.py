@@ -171,13 +171,16 @@ def test_two_workers_and_a_replay_heal_a_damaged_compile_cache(tmp_path):
     expected = rows(run_here(file, tmp_path / "expected").folder)
     assert engine.is_compiled(engine.RandomSearch)
     unwanted = shutil.ignore_patterns(".*")
-    cache = shutil.copytree(CACHE_FOLDER, tmp_path / "cache" / CACHE_FOLDER.name, ignore=unwanted)
+    cache = tmp_path / "cache" / CACHE_FOLDER.name
+    shutil.copytree(CACHE_FOLDER, cache, ignore=unwanted, copy_function=os.symlink)
     options = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(cache.parent)}}
 
     # Every run needs these, and they compile fast.
     kernels = list(cache.glob("engine.evaluation.metrics.*"))
     for path in kernels:
-        path.write_bytes(path.read_bytes()[:1000])
+        start = path.read_bytes()[:1000]
+        path.unlink()
+        path.write_bytes(start)
     symsweep("run", file, "--out", "out", "--workers", 2, program=WITHOUT_REPORT, **options)
     assert rows(tmp_path / "out") == expected
     assert any(map(fetch, kernels))
