@@ -10,7 +10,7 @@ from numpy.random import Generator
 from engine.algorithms.concise.archive import Member
 from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.linear import linear_formula
-from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
+from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, WeightedRows
 from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
@@ -57,7 +57,7 @@ class Discovery:
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
-        self._rows = Rows.of_table(x, y, weights)
+        self._rows = WeightedRows.of_table(x, y, weights)
         self._inputs = Inputs.of(x)
 
     def search(
@@ -85,7 +85,7 @@ class Discovery:
         fit(_Hosted(self._settings, search), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
         return searches[0].archive.members_for_a_reader() or [self._constant(some)]
 
-    def _constant(self, rows: Rows) -> Member:
+    def _constant(self, rows: WeightedRows) -> Member:
         formula = linear_formula(rows.mean)
         tree = Writer(self._inputs, self._settings.functions).tree(formula)
         return Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)
@@ -139,19 +139,19 @@ class Discovery:
         ]
         return constants, linearised(free, some.x)
 
-    def _least_errors(self, formula: Formula, rows: Rows) -> list[float]:
+    def _least_errors(self, formula: Formula, rows: WeightedRows) -> list[float]:
         """By part. Differencing shifts the constants in a way that no residual shows."""
         if rows.truncation is None:
             return [0.0] * int(formula[0].length)
         judge = Judge(rows, self._settings.parsimony, unlimited_tally())
         return judge.verdict(copy_of(formula)).deviations
 
-    def _with_columns(self, rows: Integers) -> Rows:
+    def _with_columns(self, rows: Integers) -> WeightedRows:
         some = self._rows.take(rows)
         return replace(some, x=self._inputs.columns(some.x))
 
 
-def _some_of(rows: Rows, rng: Generator) -> Rows:
+def _some_of(rows: WeightedRows, rng: Generator) -> WeightedRows:
     """As many as a search judges on, with the ends of each input's range among them."""
     if len(rows.y) <= JUDGED_ROWS:
         return rows

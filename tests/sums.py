@@ -6,7 +6,7 @@ from engine.compiler.arrays import new_record, record
 from engine.evaluation.budget import BUDGET_FIELDS, untimed
 from engine.evaluation.least_squares import new_fitter
 from engine.sums.objects import as_objects
-from engine.sums.parts import Kind, Role, add_part, arrange, blank_formulas, clear
+from engine.sums.parts import Kind, NumberRole, add_part, arrange, blank_formulas, clear
 
 FUNCTIONS = {
     Kind.BRACKET: lambda a: a,
@@ -27,10 +27,10 @@ def built(*terms):
 
     def add_terms(parent, terms):
         for coefficient, *factors in terms:
-            term = add_part(formula, parent, 0, 0, float(coefficient), Role.FITTED.value)
+            term = add_part(formula, parent, 0, 0, float(coefficient), NumberRole.FITTED.value)
             for what, exponent, *inner in factors:
                 kind, variable = (what, 0) if inner else (Kind.INPUT, what)
-                role = Role.FIXED if 2 * exponent % 1 == 0 else Role.FITTED
+                role = NumberRole.FIXED if 2 * exponent % 1 == 0 else NumberRole.FITTED
                 at = add_part(formula, term, kind.value, variable, float(exponent), role.value)
                 add_terms(at, inner)
 
@@ -80,7 +80,7 @@ def value(formula, x, at=0):
 def jacobian(formula, x):
     """By central differences, for each part whose number is fitted."""
     columns = {}
-    for at in (part.at for part in as_objects(formula) if part.role != Role.FIXED):
+    for at in (part.at for part in as_objects(formula) if part.role != NumberRole.FIXED):
         above, below = formula.copy(), formula.copy()
         above["number"][at] += 1e-6
         below["number"][at] -= 1e-6

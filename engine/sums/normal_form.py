@@ -6,7 +6,7 @@ So no formula bloats, and formulas of one structure have one hash.
 import math
 
 from engine.compiler.jit import inline, kernel
-from engine.sums.parts import Formula, Kind, Role, arrange, end_of, remove
+from engine.sums.parts import Formula, Kind, NumberRole, arrange, end_of, remove
 
 _NOTHING, _CHANGED, _SPOILT = range(3)
 
@@ -36,7 +36,7 @@ def _reduce_term(formula: Formula, at: int) -> int:
     twin = _later_sibling(formula, at, False)
     if twin > 0:
         term.number += formula[twin].number
-        term.role = Role.FITTED
+        term.role = NumberRole.FITTED
         remove(formula, twin)
         return _CHANGED
 
@@ -51,7 +51,7 @@ def _reduce_term(formula: Formula, at: int) -> int:
 @inline
 def _reduce_factor(formula: Formula, at: int) -> int:
     factor = formula[at]
-    if factor.number == 0 and factor.role == Role.FIXED:
+    if factor.number == 0 and factor.role == NumberRole.FIXED:
         remove(formula, at)
         return _CHANGED
     if factor.kind != Kind.INPUT and factor.length <= 2:  # A function of a number is a number.
@@ -113,7 +113,7 @@ def _dissolve_bracket(formula: Formula, at: int) -> int:
 
 @inline
 def _is_plain(formula: Formula, factor: int) -> bool:
-    return bool(formula[factor].number == 1 and formula[factor].role == Role.FIXED)
+    return bool(formula[factor].number == 1 and formula[factor].role == NumberRole.FIXED)
 
 
 @kernel

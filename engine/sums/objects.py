@@ -10,7 +10,7 @@ _KINDS = list(Kind)
 
 
 @dataclass(eq=False, slots=True)
-class Part:
+class LinkedPart:
     """See `parts.PART`."""
 
     at: int
@@ -18,17 +18,17 @@ class Part:
     variable: int
     number: float
     role: int
-    parent: Part = field(init=False, repr=False)  # The outermost bracket is its own.
-    children: list[Part] = field(default_factory=list)
+    parent: LinkedPart = field(init=False, repr=False)  # The outermost bracket is its own.
+    children: list[LinkedPart] = field(default_factory=list)
 
 
-def as_objects(formula: Formula) -> list[Part]:
+def as_objects(formula: Formula) -> list[LinkedPart]:
     """The parts of an arranged formula, in its order."""
     used = formula[: formula[0].length]
     columns = (used[name].tolist() for name in ("kind", "variable", "number", "role", "parent"))
-    parts: list[Part] = []
+    parts: list[LinkedPart] = []
     for at, (kind, variable, number, role, parent) in enumerate(zip(*columns, strict=True)):
-        part = Part(at, _KINDS[kind], variable, number, role)
+        part = LinkedPart(at, _KINDS[kind], variable, number, role)
         part.parent = parts[parent] if at else part
         if at:
             part.parent.children.append(part)
@@ -36,7 +36,10 @@ def as_objects(formula: Formula) -> list[Part]:
     return parts
 
 
-def write_back(formula: Formula, parts: list[Part]) -> None:
+def write_back(formula: Formula, parts: list[LinkedPart]) -> None:
     """Give a formula the numbers, roles and kinds that its objects now have."""
     for name in ("number", "role", "kind"):
         formula[name][: len(parts)] = [getattr(part, name) for part in parts]
+
+
+Part = LinkedPart

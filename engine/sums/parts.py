@@ -29,7 +29,7 @@ class Kind(IntEnum):
     TANH = 8
 
 
-class Role(IntEnum):
+class NumberRole(IntEnum):
     """What least squares does with a part's number."""
 
     FIXED = 0
@@ -80,7 +80,7 @@ def end_of(formula: Formula, at: int) -> int:
 def clear(formula: Formula) -> None:
     """Make the formula a sum of no terms."""
     formula[0].length = 0
-    add_part(formula, _REMOVED, Kind.BRACKET, 0, 1.0, Role.FIXED)
+    add_part(formula, _REMOVED, Kind.BRACKET, 0, 1.0, NumberRole.FIXED)
 
 
 @kernel
@@ -107,18 +107,18 @@ def add_part(
 
 @inline
 def add_term(formula: Formula, parent: int, coefficient: float) -> int:
-    return add_part(formula, parent, Kind.TERM, 0, coefficient, Role.FITTED)
+    return add_part(formula, parent, Kind.TERM, 0, coefficient, NumberRole.FITTED)
 
 
 @inline
 def add_input(formula: Formula, term: int, variable: int, exponent: float) -> int:
-    return add_part(formula, term, Kind.INPUT, variable, exponent, Role.FIXED)
+    return add_part(formula, term, Kind.INPUT, variable, exponent, NumberRole.FIXED)
 
 
 @inline
 def add_function(formula: Formula, term: int, kind: int, exponent: float) -> int:
     """Append a bracket or a function, whose sum has no terms yet."""
-    return add_part(formula, term, kind, 0, exponent, Role.FIXED)
+    return add_part(formula, term, kind, 0, exponent, NumberRole.FIXED)
 
 
 @inline
@@ -187,8 +187,8 @@ def _measure(formula: Formula, at: int, end: int) -> None:
     while child < end:
         inner = formula[child]
         bits = int(np.float64(inner.number).view(np.int64))
-        is_fixed_exponent = inner.kind != Kind.TERM and inner.role == Role.FIXED
-        mark = bits if is_fixed_exponent else int(inner.role == Role.ROUNDED)
+        is_fixed_exponent = inner.kind != Kind.TERM and inner.role == NumberRole.FIXED
+        mark = bits if is_fixed_exponent else int(inner.role == NumberRole.ROUNDED)
         structure += _mixed(inner.structure + _mixed(mark))
         identity += _mixed(inner.identity + _mixed(bits))
         part.children += 1
@@ -204,3 +204,6 @@ def _mixed(value: int) -> int:
     for _ in range(2):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     return int(np.int64(bits >> np.uint64(8)))
+
+
+Role = NumberRole

@@ -7,7 +7,7 @@ import engine
 from engine.algorithms.concise.neighbourhood import LEVER, WANTED, new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
 from engine.algorithms.concise.pool import fill
-from engine.algorithms.concise.rows import Inputs, Rows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.scan import scan
 from engine.evaluation.least_squares import linearise
@@ -135,7 +135,7 @@ def test_the_targets_rounding_is_not_fitted():
 )
 def test_the_probes_find_poles_and_spikes(divisor, is_safe):
     x = np.linspace(-2, 2, 20)[:, None]
-    rows, tally = Rows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
+    rows, tally = WeightedRows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
     probes = Probes(np.random.default_rng(0), Inputs.of(x), rows, tally)
     assert probes.behaviour(built((1, (Kind.BRACKET, -1, *divisor)))).is_safe == is_safe
 

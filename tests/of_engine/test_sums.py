@@ -17,7 +17,7 @@ from engine.evaluation.least_squares import fit, leave_one_out, linearise
 from engine.evaluation.passes import JACOBIAN, VALUE
 from engine.sums.normal_form import normalise
 from engine.sums.objects import as_objects
-from engine.sums.parts import ROOM, Kind, Role, blank_formulas, copy_of
+from engine.sums.parts import ROOM, Kind, NumberRole, blank_formulas, copy_of
 
 import obvious
 import sums
@@ -53,7 +53,7 @@ def test_the_normal_form_and_each_rewrite_keep_the_value():
         for part in (each for each in as_objects(formula)[1:] if each.kind != Kind.TERM):
             applies = {
                 distribute: part.kind == Kind.BRACKET and part.number == 1,
-                gather: part.role == Role.FIXED,
+                gather: part.role == NumberRole.FIXED,
                 pull_out: can_pull_out(formula, part.at),
             }
             for rewrite in filter(applies.get, applies):

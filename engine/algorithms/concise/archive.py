@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.judge import UNSAFE_ERROR, Judge, constants_in
 from engine.algorithms.concise.noise import NoiseModels, Trial
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
 from engine.algorithms.concise.writing import Writer
@@ -42,9 +42,9 @@ class Archive:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: WeightedRows,
         evaluator: Evaluator,
-        new_judge: Callable[[Rows], Judge],
+        new_judge: Callable[[WeightedRows], Judge],
         probes: Probes,
         writer: Writer,
         functions: Collection[str],

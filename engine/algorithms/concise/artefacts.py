@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import FIRST_INPUT
 from engine.sums.parts import Formula, Kind, copy_of
@@ -20,7 +20,7 @@ _TOLERANCE = 0.01
 class RoundingBound:
     """The error that the true formula may have, since the target and the inputs were rounded."""
 
-    def __init__(self, rows: Rows, fitter: Fitter, exact_error: float) -> None:
+    def __init__(self, rows: WeightedRows, fitter: Fitter, exact_error: float) -> None:
         self._exact_error = exact_error
         self._fitter = fitter
         self._inputs = rows.precision.inputs
@@ -69,7 +69,7 @@ class Differencing:
     and in a table that was made by Euler's method the differences have no error at all.
     """
 
-    def __init__(self, rows: Rows, tally: Any) -> None:
+    def __init__(self, rows: WeightedRows, tally: Any) -> None:
         self._fitters = None
         if rows.truncation is None:
             return

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.neighbourhood import new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
-from engine.algorithms.concise.rows import Inputs, Rows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.walk import new_walk, take_walk
 from engine.compiler.arrays import new_record
@@ -28,6 +28,6 @@ class WithoutWalks(Concise):
     """A search that ends before its first walk. Running it compiles the other half."""
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        rows = Rows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        rows = WeightedRows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
         search = self.new_search(rng, evaluator, rows, Inputs.of(rows.x))
         return search.run(goes_on=lambda: False)

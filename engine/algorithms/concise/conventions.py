@@ -8,8 +8,8 @@ from collections.abc import Collection
 
 from engine.algorithms.concise.simple_numbers import nearest_coefficient
 from engine.evaluation.transcendental import log_of, power_of
-from engine.sums.objects import Part, as_objects, write_back
-from engine.sums.parts import Formula, Kind, Role
+from engine.sums.objects import LinkedPart, as_objects, write_back
+from engine.sums.parts import Formula, Kind, NumberRole
 
 _SCALABLE = Kind.BRACKET, Kind.ABS  # f(s·u) = s·f(u)
 _QUARTER_TURN = math.pi / 2
@@ -31,7 +31,7 @@ def follow_conventions(formula: Formula, tolerance: float, functions: Collection
     write_back(formula, parts)
 
 
-def _choose_sign(factor: Part) -> None:
+def _choose_sign(factor: LinkedPart) -> None:
     """Prefer sin(x) to -sin(-x), and a·(y - x) to -a·(x - y)."""
     is_even = factor.kind in (Kind.COS, Kind.ABS) or factor.number % 2 == 0
     if factor.kind in (Kind.EXP, Kind.LOG) or not (is_even or factor.number % 2 == 1):
@@ -46,7 +46,7 @@ def _choose_sign(factor: Part) -> None:
         factor.parent.number *= 1 if is_even else -1
 
 
-def _reduce_phase(wave: Part, tolerance: float, may_swap: bool) -> None:
+def _reduce_phase(wave: LinkedPart, tolerance: float, may_swap: bool) -> None:
     """Take whole quarter turns out of a wave's phase, so that it is small or else simple."""
     phase = _constant_term(wave)
     if phase is None or wave.number % 1 != 0:
@@ -66,7 +66,7 @@ def _reduce_phase(wave: Part, tolerance: float, may_swap: bool) -> None:
         wave.parent.number *= -1
 
 
-def _choose_scale(bracket: Part, tolerance: float) -> None:
+def _choose_scale(bracket: LinkedPart, tolerance: float) -> None:
     """Fix at ±1 that constant of a·(b·x + c·y)ᵉ which leaves the most of the others simple."""
     outer = bracket.parent
     scales = {term: abs(term.number) for term in sorted(bracket.children, key=_rank_as_unit)}
@@ -75,7 +75,7 @@ def _choose_scale(bracket: Part, tolerance: float) -> None:
         scales[outer] = power_of(abs(outer.number), -1 / bracket.number)
     gains = {unit: power_of(scale, bracket.number) for unit, scale in scales.items()}
 
-    def simplicity(unit: Part) -> int:
+    def simplicity(unit: LinkedPart) -> int:
         numbers = [term.number / scales[unit] for term in bracket.children]
         numbers.append(outer.number * gains[unit])
         ones = sum(abs(abs(each) - 1) <= tolerance for each in numbers)
@@ -88,10 +88,10 @@ def _choose_scale(bracket: Part, tolerance: float) -> None:
         _divide_sum(bracket, scales[unit])
         outer.number *= gains[unit]
         unit.number = math.copysign(1, unit.number)
-        unit.role = Role.FIXED
+        unit.role = NumberRole.FIXED
 
 
-def _move_scale_to_offset(logarithm: Part) -> None:
+def _move_scale_to_offset(logarithm: LinkedPart) -> None:
     """a·log(c·x) + b becomes a·log(x) + b'."""
     outer = logarithm.parent
     offset = _constant_term(outer.parent)
@@ -100,24 +100,24 @@ def _move_scale_to_offset(logarithm: Part) -> None:
     if is_alone and offset and _keeps_its_scale(outer.parent) and unit.number != 0:
         offset.number += outer.number * log_of(unit.number)
         _divide_sum(logarithm, abs(unit.number))
-        unit.role = Role.FIXED
+        unit.role = NumberRole.FIXED
 
 
-def _rank_as_unit(term: Part) -> int:
+def _rank_as_unit(term: LinkedPart) -> int:
     """Textbooks write K + s and x - m, but 1 + a·exp(x)."""
     if len(term.children) == 1 and term.children[0].kind == Kind.INPUT:
         return 0 if term.children[0].number > 0 else 2
     return 2 if term.children else 1
 
 
-def _keeps_its_scale(factor: Part) -> bool:
+def _keeps_its_scale(factor: LinkedPart) -> bool:
     return factor.at == 0 or factor.kind not in (*_SCALABLE, Kind.LOG)
 
 
-def _constant_term(factor: Part) -> Part | None:
+def _constant_term(factor: LinkedPart) -> LinkedPart | None:
     return next((term for term in factor.children if not term.children), None)
 
 
-def _divide_sum(factor: Part, divisor: float) -> None:
+def _divide_sum(factor: LinkedPart, divisor: float) -> None:
     for term in factor.children:
         term.number /= divisor

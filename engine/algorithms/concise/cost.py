@@ -1,7 +1,7 @@
 """What a formula costs: its length as a description, in units of one input or one constant."""
 
 from engine.compiler.jit import inline, kernel
-from engine.sums.parts import Formula, Kind, Role, end_of
+from engine.sums.parts import Formula, Kind, NumberRole, end_of
 
 CONSTANT = 1.0
 SIMPLE_CONSTANT = 0.5  # One that was snapped, such as 2 or π. A coefficient of ±1 is free.
@@ -19,13 +19,13 @@ def cost_of(formula: Formula) -> float:
     for at in range(1, formula[0].length):
         part = formula[at]
         if part.kind == Kind.TERM:
-            if part.role != Role.FIXED:
+            if part.role != NumberRole.FIXED:
                 cost += CONSTANT
             elif abs(part.number) != 1:
                 cost += SIMPLE_CONSTANT
         else:
             cost += _base_cost(part.kind)
-            cost += _exponent_cost(part.number) if part.role == Role.FIXED else _REAL_EXPONENT
+            cost += _exponent_cost(part.number) if part.role == NumberRole.FIXED else _REAL_EXPONENT
             if part.kind > Kind.BRACKET and _is_within_function(formula, at):
                 cost += _NESTING
             if _has_spare_constant(formula, at):
@@ -39,7 +39,7 @@ def plain_terms(formula: Formula) -> int:
     count = 0
     for at in range(1, formula[0].length - 1):
         is_short = formula[at].parent == 0 and formula[at].length == 2
-        if is_short and formula[at].role != Role.FIXED:
+        if is_short and formula[at].role != NumberRole.FIXED:
             count += formula[at + 1].number == 1 or formula[at + 1].number == 2
     return count
 
@@ -77,11 +77,11 @@ def _has_spare_constant(formula: Formula, at: int) -> bool:
     """Whether a factor is like the bracket in a·(b·x + c·y), where one of the three can be 1."""
     if formula[at].kind != Kind.BRACKET and formula[at].kind != Kind.ABS:
         return False
-    if formula[formula[at].parent].role == Role.FIXED:
+    if formula[formula[at].parent].role == NumberRole.FIXED:
         return False
     term = at + 1
     while term < end_of(formula, at):
-        if formula[term].role == Role.FIXED:
+        if formula[term].role == NumberRole.FIXED:
             return False
         term = end_of(formula, term)
     return True

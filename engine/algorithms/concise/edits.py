@@ -17,7 +17,7 @@ from engine.rng import below
 from engine.sums.parts import (
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_part,
     add_term,
@@ -66,7 +66,7 @@ def change_exponent(
         return
     candidate = near.candidates[fork(near)]
     candidate[factor].number = new
-    candidate[factor].role = Role.FIXED
+    candidate[factor].role = NumberRole.FIXED
     if formula[factor].kind == Kind.BRACKET and rng.random() < 0.7:
         largest = _largest_term(near, factor)
         _scale_sum(candidate, factor, old / new * math.copysign(1.0, formula[largest].number))
@@ -86,7 +86,7 @@ def change_function(
     candidate[factor].kind = kind
     if kind != Kind.BRACKET and rng.random() < 0.7:
         candidate[factor].number = 1.0
-        candidate[factor].role = Role.FIXED
+        candidate[factor].role = NumberRole.FIXED
     constant = 0
     for at in range(factor + 1, end_of(formula, factor)):
         if formula[at].parent == factor and formula[at].children == 0:
@@ -94,7 +94,7 @@ def change_function(
     if kind == Kind.EXP and formula[factor].kind == Kind.BRACKET and constant > 0:
         # (a + f)ᵉ is like exp(e·f/a).
         candidate[factor].number = 1.0
-        candidate[factor].role = Role.FIXED
+        candidate[factor].role = NumberRole.FIXED
         _scale_sum(candidate, factor, formula[factor].number / formula[constant].number)
     elif rng.random() < 0.5:
         multiple = _OCTAVES[below(rng, 2)] if rng.random() < 0.5 else log_uniform(rng, 0.3, 3.0)

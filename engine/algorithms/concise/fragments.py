@@ -20,7 +20,7 @@ from engine.rng import below
 from engine.sums.parts import (
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_input,
     add_term,
@@ -70,7 +70,7 @@ def draw_piece(rng: Generator, plan: Any, formula: Formula, out: Formula) -> Non
     term = at if formula[at].kind == Kind.TERM else formula[at].parent
     share = 1.0 if at == term else 0.5 * below(rng, 2)
     power = _PIECE_POWERS[below(rng, len(_PIECE_POWERS))]
-    if at != term and formula[at].role == Role.FIXED and rng.random() < 0.5:
+    if at != term and formula[at].role == NumberRole.FIXED and rng.random() < 0.5:
         power /= formula[at].number  # As x/y for x³/y³.
     begin_fragment(out)
     factor = term + 1
@@ -78,7 +78,7 @@ def draw_piece(rng: Generator, plan: Any, formula: Formula, out: Formula) -> Non
         if factor == at or rng.random() < share:
             copy = out[graft(out, TERM, formula, factor)]
             copy.number = allowed_exponent(plan, np.floor(2 * copy.number * power + 0.5) / 2)
-            copy.role = Role.FIXED
+            copy.role = NumberRole.FIXED
         factor = end_of(formula, factor)
 
 

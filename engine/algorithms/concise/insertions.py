@@ -23,7 +23,7 @@ from engine.rng import below
 from engine.sums.parts import (
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_term,
     end_of,
@@ -146,7 +146,7 @@ def root_of_factors(near: Neighbourhood, term: int, chosen: int, exponent: float
         if chosen & 1:
             part = formula[factor]
             is_odd = 2 * part.number / exponent % 1 != 0
-            if is_odd and part.role == Role.FIXED and part.kind != Kind.EXP:
+            if is_odd and part.role == NumberRole.FIXED and part.kind != Kind.EXP:
                 return False
             raise_to(power, near.tape[factor, VALUE], -1 / exponent)
             set_product(inverse, 1.0, inverse, power)

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.algorithms.concise.artefacts import Differencing, RoundingBound
 from engine.algorithms.concise.cost import cost_of, plain_terms
-from engine.algorithms.concise.rows import Rows, log_sum
+from engine.algorithms.concise.rows import WeightedRows, log_sum
 from engine.algorithms.concise.safety import Behaviour
 from engine.algorithms.concise.walk import ROUNDING
 from engine.algorithms.concise.writing import Writer
@@ -22,7 +22,7 @@ from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out,
 from engine.evaluation.metrics import misfit
 from engine.evaluation.transcendental import log_of
 from engine.evaluation.workspace import predict
-from engine.sums.parts import ROOM, Formula, Role
+from engine.sums.parts import ROOM, Formula, NumberRole
 from engine.trees.tree import Tree
 
 UNSAFE_ERROR = 3.0  # The data demand an unsafe formula if it has this many times less error,
@@ -50,7 +50,9 @@ class Verdict(NamedTuple):
 class Judge:
     """Fits and scores formulas on the judged rows, under one model of their noise."""
 
-    def __init__(self, rows: Rows, parsimony: float, tally: Any, is_final: bool = False) -> None:
+    def __init__(
+        self, rows: WeightedRows, parsimony: float, tally: Any, is_final: bool = False
+    ) -> None:
         """A search stops each fit within a tenth of a standard error. A final fit goes on."""
         self.rows = rows.normalised()
         self.count = len(rows.y)
@@ -143,4 +145,4 @@ class Judge:
 
 
 def constants_in(formula: Formula) -> int:
-    return int(np.count_nonzero(formula["role"][: formula[0].length] != Role.FIXED.value))
+    return int(np.count_nonzero(formula["role"][: formula[0].length] != NumberRole.FIXED.value))

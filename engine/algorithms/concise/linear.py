@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.compiler.simd import padded
 from engine.evaluation.metrics import standardise
@@ -25,7 +25,7 @@ def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
     return formula
 
 
-def linear_inputs(rows: Rows, grammar: Grammar) -> list[int]:
+def linear_inputs(rows: WeightedRows, grammar: Grammar) -> list[int]:
     """All inputs, or as many of the most correlated as the rows and the size limits allow."""
     by_size = (MOST_PARTS - 4) // 2, (grammar.max_length - 1) // 4, grammar.max_depth - 3
     room = max(min(*by_size, len(rows.y) - 2), 0)

@@ -27,7 +27,7 @@ from engine.algorithms.concise.rewrites import can_pull_out, distribute, gather,
 from engine.compiler.jit import inline, kernel
 from engine.evaluation.least_squares import Fitter
 from engine.rng import below
-from engine.sums.parts import Kind, Role, end_of
+from engine.sums.parts import Kind, NumberRole, end_of
 
 
 @kernel
@@ -51,7 +51,7 @@ def _at_term(rng: Generator, plan: Any, near: Neighbourhood, term: int) -> None:
     factors = near.formula[term].children
     multiply_term(near, term)
     if len(near.unsigned) > 0:
-        free_exponents(rng, near, term, Role.ROUNDED)
+        free_exponents(rng, near, term, NumberRole.ROUNDED)
     if factors == 0:
         return
     replace_term(near, term)
@@ -72,13 +72,13 @@ def _at_factor(rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, f
     for _ in range(1 if part.kind == Kind.INPUT else 3):
         change_exponent(rng, plan, near, fitter, factor)
     if part.kind <= Kind.BRACKET:
-        free_exponent(near, factor, Role.FITTED if plan.real_powers else Role.ROUNDED)
+        free_exponent(near, factor, NumberRole.FITTED if plan.real_powers else NumberRole.ROUNDED)
     if part.kind != Kind.INPUT:
         add_to_sum(near, factor)
         for _ in range(2):
             change_function(rng, plan, near, fitter, factor)
 
-    if plan.kinds != 0 and part.kind != Kind.BRACKET and part.role == Role.FIXED:
+    if plan.kinds != 0 and part.kind != Kind.BRACKET and part.role == NumberRole.FIXED:
         alone = 1 << _number_among_siblings(near, factor)
         is_kept = part.kind == Kind.INPUT and rng.random() < 0.5
         exponent = part.number if is_kept else draw_exponent(rng, plan)
@@ -87,7 +87,7 @@ def _at_factor(rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, f
 
     if part.kind == Kind.BRACKET and part.number == 1:
         distribute(near.candidates[fork(near)], formula, factor)
-    if formula[formula[part.parent].parent].children > 1 and part.role == Role.FIXED:
+    if formula[formula[part.parent].parent].children > 1 and part.role == NumberRole.FIXED:
         gather(near.candidates[fork(near)], formula, factor)
     if can_pull_out(formula, factor):
         pull_out(near.candidates[fork(near)], formula, factor)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.algorithms.concise.pool import Pool, new_pool
+from engine.algorithms.concise.pool import WalkPool, new_pool
 from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import kernel
 from engine.compiler.simd import aligned
@@ -36,7 +36,7 @@ class Neighbourhood(NamedTuple):
     rows: Floats
     axes: Floats  # For `scan`.
     unsigned: Integers  # The inputs that are never negative, and so can take any exponent.
-    pool: Pool
+    pool: WalkPool
     picks: Records  # The n best fragments of the last scan.
     candidates: Formula
     tally: Any

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.algorithms.concise.judge import Judge, constants_in
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.evaluation.transcendental import log_of
 from engine.sums.parts import Formula, copy_of
 
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
 class NoiseModels:
     """The judge of the run's loss, and that of relative noise where the rows leave room for it."""
 
-    def __init__(self, rows: Rows, new_judge: Callable[[Rows], Judge]) -> None:
+    def __init__(self, rows: WeightedRows, new_judge: Callable[[WeightedRows], Judge]) -> None:
         self.loss = new_judge(rows)
         self._relative = new_judge(rows.relative()) if _may_be_relative(rows) else None
         self._tries_relative = True
@@ -76,7 +76,7 @@ class NoiseModels:
         return Trial(judge, judge.offset - self.loss.offset + _RELATIVE_NATS, copy, error)
 
 
-def _may_be_relative(rows: Rows) -> bool:
+def _may_be_relative(rows: WeightedRows) -> bool:
     """Whether the rows have equal weights, and a target of one sign and of many sizes."""
     sizes = np.abs(rows.y)
     has_one_sign = rows.y.min() > 0 or rows.y.max() < 0

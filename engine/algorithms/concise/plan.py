@@ -13,7 +13,7 @@ from engine.compiler.arrays import new_record, record
 from engine.compiler.jit import inline, kernel
 from engine.evaluation.transcendental import exp_of, log_of
 from engine.rng import below
-from engine.sums.parts import Formula, Kind, Role
+from engine.sums.parts import Formula, Kind, NumberRole
 
 PLAN = record(
     kinds="i8",  # Bit k is set if new factors may be of `Kind` k.
@@ -103,11 +103,11 @@ def follows(plan: Any, formula: Formula) -> bool:
     """Whether a formula's exponents and nesting are within the plan."""
     for at in range(1, formula[0].length):
         part = formula[at]
-        if part.kind == Kind.TERM or part.role == Role.ROUNDED:
+        if part.kind == Kind.TERM or part.role == NumberRole.ROUNDED:
             continue
         if abs(part.number) > _LARGEST_EXPONENT or (part.number < 0 and not plan.divides):
             return False
-        if part.role == Role.FIXED and part.number % 1 != 0 and not plan.roots:
+        if part.role == NumberRole.FIXED and part.number % 1 != 0 and not plan.roots:
             return False
         if 2 * part.number % 1 != 0 and not plan.any_fraction:
             return False
@@ -123,7 +123,7 @@ def widen(plan: Any, formula: Formula) -> None:
         part = formula[at]
         if part.kind != Kind.TERM:
             plan.divides |= part.number < 0
-            plan.roots |= part.role == Role.FIXED and part.number % 1 != 0
+            plan.roots |= part.role == NumberRole.FIXED and part.number % 1 != 0
             if part.kind != Kind.INPUT:
                 plan.most_nesting = max(plan.most_nesting, _nesting(formula, at))
 

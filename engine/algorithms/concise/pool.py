@@ -31,7 +31,7 @@ from engine.rng import below
 from engine.sums.parts import (
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_input,
     add_term,
@@ -63,7 +63,7 @@ _FILLING = record(
 )
 
 
-class Pool(NamedTuple):
+class WalkPool(NamedTuple):
     """Fragment 0 is the constant 1."""
 
     fragments: Formula
@@ -74,9 +74,9 @@ class Pool(NamedTuple):
     filling: Any
 
 
-def new_pool(size: int, width: int) -> Pool:
+def new_pool(size: int, width: int) -> WalkPool:
     places = size + _PIECES
-    return Pool(
+    return WalkPool(
         fragments=blank_formulas(places, room=MOST_FRAGMENT_PARTS),
         outputs=aligned(places, width),
         facts=np.empty(places, _FRAGMENT),
@@ -87,7 +87,7 @@ def new_pool(size: int, width: int) -> Pool:
 
 
 @kernel
-def fill(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, mentor: Formula) -> None:
+def fill(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, mentor: Formula) -> None:
     """Draw a walk's fragments. Repeats are left out, so few inputs give a smaller pool.
 
     Some are pieces of the `mentor`. A close approximation is often made of the law's own pieces.
@@ -134,7 +134,7 @@ def _write_single(plan: Any, out: Formula, row: int, variable: int) -> None:
 
 
 @kernel
-def draw_start(rng: Generator, fitter: Fitter, pool: Pool, out: Formula) -> None:
+def draw_start(rng: Generator, fitter: Fitter, pool: WalkPool, out: Formula) -> None:
     """Write a random fragment, at about the target's size."""
     fragment = below(rng, pool.filling.count)
     copy_formula(out, pool.fragments[fragment])
@@ -143,7 +143,9 @@ def draw_start(rng: Generator, fitter: Fitter, pool: Pool, out: Formula) -> None
 
 
 @kernel
-def renew_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
+def renew_pieces(
+    rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, formula: Formula
+) -> None:
     """Fill the pool's last places with pieces of the current formula."""
     pool.filling.count = pool.filling.drawn
     pool.filling.salt += 1
@@ -152,7 +154,9 @@ def renew_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula:
 
 
 @kernel
-def _take_piece(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: Formula) -> None:
+def _take_piece(
+    rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, formula: Formula
+) -> None:
     """Put in a piece of a formula, or a function of one."""
     draft, spare, piece = pool.drafts[0], pool.drafts[1], pool.drafts[2]
     draw_piece(rng, plan, formula, piece)
@@ -166,7 +170,7 @@ def _take_piece(rng: Generator, plan: Any, fitter: Fitter, pool: Pool, formula: 
 
 
 @kernel
-def _offer(plan: Any, fitter: Fitter, pool: Pool) -> None:
+def _offer(plan: Any, fitter: Fitter, pool: WalkPool) -> None:
     """Add the draft, unless it is too long, a repeat, or not finite on the sample."""
     draft = pool.drafts[0]
     if not arrange(draft, pool.drafts[1]) or draft[0].length > MOST_FRAGMENT_PARTS:
@@ -184,8 +188,8 @@ def _offer(plan: Any, fitter: Fitter, pool: Pool) -> None:
     if not plan.poles and has_pole(draft, fitter.blocks[0], fitter.tape):
         return
     for part in draft[TERM + 1 : draft[0].length]:
-        if part.role != Role.FIXED:
-            part.role = Role.HELD
+        if part.role != NumberRole.FIXED:
+            part.role = NumberRole.HELD
     place = pool.filling.count
     copy_formula(pool.fragments[place], draft)
     set_multiple(pool.outputs[place], 1 / norm, values)

@@ -7,7 +7,7 @@ from engine.compiler.jit import inline, kernel
 from engine.sums.parts import (
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_input,
     add_term,
@@ -79,7 +79,9 @@ def _alike_in(formula: Formula, term: int, factor: int) -> int:
     """The term's factor of the same structure, with at least that power; or else 0."""
     other = term + 1
     while other < end_of(formula, term):
-        is_fixed = formula[other].role == Role.FIXED and formula[factor].role == Role.FIXED
+        is_fixed = (
+            formula[other].role == NumberRole.FIXED and formula[factor].role == NumberRole.FIXED
+        )
         is_alike = is_fixed and formula[other].structure == formula[factor].structure
         if is_alike and formula[other].number / formula[factor].number >= 1:
             return other
@@ -105,6 +107,6 @@ def can_pull_out(formula: Formula, factor: int) -> bool:
     bracket = formula[formula[factor].parent].parent
     if formula[factor].kind != Kind.INPUT or bracket == 0 or formula[bracket].kind != Kind.BRACKET:
         return False
-    if formula[factor].role != Role.FIXED or formula[bracket].role != Role.FIXED:
+    if formula[factor].role != NumberRole.FIXED or formula[bracket].role != NumberRole.FIXED:
         return False
     return bool(2 * formula[factor].number * formula[bracket].number % 1 == 0)

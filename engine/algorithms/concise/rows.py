@@ -72,7 +72,7 @@ class Precision:
 
 
 @dataclass(frozen=True)
-class Rows:
+class WeightedRows:
     """Inputs and target, with the weights of the loss."""
 
     x: Floats
@@ -86,18 +86,20 @@ class Rows:
         """With what the whole table, in its own order, shows of its errors."""
         return cls(x, y, weights, Precision.of(x, y, Inputs.of(x)), truncation_errors(x, y))
 
-    def take(self, which: object) -> "Rows":
+    def take(self, which: object) -> "WeightedRows":
         index = np.asarray(which)
         truncation = None if self.truncation is None else self.truncation[index]
-        return Rows(self.x[index], self.y[index], self.weights[index], self.precision, truncation)
+        return WeightedRows(
+            self.x[index], self.y[index], self.weights[index], self.precision, truncation
+        )
 
-    def without_copies(self) -> "Rows":
+    def without_copies(self) -> "WeightedRows":
         return self.take(distinct_rows(self.x, self.y, self.weights))
 
-    def shuffled(self, rng: Generator, most: int) -> "Rows":
+    def shuffled(self, rng: Generator, most: int) -> "WeightedRows":
         return self.take(rng.random(len(self.y)).argsort(kind="stable")[:most])
 
-    def window(self, rng: Generator, count: int) -> "Rows":
+    def window(self, rng: Generator, count: int) -> "WeightedRows":
         """A run of the rows from a random place on, which is a random sample once shuffled."""
         return self.take((int(rng.random() * len(self.y)) + np.arange(count)) % len(self.y))
 
@@ -121,11 +123,11 @@ class Rows:
                 return norm * norm / 12
         return 0.0
 
-    def relative(self) -> "Rows":
+    def relative(self) -> "WeightedRows":
         """With each error as a share of its target."""
         return replace(self, weights=1 / np.abs(self.y))
 
-    def normalised(self) -> "Rows":
+    def normalised(self) -> "WeightedRows":
         """With the weights scaled so that the best constant has the error 1."""
         norm = math.hypot(*(self.weights * (self.y - self.mean)).tolist())
         return replace(self, weights=self.weights / (norm or 1.0))
@@ -151,3 +153,6 @@ def log_sum(values: Floats) -> float:
     row[: len(values)] = values
     logarithm(row, row, 1.0)
     return math.fsum(row)
+
+
+Rows = WeightedRows

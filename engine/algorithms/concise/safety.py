@@ -13,12 +13,12 @@ from engine.algorithms.concise.probe_points import (
     inner_points,
     near_points,
 )
-from engine.algorithms.concise.rows import Inputs, Rows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
 from engine.evaluation.transcendental import log_of, power_of
-from engine.sums.objects import Part, as_objects
+from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import Formula, Kind
 
 _PAIRS = 4  # Of probes, between which others are aimed at one factor's zero.
@@ -76,7 +76,7 @@ def _decades(small: float, large: float) -> float:
 class Probes:
     """Points at which no target is known, and at which a formula should still be sensible."""
 
-    def __init__(self, rng: Generator, inputs: Inputs, rows: Rows, tally: Any) -> None:
+    def __init__(self, rng: Generator, inputs: Inputs, rows: WeightedRows, tally: Any) -> None:
         def fitter_on(points: Floats) -> Fitter:
             nothing = np.zeros(len(points))
             return new_fitter(inputs.columns(points), nothing, nothing, tally, block=len(points))
@@ -129,7 +129,7 @@ class Probes:
         stays_near = _overshoot(fitter, formula, self._scale) < 1
         return stays_near and not has_pole(formula, fitter.blocks[0], fitter.tape)
 
-    def _reaches_zero(self, divisor: Part) -> bool:
+    def _reaches_zero(self, divisor: LinkedPart) -> bool:
         """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
         base = self._base(divisor)
         if base.min() <= 0 <= base.max():
@@ -139,7 +139,7 @@ class Probes:
         sizes = sum(np.abs(t.number * self._near.tape[t.at, VALUE]) for t in divisor.children)
         return bool((np.abs(base) < _CANCELLED * sizes).any())
 
-    def _aim_at_zeros(self, parts: list[Part]) -> bool:
+    def _aim_at_zeros(self, parts: list[LinkedPart]) -> bool:
         """Move the last probes to where a squared factor is 0, and say whether there is one.
 
         1/((x - m)² - ε) has its poles in a gap that random points would miss. Each call is one
@@ -161,7 +161,7 @@ class Probes:
             block[:, -points.shape[1] :] = points
         return bool(aimed)
 
-    def _base(self, factor: Part) -> Floats:
+    def _base(self, factor: LinkedPart) -> Floats:
         """On the near probes, before its exponent."""
         if factor.kind == Kind.INPUT:
             return np.asarray(self._near.blocks[0, FIRST_INPUT + factor.variable])
@@ -174,5 +174,5 @@ def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
     return scale.overshoot(points.tape[0, VALUE])
 
 
-def _is_divisor(part: Part) -> bool:
+def _is_divisor(part: LinkedPart) -> bool:
     return part.kind != Kind.TERM and part.number < 0

@@ -20,7 +20,7 @@ from engine.evaluation.linear_algebra import (
     set_product,
 )
 from engine.evaluation.passes import JACOBIAN
-from engine.sums.parts import Role
+from engine.sums.parts import NumberRole
 
 _DEPENDENT = 1e-13  # A column with a smaller share of its square outside the others adds nothing.
 
@@ -69,7 +69,7 @@ def _orthonormal_axes(near: Neighbourhood, skip_from: int, skip_to: int) -> int:
     """Gram–Schmidt on the Jacobian, into the axes from 1 on. Return the first unused index."""
     count = 1
     for at in range(1, near.formula[0].length):
-        if near.formula[at].role == Role.FIXED or skip_from <= at < skip_to:
+        if near.formula[at].role == NumberRole.FIXED or skip_from <= at < skip_to:
             continue
         axis = near.axes[count]
         set_multiple(axis, 1.0, near.tape[at, JACOBIAN])

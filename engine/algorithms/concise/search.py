@@ -11,7 +11,7 @@ from numpy.random import Generator
 from engine.algorithms.concise.archive import Archive
 from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.linear import linear_formula, linear_inputs
-from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
+from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.walker import Walker, WalkSettings
 from engine.algorithms.concise.writing import Writer
@@ -32,7 +32,7 @@ class Search:
         self,
         rng: Generator,
         evaluator: Evaluator,
-        rows: Rows,
+        rows: WeightedRows,
         inputs: Inputs,
         settings: WalkSettings,
         parsimony: float,

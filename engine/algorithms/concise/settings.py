@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
 from engine.algorithms.concise.neighbourhood import most_candidates
-from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, Rows
+from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, WeightedRows
 from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.walker import LARGEST_SAMPLE, WalkSettings
 from engine.evaluation.evaluator import Evaluator
@@ -83,11 +83,11 @@ class Concise(Algorithm):
                 raise SettingError(f"concise takes no {name}: {reason}.")
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        rows = Rows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        rows = WeightedRows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
         return self.new_search(rng, evaluator, rows, Inputs.of(rows.x)).run()
 
     def new_search(
-        self, rng: Generator, evaluator: Evaluator, rows: Rows, inputs: Inputs
+        self, rng: Generator, evaluator: Evaluator, rows: WeightedRows, inputs: Inputs
     ) -> Search:
         """For callers that weigh the evaluator's rows, or want more than the best formula."""
         settings = WalkSettings(

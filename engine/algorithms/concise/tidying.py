@@ -11,8 +11,8 @@ from engine.algorithms.concise.judge import Judge, Verdict
 from engine.algorithms.concise.simple_numbers import nearest_coefficient, nearest_exponent
 from engine.evaluation.transcendental import log_of
 from engine.sums.normal_form import normalise
-from engine.sums.objects import Part, as_objects
-from engine.sums.parts import MOST_PARTS, Formula, Kind, Role, blank_formulas, copy_of, remove
+from engine.sums.objects import LinkedPart, as_objects
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of, remove
 
 _REACH = 2.6  # In standard errors. A true value lies further off once in a hundred times.
 # The largest standard errors with which landing near a simple value still means something.
@@ -36,7 +36,7 @@ def tidied(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdic
 
 def with_all_coefficients_free(formula: Formula) -> Formula:
     copy = copy_of(formula)
-    copy["role"][copy["kind"] == Kind.TERM.value] = Role.FITTED.value
+    copy["role"][copy["kind"] == Kind.TERM.value] = NumberRole.FITTED.value
     return copy
 
 
@@ -106,12 +106,12 @@ def _vaguest(size: float) -> float:
     return _VAGUEST_HALF if size == 0.5 or size % 1 == 0 else _VAGUEST_OTHER * size
 
 
-def _fitted_parts(formula: Formula) -> list[Part]:
-    return [part for part in as_objects(formula) if part.role != Role.FIXED]
+def _fitted_parts(formula: Formula) -> list[LinkedPart]:
+    return [part for part in as_objects(formula) if part.role != NumberRole.FIXED]
 
 
 def _with_fixed(formula: Formula, at: int, number: float) -> Formula:
     changed = copy_of(formula)
     changed["number"][at] = number
-    changed["role"][at] = Role.FIXED.value
+    changed["role"][at] = NumberRole.FIXED.value
     return changed

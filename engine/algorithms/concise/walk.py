@@ -24,7 +24,7 @@ from engine.sums.parts import (
     MOST_PARTS,
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_function,
     add_term,
     arrange,
@@ -201,7 +201,7 @@ def _score(plan: Any, error: float, cost: float) -> float:
 def _has_exponents_to_round(formula: Formula) -> bool:
     found = False
     for part in formula[: formula[0].length]:
-        found |= part.role == Role.ROUNDED
+        found |= part.role == NumberRole.ROUNDED
     return found
 
 
@@ -212,11 +212,11 @@ def _round_exponents(fitter: Fitter, formula: Formula, unit: float) -> None:
     forward(formula, 0, block, fitter.tape)
     for at in range(1, formula[0].length):
         part = formula[at]
-        if part.role == Role.ROUNDED:
+        if part.role == NumberRole.ROUNDED:
             is_input = part.kind == Kind.INPUT
             base = block[FIRST_INPUT + part.variable, 0] if is_input else fitter.tape[at, BASE, 0]
             rounded = unit * np.floor(part.number / unit + 0.5)
             if base > 0:
                 formula[part.parent].number *= power_of(base, part.number - rounded)
             part.number = rounded
-            part.role = Role.FIXED
+            part.role = NumberRole.FIXED

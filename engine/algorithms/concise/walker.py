@@ -13,7 +13,7 @@ from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.neighbourhood import Neighbourhood, new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.tidying import with_all_coefficients_free
 from engine.algorithms.concise.walk import new_walk, take_walk
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
@@ -48,7 +48,9 @@ class WalkSettings:
 class Walker:
     """Takes one walk after another."""
 
-    def __init__(self, rng: Generator, rows: Rows, settings: WalkSettings, tally: Any) -> None:
+    def __init__(
+        self, rng: Generator, rows: WeightedRows, settings: WalkSettings, tally: Any
+    ) -> None:
         self._rng = rng
         self._rows = rows
         self._settings = settings
@@ -76,19 +78,19 @@ class Walker:
         take_walk(self._rng, plan, fitter, near, self._walk, settings.cut_points, settings.patience)
         yield from self._promising_finds(fitter, archive.front, count)
 
-    def _draw_sample(self, best: Member) -> Rows:
+    def _draw_sample(self, best: Member) -> WeightedRows:
         """Half of the samples weigh small targets more, which shows the structure of a product."""
         sizes = _PRECISE_SAMPLES if best.error < _PRECISE else _NOISY_SAMPLES
         sample = self._rows.window(self._rng, min(self._choose(sizes), len(self._rows.y)))
         magnitudes = np.abs(sample.y)
         usual = float(np.median(magnitudes))
         if self._rng.random() < 0.5 and usual > 0 and np.ptp(sample.weights) == 0:
-            sample = Rows(
+            sample = WeightedRows(
                 sample.x, sample.y, 1 / (magnitudes + self._choose((0.1, 0.3, 1)) * usual)
             )
         return sample.normalised()
 
-    def _draw_start(self, archive: Archive, sample: Rows, plan: Any) -> None:
+    def _draw_start(self, archive: Archive, sample: WeightedRows, plan: Any) -> None:
         """Start from a constant, a random fragment, the best formula, or another of the front."""
         rng = self._rng
         start = self._walk.current

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from engine.algorithms.concise.rewrites import can_pull_out, pull_out
 from engine.algorithms.concise.rows import Inputs
 from engine.sums.normal_form import normalise
-from engine.sums.objects import Part, as_objects
-from engine.sums.parts import Formula, Kind, Role, blank_formulas, copy_of
+from engine.sums.objects import LinkedPart, as_objects
+from engine.sums.parts import Formula, Kind, NumberRole, blank_formulas, copy_of
 from engine.trees.notation import from_text
 from engine.trees.tree import Tree
 
@@ -41,7 +41,7 @@ class Writer:
                 return self.tree(cleared)
         return tree
 
-    def _without_inner_fraction(self, formula: Formula, part: Part) -> Formula | None:
+    def _without_inner_fraction(self, formula: Formula, part: LinkedPart) -> Formula | None:
         """s/(k + s) for 1/(k/s + 1), if the part is such an s."""
         exponent = part.parent.parent.number
         if part.kind != Kind.INPUT or part.number > 0 or exponent > 0:
@@ -55,11 +55,11 @@ class Writer:
         pull_out(cleared, formula, part.at)
         return cleared if normalise(cleared, blank_formulas()) else None
 
-    def _sum(self, factor: Part) -> str:
+    def _sum(self, factor: LinkedPart) -> str:
         """High powers come first and the constant last, except in brackets, as in 1/(1 + x)."""
         constant_first = factor.at > 0 and factor.kind in (Kind.BRACKET, Kind.LOG)
 
-        def place(term: Part) -> tuple[bool, float, list[int]]:
+        def place(term: LinkedPart) -> tuple[bool, float, list[int]]:
             inputs = [each for each in term.children if each.kind == Kind.INPUT]
             is_late = (not term.children) != constant_first
             degree = sum(each.number for each in inputs)
@@ -76,16 +76,18 @@ class Writer:
                 text += " + " + self._product(term.number, term.children)
         return text
 
-    def _product(self, coefficient: float, factors: list[Part]) -> str:
+    def _product(self, coefficient: float, factors: list[LinkedPart]) -> str:
         above = []
         below = []
         if coefficient in _FRACTIONS and factors and "/" in self._functions:
             coefficient, denominator = _FRACTIONS[coefficient]
             below.append(str(denominator))
         factors = sorted(factors, key=lambda each: (each.kind, each.variable))
-        roots = [each for each in factors if abs(each.number) == 0.5 and each.role == Role.FIXED]
+        roots = [
+            each for each in factors if abs(each.number) == 0.5 and each.role == NumberRole.FIXED
+        ]
         for factor in (each for each in factors if each not in roots):
-            if factor.number < 0 and factor.role == Role.FIXED:
+            if factor.number < 0 and factor.role == NumberRole.FIXED:
                 below.append(self._power(self._base(factor), -factor.number))
             else:
                 above.append(self._power(self._base(factor), factor.number))
@@ -102,7 +104,7 @@ class Writer:
             above.insert(0, repr(float(coefficient)))
         return _quotient(above, below)
 
-    def _base(self, factor: Part) -> str:
+    def _base(self, factor: LinkedPart) -> str:
         if factor.kind == Kind.INPUT:
             return self._input(factor.variable)
         if factor.kind == Kind.EXP and len(factor.children) == 1 and "**" in self._functions:
@@ -136,7 +138,7 @@ def _quotient(above: list[str], below: list[str]) -> str:
     return f"div({'*'.join(above)}, {'*'.join(below)})" if below else "*".join(above)
 
 
-def _leaves_the_first_constant(factor: Part) -> bool:
+def _leaves_the_first_constant(factor: LinkedPart) -> bool:
     """Whether pulling this factor out gives its bracket a 1, as in 1/a + b = (1 + a·b)/a."""
     terms = factor.parent.parent.children
     is_leading = len(factor.parent.children) == 1 and factor.parent.number > 0
