@@ -13,8 +13,8 @@ from engine.algorithms.concise.search import Search
 from engine.algorithms.concise.walker import LARGEST_SAMPLE, WalkSettings
 from engine.evaluation.evaluator import Evaluator
 from engine.sums.parts import PART, ROOM
-from engine.trees.symbols import FUNCTIONS
 
+_FUNCTIONS = "+", "-", "*", "/", "sin", "cos", "exp", "log", "sqrt", "**", "abs", "tanh"
 _COST_OF_A_NODE = 0.6  # About, and so the limit on a walk's formulas that `max_length` sets.
 _MOST_COST = 60  # Walks take ever longer beyond this. Only the linear model may cost more.
 
@@ -68,7 +68,7 @@ class Concise(Algorithm):
     fresh_starts: float = setting(0.7, "share of walks that ignore the front", low=0, high=1)
     parsimony: float = setting(1.0, "how much evidence a larger formula needs", low=0, high=1e6)
 
-    functions: tuple[str, ...] = shared_setting("functions", tuple(FUNCTIONS))
+    functions: tuple[str, ...] = shared_setting("functions", _FUNCTIONS)
     weighted_variables: bool = shared_setting("weighted_variables", False)
     max_length: int = shared_setting("max_length", 210)
     max_depth: int = shared_setting("max_depth", 55)
