@@ -6,9 +6,9 @@ from dataclasses import fields
 import engine
 from sweep.analysis.answer import Conduct, Reliability, Spending
 from sweep.analysis.database import Database
+from sweep.analysis.scores import UNDEFINED
 from sweep.methods.method import Settings
 from sweep.methods.outside import rival_named
-from sweep.spec.objectives import OBJECTIVES
 from sweep.store.manifest import Manifest
 
 # Shared settings that change the task itself: a comparison across them is not like for like.
@@ -58,7 +58,6 @@ SELECT config_id, bool_or(weights > 0) AS weights, bool_or("+" > scaled) AS "+",
        bool_or(COLUMNS({["-", "/", "**", *_UNARY]}) > 0)
 FROM weighed GROUP BY config_id
 """
-UNDEFINED = "count(*) FILTER (failure IS NULL AND test_nmse IS NULL) AS undefined"
 _SPENT = f"""
 SELECT config_id, count(*) AS runs, count(failure) AS failed, {UNDEFINED},
        avg(evaluations) AS evaluations, avg(cpu_seconds) AS cpu_seconds
@@ -100,9 +99,7 @@ class Conditions:
         self._conduct = {row.pop("algorithm"): Conduct(**row) for row in conduct}
         cpus = database.rows(_CPUS) if manifest.budget.seconds else []
         self.cpus: dict[str, int] = {row["cpu_model"]: row["runs"] for row in cpus}
-        ignored = (
-            {} if OBJECTIVES[manifest.sweep["objective"]].needs_test_rows else {"undefined": 0}
-        )
+        ignored = {} if manifest.objective.needs_test_rows else {"undefined": 0}
         spent = [row | ignored for row in database.rows(_SPENT)]
         self._spent = {row.pop("config_id"): Spending(**row) for row in spent}
         every = database.rows(_RELIABILITY, {"ids": [i for each in ids.values() for i in each]})

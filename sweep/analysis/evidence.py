@@ -17,22 +17,21 @@ from sweep.analysis.answer import (
     Search,
     Side,
 )
-from sweep.analysis.conditions import UNDEFINED, Conditions, differing
+from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.ranks import rank_entries
-from sweep.analysis.scores import SCORES, Scores, read_scores
+from sweep.analysis.scores import SCORES, Scores, judging_scores, without_a_result
 from sweep.analysis.standings import find_standings
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
-from sweep.spec.objectives import OBJECTIVES
 from sweep.store.manifest import Manifest
 
 _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
 
 _CONFIRMATION = f"""
-SELECT algorithm, role, problem, config_id, {SCORES}, {UNDEFINED}
+SELECT algorithm, role, problem, config_id, {SCORES}
 FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY algorithm, role, problem
 """
 _STAGES = """
@@ -59,7 +58,7 @@ def find_answer(
     contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
     all_confirmed = len(contenders) == len(entries)
     return Answer(
-        objective=OBJECTIVES[sweep["objective"]],
+        objective=manifest.objective,
         budget=manifest.budget,
         problems=manifest.problems_of("confirm"),
         tuning_problems=manifest.problems_of("search"),
@@ -100,7 +99,7 @@ class _Evidence:
         self._ablates = manifest.sweep["ablation"] and not manifest.has_format_1_rules
         self._best_by_surface = best_by_surface
         self._manifest = manifest
-        self._objective = OBJECTIVES[manifest.sweep["objective"]]
+        self._objective = manifest.objective
         self._problems = sorted(manifest.problems_of("confirm"))
         self._trials = _by_entry(database.with_settings.rows("FROM trials WHERE complete"))
         self._stages = _by_entry(list(filter(self._was_asked_for, database.rows(_STAGES))))
@@ -131,11 +130,7 @@ class _Evidence:
         judgement = Judgement("unconfirmed")
         ablation = {}
         if scores and winner and baseline:
-            differences = scores["winner"] - scores["baseline"]
-            judgement = verdicts.against_failure(
-                verdicts.judge(differences, self._objective),
-                [f"the {side.role}" for side in (winner, baseline) if side.spending.all_failed],
-            )
+            judgement = verdicts.judge(scores["winner"] - scores["baseline"], self._objective)
             if winner.config_id == baseline.config_id:
                 judgement = Judgement("same", by_problem=judgement.by_problem)
             means = scores["winner"].mean(), scores["baseline"].mean()
@@ -172,12 +167,11 @@ class _Evidence:
                 Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs
             ]
         scores = {name: side.scores for name, side in contenders.items() if side.scores}
-        failing = {name for name, side in contenders.items() if side.spending.all_failed}
         return [
             Comparison(
                 entries[a],
                 entries[b],
-                verdicts.against_failure(judgement, sorted(failing & {a, b})),
+                judgement,
                 differing([contenders[a].task, contenders[b].task]),
             )
             for a, b, judgement in verdicts.judge_entries(scores, self._objective)
@@ -211,6 +205,7 @@ class _Evidence:
         off_values = self._manifest.entries[name]["off_values"]
         as_run = settings | {key: value for key, value in off_values.items() if key not in varied}
         task = self.conditions.task(name, config_id, as_run)
+        groups = self._groups(name, role)
         return Side(
             role=role,
             config_id=config_id,
@@ -220,13 +215,9 @@ class _Evidence:
             spending=self.conditions.spending(config_id),
             score=verdicts.mean_score(scores[role], self._objective) if scores else None,
             scores=scores.get(role),
-            failed={g["problem"]: self._without_a_score(g) for g in self._groups(name, role)},
+            failed={g["problem"]: without_a_result(self._manifest, g) for g in groups},
             reliability=self.conditions.reliability(config_id),
         )
-
-    def _without_a_score(self, group: Row) -> int:
-        undefined = group["undefined"] if self._objective.needs_test_rows else 0
-        return int(group["failed"] + undefined)
 
     def _search(self, name: str) -> Search:
         leader = self._leaders[name]
@@ -259,14 +250,13 @@ class _Evidence:
         return [group for group in self._confirmation[name] if group["role"] in (role, "both")]
 
     def _scores(self, name: str) -> dict[Role, Scores]:
-        """Empty until all confirmation runs are in: a glance must give no verdict."""
-        wanted = [self._manifest.sweep["confirm"]] * len(self._problems)
+        """Empty until all confirmation runs are in."""
         scores = {}
         for role in _ROLES:
             groups = sorted(self._groups(name, role), key=lambda group: group["problem"])
-            if [len(group["scores"]) for group in groups] != wanted:
+            if (found := judging_scores(self._manifest, groups, f"the {role}")) is None:
                 return {}
-            scores[role] = read_scores(self._manifest, groups)
+            scores[role] = found
         return scores
 
     def _is_raced(self, name: str) -> bool:

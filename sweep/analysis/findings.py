@@ -18,7 +18,7 @@ from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
 from sweep.formula import Formula
 from sweep.spec.columns import JUDGING_PHASES
-from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.spec.objectives import Objective
 from sweep.store.inputs import stored_problem
 from sweep.store.layout import NEXT, earlier_folders, present
 from sweep.store.manifest import Manifest
@@ -67,7 +67,7 @@ class Findings:
 
     @property
     def objective(self) -> Objective:
-        return OBJECTIVES[self.manifest.sweep["objective"]]
+        return self.manifest.objective
 
     @cached_property
     def runs(self) -> Any:

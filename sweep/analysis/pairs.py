@@ -8,7 +8,7 @@ from typing import Any
 from sweep.analysis.answer import Judgement
 from sweep.analysis.findings import Findings
 from sweep.analysis.scores import SCORES, read_scores
-from sweep.analysis.verdicts import against_failure, judge
+from sweep.analysis.verdicts import judge
 from sweep.errors import InputError
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
@@ -58,15 +58,14 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
 def _judge(findings: Findings, sides: dict[str, list[Row]], repetitions: int) -> Judgement:
     """On each problem's first so many runs."""
     first, second = (
-        read_scores(findings.manifest, [g | {"scores": g["scores"][:repetitions]} for g in groups])
-        for groups in sides.values()
-    )
-    never_worked = [
-        f"the {name}"
+        read_scores(findings.manifest, [_first_runs(g, repetitions) for g in groups], f"the {name}")
         for name, groups in sides.items()
-        if all(group["failed"] == len(group["scores"]) for group in groups)
-    ]
-    return against_failure(judge(first - second, findings.objective), never_worked)
+    )
+    return judge(first - second, findings.objective)
+
+
+def _first_runs(group: Row, repetitions: int) -> Row:
+    return group | {"scores": group["scores"][:repetitions]}
 
 
 def _config_id(findings: Findings, wanted: Wanted) -> str:

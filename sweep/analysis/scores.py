@@ -12,7 +12,7 @@ takes the changes in its own direction.
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,14 +21,16 @@ from numpy.typing import ArrayLike, NDArray
 from engine import Floats
 from sweep.data.jackknife import BLOCKS
 from sweep.spec.columns import Row
-from sweep.spec.objectives import OBJECTIVES, WORST_SCORE, log_errors
+from sweep.spec.objectives import WORST_SCORE, log_errors
 from sweep.store.manifest import Manifest
 
 _HUGE = 1e100  # It stands for an error that is not finite.
 
+UNDEFINED = "count(*) FILTER (failure IS NULL AND test_nmse IS NULL) AS undefined"
 # SQL for what `read_scores` needs of a configuration's runs on one problem.
-SCORES = """
-list(score ORDER BY round NULLS FIRST, repetition) AS scores, count(failure) AS failed,
+SCORES = f"""
+list(score ORDER BY round NULLS FIRST, repetition) AS scores,
+count(*) AS runs, count(failure) AS failed, {UNDEFINED},
 list(list_prepend(test_nmse, test_nmse_without) ORDER BY repetition)
     FILTER (test_nmse_without IS NOT NULL) AS errors
 """
@@ -74,6 +76,11 @@ class Scores:
     # Of differences: the problems on which one side alone has had the worst score. Scores are
     # clipped there, so the errors may differ by far more.
     clipped: frozenset[str] = frozenset()
+    never_worked: tuple[str, ...] = ()  # What the sides are called of which no run has a result.
+
+    def called(self, name: str) -> "Scores":
+        """One configuration's, under the name that a verdict has for it."""
+        return replace(self, never_worked=(name,) if self.never_worked else ())
 
     def mean(self) -> float:
         return float(self.runs.mean())
@@ -87,7 +94,8 @@ class Scores:
             )
         is_clipped = ((self.runs == WORST_SCORE) != (other.runs == WORST_SCORE)).any(axis=1)
         clipped = frozenset(itertools.compress(self.problems, is_clipped))
-        return Scores(self.runs - other.runs, self.problems, luck, clipped)
+        never_worked = self.never_worked + other.never_worked
+        return Scores(self.runs - other.runs, self.problems, luck, clipped, never_worked)
 
     def on(self, problem: str) -> "Scores":
         return self._of(np.array([self.problems.index(problem)]), [problem])
@@ -156,17 +164,34 @@ def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
         else:
             blocks = table.changes.shape[1]
             luck.changes[at, :, :blocks] = table.changes
-            luck.freedom[at] = blocks - 1
+            # Squared errors have heavy tails, so small blocks tell less of their own spread than
+            # normal values would. A block of one row counts for half.
+            rows_of_a_block = table.test_rows / blocks
+            luck.freedom[at] = (blocks - 1) * rows_of_a_block / (rows_of_a_block + 1)
     return luck
 
 
-def read_scores(manifest: Manifest, groups: Sequence[Row]) -> Scores:
+def read_scores(manifest: Manifest, groups: Sequence[Row], name: str) -> Scores:
     """From a row for each problem, with `problem` and `SCORES`. All have as many runs."""
     problems = [group["problem"] for group in groups]
     runs = np.array([group["scores"] for group in groups])
-    if not (OBJECTIVES[manifest.sweep["objective"]].needs_test_rows and manifest.data):
-        return Scores(runs, problems)
-    return Scores(runs, problems, row_luck([_table_runs(manifest, group) for group in groups]))
+    luck = None
+    if manifest.objective.needs_test_rows and manifest.data:
+        luck = row_luck([_table_runs(manifest, group) for group in groups])
+    has_results = any(without_a_result(manifest, group) < group["runs"] for group in groups)
+    return Scores(runs, problems, luck, never_worked=() if has_results else (name,))
+
+
+def judging_scores(manifest: Manifest, groups: Sequence[Row], name: str) -> Scores | None:
+    """Those of confirmation or ablation. None until all are in: a glance must give no verdict."""
+    wanted = [manifest.sweep["confirm"]] * len(manifest.problems_of("confirm"))
+    is_complete = [len(group["scores"]) for group in groups] == wanted
+    return read_scores(manifest, groups, name) if is_complete else None
+
+
+def without_a_result(manifest: Manifest, group: Row) -> int:
+    """The runs that failed, and those that are scored by a test error which is not finite."""
+    return int(group["failed"] + (group["undefined"] if manifest.objective.needs_test_rows else 0))
 
 
 def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:
@@ -174,7 +199,7 @@ def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:
         return None
     runs = len(group["scores"])
     errors = group["errors"] or []
-    # The runs of tuning and of older formats lack them. A failed run's score depends on no row.
+    # Not every run has them: tuning's have none. A failed run's score depends on no row.
     is_known = len(errors) + group["failed"] == runs
     rows = manifest.data_definition(problem)["rows"]
     found = TableRuns.of(manifest.origins[problem], rows, errors if is_known else [], runs)

@@ -23,6 +23,7 @@ class _Test(NamedTuple):
     p: float  # With Holm's correction.
     verdict: Verdict
     effect: str
+    is_negligible: bool = False
 
 
 def judge(
@@ -32,11 +33,16 @@ def judge(
 
     `others` holds the p-values of the comparisons that Holm's correction has to allow for, sorted.
     """
-    found, p, verdict, effect = _test(differences, objective, others)
-    negligible = is_negligible(found, objective)
+    found, p, verdict, effect, negligible = _test(differences, objective, others)
+    is_random = np.ptp(differences.runs, axis=1).max() > stats.ROUNDING or found.row_error > 0
+    ends = finite_ends(found.low, found.high)
+    difference = Difference(found.value, *ends, p if is_random else None)
+    if differences.never_worked:  # The worst score stands in for those runs, so no size holds.
+        effect = f"every run of {listed(sorted(differences.never_worked))} failed"
+        return Judgement(verdict, difference, effect, has_failed_side=True)
     is_open = verdict == "cannot tell" and not negligible
     needed = stats.repetitions_to_settle(found, differences.runs.shape[1], 1 + len(others))
-    each = [_verdict_alone(differences.on(name), objective) for name in differences.problems]
+    each = [_test(differences.on(name), objective).verdict for name in differences.problems]
     carrier = None
     effect_without = None
     if verdict != "cannot tell" and len(differences.problems) > 1:
@@ -44,10 +50,9 @@ def judge(
         left = _test(differences.without(weakest), objective, others)
         if left.verdict != verdict:
             carrier, effect_without = weakest, left.effect
-    is_random = np.ptp(differences.runs, axis=1).max() > stats.ROUNDING or found.row_error > 0
     return Judgement(
         verdict,
-        Difference(found.value, *finite_ends(found.low, found.high), p if is_random else None),
+        difference,
         effect,
         needed if is_open else None,
         ByProblem(each.count("better"), each.count("cannot tell"), each.count("worse"), carrier),
@@ -72,17 +77,10 @@ def judge_entries(
 ) -> list[tuple[str, str, Judgement]]:
     """Each pair of entries under Holm's correction, the one with the better mean first."""
     names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
-    differences = {(a, b): scores[a] - scores[b] for a, b in itertools.combinations(names, 2)}
+    pairs = itertools.combinations(names, 2)
+    differences = {(a, b): scores[a].called(a) - scores[b].called(b) for a, b in pairs}
     judged = judge_together(differences, objective)
     return [(a, b, judgement) for (a, b), judgement in judged.items()]
-
-
-def against_failure(judgement: Judgement, never_worked: list[str]) -> Judgement:
-    """Where all runs of some sides have failed, say that in place of a size of the difference."""
-    if not never_worked:
-        return judgement
-    effect = f"every run of {listed(never_worked)} failed"
-    return Judgement(judgement.verdict, judgement.difference, effect, has_failed_side=True)
 
 
 def is_better(first: Scores, second: Scores, objective: Objective) -> bool:
@@ -142,17 +140,13 @@ def _mean(scores: Scores) -> stats.Estimate:
     return towards_0._replace(low=down.low, high=up.high)
 
 
-def _verdict_alone(differences: Scores, objective: Objective) -> Verdict:
-    found = estimate(differences, objective)
-    return verdict_of(found, found.p, objective)
-
-
-def _test(differences: Scores, objective: Objective, others: engine.Floats) -> _Test:
+def _test(differences: Scores, objective: Objective, others: engine.Floats = _NO_OTHERS) -> _Test:
     found = estimate(differences, objective)
     p = stats.holm_of(found.p, others)
-    verdict = verdict_of(found, p, objective)
     if is_negligible(found, objective):
-        return _Test(found, p, verdict, objective.bound(found.low, found.high))
+        bound = objective.bound(found.low, found.high)
+        return _Test(found, p, "cannot tell", bound, is_negligible=True)
+    verdict = stats.verdict(found.value, p, objective.is_rate)
     effect = objective.effect(*found[:3])
     if verdict == "cannot tell" and found.error == 0 and abs(found.value) > stats.ROUNDING:
         effect += ", but so few seeds can agree by chance"

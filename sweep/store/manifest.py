@@ -18,6 +18,7 @@ from sweep.methods.method import Settings
 from sweep.spec import Sweep, ids, roles
 from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
+from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.code_copies import CodeCopies
@@ -206,6 +207,10 @@ class Manifest:
         definition = self.sweep["problems"][problem]
         assert "data" in definition
         return cast(DataDefinition, definition)
+
+    @property
+    def objective(self) -> Objective:
+        return OBJECTIVES[self.sweep["objective"]]
 
     @property
     def budget(self) -> Budget:

@@ -61,7 +61,7 @@ def test_the_interval_is_that_of_a_jackknife_over_the_test_rows(tmp_path):
 
     whole, *changed = scores(first) - scores(second)
     changes = np.array([*changed, whole]) - whole
-    width = scipy.stats.t.ppf(0.975, 19) * math.sqrt(1 + 20 / 60)
+    width = scipy.stats.t.ppf(0.975, 19 / 2) * math.sqrt(1 + 20 / 60)
     low = whole[0] - width * np.linalg.norm(changes.min(axis=0))
     high = whole[0] + width * np.linalg.norm(changes.max(axis=0))
 

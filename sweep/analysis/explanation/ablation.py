@@ -5,10 +5,9 @@ from collections import defaultdict
 from sweep.analysis import verdicts
 from sweep.analysis.answer import Ablated, Judgement, Side
 from sweep.analysis.database import Database
-from sweep.analysis.scores import SCORES, read_scores
+from sweep.analysis.scores import SCORES, judging_scores
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
-from sweep.spec.objectives import OBJECTIVES
 from sweep.store.manifest import Manifest
 
 _SCORES = f"""
@@ -62,19 +61,15 @@ def _judge(
     groups: dict[str, list[Row]] = defaultdict(list)
     for group in database.rows(_SCORES, {"entry": name}):
         groups[group["config_id"]].append(group)
-    wanted = [manifest.sweep["confirm"]] * len(manifest.problems_of("ablation"))
-    every = winner_id, *others
-    if any([len(group["scores"]) for group in groups[each]] != wanted for each in every):
-        return {}, {}
-    scores = {each: read_scores(manifest, groups[each]) for each in every}
-    failed = {each: sum(group["failed"] for group in groups[each]) for each in every}
+    scores = {}
+    for each in winner_id, *others:
+        side = "the winner" if each == winner_id else "the latter"
+        if (found := judging_scores(manifest, groups[each], side)) is None:
+            return {}, {}
+        scores[each] = found
+    failed = {each: sum(group["failed"] for group in groups[each]) for each in scores}
     differences = {other: scores[winner_id] - scores[other] for other in others}
-    judged = verdicts.judge_together(differences, OBJECTIVES[manifest.sweep["objective"]])
-    for other in others:
-        names = {winner_id: "the winner", other: "the latter"}
-        never_worked = [names[each] for each in names if failed[each] == sum(wanted)]
-        judged[other] = verdicts.against_failure(judged[other], never_worked)
-    return judged, failed
+    return verdicts.judge_together(differences, manifest.objective), failed
 
 
 def _only(varied: Settings, keys: list[str]) -> Settings:

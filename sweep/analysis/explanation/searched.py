@@ -55,7 +55,7 @@ class Searched:
         self._database = database
         self._name = name
         self._repetitions = manifest.sweep["algorithms"][name]["repetitions"]
-        self.objective = OBJECTIVES[manifest.sweep["objective"]]
+        self.objective = manifest.objective
         self.problems = sorted(manifest.problems_of("search"))
         # Scores on other problems than the search's would bend its surface.
         self._later_phases = ["race"] if manifest.sweep["problem_roles"] else list(PHASES[1:])

@@ -17,7 +17,6 @@ from optuna_dashboard import get_note, save_note
 
 from sweep.analysis.explanation.exploration import explore
 from sweep.analysis.findings import Findings
-from sweep.spec.objectives import OBJECTIVES
 from sweep.store.layout import JOURNAL
 from sweep.store.manifest import Manifest
 from sweep.tuning.study.journal import WINNER, load_studies, open_journal
@@ -73,7 +72,7 @@ class Mirror:
         edition = self._first_line()
         self._journal = open_journal(self._folder)
         manifest = Manifest.read(self._folder)
-        self._objective = OBJECTIVES[manifest.sweep["objective"]]
+        self._objective = manifest.objective
         self._sources = load_studies(Findings(self._folder)) if manifest.is_older else {}
         self._shown: dict[str, optuna.Study] = {}
         self._names: dict[int, str] = {}
