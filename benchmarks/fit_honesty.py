@@ -15,8 +15,8 @@ from benchmarks.printing import markdown, put_in_docs
 from sweep.fitting import Effort, Searches, TableFit, Task, fit_table
 
 # The rules were set on lower seeds.
-_INTERVAL_SEEDS = range(10_000, 10_200)
-_ALARM_SEEDS = range(20_000, 20_025)
+_INTERVAL_SEEDS = range(30_000, 30_200)
+_ALARM_SEEDS = range(40_000, 40_025)
 _INTERVAL_BUDGET = 4_000
 _SHORT_FORMULAS = engine.Concise(max_length=15, pool_size=100)  # Long ones take most of the time.
 _ALARM_BUDGET = 30_000
@@ -42,23 +42,22 @@ def intervals_that_hold(form: Form, seeds: Sequence[int]) -> list[list[bool]]:
 
 
 def _held(form: Form, fit: TableFit) -> list[bool] | None:
-    """None for another form. A constant that was snapped and is not listed counts as a miss."""
+    """None for another form. A constant that was snapped, also to 0, and is not listed misses."""
     values = fit.chosen.formula.predict(form.x[:, None])
     nearest = least_squares(lambda own: form.law(form.x, *own) - values, form.constants, gtol=1e-14)
     listed = fit.chosen.constants
-    is_listed = [any(np.isclose(each.value, own, _SAME) for each in listed) for own in nearest.x]
-    if form.rewritten and not any(is_listed):
+    matches = [[e for e in listed if np.isclose(e.value, own, _SAME, _SAME)] for own in nearest.x]
+    if form.rewritten and not any(matches):
         return _held(form.rewritten, fit)
     is_in_the_family = np.abs(nearest.fun).max() < 1e-7 * np.ptp(values)
-    has_all_terms = (np.abs(nearest.x) > _SAME).all()
     has_other_constants = any(
-        not (each.is_snapped or np.isclose(each.value, nearest.x, _SAME).any()) for each in listed
+        not (each.is_snapped or any(each in some for some in matches)) for each in listed
     )
-    if not (is_in_the_family and has_all_terms) or has_other_constants:
+    if not is_in_the_family or has_other_constants:
         return None
     return [
-        any(np.isclose(each.value, own, _SAME) and each.low <= true <= each.high for each in listed)
-        for own, true in zip(nearest.x, form.constants, strict=True)
+        any(each.low <= true <= each.high for each in some)
+        for some, true in zip(matches, form.constants, strict=True)
     ]
 
 

@@ -60,6 +60,13 @@ _SATURATION = Form(_saturation, (8.04, 2.02), np.linspace(0.5, 20, 30), _even(0.
 FORMS = {
     "2.015 x + 7.3, 25 rows": Form(_line, (2.015, 7.3), np.linspace(20, 30, 25), _even(0.15)),
     "1.01 x + 3.3, 7 rows": Form(_line, (1.01, 3.3), np.linspace(1, 10, 7), _even(0.08)),
+    "2.3 x + 0.3, 20 rows": Form(_line, (2.3, 0.3), np.linspace(1, 10, 20), _even(0.3)),
+    "5.02 exp(−0.505 x) + 0.02, 30 rows": Form(
+        lambda x, start, rate, offset: start * np.exp(-rate * x) + offset,
+        (5.02, 0.505, 0.02),
+        np.linspace(0, 8, 30),
+        _even(0.03),
+    ),
     "5.02 exp(−0.505 x), 30 rows": Form(
         lambda x, start, rate: start * np.exp(-rate * x),
         (5.02, 0.505),

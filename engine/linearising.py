@@ -13,12 +13,22 @@ from engine.evaluation.least_squares import fit, linearise, new_fitter
 from engine.evaluation.passes import JACOBIAN, VALUE
 from engine.running import BUDGET_LIMIT
 from engine.sums.objects import Part, as_objects
-from engine.sums.parts import Formula, Kind, Role, copy_of
+from engine.sums.parts import (
+    MOST_PARTS,
+    Formula,
+    Kind,
+    Role,
+    add_term,
+    arrange,
+    blank_formulas,
+    copy_of,
+)
 
 _BLOCK = 4096  # Rows whose derivatives are computed at once.
 _NEW_DIRECTION = 1e-7  # A derivative with less than this share outside the others' span is theirs.
 _ROWS_TO_SPARE = 1  # The noise is estimated from these.
 _NUDGE = 1e-3  # Takes an exponent off the whole numbers.
+_VAGUE = 0.5  # With a standard error of this share of it, a constant's interval takes in 0.
 
 
 class Linearised(NamedTuple):
@@ -31,12 +41,12 @@ class Linearised(NamedTuple):
 class Constant(NamedTuple):
     """A number of a formula, which shows it with either sign."""
 
-    value: float  # As the formula has it, without its sign.
+    value: float  # As the formula has it, without its sign. It is 0 for an offset that it lacks.
     free: float  # Where it lies when nothing is snapped. It is negative if it has changed sign.
     is_snapped: bool
     is_exponent: bool
     is_scale: bool  # Whether it is the c of c·xᵃ or c·exp(a·x), whose error is a factor.
-    inputs: tuple[int, ...]  # The columns in what it multiplies, or raises to a power.
+    inputs: tuple[int, ...]  # The columns in what it multiplies, raises to a power, or shifts.
     least_error: float = 0.0  # What its standard error is at least, whatever the residuals show.
 
 
@@ -72,14 +82,17 @@ def linearised(formula: Formula, x: Floats) -> Linearised:
 def unsnapped(formula: Formula, rows: Rows) -> Formula:
     """A copy in which each number that may have been snapped is one to fit.
 
-    A number stays fixed if the others can make up for it, as for the 1 of a/(1 + b·x).
+    That includes an offset or a phase that the formula lacks, which was snapped to 0. A number
+    stays fixed if the others can make up for it, as for the 1 of a/(1 + b·x).
     """
-    free = copy_of(formula)
+    free = _with_offsets(formula)
     rank = _rank(free, rows)
-    for part in sorted(filter(_may_be_snapped, as_objects(formula)[1:]), key=_turn_to_be_freed):
+    for part in sorted(filter(_may_be_snapped, as_objects(free)[1:]), key=_turn_to_be_freed):
         trial = copy_of(free)
         trial["role"][part.at] = Role.FITTED.value
         if part.kind != Kind.TERM and not _allows_any_exponent(trial, part.at, rows.x):
+            continue
+        if _is_offset(part) and _blurs_a_curve(free, trial, rows):
             continue
         if rank < (raised := _rank(trial, rows)) <= len(rows.y) - _ROWS_TO_SPARE:
             free, rank = trial, raised
@@ -95,12 +108,57 @@ def constants_of(formula: Formula, free: Formula, least_errors: list[float]) -> 
             is_snapped=part.role == Role.FIXED,
             is_exponent=part.kind != Kind.TERM,
             is_scale=part.kind == Kind.TERM and any(map(_has_fitted_growth, freed.children)),
-            inputs=tuple(sorted(_columns_in(part))),
+            inputs=tuple(sorted(_columns_in(part.parent if _is_phase(part) else part))),
             least_error=least_errors[part.at],
         )
-        for part, freed in zip(as_objects(formula), as_objects(free), strict=True)
+        for part, freed in zip(as_objects(_with_offsets(formula)), as_objects(free), strict=True)
         if freed.role != Role.FIXED
     ]
+
+
+def _with_offsets(formula: Formula) -> Formula:
+    """A copy in which the whole formula, and the angle of each wave, has a constant term."""
+    copy = copy_of(formula)
+    for part in as_objects(formula):
+        may_have_one = part.at == 0 or part.kind in (Kind.SIN, Kind.COS)
+        has_one = any(not term.children for term in part.children)
+        if may_have_one and not has_one and copy[0].length < MOST_PARTS:
+            copy["role"][add_term(copy, part.at, 0.0)] = Role.FIXED.value
+    arrange(copy, blank_formulas())
+    return copy
+
+
+def _is_offset(part: Part) -> bool:
+    return part.kind == Kind.TERM and part.number == 0
+
+
+def _is_phase(part: Part) -> bool:
+    return _is_offset(part) and part.parent.at != 0
+
+
+def _blurs_a_curve(before: Formula, after: Formula, rows: Rows) -> bool:
+    """Whether the rows cannot tell a newly freed offset from the shape of a curve.
+
+    On a short stretch of c·xᵃ + d, say, the fit would run off to any c and a. Errors that come
+    from derivatives then mean nothing. Those of a linear model hold however large they are.
+    """
+    fitted = [part for part in as_objects(after) if part.role != Role.FIXED]
+    is_linear = all(part.kind == Kind.TERM and part.parent.at == 0 for part in fitted)
+    return not is_linear and _count_vague(after, rows) > _count_vague(before, rows)
+
+
+def _count_vague(formula: Formula, rows: Rows) -> float:
+    """How many constants the rows leave vague, apart from offsets of 0."""
+    values, jacobian = linearised(formula, rows.x)
+    numbers = formula["number"][_fitted_places(formula)]
+    with np.errstate(all="ignore"):
+        jacobian *= rows.weights[:, None]
+        sizes = np.abs(jacobian).max(axis=0)
+        if not np.isfinite(scaled := jacobian / sizes).all():
+            return math.inf
+        noise = np.linalg.norm(rows.weights * (rows.y - values)) / math.sqrt(len(values))
+        errors = noise * np.linalg.norm(np.linalg.pinv(scaled), axis=1) / sizes
+    return int(((numbers != 0) & (errors > _VAGUE * np.abs(numbers))).sum())
 
 
 def _fitted_places(formula: Formula) -> list[int]:
@@ -128,10 +186,10 @@ def _is_in_polynomial(factor: Part) -> bool:
     return factor in whole_powers and len(whole_powers) > 1
 
 
-def _turn_to_be_freed(part: Part) -> tuple[bool, bool, int]:
-    """Numbers that a reader sees come first, and then the factors of 1 of the outermost terms."""
+def _turn_to_be_freed(part: Part) -> tuple[bool, bool, bool, int]:
+    """Numbers that a reader sees come first, then factors of 1, then offsets: outermost first."""
     is_unseen = part.kind == Kind.TERM and abs(part.number) == 1
-    return is_unseen, part.parent.at != 0, part.at
+    return _is_offset(part), is_unseen, part.parent.at != 0, part.at
 
 
 def _allows_any_exponent(formula: Formula, at: int, x: Floats) -> bool:

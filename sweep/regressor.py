@@ -57,13 +57,15 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Its number of nodes, as SRBench counts them.
     constants_ : list
         Its numbers without their signs, each with `value` and `standard_error`, and the ends `low`
-        and `high` of its 95% interval.
+        and `high` of its 95% interval. An offset or a phase that it lacks comes last, with the
+        value 0.
     front_ : list
         The formulas that fit better than smaller ones, the smallest first. Each has `formula`,
         `size` and `errors`.
     validation_ : object
         The cross-validated errors of the `search`, and of a `linear` model. Each has `rms`, `nmse`
         and `r2`. They count all rows. With outliers, `without_outliers` has those of the others.
+        Under a drift, `without_ends` leaves out the first and the last run of rows too.
     may_blow_up_ : bool
         Whether the data demanded a pole, or very fast growth, near the rows.
     outliers_ : array of int

@@ -13,7 +13,7 @@ from sweep.formula import r2_text
 from sweep.text.phrases import count, listed, printable
 
 _SHORT = 30  # Nodes.
-_OF_THE_FORM = "They assume this form. A term too small to show, like an offset, would move them."
+_OF_THE_FORM = "They assume this form, with no term but those that are shown or listed."
 
 
 def print_fit(console: Console, fit: TableFit) -> None:
@@ -60,14 +60,18 @@ def _remarks(fit: TableFit) -> list[str]:
 
 def _error_rows(fit: TableFit) -> list[list[str]]:
     rows = [[f"this formula, on {_fitted_rows(fit)}", *_cells(fit.chosen.errors)]]
-    if validation := fit.validation:
-        folds = f"cross-validated in {validation.folds} folds"
-        rows.append([f"the search, {folds}", *_cells(validation.search)])
-        if kept := validation.without_outliers:
-            rows.append(["  without the rows that are far off", *_cells(kept.search)])
-        rows.append([f"a linear model, {folds}", *_cells(validation.linear)])
-        if kept:
-            rows.append(["  without the rows that are far off", *_cells(kept.linear)])
+    if (whole := fit.validation) is None:
+        return rows
+    parts = {
+        "  without the rows that are far off": whole.without_outliers,
+        "  without the first and the last run": whole.without_ends,
+    }
+    for name, model in ("the search", "search"), ("a linear model", "linear"):
+        for label, part in (
+            {f"{name}, cross-validated in {whole.folds} folds": whole} | parts
+        ).items():
+            if part:
+                rows.append([label, *_cells(getattr(part, model))])
     return rows
 
 
@@ -98,6 +102,8 @@ def _label(constant: Estimate) -> str:
     inputs = listed(list(constant.inputs)) if constant.inputs else ""
     if constant.is_exponent:
         return f"the exponent on {inputs}: "
+    if constant.value == 0:
+        return f"a phase for {inputs}: " if inputs else "an offset: "
     return f"the factor on {inputs}: " if constant.value == 1 and inputs else ""
 
 

@@ -54,9 +54,7 @@ def fit_table(searches: Searches) -> TableFit:
         members, trial, dependence = choice_under(dependence, residuals, members, trial)
     if not (dependence or outliers.size):
         trial = first
-    validation = None
-    if trial.is_complete:
-        validation = cross_validation(table, outliers, trial.folds, trial.trees)
+    validation = cross_validation(table, outliers, trial, dependence) if trial.is_complete else None
     findings = Findings(table.take(outliers), dependence, validation, searches.was_stopped)
     return finished_fit(task, discovery, rows, members, findings)
 

@@ -66,8 +66,8 @@ def _of_dependence(fit: TableFit) -> list[str]:
         f"The rows are not independent: in the order of {name or 'the table'}, their errors follow "
         f"each other. The target drifts, or the formula misses a part of its course. {worth}, so "
         "the error on all rows cannot be trusted for new rows, and a drift can pass for a law. "
-        "Folds and intervals keep runs of neighbouring rows together, so the cross-validated "
-        "error includes that of predicting the first and the last run from one side."
+        "Folds and intervals keep runs of neighbouring rows together. Without the first and the "
+        "last run, the cross-validated error is that of filling a gap, and not of a forecast."
     ]
 
 
@@ -77,7 +77,7 @@ def _of_validation(fit: TableFit) -> list[str]:
     if validation is None or fit.chosen.is_exact:
         return []
     has_inputs = bool(fit.chosen.formula.used_inputs)
-    validation = validation.without_outliers or validation
+    validation = validation.without_ends or validation.without_outliers or validation
     search, linear = validation.search, validation.linear
     if has_inputs and validation.repeated_inputs:
         return [

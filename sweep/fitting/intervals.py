@@ -24,14 +24,14 @@ _SAME = 0.01  # Standard errors. A constant that moves less in the free fit has 
 class Estimate(NamedTuple):
     """A number of a formula, without its sign, and where the rows say that it lies."""
 
-    value: float  # As the formula has it.
+    value: float  # As the formula has it. It is 0 for an offset that the formula lacks.
     standard_error: float
     unsnapped: float | None  # Where the free fit puts it, if that is elsewhere.
     low: float  # The ends of its 95% interval, around the free fit.
     high: float
     is_snapped: bool
     is_exponent: bool
-    inputs: tuple[str, ...]  # Those in what it multiplies, or raises to a power.
+    inputs: tuple[str, ...]  # Those in what it multiplies, raises to a power, or shifts.
 
 
 class _Spread(NamedTuple):

@@ -138,7 +138,7 @@ def _without_dead_terms(chosen: FrontMember, rivals: list[FrontMember]) -> Front
 
     The search keeps such a term where it would matter under relative noise.
     """
-    if all(each.standard_error < each.value for each in chosen.constants):
+    if all(each.standard_error < each.value for each in chosen.constants if each.value):
         return None
     equals = [each for each in rivals if _STEP * _error(each) <= _error(chosen)]
     smallest = min(equals, key=lambda each: each.size, default=chosen)
@@ -164,7 +164,7 @@ def _on_front(task: Task, finished: engine.Finished, constants: list[Estimate]) 
     def place_in_text(constant: Estimate) -> int:
         """A snapped half or third stands there as a divisor. Unwritten numbers go last."""
         shown = [constant.value]
-        if constant.is_snapped and not constant.is_exponent:
+        if constant.value and constant.is_snapped and not constant.is_exponent:
             shown.append(Fraction(constant.value).limit_denominator(4).denominator)
         return next((numbers.index(each) for each in shown if each in numbers), len(numbers))
 

@@ -8,6 +8,7 @@ import numpy as np
 import engine
 from sweep.data.clusters import near_equal_rows
 from sweep.data.dataset import group_rows
+from sweep.fitting.dependence import Dependence
 from sweep.fitting.task import FEWEST_ROWS, Positions, Task
 from sweep.spec.ids import derive_seed
 
@@ -44,6 +45,8 @@ class Validation:
     linear: Errors
     repeated_inputs: int | None  # How many distinct inputs there are, if too few to hold any out.
     without_outliers: "Validation | None" = None  # The same on the fitted rows, if not all were.
+    # Under a drift, the same without the first and the last run too, whose errors are a forecast's.
+    without_ends: "Validation | None" = None
 
 
 @dataclass(frozen=True)
@@ -92,27 +95,31 @@ def held_out(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> en
 
 
 def cross_validation(
-    table: Task, outliers: Positions, folds: list[Positions], trees: list[engine.Tree]
+    table: Task, outliers: Positions, trial: Trial, dependence: Dependence | None
 ) -> Validation:
-    """The folds are of the rows other than the `outliers`, which no model was fitted to.
+    """The trial's folds are of the rows other than the `outliers`, which no model was fitted to.
 
     Those were picked for their large errors. So they are dealt out to the folds, and count too.
     """
-    rows = np.delete(np.arange(len(table.y)), outliers)
+    folds = trial.folds
+    every_row = np.arange(len(table.y))
+    rows = np.delete(every_row, outliers)
     tested = [np.append(rows[fold], outliers[at :: len(folds)]) for at, fold in enumerate(folds)]
-    by_search = held_out(table, tested, trees)
+    by_search = held_out(table, tested, trial.trees)
     by_line = _held_out_by_line(table, tested, outliers)
-    task = table.take(rows)
-    inputs = near_equal_rows(task.x)
+    inputs = near_equal_rows(table.x[rows])
     distinct = int(inputs.max()) + 1
     repeated = distinct if distinct < FEWEST_ROWS and not keeps_together(folds, inputs) else None
-    of_kept = Validation(
-        len(folds), Errors.of(task, by_search[rows]), Errors.of(task, by_line[rows]), repeated
-    )
-    if not outliers.size:
-        return of_kept
-    search, linear = Errors.of(table, by_search), Errors.of(table, by_line)
-    return replace(of_kept, search=search, linear=linear, without_outliers=of_kept)
+
+    def on(some: Positions) -> Validation:
+        search, linear = (Errors.of(table.take(some), each[some]) for each in (by_search, by_line))
+        return Validation(len(folds), search, linear, repeated)
+
+    validation = replace(on(every_row), without_outliers=on(rows) if outliers.size else None)
+    if dependence and dependence.kind == "drift":
+        is_inner = (dependence.groups > 0) & (dependence.groups < dependence.groups.max())
+        return replace(validation, without_ends=on(rows[is_inner]))
+    return validation
 
 
 def _held_out_by_line(table: Task, folds: list[Positions], outliers: Positions) -> engine.Floats:

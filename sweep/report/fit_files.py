@@ -100,8 +100,11 @@ def _validation(validation: Validation) -> dict[str, Any]:
         "search": _errors(validation.search),
         "linear": _errors(validation.linear),
     }
-    kept = validation.without_outliers
-    return record | {"without_outliers": _validation(kept)} if kept else record
+    parts = {
+        "without_outliers": validation.without_outliers,
+        "without_ends": validation.without_ends,
+    }
+    return record | {name: _validation(part) for name, part in parts.items() if part}
 
 
 def _dependence(dependence: Dependence) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from matplotlib.text import Text
-from scipy.signal import detrend
+from scipy.signal import detrend, lfilter
 
 import engine
 from benchmarks.fit_honesty import answers, fitted
@@ -87,13 +87,40 @@ def test_dependence_does_not_choose_a_formula_that_predicts_held_out_runs_worse(
     assert fit.validation.search.r2 > 0.5
 
 
+def test_a_right_law_under_a_drift_is_cross_validated_apart_from_the_ends():
+    y = 20 + 5 * np.exp(-S / 5) + lfilter([1], [1, -0.9], 0.05 * NOISE)
+    fit = fit_of(S, y)
+    validation = json.loads(as_json(fit))["cross_validation"]
+    assert validation["without_ends"]["search"]["rms"] < 0.1 < validation["search"]["rms"]
+    assert len(cautions(fit)) == 1
+
+
+def newtons_law(rng):
+    m1, m2, r = 10 ** rng.uniform([20, 18, 7], [30, 26, 12], (30, 3)).T
+    return np.column_stack([m1, m2, r]), 6.674e-11 * m1 * m2 / r**2, 0.1
+
+
+def rydbergs_law(rng):
+    n1, n2 = np.array([(n1, n1 + step) for n1 in range(1, 7) for step in range(1, 6)], float).T
+    return np.column_stack([n1, n2]), 1 / (1.097e7 * (1 / n1**2 - 1 / n2**2)), 0.001
+
+
+@pytest.mark.parametrize(("law", "size"), [(newtons_law, 7), (rydbergs_law, 17)])
+def test_the_relative_loss_finds_a_law_that_spans_decades(law, size):
+    x, y, noise = law(np.random.default_rng(0))
+    measured = y * (1 + noise * NOISE[:30])
+    fit = fitted(lambda _: (x, measured), 0, engine.Concise(), 100_000, "relative")
+    assert (fit.dependence, fit.chosen.size <= size) == (None, True)
+    assert fit.chosen.formula.predict(x) == pytest.approx(y, rel=noise, abs=0)
+
+
 def test_error_bars_that_are_a_share_of_the_target_keep_a_power_law():
     x = np.geomspace(1, 1000, 60)
     y = 3 * x**2 * (1 + 0.1 * NOISE)
     task = Task(x[:, None], y, ("x",), "y", sigma=0.1 * y)
     fit = fit_table(Searches(task, engine.Concise(), Effort(20_000), 0))
     assert (fit.dependence, fit.chosen.size) == (None, 5)
-    factor, exponent = fit.chosen.constants
+    factor, exponent, _ = fit.chosen.constants
     assert factor.low < 3 < factor.high
     assert exponent.value == 2
 
@@ -128,7 +155,7 @@ def test_dropouts_are_named_and_the_law_is_fitted_to_the_other_rows():
     y[DROPOUTS] = 0
     found = json.loads(as_json(fit_of(S, y)))
     assert (found["rows"], found["size"]) == (60, 8)
-    assert [each["value"] for each in found["constants"]] == pytest.approx([8.3, 2.4], rel=0.04)
+    assert [each["value"] for each in found["constants"]] == pytest.approx([8.3, 2.4, 0], rel=0.04)
     assert sorted(each["row"] for each in found["outliers"]) == DROPOUTS
     assert all(f"x0 = {S[row]:.6g} and y = 0" in found["warnings"][0] for row in DROPOUTS)
     validation = found["cross_validation"]

@@ -27,18 +27,49 @@ def test_a_snapped_slope_leaves_the_intercept_the_interval_of_least_squares():
 def test_a_snapped_exponent_and_a_factor_of_one_are_listed_with_their_free_fit():
     x = np.linspace(1, 20, 30)
     y = x**1.5 + np.random.default_rng(0).normal(0, 0.3, 30)
-    exponent, factor = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
-    wanted, covariance = optimize.curve_fit(lambda x, c, a: c * x**a, x, y, (1, 1.5))
+    exponent, factor, offset = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
+    wanted, covariance = optimize.curve_fit(lambda x, c, a, d: c * x**a + d, x, y, (1, 1.5, 1))
     assert (factor.value, exponent.value, exponent.is_exponent) == (1, 1.5, True)
-    assert [factor.unsnapped, exponent.unsnapped] == pytest.approx(wanted, rel=1e-5)
-    errors = [factor.standard_error, exponent.standard_error]
+    assert [factor.unsnapped, exponent.unsnapped, offset.unsnapped] == pytest.approx(wanted, 1e-4)
+    errors = [factor.standard_error, exponent.standard_error, offset.standard_error]
     assert errors == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-3)
+
+
+@pytest.mark.parametrize(("start", "end"), [(1, 10), (290, 310)])
+def test_a_dropped_offset_is_listed_and_leaves_the_slope_the_interval_of_least_squares(start, end):
+    x = np.linspace(start, end, 20)
+    y = 2.3 * x + 0.3 + np.random.default_rng(0).normal(0, 0.3, 20)
+    line = stats.linregress(x, y)
+    slope, offset = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
+    assert (offset.value, offset.is_snapped) == (0, True)
+    assert offset.unsnapped == pytest.approx(line.intercept)
+    wanted = stats.t.interval(0.95, 18, line.slope, line.stderr)
+    assert (slope.low, slope.high) == pytest.approx(wanted)
+
+
+def test_a_dropped_phase_is_listed_with_its_free_fit():
+    x = np.linspace(0, 6, 40)
+    y = 3 * np.sin(1.5 * x) + np.random.default_rng(0).normal(0, 0.1, 40)
+    constants = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
+    wanted, _ = optimize.curve_fit(
+        lambda x, c, w, p, d: c * np.sin(w * x + p) + d, x, y, (3, 1.5, 0.1, 1)
+    )
+    assert [(each.value, each.inputs) for each in constants[2:]] == [(0, ("x0",)), (0, ())]
+    assert [each.unsnapped for each in constants] == pytest.approx(wanted, 1e-3)
+
+
+def test_a_short_stretch_of_a_power_law_gets_no_offset_that_would_blur_it():
+    x = np.linspace(20, 30, 25)
+    y = 3.1 * x**1.5 + np.random.default_rng(0).normal(0, 3, 25)
+    factor, exponent = fitted(lambda _: (x, y), 0, SHORT, 4000).chosen.constants
+    assert 2.5 < factor.low < 3.1 < factor.high < 3.7
+    assert 1.45 < exponent.low < 1.5 < exponent.high < 1.55
 
 
 def test_intervals_hold_the_truth_through_the_whole_fit():
     held = [row for form in FORMS.values() for row in intervals_that_hold(form, range(2))]
     assert len(held) >= 10
-    assert np.mean(held) >= 0.85
+    assert np.concatenate(held).mean() >= 0.85
 
 
 @pytest.mark.parametrize(
