@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.algorithms.concise.rows import Rows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats, new_record
 from engine.evaluation.budget import untimed
 from engine.evaluation.evaluator import TALLY
 from engine.evaluation.least_squares import fit, linearise, new_fitter
 from engine.evaluation.passes import JACOBIAN, VALUE
 from engine.running import BUDGET_LIMIT
-from engine.sums.objects import Part, as_objects
+from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import (
     MOST_PARTS,
     Formula,
     Kind,
-    Role,
+    NumberRole,
     add_term,
     arrange,
     blank_formulas,
@@ -54,7 +54,7 @@ def unlimited_tally() -> Any:
     return new_record(TALLY, **untimed(BUDGET_LIMIT))  # Another type would compile anew.
 
 
-def refitted(formula: Formula, rows: Rows, steps: int, tolerance: float) -> Formula:
+def refitted(formula: Formula, rows: WeightedRows, steps: int, tolerance: float) -> Formula:
     """A copy whose constants are fitted to these rows."""
     copy = copy_of(formula)
     weights = rows.weights / rows.weights.max()
@@ -79,7 +79,7 @@ def linearised(formula: Formula, x: Floats) -> Linearised:
     return Linearised(values, jacobian)
 
 
-def unsnapped(formula: Formula, rows: Rows) -> Formula:
+def unsnapped(formula: Formula, rows: WeightedRows) -> Formula:
     """A copy in which each number that may have been snapped is one to fit.
 
     That includes an offset or a phase that the formula lacks, which was snapped to 0. A number
@@ -89,7 +89,7 @@ def unsnapped(formula: Formula, rows: Rows) -> Formula:
     rank = _rank(free, rows)
     for part in sorted(filter(_may_be_snapped, as_objects(free)[1:]), key=_turn_to_be_freed):
         trial = copy_of(free)
-        trial["role"][part.at] = Role.FITTED.value
+        trial["role"][part.at] = NumberRole.FITTED.value
         if part.kind != Kind.TERM and not _allows_any_exponent(trial, part.at, rows.x):
             continue
         if _is_offset(part) and _blurs_a_curve(free, trial, rows):
@@ -105,14 +105,14 @@ def constants_of(formula: Formula, free: Formula, least_errors: list[float]) -> 
         Constant(
             value=abs(part.number),
             free=math.copysign(1, part.number) * freed.number,
-            is_snapped=part.role == Role.FIXED,
+            is_snapped=part.role == NumberRole.FIXED,
             is_exponent=part.kind != Kind.TERM,
             is_scale=part.kind == Kind.TERM and any(map(_has_fitted_growth, freed.children)),
             inputs=tuple(sorted(_columns_in(part.parent if _is_phase(part) else part))),
             least_error=least_errors[part.at],
         )
         for part, freed in zip(as_objects(_with_offsets(formula)), as_objects(free), strict=True)
-        if freed.role != Role.FIXED
+        if freed.role != NumberRole.FIXED
     ]
 
 
@@ -123,31 +123,31 @@ def _with_offsets(formula: Formula) -> Formula:
         may_have_one = part.at == 0 or part.kind in (Kind.SIN, Kind.COS)
         has_one = any(not term.children for term in part.children)
         if may_have_one and not has_one and copy[0].length < MOST_PARTS:
-            copy["role"][add_term(copy, part.at, 0.0)] = Role.FIXED.value
+            copy["role"][add_term(copy, part.at, 0.0)] = NumberRole.FIXED.value
     arrange(copy, blank_formulas())
     return copy
 
 
-def _is_offset(part: Part) -> bool:
+def _is_offset(part: LinkedPart) -> bool:
     return part.kind == Kind.TERM and part.number == 0
 
 
-def _is_phase(part: Part) -> bool:
+def _is_phase(part: LinkedPart) -> bool:
     return _is_offset(part) and part.parent.at != 0
 
 
-def _blurs_a_curve(before: Formula, after: Formula, rows: Rows) -> bool:
+def _blurs_a_curve(before: Formula, after: Formula, rows: WeightedRows) -> bool:
     """Whether the rows cannot tell a newly freed offset from the shape of a curve.
 
     On a short stretch of c·xᵃ + d, say, the fit would run off to any c and a. Errors that come
     from derivatives then mean nothing. Those of a linear model hold however large they are.
     """
-    fitted = [part for part in as_objects(after) if part.role != Role.FIXED]
+    fitted = [part for part in as_objects(after) if part.role != NumberRole.FIXED]
     is_linear = all(part.kind == Kind.TERM and part.parent.at == 0 for part in fitted)
     return not is_linear and _count_vague(after, rows) > _count_vague(before, rows)
 
 
-def _count_vague(formula: Formula, rows: Rows) -> float:
+def _count_vague(formula: Formula, rows: WeightedRows) -> float:
     """How many constants the rows leave vague, apart from offsets of 0."""
     values, jacobian = linearised(formula, rows.x)
     numbers = formula["number"][_fitted_places(formula)]
@@ -162,17 +162,17 @@ def _count_vague(formula: Formula, rows: Rows) -> float:
 
 
 def _fitted_places(formula: Formula) -> list[int]:
-    return np.flatnonzero(formula["role"][: formula[0].length] != Role.FIXED.value).tolist()
+    return np.flatnonzero(formula["role"][: formula[0].length] != NumberRole.FIXED.value).tolist()
 
 
-def _may_be_snapped(part: Part) -> bool:
+def _may_be_snapped(part: LinkedPart) -> bool:
     """Plain products and quotients, and the powers of a polynomial, are the form itself."""
-    if part.role != Role.FIXED:
+    if part.role != NumberRole.FIXED:
         return False
     return part.kind == Kind.TERM or not (abs(part.number) == 1 or _is_in_polynomial(part))
 
 
-def _is_in_polynomial(factor: Part) -> bool:
+def _is_in_polynomial(factor: LinkedPart) -> bool:
     """Whether this is one of several whole powers of an input within one sum."""
     whole_powers = [
         other
@@ -180,13 +180,13 @@ def _is_in_polynomial(factor: Part) -> bool:
         for other in term.children
         if other.kind == Kind.INPUT
         and other.variable == factor.variable
-        and other.role == Role.FIXED
+        and other.role == NumberRole.FIXED
         and other.number % 1 == 0
     ]
     return factor in whole_powers and len(whole_powers) > 1
 
 
-def _turn_to_be_freed(part: Part) -> tuple[bool, bool, bool, int]:
+def _turn_to_be_freed(part: LinkedPart) -> tuple[bool, bool, bool, int]:
     """Numbers that a reader sees come first, then factors of 1, then offsets: outermost first."""
     is_unseen = part.kind == Kind.TERM and abs(part.number) == 1
     return _is_offset(part), is_unseen, part.parent.at != 0, part.at
@@ -199,7 +199,7 @@ def _allows_any_exponent(formula: Formula, at: int, x: Floats) -> bool:
     return bool(np.isfinite(linearised(nudged, x).values).all())
 
 
-def _rank(formula: Formula, rows: Rows) -> int:
+def _rank(formula: Formula, rows: WeightedRows) -> int:
     """How many constants the rows tell apart. It is -1 where a derivative does not exist."""
     with np.errstate(all="ignore"):
         jacobian = linearised(formula, rows.x).jacobian * rows.weights[:, None]
@@ -210,12 +210,12 @@ def _rank(formula: Formula, rows: Rows) -> int:
     return int(np.linalg.matrix_rank(scaled, rtol=_NEW_DIRECTION)) if scaled.size else 0
 
 
-def _has_fitted_growth(factor: Part) -> bool:
+def _has_fitted_growth(factor: LinkedPart) -> bool:
     growths = factor.children if factor.kind == Kind.EXP else [factor]
-    return any(each.role != Role.FIXED for each in growths)
+    return any(each.role != NumberRole.FIXED for each in growths)
 
 
-def _columns_in(part: Part) -> set[int]:
+def _columns_in(part: LinkedPart) -> set[int]:
     if part.kind == Kind.INPUT:
         return {part.variable}
     return {column for child in part.children for column in _columns_in(child)}

@@ -91,7 +91,8 @@ def test_a_right_law_under_a_drift_is_cross_validated_apart_from_the_ends():
     y = 20 + 5 * np.exp(-S / 5) + lfilter([1], [1, -0.9], 0.05 * NOISE)
     fit = fit_of(S, y)
     validation = json.loads(as_json(fit))["cross_validation"]
-    assert validation["without_ends"]["search"]["rms"] < 0.1 < validation["search"]["rms"]
+    noise = 0.05 / np.sqrt(1 - 0.9**2)
+    assert validation["without_ends"]["search"]["rms"] < 1.2 * noise < validation["search"]["rms"]
     assert len(cautions(fit)) == 1
 
 
