@@ -13,8 +13,6 @@ from sweep.tuning.study.translation import quiet
 class Simulation:
     """Stands in for the driver. `scores` gives a block's, as problems by repetitions."""
 
-    has_format_1_rules = False
-
     def __init__(
         self, sweep: Sweep, entry: Entry, scores: Callable[[Block], engine.Floats]
     ) -> None:

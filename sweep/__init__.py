@@ -84,7 +84,7 @@ def run(
 
     with stopping_for_faults("while the sweep was being read"):
         from sweep.spec.files import output_folder
-        from sweep.store.inputs import open_sweep, with_the_folders_sampler
+        from sweep.store.inputs import open_sweep
 
         sweep = open_sweep(file_or_dict)
 
@@ -98,7 +98,6 @@ def run(
         progress = Progress(quiet)
 
         def complete(sweep: "Sweep") -> Results:
-            sweep = with_the_folders_sampler(sweep, folder)
             with completed(sweep, folder, workers, address, Progress(quiet)) as journal:
                 results = Results(folder)
                 journal.conclude(results.conclusions)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 import engine
-from sweep import Budget
+from sweep.methods.engine_method import outcome_of
 from sweep.methods.method import Settings
 from sweep.spec import Entry, read_sweep
 from sweep.spec.ids import derive_seed
-from sweep.spec.objectives import OBJECTIVES, Figures
+from sweep.spec.objectives import OBJECTIVES
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,8 @@ class Scenario:
 
     def score(self, settings: Settings, problem: str, seed: int) -> float:
         run = engine.run(engine.ALGORITHMS[self.algorithm](**settings), problem, self.budget, seed)
-        budget = Budget(self.budget, None)
-        figures = Figures(run.train_nmse, run.test_nmse, run.success, run.trace, budget)
-        return OBJECTIVES[self.objective].score(figures)
+        outcome = outcome_of(run) | {"budget": self.budget, "budget_seconds": None}
+        return OBJECTIVES[self.objective].score(outcome)
 
     def mean_score(self, settings: Settings, purpose: object, repetitions: int) -> float:
         """Over all problems, on seeds that only this purpose has."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sweep.analysis.scores import Scores
 from sweep.methods.adapting import Budget
-from sweep.methods.method import Settings
+from sweep.methods.method import Abilities, Settings
 from sweep.spec.objectives import Objective
 
 Role = Literal["winner", "baseline"]
@@ -144,7 +144,8 @@ class EntryAnswer:
     use: str
     fixed: Settings
     is_tuned: bool
-    is_outside: bool
+    budget: Budget  # Of each of its runs.
+    can: Abilities
     version: str | None  # Of an outside method's packages.
     repeats: bool | None  # Whether such a method repeats under a seed, if that is known.
     conduct: Conduct
@@ -275,7 +276,7 @@ class Failure:
 @dataclass(frozen=True)
 class Answer:
     objective: Objective
-    budget: Budget
+    budget: Budget  # The one that the sweep names.
     problems: list[str]  # Those that confirmation judges on.
     tuning_problems: list[str]
     noise: dict[str, float]  # By problem, where there is any.

@@ -86,7 +86,7 @@ class Conditions:
     def __init__(self, database: Database, manifest: Manifest, ids: dict[str, list[str]]) -> None:
         """`ids` has those configurations by entry."""
         self._manifest = manifest
-        inside = [name for name in ids if not manifest.entries[name]["is_outside"]]
+        inside = [name for name in ids if manifest.can(name).take_a_task]
         plug_ins = [name for name in inside if _must_keep_to_its_constants(manifest, name)]
         wanted = {
             "ids": [i for name in inside for i in ids[name]] or [""],
@@ -94,10 +94,11 @@ class Conditions:
         }
         used = database.rows(_USED, wanted) if inside else []
         self._used = {row.pop("config_id"): row for row in used}
-        is_watched = manifest.budget.seconds or len(inside) < len(ids)
+        is_timed = any(manifest.budget_of(name).seconds for name in ids)
+        is_watched = is_timed or len(inside) < len(ids)
         conduct = database.rows(_CONDUCT) if is_watched else []
         self._conduct = {row.pop("algorithm"): Conduct(**row) for row in conduct}
-        cpus = database.rows(_CPUS) if manifest.budget.seconds else []
+        cpus = database.rows(_CPUS) if is_timed else []
         self.cpus: dict[str, int] = {row["cpu_model"]: row["runs"] for row in cpus}
         ignored = {} if manifest.objective.needs_test_rows else {"undefined": 0}
         spent = [row | ignored for row in database.rows(_SPENT)]
@@ -120,7 +121,7 @@ class Conditions:
         The engine offers the function set and the terminals, and does not police them.
         Of an outside method, at most the function set is known.
         """
-        if self._manifest.entries[entry]["is_outside"]:
+        if not self._manifest.can(entry).take_a_task:
             rival = rival_named(self._manifest.sweep["algorithms"][entry]["use"])
             return {"functions": rival.functions(settings)} if rival else {}
         used = self._used.get(config_id, {})
@@ -137,7 +138,8 @@ def _must_keep_to_its_constants(manifest: Manifest, entry: str) -> bool:
 
     A folder is read without a plug-in's code, so an heir is known by having all their settings.
     """
-    settings = {*manifest.entries[entry]["settings"], "keep_front"}  # Format 1 lacks that one.
+    shared = {field.name for field in fields(engine.Algorithm)}
+    settings = shared.union(manifest.entries[entry]["settings"])
     fitting = engine.Tabu, engine.Concise
     is_heir = any({field.name for field in fields(each)} <= settings for each in fitting)
     return bool(manifest.sweep["algorithms"][entry]["plug-in"]) and not is_heir

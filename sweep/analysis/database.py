@@ -13,10 +13,9 @@ from typing import Any
 import duckdb
 
 from sweep.errors import InputError, SweepError
-from sweep.spec.columns import OUTCOME, PLACE
+from sweep.methods.record import OUTCOME, PLACE
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, counts_in
-from sweep.store.schema import schema_for
 from sweep.system.interruption import on_signal, uninterrupted
 
 _SHARED_SETTINGS = "fitness", "constants"  # Our queries read these, which the engine has named.
@@ -24,7 +23,7 @@ _SHARED_SETTINGS = "fitness", "constants"  # Our queries read these, which the e
 _TRACES = """
 CREATE TEMP VIEW traces AS
 SELECT run_id, config_id, algorithm, problem, repetition, phase, trial, role, attempt,
-       unnest(trace, recursive := true), unnest({seconds}) AS cpu_seconds
+       unnest(trace, recursive := true), unnest(trace_seconds) AS cpu_seconds
 FROM runs
 """
 # No setting's name has a space.
@@ -96,8 +95,7 @@ class Views:
             {"algorithm": "VARCHAR", "runs of a trial": "BIGINT"},
             [(name, entry["repetitions"] * problems) for name, entry in entries.items()],
         )
-        seconds = "trace_seconds" if manifest.has_measures else "NULL::DOUBLE[]"
-        self._connection.execute(_TRACES.format(seconds=seconds))
+        self._connection.execute(_TRACES)
         names = list(map(quoted, settings))
         self._connection.execute(
             _TRIALS.format(
@@ -125,12 +123,11 @@ class Database(Views):
         self._manifest = manifest
         runs = snapshot.lazy()
         self._stored = {"runs": runs, "counted": runs.filter(counts_in(manifest.attempt))}
-        self._connection.register("no_runs", schema_for({}).empty_table())
+        shared = [name for name in _SHARED_SETTINGS if name in manifest.settings]
+        own = ", ".join(map(quoted, [*PLACE, *OUTCOME, *shared]))
         for name, rows in self._stored.items():
             self._connection.register(f"stored_{name}", rows)
-            self._connection.execute(
-                f"CREATE TEMP VIEW {name} AS SELECT {_own_columns(manifest)} FROM stored_{name}"
-            )
+            self._connection.execute(f"CREATE TEMP VIEW {name} AS SELECT {own} FROM stored_{name}")
         self._derive(manifest, [])
 
     @cached_property
@@ -142,13 +139,3 @@ class Database(Views):
         views = Views(connection)
         views._derive(self._manifest, self._manifest.settings)
         return views
-
-
-def _own_columns(manifest: Manifest) -> str:
-    """In an older folder, a setting may have the name of a newer column, which is then null."""
-    taken = {name.lower() for name in manifest.settings}
-    columns = [
-        f"(SELECT {quoted(name)} FROM no_runs) AS {quoted(name)}" if name in taken else quoted(name)
-        for name in PLACE | OUTCOME
-    ]
-    return ", ".join([*columns, *(name for name in _SHARED_SETTINGS if name in manifest.settings)])

@@ -23,6 +23,7 @@ from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.ranks import rank_entries
 from sweep.analysis.scores import SCORES, Scores, judging_scores, without_a_result
 from sweep.analysis.standings import find_standings
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
 from sweep.store.manifest import Manifest
@@ -59,7 +60,7 @@ def find_answer(
     all_confirmed = len(contenders) == len(entries)
     return Answer(
         objective=manifest.objective,
-        budget=manifest.budget,
+        budget=Budget(sweep["budget"], sweep["seconds"]),
         problems=manifest.problems_of("confirm"),
         tuning_problems=manifest.problems_of("search"),
         noise=manifest.noise,
@@ -80,12 +81,10 @@ def find_answer(
 
 
 def _with_repeated_inputs(manifest: Manifest) -> list[str]:
-    """Format 1 grouped no table's rows, so there that tells nothing."""
-    tables = {} if manifest.has_fixed_validation else manifest.data
     return [
         name
-        for name, table in tables.items()
-        if not table["grouped"] or manifest.data_definition(name).get("repeats_inputs")
+        for name, table in manifest.data.items()
+        if table["grouped"] is False or manifest.data_definition(name).get("repeats_inputs")
     ]
 
 
@@ -96,7 +95,7 @@ class _Evidence:
         self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], int]
     ) -> None:
         self._database = database
-        self._ablates = manifest.sweep["ablation"] and not manifest.has_format_1_rules
+        self._ablates = manifest.sweep["ablation"] and manifest.finished_runs is None
         self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = manifest.objective
@@ -135,8 +134,8 @@ class _Evidence:
                 judgement = Judgement("same", by_problem=judgement.by_problem)
             means = scores["winner"].mean(), scores["baseline"].mean()
             role = verdicts.contender(*means, self._objective)
-            if self._manifest.has_format_1_rules:
-                role = "baseline" if judgement.verdict == "worse" else "winner"
+            if judgement.verdict == "cannot tell":
+                role = described["contender"] or role
             contender = winner if role == "winner" else baseline
             sides = winner, baseline
             ablation = find_ablation(self._database, self._manifest, name, sides, judgement)
@@ -145,7 +144,8 @@ class _Evidence:
             use=defined["use"],
             fixed=defined["fixed"],
             is_tuned=bool(defined["space"]),
-            is_outside=described["is_outside"],
+            budget=self._manifest.budget_of(name),
+            can=self._manifest.can(name),
             version=described["version"],
             repeats=described["repeats"],
             conduct=self.conditions.conduct(name),

@@ -81,7 +81,8 @@ def conduct_sentences(answer: Answer, entry: EntryAnswer, with_example: bool = T
             f"In {count(conduct.formula_faults, 'run')} its formula is not stored, and so not "
             f"recovered.{example}"
         )
-    if entry.is_outside and answer.objective.name == "anytime" and not conduct.shows_progress:
+    shows_progress = entry.can.show_progress or conduct.shows_progress
+    if answer.objective.figure == "trace" and not shows_progress:
         sentences.append("It shows no progress, so it counts as having no model until it ends.")
     if entry.repeats is False:
         sentences.append("It does not repeat under a seed.")

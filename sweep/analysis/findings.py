@@ -23,7 +23,6 @@ from sweep.store.inputs import stored_problem
 from sweep.store.layout import NEXT, earlier_folders, present
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
-from sweep.store.recoveries import with_true_recoveries
 
 
 class Findings:
@@ -34,9 +33,9 @@ class Findings:
         self._home = self._given.absolute()
         self._root = present(self._home)
         self.manifest = Manifest.read(self._given)
-        stored = Snapshot.of(self._root, self.manifest.settings)
-        self._count = stored.verify()
-        self._snapshot = with_true_recoveries(stored, self.manifest)
+        self._snapshot = Snapshot.of(self._root, self.manifest.settings, self.manifest.row_upgrades)
+        self._count = self._snapshot.verify()
+        self.is_finished = self.manifest.finished_runs == self._count
         self._stamp = self._snapshot.stamp(self._root)
         self._databases: dict[Path, Database] = {}
         self._searched: dict[str, Searched] = {}
@@ -119,7 +118,7 @@ class Findings:
         row = self.row(run_id)
         if row["expression"] is None:
             why = f"it failed: {row['failure']}" if row["failure"] else "its method gave none."
-            why = row.get("formula_fault") or why
+            why = row["formula_fault"] or why
             raise InputError(f"run {run_id} has no formula, because {why}")
         problem = self.problem(row["problem"])
         parts = problem.rows_of_run(row["phase"] in JUDGING_PHASES, row["seed"])

@@ -45,15 +45,15 @@ def offered_run(
     No test row decides between these runs.
     """
     where = {"problem": problem, "ids": config_ids or [""]}
-    # Only `size` means the same for every method. Rows from format 1 lack it.
+    # Only `size` means the same for every method. A row may lack it.
     length = "coalesce(size, formula_length)"
-    if all(not entry["is_outside"] for entry in manifest.entries.values()):
+    if all(manifest.can(name).take_a_task for name in manifest.entries):
         length = "formula_length"
     if fresh is None:
         query = _CANDIDATES.format(length=length, expression="", floor=FLOOR, limit="")
         runs = database.rows(query, where)
         candidates = [_validated(run) for run in runs if run["phase"] not in JUDGING_PHASES]
-        # In format 1, a baseline that was no trial has only confirmation's runs.
+        # A baseline that was no trial may have only confirmation's runs.
         unvalidated = (Candidate(r["length"], r["train_nmse"], r["run_id"]) for r in runs)
         candidates = candidates or list(unvalidated)
         rows = VALIDATION_SHARE * manifest.data_definition(problem)["rows"]["training"]

@@ -107,7 +107,7 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if len(sides) == 1:
         sides = {ALONE: entry.sides[0].spending}
     if entry.is_confirmed:
-        parts += unequal_spending(answer.budget, sides)
+        parts += unequal_spending(entry.budget, sides)
     parts += [*failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
     parts += fairness.conduct_sentences(answer, entry)
     return f"{entry.name}: {' '.join(parts)}"
@@ -152,7 +152,7 @@ def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
 
 def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     """Say so where an entry's formulas hold what its settings rule out."""
-    if entry.is_outside:
+    if not entry.can.take_a_task:
         return []
     found = []
     for side in entry.sides:
@@ -205,7 +205,7 @@ def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
     if any(side.spending.all_failed for side in sides):
         return False  # The verdict itself says so.
     at_worst = [side.score is not None and side.score.value == WORST_SCORE for side in sides]
-    may_have_come_late = answer.objective.name == "anytime" and answer.budget.seconds
+    may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
     return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
 
 

@@ -9,22 +9,22 @@ from sweep.analysis.traces import log_error_of
 ACCURATE_R2 = 0.999  # SRBench calls a model accurate above this test R².
 
 # A run with no finite figure ranks last, so that it pulls the median down instead of vanishing.
-# Rows from format 1 have no size and no recovery, and the others alone would mislead.
+# Where some formulas were stored without size and recovery, the others alone would mislead.
 _STANDINGS = f"""
 WITH by_problem AS (
     SELECT config_id, median(coalesce(test_r2, -1e300)) AS test_r2,
            favg({log_error_of("test_nmse")}) AS log_error,
            avg(coalesce(test_r2 > {ACCURATE_R2}, false)::INT) AS accurate,
            median(size) AS size, avg(recovered::INT) AS recovered,
-           bool_or(expression IS NOT NULL AND size IS NULL) AS has_older_rows
+           bool_or(expression IS NOT NULL AND size IS NULL) AS has_unmeasured
     FROM counted WHERE phase = 'confirm' AND list_contains($ids, config_id)
     GROUP BY config_id, problem
 )
 SELECT config_id, favg(accurate) AS accurate,
-       CASE WHEN NOT bool_or(has_older_rows) THEN favg(recovered) END AS recovered,
+       CASE WHEN NOT bool_or(has_unmeasured) THEN favg(recovered) END AS recovered,
        CASE WHEN median(test_r2) > -1e299 THEN median(test_r2) END AS test_r2,
        pow(10, favg(log_error)) AS test_error,
-       CASE WHEN NOT bool_or(has_older_rows) THEN median(size) END AS size
+       CASE WHEN NOT bool_or(has_unmeasured) THEN median(size) END AS size
 FROM by_problem GROUP BY config_id
 """
 

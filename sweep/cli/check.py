@@ -15,6 +15,7 @@ from sweep.analysis import stats
 from sweep.cli.terminal import print_table
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget
+from sweep.methods.record import Outcome
 from sweep.methods.source import with_shared_settings
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.contract import NOT_REPEATABLE, check_contract
@@ -23,7 +24,7 @@ from sweep.spec.ids import derive_seed
 from sweep.system.machine_faults import stopping_for_faults
 from sweep.text.phrases import count, printable
 from sweep.tuning.progress import Progress
-from sweep.workers.jobs import Context, Job, Outcome
+from sweep.workers.jobs import Context, Job
 from sweep.workers.local_runner import LocalRunner
 from sweep.workers.ray.capacity import MemoryRequirement, cores
 
@@ -46,7 +47,7 @@ def _run(
 ) -> Outcome:
     seed = derive_seed("pilot", turn)
     outcome = runner.run(
-        Job(configuration.entry, configuration.given, problem, False, seed, "", budget)
+        Job(configuration.entry, configuration.given, problem, False, seed, budget)
     )
     if "failure" in outcome:
         raise InputError(
@@ -55,17 +56,17 @@ def _run(
     return outcome
 
 
-def _at_most(sweep: Sweep, evaluations: int | None, seconds: float) -> Budget:
-    """The sweep's budget, cut down to these limits."""
-    counts = [each for each in (sweep.keys.budget, evaluations) if each]
-    return Budget(min(counts, default=None), min(sweep.keys.seconds or seconds, seconds))
+def _at_most(budget: Budget, evaluations: int | None, seconds: float) -> Budget:
+    """The budget, cut down to these limits."""
+    counts = [each for each in (budget.evaluations, evaluations) if each]
+    return Budget(min(counts, default=None), min(budget.seconds or seconds, seconds))
 
 
 def _try_out(sweep: Sweep, entry: Entry, runner: LocalRunner) -> None:
-    """A short run on each problem. An outside method may not keep it short, and tries a few."""
+    """A short run on each problem. A method that may not keep it short tries a few."""
     problems = list(sweep.problems)
-    stride = 1 + len(problems) // _MOST_TRIED if entry.method.is_outside else 1
-    budget = _at_most(sweep, _SHORT_BUDGET, _SHORT_SECONDS)
+    stride = 1 if entry.method.can.be_stopped else 1 + len(problems) // _MOST_TRIED
+    budget = _at_most(entry.budget, _SHORT_BUDGET, _SHORT_SECONDS)
     for problem in problems[::stride]:
         _run(runner, next(_configurations(entry)), problem, 0, budget)
 
@@ -81,7 +82,7 @@ def _configurations(entry: Entry) -> Iterator[Configuration]:
 
 def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Progress) -> None:
     configuration, problem = next(_configurations(entry)), next(iter(sweep.problems))
-    budget = Budget(min(sweep.keys.budget or _SHORT_BUDGET, _SHORT_BUDGET), None)
+    budget = Budget(min(entry.budget.evaluations or _SHORT_BUDGET, _SHORT_BUDGET), None)
     with _start(sweep, progress) as other:
         outcomes = [
             _run(each, configuration, problem, 0, budget) for each in (runner, runner, other)
@@ -100,7 +101,7 @@ def _check_plug_in(sweep: Sweep, entry: Entry, runner: LocalRunner, progress: Pr
 def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> Pairs:
     """Pairs of runs that differ in their seed alone."""
     deadline = time.monotonic() + _SECONDS / len(sweep.entries)
-    budget = _at_most(sweep, None, _LONGEST_RUN)
+    budget = _at_most(entry.budget, None, _LONGEST_RUN)
     pairs = []
     problems, configurations = list(sweep.problems), _configurations(entry)
     for turn in range(_MOST_PAIRS):
@@ -137,14 +138,14 @@ def _sampler(sweep: Sweep, entry: Entry) -> str:
     return "TPE" if entry.sampler == "tpe" else "model"
 
 
-def _whole_seconds(sweep: Sweep, outcome: Outcome) -> float:
-    """What a run of the pilot would have taken with the sweep's own budget."""
+def _whole_seconds(budget: Budget, outcome: Outcome) -> float:
+    """What a run of the pilot would have taken with the whole budget."""
     seconds = outcome["cpu_seconds"]
     if outcome["stop_reason"] != "seconds":
         return seconds
-    limits = [sweep.keys.seconds]
-    if sweep.keys.budget and outcome["evaluations"]:
-        limits.append(seconds * sweep.keys.budget / outcome["evaluations"])
+    limits = [budget.seconds]
+    if budget.evaluations and outcome["evaluations"]:
+        limits.append(seconds * budget.evaluations / outcome["evaluations"])
     return max(min(filter(None, limits), default=seconds), seconds)
 
 
@@ -157,7 +158,7 @@ def print_check(console: Console, sweep: Sweep) -> None:
     with _start(sweep, progress) as runner:
         for entry in sweep.entries.values():
             _try_out(sweep, entry, runner)
-            if not (entry.source.built_in or entry.method.is_outside):
+            if entry.method.can.repeat and not entry.source.built_in:
                 _check_plug_in(sweep, entry, runner, progress)
         pilots = {name: _pilot(sweep, entry, runner) for name, entry in sweep.entries.items()}
     _print_estimates(console, sweep, pilots)
@@ -169,7 +170,8 @@ def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -
     total = 0
     for name, entry in sweep.entries.items():
         runs = sweep.runs(entry)
-        each = statistics.fmean(_whole_seconds(sweep, o) for pair in pilots[name] for o in pair)
+        outcomes = itertools.chain.from_iterable(pilots[name])
+        each = statistics.fmean(_whole_seconds(entry.budget, outcome) for outcome in outcomes)
         seconds += each * sum(runs.values())
         total += sum(runs.values())
         trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
@@ -187,10 +189,11 @@ def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -
             "would find four times in five. Four times the confirm runs halve it."
         )
     for name, pairs in pilots.items():
-        if faults := [o["formula_fault"] for pair in pairs for o in pair if o["formula_fault"]]:
+        reasons = (run.get("formula_fault") for pair in pairs for run in pair)
+        if faults := list(filter(None, reasons)):
             runs_text = f"{len(faults):,} of {count(2 * len(pairs), 'run')}"
             console.print(printable(f"{name} would have no formula in {runs_text}: {faults[0]}"))
-    outcomes = (outcome for pairs in pilots.values() for pair in pairs for outcome in pair)
+    ends = {run["stop_reason"] for pairs in pilots.values() for pair in pairs for run in pair}
     is_cut_short = (sweep.keys.seconds or math.inf) > _LONGEST_RUN
-    if is_cut_short and any(outcome["stop_reason"] == "seconds" for outcome in outcomes):
+    if is_cut_short and "seconds" in ends:
         console.print(f"The pilot's runs stopped after {_LONGEST_RUN:g} s, so both are rough.")

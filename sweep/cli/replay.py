@@ -8,17 +8,15 @@ from rich.console import Console
 from sweep.analysis.findings import Findings
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
+from sweep.methods.record import CIRCUMSTANCE, OUTCOME, columns_with
 from sweep.methods.settings import as_setting
-from sweep.spec.columns import JUDGING_PHASES, OUTCOME, SUCCESS, Row
+from sweep.spec.columns import JUDGING_PHASES, Row
 from sweep.store.inputs import stored_source
 from sweep.store.schema import as_stored
 from sweep.system.interruption import exit_on_ctrl_c
 from sweep.text.phrases import listed, printable
 from sweep.workers.jobs import Context, Job
 from sweep.workers.worker import Worker
-
-_NOT_COMPARED = "budget", "budget_seconds", "trace_seconds", "cpu_seconds", "node", "cpu_model"
-_MEASURES = "size", "recovered", "front", "formula_fault"  # Rows from format 1 lack them.
 
 
 def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
@@ -35,7 +33,7 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
     job = _job_for(findings, worker, row)
     for caveat in _caveats(findings, worker, job, row):
         say(caveat)
-    again = _repeat(worker, job, row)
+    again = _repeat(worker, job)
     if differing := [name for name in _compared(findings, row) if again[name] != row[name]]:
         say("The run does not match its row:")
         for name in differing:
@@ -51,27 +49,26 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
 
 
 def _compared(findings: Findings, row: Row) -> list[str]:
-    left_out = set(_NOT_COMPARED)
-    if not findings.manifest.has_measures or (row["size"] is None and row["expression"]):
-        left_out.update(_MEASURES)
-    elif row["recovered"] is None:
-        left_out.add("recovered")
-    if not isinstance(row["test_nmse_without"], list):  # Rows from before format 3 lack it.
-        left_out.add("test_nmse_without")
-    if _stored_budget(findings, row):
+    """All that the row holds, but for the circumstances of its run."""
+    left_out = set(columns_with(CIRCUMSTANCE))
+    if _replaces_the_clock(row):
         left_out.add("stop_reason")
-        if findings.objective.name == "anytime":
+        if findings.objective.figure == "trace":
             left_out.add("score")
-    return [name for name in OUTCOME if name not in left_out]
+    return [name for name in OUTCOME if name not in left_out and row[name] is not None]
 
 
-def _stored_budget(findings: Findings, row: Row) -> Budget | None:
-    """For a timed run, the evaluations that it made: with those it needs no clock."""
-    if findings.manifest.budget.seconds and row["evaluations"]:
-        has_ended_itself = row["stop_reason"] not in ("seconds", "budget")
-        # One more, so that it goes on to where it ended itself.
-        return Budget(row["evaluations"] + has_ended_itself, None)
-    return None
+def _replaces_the_clock(row: Row) -> bool:
+    """A timed run that counted its evaluations is repeated up to that count."""
+    return bool(row["budget_seconds"] and row["evaluations"])
+
+
+def _budget_for(findings: Findings, row: Row) -> Budget:
+    if not _replaces_the_clock(row):
+        return findings.manifest.budget_of(row["algorithm"])
+    has_ended_itself = row["stop_reason"] not in ("seconds", "budget")
+    # One more, so that it goes on to where it ended itself.
+    return Budget(row["evaluations"] + has_ended_itself, None)
 
 
 def _worker_for(findings: Findings, row: Row) -> Worker:
@@ -79,7 +76,6 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
     source = stored_source(findings.root, findings.manifest, row["algorithm"])
     return Worker(
         Context(
-            budget=findings.manifest.budget,
             tolerance=sweep["tolerance"],
             objective=sweep["objective"],
             time_limits={row["algorithm"]: findings.manifest.time_limits(row["algorithm"])},
@@ -103,7 +99,7 @@ def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
         if key in known and known[key].field.init
     }
     place = row["problem"], row["phase"] in JUDGING_PHASES, row["seed"]
-    return Job(name, settings, *place, budget=_stored_budget(findings, row))
+    return Job(name, settings, *place, _budget_for(findings, row))
 
 
 def _caveats(findings: Findings, worker: Worker, job: Job, row: Row) -> list[str]:
@@ -117,20 +113,17 @@ def _caveats(findings: Findings, worker: Worker, job: Job, row: Row) -> list[str
             "since been revised, so the run need not match it."
         )
     if method.digest != manifest.sweep["algorithms"][job.entry]["plug-in"]:
-        what = "The method has changed" if method.is_outside else "The plug-in has been edited"
+        what = "The plug-in has been edited" if method.can.take_a_task else "The method has changed"
         caveats.append(f"{what} since, so the run need not match its row.")
-    if method.is_outside and row["stop_reason"] == "seconds":
+    if not method.can.be_stopped and row["stop_reason"] == "seconds":
         caveats.append("The clock ended this outside method, so the run need not match its row.")
     if manifest.entries[job.entry]["repeats"] is False:
         caveats.append("This method does not repeat under a seed.")
     return caveats
 
 
-def _repeat(worker: Worker, job: Job, row: Row) -> Row:
+def _repeat(worker: Worker, job: Job) -> Row:
     """The outcome columns that the run gives now. An exception is also printed in full."""
     with exit_on_ctrl_c():  # The run may be one that never ends, and there is nothing to save.
         outcome = worker.perform(job, on_error=traceback.print_exception)
-    again = as_stored(outcome)
-    if row["success"] is None:  # The sweep judged no hits on this problem.
-        again |= dict.fromkeys(SUCCESS)
-    return again
+    return as_stored(outcome)

@@ -38,7 +38,7 @@ class Dataset:
     known: int
     read: str  # What was read, in a sentence.
     grouped: bool  # Whether rows with equal inputs stay together.
-    fixed_validation: int = 0  # In format 1, all runs validated on this many last known rows.
+    fixed_validation: int = 0  # If not 0, all runs validate on this many last known rows.
     origin: str = ""  # A digest of the target's values, in order of size.
     is_standardised: bool = False  # Whether runs get each column at mean 0 and deviation 1.
     clusters: Integers | None = None  # Each row's, where nearly equal inputs stay together too.

@@ -1,6 +1,6 @@
 """What an adapter for an outside method is given, and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -80,6 +80,8 @@ class Fitted:
         Why it ended. With None, the sweep tells that from the budget and what was spent.
     progress : sequence of Step
         Its earlier best models, the oldest first, for curves against the budget.
+    metrics : dict or None
+        Figures of its own by name, such as {"restarts": 3}, for the column `metrics`.
 
     Examples
     --------
@@ -96,3 +98,4 @@ class Fitted:
     iterations: int | None = None
     stop_reason: str | None = None
     progress: Sequence[Step] = ()
+    metrics: Mapping[str, float] | None = None

@@ -2,10 +2,12 @@
 
 import re
 from functools import cached_property
+from typing import cast
 
 import engine
 from sweep.methods.adapting import Budget
-from sweep.methods.method import MethodFit, Settings, refusing_as_impossible
+from sweep.methods.method import ON_THE_ENGINE, MethodFit, Settings, refusing_as_impossible
+from sweep.methods.record import OUTCOME, Outcome, Trace
 from sweep.methods.settings import Setting, settings_of
 from sweep.methods.source import Source, with_shared_settings
 
@@ -28,7 +30,7 @@ _FIRST_SETTINGS = {
 class EngineMethod:
     """See `Method` for what each member does."""
 
-    is_outside = False
+    can = ON_THE_ENGINE
     has_fixed_names = False
     version = None
 
@@ -85,7 +87,7 @@ class EngineMethod:
     ) -> MethodFit:
         most = budget.evaluations or engine.BUDGET_LIMIT
         fit = engine.fit(self._configured(given), *training, most, seed, tolerance, budget.seconds)
-        return MethodFit(**vars(fit))
+        return MethodFit(fit.predict, outcome_of(fit), fit.front)
 
     def _configured(self, given: Settings) -> object:
         """The runs of a batch share a built-in algorithm. A plug-in may keep state, so is new."""
@@ -95,3 +97,12 @@ class EngineMethod:
 
     def describe(self, error: BaseException) -> str:
         return self._source.describe(error)
+
+
+def outcome_of(fit: engine.Fit) -> Outcome:
+    """The engine names its figures as the columns are named. Its front has yet to be measured."""
+    figures = {name: value for name, value in vars(fit).items() if name in OUTCOME}
+    figures |= {"trace": Trace(fit.trace.tobytes()), "front": None}
+    if fit.trace_seconds is not None:
+        figures["trace_seconds"] = fit.trace_seconds.tolist()
+    return cast(Outcome, figures)

@@ -3,16 +3,29 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import engine
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget
+from sweep.methods.record import Outcome
 from sweep.methods.settings import Setting
 
 Settings = dict[str, Any]  # Values by the setting's name.
 
-NO_COUNT = -1  # In a trace, the evaluations of a method that counts none.
+
+class Abilities(NamedTuple):
+    """What a sweep can rely on a method to do."""
+
+    count_evaluations: bool  # As the engine does, so that an evaluation means the same to all.
+    show_progress: bool  # Its trace has each improvement, and a run is the start of any longer one.
+    be_stopped: bool  # We end a run at its budget. Otherwise the method is told it, and may hang.
+    repeat: bool  # It is bound to give one result under a seed. Otherwise a sweep finds out.
+    take_a_task: bool  # It builds the engine's trees, from the shared settings such as `functions`.
+
+
+ON_THE_ENGINE = Abilities._make(True for _ in Abilities._fields)
+OUTSIDE = Abilities._make(False for _ in Abilities._fields)
 
 
 class Impossible(InputError):
@@ -34,23 +47,12 @@ def refusing_as_impossible(describe: Callable[[BaseException], str]) -> Iterator
 
 @dataclass
 class MethodFit:
-    """A run's model before any test row has met it: an `engine.Fit`, with gaps."""
+    """A run's model before any test row has met it."""
 
     predict: Callable[[engine.Floats], engine.Floats]
-    expression: str | None
-    train_nmse: float | None
-    success: bool
-    evaluations_to_success: int | None
-    evaluations: int | None
-    iterations: int | None
-    stop_reason: str
-    trace: Any  # An array of `engine.TRACE`.
-    trace_seconds: engine.Floats | None
-    cpu_seconds: float  # It grows if a later call of `predict` does more than predict.
+    # What the training rows tell. Its `cpu_seconds` grow if a call of `predict` does further work.
+    outcome: Outcome
     front: tuple[str, ...] | None = None
-    formula_length: int | None = None
-    formula_depth: int | None = None
-    formula_fault: str | None = None  # Why the formula that the method gave is not the expression.
 
 
 class Method(Protocol):
@@ -68,8 +70,7 @@ class Method(Protocol):
         """Of the method's code, where that is not part of symsweep."""
 
     @property
-    def is_outside(self) -> bool:
-        """Whether it runs on something else than our engine."""
+    def can(self) -> Abilities: ...
 
     @property
     def has_fixed_names(self) -> bool:

@@ -109,7 +109,7 @@ def _outside_table(findings: Findings) -> Table:
     rows = [
         [name, entry.use, entry.version, _REPEATS[entry.repeats]]
         for name, entry in findings.conclusions.entries.items()
-        if entry.is_outside
+        if not entry.can.repeat
     ]
     caption = (
         "Methods from outside the engine. To see whether one repeats, a short run is made twice."
@@ -136,9 +136,9 @@ def _task_table(findings: Findings) -> Table:
     else:
         caption += "As far as it is known, they are all alike in these respects."
     entries = findings.conclusions.entries.values()
-    if any(entry.is_outside for entry in entries):
+    if not all(entry.can.take_a_task for entry in entries):
         caption += " An outside method has terminals and limits of its own, which are not compared."
-    if any(":" in entry.use and not entry.is_outside for entry in entries):
+    if any(":" in entry.use and entry.can.take_a_task for entry in entries):
         caption += " A plug-in's search is not held to its settings, and may have tried more."
     rows = [[name, *map(task.get, TASK_SETTINGS)] for name, task in tasks.items()]
     readable = [[_spaced(cell) for cell in row] for row in rows]

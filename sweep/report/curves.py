@@ -76,7 +76,7 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
         more += f" The first {_MOST_SERIES} are shown."
     series = series[:_MOST_SERIES]
     extents = [findings.database.rows(_EXTENT, each.parameters)[0] for each in series]
-    budget = findings.manifest.budget
+    budget = findings.conclusions.budget
     if budget.seconds and series:
         # The axis goes on to the last result, so that one which came late is seen, and seen late.
         end = max(budget.seconds, *(extent["seconds"] or 0 for extent in extents))
@@ -114,7 +114,7 @@ def _charts(
         _SUCCESS: f"Share of runs{'' if everywhere else ' on the built-in problems'} that "
         f"came within {manifest.sweep['tolerance']:g} of every training point.",
     }
-    if findings.objective.name in ("test_error", "recovery"):
+    if findings.objective.figure in ("test_nmse", "recovered"):
         captions[_ERROR] += (
             f" The sweep's objective, {findings.objective.label}, has no such curve, since it is "
             "measured only on a run's last formula."
@@ -135,7 +135,7 @@ def _charts(
 def _on_smaller_budgets(findings: Findings, series: list[Series]) -> str:
     """What a curve says of them. Only a search on the engine is not told its budget."""
     names = list(dict.fromkeys(each.entry for each in series))
-    outside = [name for name in names if findings.conclusions.entries[name].is_outside]
+    outside = [name for name in names if not findings.manifest.can(name).show_progress]
     if not outside:
         return (
             "A run is the start of any longer one, so these are also the results of smaller "

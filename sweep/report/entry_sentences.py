@@ -91,7 +91,7 @@ def _limits(entry: EntryAnswer, side: Side) -> str | None:
         limits = {key: side.settings.get(key) or most for key, most in rival.SIZE_LIMITS.items()}
         if not limits:
             return "had no limit on their size"
-    elif entry.is_outside:
+    elif not entry.can.take_a_task:
         return None
     else:
         limits = side.task

@@ -92,7 +92,7 @@ def budget_table(findings: Findings) -> Table:
         "and whether it stands out against the winner. The search aimed at the whole budget, so "
         f"better settings for these may not have been tried. {_ending(findings)}"
     )
-    is_timed = findings.manifest.budget.seconds
+    is_timed = findings.conclusions.budget.seconds
     limit = Column("CPU seconds", "g") if is_timed else Column("budget", COUNT)
     form = score_form(found[0][2].objective) if found else ""
     columns = [Column("entry"), limit, *_columns(form), Column("stands out")]

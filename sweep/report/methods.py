@@ -239,7 +239,8 @@ def _ablation(findings: Findings) -> list[str]:
 
 def _splits(findings: Findings) -> str:
     validation = "were drawn anew for each repetition"
-    if findings.manifest.has_fixed_validation:
+    manifest = findings.manifest
+    if any("validation" in manifest.data_definition(name)["rows"] for name in manifest.data):
         validation = "were the same for all runs"
     return (
         "Each data file's test rows were set aside once. "

@@ -63,8 +63,8 @@ class SettingAxes:
         self.space = defined["space"]
         self.star = _star(entry, defined["sampler"])
         self._baseline = entry.baseline.settings if entry.baseline else {}
-        self._is_colony = defined["use"] == "abcp" and not findings.manifest.budget.seconds
-        self._budget = findings.manifest.budget.evaluations or 0
+        self._is_colony = defined["use"] == "abcp" and not entry.budget.seconds
+        self._budget = entry.budget.evaluations or 0
 
     def is_numeric(self, key: str) -> bool:
         varies = self.space[key]

@@ -1,60 +1,13 @@
-"""The columns of a row, apart from the settings, which stand between `PLACE` and `OUTCOME`."""
+"""Rows in bulk, their phases, and the names that their columns leave to settings."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sweep.errors import InputError
+from sweep.methods.record import OUTCOME, PLACE, RESERVED, columns_with
 
 Row = dict[str, Any]  # Values by the column's name.
 Columns = dict[str, list[Any]]  # The same for several runs. A column of nulls may be left out.
-
-PLACE = {
-    "run_id": "str",
-    "config_id": "str",
-    "algorithm": "str",
-    "problem": "str",
-    "repetition": "int",
-    "seed": "int",
-    "phase": "str",
-    "trial": "int",
-    "round": "int",
-    "role": "str",
-    "attempt": "int",
-    "varied": "str",
-}
-OUTCOME = {
-    "status": "str",
-    "failure": "str",
-    "budget": "int",
-    "budget_seconds": "float",
-    "evaluations": "int",
-    "iterations": "int",
-    "stop_reason": "str",
-    "score": "float",
-    "train_nmse": "float",
-    "test_nmse": "float",
-    "test_nmse_without": "list of float",
-    "train_r2": "float",
-    "test_r2": "float",
-    "success": "bool",
-    "evaluations_to_success": "int",
-    "test_success": "bool",
-    "expression": "str",
-    "formula_fault": "str",
-    "size": "int",
-    "recovered": "bool",
-    "formula_length": "int",
-    "formula_depth": "int",
-    "front": "front",
-    "trace": "trace",
-    "trace_seconds": "list of float",
-    "cpu_seconds": "float",
-    "node": "str",
-    "cpu_model": "str",
-}
-
-# They depend on `tolerance`, and are null for a problem on which that means nothing.
-SUCCESS = "success", "evaluations_to_success", "test_success"
 
 PHASES = "search", "race", "confirm", "ablation"
 
@@ -63,11 +16,8 @@ JUDGING_PHASES = "confirm", "ablation"
 
 TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
 
-# Names that no setting's column may have: columns, also those of a view, and an entry's keys.
-_RESERVED = frozenset({*PLACE, *OUTCOME, "use", "baseline", "runs", "failed", "complete"})
-# A setting may have one of these, as many do `size`. Its column then gets another.
-_SHARED = {"size", "recovered", "front", "formula_fault"}
-_SHARED |= {"budget_seconds", "trace_seconds", "cpu_model", "test_nmse_without"}
+# No plug-in's setting may have these names: an entry's keys, and columns, also those of a view.
+_REFUSED = {"use", "baseline", "runs", "failed", "complete", *PLACE, *columns_with(RESERVED)}
 
 
 class Rows(NamedTuple):
@@ -96,13 +46,14 @@ def as_rows(columns: Columns) -> list[Row]:
 
 
 def is_reserved(name: str) -> bool:
-    return name.lower() in _RESERVED
+    """Whether a setting of this name needs another for its column, as `size` does."""
+    return name.lower() in _REFUSED or name.lower() in OUTCOME
 
 
 def check_setting_names(names: Iterable[str], owner: str) -> None:
     """Refuse a setting that would take the place of a column."""
     for name in names:
-        if is_reserved(name) and name.lower() not in _SHARED:
+        if name.lower() in _REFUSED:
             raise InputError(
                 f"the setting {name!r} of {owner} is named like a column of the results. Rename it."
             )

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from sweep.errors import InputError
+from sweep.methods.adapting import Budget
 from sweep.methods.loading import load_method
 from sweep.methods.method import Impossible, Settings
 from sweep.methods.settings import Setting, as_setting
@@ -19,6 +20,7 @@ from sweep.spec.definition import EntryDefinition
 from sweep.spec.dimensions import Dimension, dimension
 from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at, key_suggestion
 from sweep.spec.space import Condition, Space
+from sweep.spec.time_limits import time_limits
 from sweep.spec.when import check_no_circle, switching_values
 
 
@@ -48,7 +50,9 @@ class Entry:
     def __init__(self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys) -> None:
         self.name = name
         self.source = source
+        self.budget = Budget(keys.budget, keys.seconds)
         self.method = load_method(source, table)
+        self.time_limits = time_limits(keys.timeout, self.budget, self.method.can)
         self.settings = self.method.settings
         self.columns = {key: each for key, each in self.settings.items() if each.has_column}
         if not self.method.has_fixed_names:

@@ -3,30 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 import engine
-from sweep.methods.adapting import Budget
+from sweep.methods.record import Outcome
 from sweep.text.phrases import figure
 
 FLOOR = 1e-10  # Errors are clipped to FLOOR..1 before their logarithm is taken.
 WORST_SCORE = 0.0  # For every objective: an error of 1, or no success.
 _CLIPPED = "with that error taken as at least 10⁻¹⁰ and at most 1"
 _LN_10 = 2.302585092994046
-
-
-class Figures(NamedTuple):
-    """All that a score may depend on. A row holds it too, so a row can be scored anew."""
-
-    train_nmse: float | None
-    test_nmse: float | None
-    success: bool
-    trace: Any  # An array of `engine.TRACE`.
-    budget: Budget
-    trace_seconds: Any = None  # An array, in a timed run.
-    recovered: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,9 +24,18 @@ class Objective:
     name: str
     label: str
     description: str  # Completes "A run's score was ...". It may hold {tolerance}.
-    score: Callable[[Figures], float]
+    figure: str  # The column that it rests on.
+    score: Callable[[Outcome], float]  # From what a row holds, so that a row can be scored anew.
     is_rate: bool = False  # A rate is the better the higher it is, and an error the lower.
-    needs_test_rows: bool = False  # Whether it is the test error, and so has those rows' luck.
+
+    def scored(self, run: Outcome) -> Outcome:
+        """The columns that the objective decides, for a run that ended well."""
+        return {"score": self.score(run)}
+
+    @property
+    def needs_test_rows(self) -> bool:
+        """Whether it is the test error, and so has those rows' luck."""
+        return self.figure == "test_nmse"
 
     @property
     def unit(self) -> str:
@@ -118,15 +115,16 @@ def _log_error(nmse: float | None) -> float:
     return WORST_SCORE if nmse is None else float(log_errors(np.array([nmse]))[0])
 
 
-def _anytime(run: Figures) -> float:
+def _anytime(run: Outcome) -> float:
     """Each error stands until the next. Before the first, the error counts as 1."""
-    whole = run.budget.seconds or run.budget.evaluations
+    trace = np.frombuffer(run["trace"], engine.TRACE)
+    whole = run["budget_seconds"] or run["budget"]
     assert whole is not None
-    if run.budget.seconds:
-        spans = np.diff(np.minimum(run.trace_seconds, whole), append=whole)
+    if run["budget_seconds"]:
+        spans = np.diff(np.minimum(run["trace_seconds"], whole), append=whole)
     else:
-        spans = np.diff(run.trace["evaluations"], append=whole + 1)
-    return math.fsum(spans * log_errors(run.trace["train_nmse"])) / whole
+        spans = np.diff(trace["evaluations"], append=whole + 1)
+    return math.fsum(spans * log_errors(trace["train_nmse"])) / whole
 
 
 OBJECTIVES = {
@@ -136,20 +134,22 @@ OBJECTIVES = {
             "test_error",
             "test error",
             f"the base-10 logarithm of the normalised mean squared test error, {_CLIPPED}",
-            lambda run: _log_error(run.test_nmse),
-            needs_test_rows=True,
+            "test_nmse",
+            lambda run: _log_error(run["test_nmse"]),
         ),
         Objective(
             "train_error",
             "training error",
             f"the base-10 logarithm of the normalised mean squared training error, {_CLIPPED}",
-            lambda run: _log_error(run.train_nmse),
+            "train_nmse",
+            lambda run: _log_error(run["train_nmse"]),
         ),
         Objective(
             "success",
             "success",
             "whether the best formula came within {tolerance:g} of every training point",
-            lambda run: float(run.success),
+            "success",
+            lambda run: float(run["success"]),
             is_rate=True,
         ),
         Objective(
@@ -157,7 +157,8 @@ OBJECTIVES = {
             "recovery",
             "whether it found the true formula, up to an added constant or a factor, after "
             "SRBench's rounding of numbers",
-            lambda run: float(run.recovered),
+            "recovered",
+            lambda run: float(bool(run["recovered"])),
             is_rate=True,
         ),
         Objective(
@@ -165,6 +166,7 @@ OBJECTIVES = {
             "anytime error",
             "the base-10 logarithm of the best formula's normalised training error, "
             f"{_CLIPPED}, averaged over the whole budget",
+            "trace",
             _anytime,
         ),
     )

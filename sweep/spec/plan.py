@@ -1,19 +1,17 @@
 """A whole sweep, and how many runs and how much memory it takes."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem
-from sweep.methods.adapting import Budget
 from sweep.spec import effort, roles
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.document import SweepKeys
 from sweep.spec.entry import Entry
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.spec.setting_columns import SettingColumns, setting_columns
-from sweep.spec.time_limits import TimeLimits, time_limits
 
 
 @dataclass(frozen=True)
@@ -28,13 +26,6 @@ class Sweep:
     files: dict[str, bytes]  # The files that it names.
     patterns: dict[str, list[str]]  # The files that each of its patterns has matched.
     default_out: Path
-
-    @property
-    def budget(self) -> Budget:
-        return Budget(self.keys.budget, self.keys.seconds)
-
-    def time_limits(self, entry: Entry) -> TimeLimits:
-        return time_limits(self.keys.timeout, self.keys.seconds, entry.method.is_outside)
 
     def problems_of(self, phase: str) -> list[str]:
         return roles.problems_of(phase, self.problems, self.problem_roles)
@@ -52,15 +43,6 @@ class Sweep:
         """Whether hits count on data files. The default tolerance knows nothing of their units."""
         asked = "tolerance" in self.keys.model_fields_set or self.objective.name == "success"
         return asked and bool(self.datasets)
-
-    def with_sampler(self, sampler: str) -> "Sweep":
-        """The sweep as it would be if its file named this sampler."""
-        keys = self.keys.model_copy(update={"sampler": sampler})
-        entries = {
-            name: Entry(name, entry.source, keys.algorithms[name], keys)
-            for name, entry in self.entries.items()
-        }
-        return replace(self, keys=keys, entries=entries)
 
     def rounds(self, entry: Entry, trials: int) -> list[tuple[int, range]]:
         """The race: for each round, how many configurations run, and on which repetitions."""

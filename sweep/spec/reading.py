@@ -87,18 +87,18 @@ def _check_keys(keys: SweepKeys) -> None:
 
 def _check_objective(sweep: Sweep) -> None:
     """Refuse an objective by which some problem or entry could not be scored."""
-    if sweep.objective.name == "recovery":
+    if sweep.objective.figure == "recovered":
         unknown = [name for name, problem in sweep.problems.items() if problem.truth is None]
         if unknown:
             raise InputError(
                 f"the objective recovery needs a true formula, and {unknown[0]} has none. "
                 "Leave that problem out, or choose another objective."
             )
-    if sweep.objective.name == "anytime" and sweep.keys.seconds is None:
-        outside = [name for name, entry in sweep.entries.items() if entry.method.is_outside]
-        if outside:
+    for name, entry in sweep.entries.items():
+        has_a_clock = entry.budget.seconds or entry.method.can.count_evaluations
+        if sweep.objective.figure == "trace" and not has_a_clock:
             raise InputError(
-                f"the objective anytime would average over evaluations, which {outside[0]} does "
+                f"the objective anytime would average over evaluations, which {name} does "
                 "not count as the engine does. Give `seconds`, to average over CPU time."
             )
 

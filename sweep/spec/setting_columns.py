@@ -21,7 +21,7 @@ def setting_columns(entries: dict[str, Entry]) -> SettingColumns:
             column, kind = key, setting.kind
             clashes = owners.get(key.lower(), (key, kind))[:2] != (key, kind)
             if is_reserved(key) or (clashes and entries[name].method.has_fixed_names):
-                column = renamed[name][key] = f"{key}_as_{kind.replace(' ', '_')}"
+                column = renamed[name][key] = other_name(key, kind)
             first = owners.setdefault(column.lower(), (column, kind, name))
             if first[:2] != (column, kind):
                 raise InputError(
@@ -29,3 +29,7 @@ def setting_columns(entries: dict[str, Entry]) -> SettingColumns:
                     "share a column. Rename one, or give both one type."
                 )
     return SettingColumns({column: kind for column, kind, _ in owners.values()}, renamed)
+
+
+def other_name(setting: str, kind: str) -> str:
+    return f"{setting}_as_{kind.replace(' ', '_')}"

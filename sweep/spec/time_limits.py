@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from sweep.methods.adapting import Budget
+from sweep.methods.method import Abilities
+
 _OUTSIDE_TIMEOUT = 3600.0
 _PATIENCE = 30.0
 _LEAST_PATIENCE = 3.0
@@ -12,9 +15,10 @@ class TimeLimits(NamedTuple):
     patience: float | None  # Seconds for which a run may use hardly any CPU time.
 
 
-def time_limits(timeout: float | None, seconds: float | None, is_outside: bool) -> TimeLimits:
-    """From the sweep's keys. Where the evaluator ends every run, only a `timeout` sets a limit."""
-    if seconds is None and not is_outside:
+def time_limits(timeout: float | None, budget: Budget, can: Abilities) -> TimeLimits:
+    """Where we end each run at its evaluations, only the sweep's `timeout` sets a limit."""
+    seconds = budget.seconds
+    if seconds is None and can.be_stopped:
         return TimeLimits(timeout, None)
     if timeout is not None:
         return TimeLimits(timeout, max(timeout, _LEAST_PATIENCE))

@@ -5,7 +5,7 @@ a sweep that has changed since, so a change after the first of them begins a new
 only chooses, so it keeps its seeds and its runs, unless the user has merely asked for more.
 """
 
-import copy
+from collections.abc import Collection
 
 from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.definition import SweepDefinition
@@ -17,24 +17,21 @@ from sweep.store.parts import Snapshot
 def continue_attempt(old: Manifest, new: Manifest) -> None:
     new.attempt = old.attempt
     new.race_attempt = old.race_attempt
-    new.has_format_1_rules = old.has_format_1_rules
 
 
 def begin_attempt(manifest: Manifest, *, new_race: bool) -> None:
     manifest.attempt += 1
     manifest.finished_runs = None
-    manifest.has_format_1_rules = False
     if new_race:
         manifest.race_attempt = manifest.attempt
 
 
-def count_attempt(last: Former, held: int, new: Manifest) -> None:
-    """Give the changed sweep its attempt. `held` is the number of the last sweep's rows."""
+def count_attempt(last: Former, new: Manifest) -> None:
+    """Give the changed sweep its attempt."""
     old = last.manifest
     continue_attempt(old, new)
-    if old.sweep == new.sweep and last.count_holding() == held:
+    if old.sweep == new.sweep and last.all_runs_hold:
         return
-    new.has_format_1_rules = False
     if _has_confirmed(old, last.rows):
         begin_attempt(new, new_race=_only_asks_for_more(old.sweep, new.sweep))
 
@@ -48,10 +45,15 @@ def _has_confirmed(manifest: Manifest, rows: Snapshot) -> bool:
 
 def _only_asks_for_more(old: SweepDefinition, new: SweepDefinition) -> bool:
     """Whether `trials` or `confirm` was raised, and nothing but those two has changed."""
-    adjusted = copy.deepcopy(old)
-    raised = new["confirm"] > old["confirm"]
-    adjusted["confirm"] = new["confirm"]
-    for name in old["algorithms"].keys() & new["algorithms"].keys():
-        raised |= new["algorithms"][name]["trials"] > old["algorithms"][name]["trials"]
-        adjusted["algorithms"][name]["trials"] = new["algorithms"][name]["trials"]
-    return raised and adjusted == new
+    if apart_from(old, ["trials", "confirm"]) != apart_from(new, ["trials", "confirm"]):
+        return False
+    was, now = old["algorithms"], new["algorithms"]
+    has_more_trials = any(now[name]["trials"] > was[name]["trials"] for name in now)
+    return has_more_trials or new["confirm"] > old["confirm"]
+
+
+def apart_from(sweep: SweepDefinition, keys: Collection[str]) -> object:
+    """A sweep with these keys blanked out, in itself and in its entries."""
+    blanks = dict.fromkeys(keys)
+    entries = {name: {**entry, **blanks} for name, entry in sweep["algorithms"].items()}
+    return {**sweep, **blanks, "algorithms": entries}

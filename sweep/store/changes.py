@@ -13,10 +13,7 @@ _NOUNS = {"algorithms": "entry", "problems": "problem"}
 
 def is_unchanged(old: Manifest, new: Manifest) -> bool:
     """Whether new rows can simply join the old ones."""
-    return all(
-        getattr(old, name) == getattr(new, name)
-        for name in ("sweep", "settings", "revisions", "format_version")
-    )
+    return (old.sweep, old.settings, old.revisions) == (new.sweep, new.settings, new.revisions)
 
 
 def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:

@@ -4,17 +4,18 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
 from sweep.spec.effort import how_to_add_trials
-from sweep.store.attempts import continue_attempt, count_attempt
+from sweep.store.attempts import apart_from, continue_attempt, count_attempt
 from sweep.store.change_over import finish_change_over, replacing
 from sweep.store.changes import describe_changes, is_unchanged
 from sweep.store.disk import refuse_links
 from sweep.store.edits import Say
 from sweep.store.former import Former
-from sweep.store.inputs import drop_outdated_twins, keep_edited_inputs, write_inputs
+from sweep.store.inputs import drop_outdated_twins, is_as_run, keep_edited_inputs, write_inputs
 from sweep.store.keeping import Keeper
 from sweep.store.layout import (
     EARLIER,
@@ -38,8 +39,13 @@ _HARMLESS = {LOCK, LEASE, f".{MANIFEST}.tmp", ".DS_Store", ".gitkeep", "lost+fou
 _UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST
 
 
+class Claim(NamedTuple):
+    manifest: Manifest
+    finished: Snapshot | None = None  # The rows, where no run is left to make.
+
+
 @contextmanager
-def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
+def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Claim]:
     """Lock the folder and make it this sweep's, or refuse it. The lock ends with the process."""
     _check_place(folder)
     refuse_links(_written_in(folder))
@@ -56,11 +62,11 @@ def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Manifest]:
         if finish_change_over(folder):
             say("Finished the change-over that was interrupted. The former sweep is in earlier/.")
         manifest = Manifest.of(sweep)
-        if holds_results(folder):
-            _go_on(folder, sweep, manifest, say)
-        manifest.write(folder)
-        write_inputs(folder, sweep, manifest, say)
-        yield manifest
+        claimed = _go_on(folder, sweep, manifest, say) if holds_results(folder) else Claim(manifest)
+        if claimed.manifest is manifest:  # A finished folder of another release keeps its own.
+            manifest.write(folder)
+        write_inputs(folder, sweep, claimed.manifest, say)
+        yield claimed
 
 
 def _check_place(folder: Path) -> None:
@@ -94,7 +100,7 @@ def _written_in(folder: Path) -> Iterator[Path]:
         yield from (path for path in tree.rglob("*") if not path.is_file())
 
 
-def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
+def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
     """Bring what the folder holds into the sweep of the `new` manifest."""
     old = Manifest.read(folder)
     if any(revision > new.revisions.get(part, 0) for part, revision in old.revisions.items()):
@@ -102,22 +108,35 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> None:
             f"{folder} was written by a newer symsweep ({old.versions['symsweep']}), whose runs "
             "differ from this one's. Upgrade symsweep, or pass another --out."
         )
-    new.began_with_tpe = old.began_with_tpe
-    rows = Snapshot.of(folder, old.settings)
+    rows = Snapshot.of(folder, old.settings, old.row_upgrades)
     held = rows.verify()
+    is_finished = old.finished_runs == held
     if is_unchanged(old, new) and rows.has_todays_columns():
         continue_attempt(old, new)
         new.finished_runs = old.finished_runs
         new.entries = old.entries
         new.tuned_on = old.tuned_on
         new.add_versions(old)
-    elif held or old.finished_runs or earlier_folders(folder):
-        _change_over(folder, sweep, Former(old, rows, sweep, new), held, new, say)
+        return Claim(new, rows if is_finished else None)
+    last = Former(old, rows, sweep, new)
+    if is_finished and _asks_the_same(folder, sweep, old, new) and last.all_runs_hold:
+        say("The sweep is finished and all its runs hold, so it stays as its release left it.")
+        return Claim(old, rows)
+    if held or old.finished_runs or earlier_folders(folder):
+        _change_over(folder, sweep, last, held, new, say)
     else:  # Nothing ran, so there is nothing to keep.
         for empty_part in rows.parts:
             empty_part.unlink()
         drop_outdated_twins(folder)
         drop_copied_outputs(folder, sweep, new)
+    return Claim(new)
+
+
+def _asks_the_same(folder: Path, sweep: Sweep, old: Manifest, new: Manifest) -> bool:
+    """Whether the user has changed nothing. A release may have changed how it would search."""
+    left_to_us = {"sampler", "trials", "repetitions"} - sweep.keys.model_fields_set
+    is_alike = apart_from(old.sweep, left_to_us) == apart_from(new.sweep, left_to_us)
+    return is_alike and old.inputs == new.inputs and is_as_run(folder, sweep)
 
 
 def _change_over(
@@ -126,7 +145,7 @@ def _change_over(
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
     old = last.manifest
     say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
-    count_attempt(last, held, new)
+    count_attempt(last, new)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)
     # What was learnt from a problem lives on in kept trials, and in the user's own edits.
@@ -165,7 +184,7 @@ def _older_sweeps(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Iterat
     for path in earlier_folders(folder):
         try:
             manifest = Manifest.read(path)
-            rows = Snapshot.of(path, manifest.settings)
+            rows = Snapshot.of(path, manifest.settings, manifest.row_upgrades)
             rows.verify()
         except InputError:
             say(f"{path} does not open, so no run is taken from there.")

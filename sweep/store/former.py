@@ -1,12 +1,20 @@
 """Which runs of a former sweep still hold for a changed one.
 
-A run holds if making it again would give the same outcome. That depends on the method's code and
-settings, the problem's rows, the seed, the budget, the seconds, the tolerance and the timeout. It
-does not depend on the entry's name, its space, the trial's number or the objective.
+A run holds if making it again would give the same outcome. Each condition has a function here:
+
+1. `_same_problems`: its problem has the same rows, and its hits are counted as they were.
+2. `_heirs`: an entry has the same code, and the same budget.
+3. `_in_entry`: that entry can still ask for its settings.
+4. `_revisions_since`: no release has revised a part of symsweep that those settings use.
+5. `_would_end_alike`: today's timeout would not end it otherwise, and no machine failed it.
+
+The entry's name, the trial's number and the objective do not matter. `keeping.py` decides whether
+the changed sweep has a place for a run that holds.
 """
 
 import json
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sweep.methods.outside.outside_method import CLOCK_REVISIONS
@@ -15,21 +23,19 @@ from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import locate_reversion
 from sweep.spec.columns import TIMEOUT_FAILURE, Row
-from sweep.spec.time_limits import TimeLimits
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
-from sweep.store.recoveries import with_true_recoveries
 from sweep.system.machine_faults import names_a_fault
 
 _DECIDING = [
-    *("run_id", "config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial"),
-    *("attempt", "status", "failure", "train_nmse", "test_nmse", "success", "cpu_seconds"),
+    *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
+    *("status", "failure", "train_nmse", "recovered", "cpu_seconds"),
 ]
 
 
 class HoldingRun(NamedTuple):
     position: int  # In its part.
-    row: Row  # Without its settings, its formula and its trace.
+    row: Row  # Its deciding columns.
     configuration: Configuration  # Of the changed sweep.
 
 
@@ -38,86 +44,96 @@ class Former:
 
     def __init__(self, manifest: Manifest, rows: Snapshot, sweep: Sweep, new: Manifest) -> None:
         self.manifest = manifest
-        self.rows = with_true_recoveries(rows, manifest)
+        self.rows = rows
         self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
+        self._sweep = sweep
         self._new = new
-        self._deciding = [*_DECIDING, "recovered"] if manifest.has_measures else _DECIDING
-        self._problems = _like_problems(manifest, new)
+        self._problems = _same_problems(manifest, new)
         # By its former id, each configuration as the entries that can ask for it have it.
-        self._configurations: dict[str, list[Configuration]] = {}
-        for row in rows.configurations():
-            heirs = [sweep.entries[name] for name in _heirs(row["algorithm"], manifest, new)]
-            found = (self._translate(row, entry) for entry in heirs)
-            self._configurations[row["config_id"]] = list(filter(None, found))
+        self._configurations = {
+            row["config_id"]: list(self._successors(row)) for row in rows.configurations()
+        }
 
     def holding(self, part: Any) -> Iterator[HoldingRun]:
         """The runs of a part that hold. One that serves several entries comes once for each."""
-        for position, row in enumerate(part.select(self._deciding).to_pylist()):
-            if row["problem"] in self._problems:
+        for position, row in enumerate(part.select(_DECIDING).to_pylist()):
+            if row["problem"] in self._problems and self._can_be_scored(row):
                 for configuration in self._configurations[row["config_id"]]:
-                    if self._would_recur(row, self._new.time_limits(configuration.entry)):
+                    if self._would_end_alike(row, self._sweep.entries[configuration.entry]):
                         yield HoldingRun(position, row, configuration)
 
-    def count_holding(self) -> int:
-        parts = self.rows.tables(self._deciding)
-        return sum(len({run.position for run in self.holding(part)}) for part in parts)
+    @cached_property
+    def all_runs_hold(self) -> bool:
+        parts = self.rows.tables(_DECIDING)
+        return all(len({run.position for run in self.holding(part)}) == len(part) for part in parts)
 
     def trials(self) -> list[tuple[str, Configuration]]:
         """The configurations that have a run of the search which holds, each with its former entry.
 
-        An entry's own come first, in the order of trial.
+        An entry's own come before those that it inherits, and then they go by their numbers.
         """
         found = {}
-        for part in self.rows.tables(self._deciding):
+        for part in self.rows.tables(_DECIDING):
             for _, row, configuration in self.holding(part):
                 if row["phase"] == "search":
                     name = row["algorithm"]
-                    order = name != configuration.entry, name, row["trial"], configuration.id
-                    found[order] = name, configuration
+                    is_inherited = name != configuration.entry
+                    found[is_inherited, name, row["trial"], configuration.id] = name, configuration
         return [found[order] for order in sorted(found)]
 
-    def _translate(self, row: Row, entry: Entry) -> Configuration | None:
-        """The row's configuration as a point of the entry's space, its baseline, or in between."""
+    def _successors(self, row: Row) -> Iterator[Configuration]:
+        """The configurations of the changed sweep that make the same runs as this row's."""
+        for name in _heirs(row["algorithm"], self.manifest, self._new):
+            entry = self._sweep.entries[name]
+            if configuration := self._in_entry(row, entry):
+                revised = self._revisions_since(configuration, entry)
+                self.revised.update(revised)
+                if not revised:
+                    yield configuration
+
+    def _in_entry(self, row: Row, entry: Entry) -> Configuration | None:
+        """The row's settings as a point of the entry's space, its baseline, or an ablation's."""
         varied = json.loads(row["varied"])
         settings = self.manifest.settings_in(row)
         defined = self.manifest.sweep["algorithms"][row["algorithm"]]
         given = {key: as_setting(value) for key, value in (defined["fixed"] | varied).items()}
-        if off := defined["when"].keys() - varied.keys():  # The row does not say how they ran.
+        if off := defined["when"].keys() - varied.keys():  # They are null in the row.
             as_run = entry.method.complete(given)
             settings |= {key: as_run.get(key) for key in off}
-        configuration = entry.locate(settings, given)
-        if not configuration and entry.baseline and entry.baseline.id == entry.id_of(settings):
-            configuration = entry.baseline
-        if not configuration and row["phase"] == "ablation":
-            configuration = locate_reversion(entry, settings, varied)
-        if configuration is None:
-            return None
-        revised = self.manifest.revised(entry.method.revisions(configuration.given))
-        if not (self._new.budget.seconds or self._new.sweep["timeout"]):
-            revised = [part for part in revised if part not in CLOCK_REVISIONS]
-        self.revised.update(revised)
-        return None if revised else configuration
+        if in_the_space := entry.locate(settings, given):
+            return in_the_space
+        if entry.baseline and entry.baseline.id == entry.id_of(settings):
+            return entry.baseline
+        return locate_reversion(entry, settings, varied) if row["phase"] == "ablation" else None
 
-    def _would_recur(self, row: Row, limits: TimeLimits) -> bool:
-        if self._new.sweep["objective"] == "recovery" and row.get("recovered") is None:
-            return False  # It is from format 1, and cannot be scored.
+    def _revisions_since(self, configuration: Configuration, entry: Entry) -> list[str]:
+        """How CPU time is counted matters only where the user has limited it."""
+        revised = self.manifest.revised(entry.method.revisions(configuration.given))
+        is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout
+        return [part for part in revised if is_on_the_clock or part not in CLOCK_REVISIONS]
+
+    def _can_be_scored(self, row: Row) -> bool:
+        """A run may have been stored without a judgement of its formula."""
+        return self._sweep.objective.figure != "recovered" or row["recovered"] is not None
+
+    def _would_end_alike(self, row: Row, entry: Entry) -> bool:
+        """Today a run without a formula fails, and a fault of the machine stops the sweep."""
+        limits = entry.time_limits
         if row["status"] == "ok":
-            in_time = limits.timeout is None or row["cpu_seconds"] <= limits.timeout
-            has_formula = row["train_nmse"] is not None  # In format 1, it was ok without one.
-            return in_time and has_formula
+            is_in_time = limits.timeout is None or row["cpu_seconds"] <= limits.timeout
+            return is_in_time and row["train_nmse"] is not None
         if row["failure"].startswith(TIMEOUT_FAILURE):
             return limits == self.manifest.time_limits(row["algorithm"])
-        return not names_a_fault(row["failure"])  # Format 1 scored faults of the machine.
+        return not names_a_fault(row["failure"])
 
 
-def _like_problems(old: Manifest, new: Manifest) -> set[str]:
+def _same_problems(old: Manifest, new: Manifest) -> set[str]:
     """The problems on which the former sweep's runs have all that the changed one's would."""
-    if old.sweep["seed"] != new.sweep["seed"] or old.budget != new.budget:
+    if old.sweep["seed"] != new.sweep["seed"]:  # All seeds and splits follow from it.
         return set()
-    same_hits = (
-        old.problems_with_success if old.sweep["tolerance"] == new.sweep["tolerance"] else []
-    )
-    lacking_hits = set(new.problems_with_success) - set(same_hits)
+    lacking_hits = set(new.problems_with_success)
+    if old.sweep["tolerance"] == new.sweep["tolerance"]:
+        lacking_hits -= set(old.problems_with_success)
     return {
         name
         for name, definition in new.sweep["problems"].items()
@@ -125,22 +141,27 @@ def _like_problems(old: Manifest, new: Manifest) -> set[str]:
     }
 
 
-def _heirs(name: str, old: Manifest, new: Manifest) -> list[str]:
-    """The entries with a former entry's code that may have its runs: itself, and changed ones."""
+def _heirs(name: str, old: Manifest, new: Manifest) -> Iterator[str]:
+    """The entries that may have a former entry's runs: itself, and any that is new or changed.
 
-    def extent(manifest: Manifest, entry: str) -> object:
-        definition = manifest.sweep["algorithms"].get(entry)
-        return definition and (definition["fixed"], definition["space"], definition["when"])
+    An unchanged entry takes none from another, or its own search would change for no reason.
+    """
+    for heir in new.entries:
+        is_alike = _code(new, heir) == _code(old, name)
+        is_alike = is_alike and new.budget_of(heir) == old.budget_of(name)
+        has_changed = _extent(new, heir) != _extent(old, heir)
+        if is_alike and (heir == name or has_changed):
+            yield heir
 
-    return [
-        other
-        for other in new.entries
-        if _code(new, other) == _code(old, name)
-        and (other == name or extent(new, other) != extent(old, other))
-    ]
+
+def _extent(manifest: Manifest, name: str) -> object:
+    """What an entry can try. None if the sweep has no such entry."""
+    entry = manifest.sweep["algorithms"].get(name)
+    return entry and (entry["fixed"], entry["space"], entry["when"])
 
 
 def _code(manifest: Manifest, name: str) -> tuple[str, str | None]:
+    """An entry's class, and the digest of the user's files or of an outside method's versions."""
     entry = manifest.sweep["algorithms"][name]
     use = entry["use"]
     if Source(use).origin.endswith(".py"):  # The digest tells the file, wherever that lies.

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, cast
 
@@ -59,11 +60,13 @@ def _results_folder(source: str | os.PathLike[str]) -> Path | None:
     return folder if holds_results(folder) else None
 
 
-def with_the_folders_sampler(sweep: Sweep, folder: Path) -> Sweep:
-    """The sweep, under TPE if the folder began with that by default and the file names no other."""
-    if sweep.keys.sampler or not (holds_results(folder) and Manifest.read(folder).began_with_tpe):
-        return sweep
-    return sweep.with_sampler("tpe")
+def is_as_run(folder: Path, sweep: Sweep) -> bool:
+    """Whether the sweep's file says what the folder's did. Without a twin, that is its copy."""
+    twin = folder / as_run_twin(SWEEP_FILE)
+    path = twin if twin.exists() else folder / SWEEP_FILE
+    with suppress(InputError):
+        return parse(read_file(path, FILE_LIMIT), str(path)) == parse(sweep.content, SWEEP_FILE)
+    return False
 
 
 def write_inputs(folder: Path, sweep: Sweep, manifest: Manifest, say: Say) -> None:
@@ -145,7 +148,7 @@ def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:
         rows,
         known=len(y) - definition["rows"]["test"],
         read=stored["read"],
-        grouped=stored["grouped"],
+        grouped=bool(stored["grouped"]),
         fixed_validation=definition["rows"].get("validation", 0),
         is_standardised=definition.get("standardised", False),
         clusters=clusters,

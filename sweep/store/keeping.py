@@ -1,17 +1,28 @@
-"""Giving the runs that still hold their places in a changed sweep."""
+"""Copying into a changed sweep the runs that still hold, as far as it has a place for them.
+
+`former.py` says which runs hold. Former trials get their numbers first, as many as `trials` allows.
+Then a run has a place if its phase still runs on its problem, and:
+
+- in the search, if its configuration is a trial, and `repetitions` reaches it;
+- in the race, if a round has its repetition;
+- in confirmation or ablation, if it is the entry's own. It stays in its attempt, and so counts in
+  no later one: see `attempts.py`.
+
+A run without a place stays in `earlier/`, from where a later change can bring it back.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from sweep.methods.record import HITS, columns_with
 from sweep.spec import Configuration, Entry, Sweep, ids
-from sweep.spec.columns import OUTCOME, PHASES, SUCCESS, Row
+from sweep.spec.columns import PHASES, Row
 from sweep.spec.definition import EntryDefinition
-from sweep.spec.objectives import Figures
-from sweep.store.former import Former
+from sweep.store.former import Former, HoldingRun
 from sweep.store.manifest import Manifest
-from sweep.store.schema import copy_rows, schema_for, trace_at
+from sweep.store.schema import copy_rows, outcome_at, schema_for
 
 
 class Keeper:
@@ -25,7 +36,8 @@ class Keeper:
         self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
         self.from_other_space: set[str] = set()  # Entries with a kept trial from another search.
         self._problems = {phase: set(sweep.problems_of(phase)) for phase in PHASES}
-        self._trials = self._number_trials()
+        self._with_hits = set(new.problems_with_success)
+        self._trials = self._number_trials()  # By configuration.
         self._rounds = {
             name: [repetitions for _, repetitions in sweep.rounds(entry, entry.trials)]
             for name, entry in sweep.entries.items()
@@ -33,26 +45,19 @@ class Keeper:
 
     def copies(self) -> Iterator[Any]:
         """Every run that is kept, once for each entry that has it, as Arrow tables."""
-        new = self._new
-        schema = schema_for(new.settings)
-        seen: set[str] = set()
-        with_success = set(new.problems_with_success)
+        schema = schema_for(self._new.settings)
+        taken: set[str] = set()
         for former in self._formers:
-            # An older sweep's setting may have the name of one of today's columns.
-            foreign = {name.lower() for name in former.manifest.settings} & OUTCOME.keys()
             for part in former.rows.tables():
                 changes: list[tuple[int, Row]] = []
-                for position, row, configuration in former.holding(part):
-                    change = self._place(row, configuration, former.manifest)
-                    if change is None or (slot := _slot(row | change)) in seen:
-                        continue
-                    seen.add(slot)
-                    change |= self._score(part, position, row, former.manifest)
-                    if row["problem"] not in with_success:
-                        change |= dict.fromkeys(SUCCESS)
-                    changes.append((position, change))
+                for run in former.holding(part):
+                    place = self._place(run, former.manifest)
+                    if place and (slot := _slot(run.row | place)) not in taken:
+                        taken.add(slot)
+                        figures = self._figures_anew(part, run, former.manifest)
+                        changes.append((run.position, place | figures))
                 self.runs_kept[former] += len({position for position, _ in changes})
-                yield copy_rows(part, changes, schema, {*new.settings, *foreign})
+                yield copy_rows(part, changes, schema, self._new.settings)
 
     def _number_trials(self) -> dict[str, int]:
         """A grid's trials have their places in it. In a sampled space, earlier ones come first."""
@@ -85,65 +90,69 @@ class Keeper:
         is_same = all(was.get(key) == now.get(key) for key in ("space", "when", "sampler"))
         return is_same and not old.entries[name]["only_former_space"]
 
-    def _place(self, row: Row, configuration: Configuration, old: Manifest) -> Row | None:
+    def _place(self, run: HoldingRun, old: Manifest) -> Row | None:
         """The columns that say where a run belongs, or None where the sweep has no place for it."""
-        new = self._new
-        entry = self._sweep.entries[configuration.entry]
-        trial = self._trials.get(configuration.id)
-        is_baseline = entry.is_baseline(configuration)
-        attempt = row["attempt"]
-        round_number = None
-        if row["phase"] == "search":
-            has_place = trial is not None and row["repetition"] < entry.repetitions
-            has_place = has_place and (entry.sampler == "model" or self._has_shared_seed(row))
-        elif row["phase"] == "race":
-            round_number = self._round(row["repetition"], entry, trial, is_baseline)
-            has_place = round_number is not None
-            if (attempt, old.race_attempt) == (old.attempt, new.race_attempt):
-                attempt = new.attempt  # The race keeps its seeds, so its runs go on counting.
-        else:
-            # An entry that lives on keeps its past confirmation to itself.
-            is_heir = entry.name == row["algorithm"] or row["algorithm"] not in new.entries
-            has_place = is_heir and (trial is not None or is_baseline or row["phase"] == "ablation")
-        if not has_place or row["problem"] not in self._problems[row["phase"]]:
+        _, row, configuration = run
+        if not self._has_place(row, configuration):
             return None
-        return new.as_columns(entry.name, configuration.settings) | {
-            "run_id": ids.run_id(configuration.id, row["seed"], self._sweep.budget),
+        entry = self._sweep.entries[configuration.entry]
+        is_race = row["phase"] == "race"
+        return self._new.as_columns(entry.name, configuration.settings) | {
+            "run_id": ids.run_id(configuration.id, row["seed"], entry.budget),
             "config_id": configuration.id,
             "algorithm": entry.name,
-            "trial": trial,
-            "round": round_number,
-            "attempt": attempt,
+            "trial": self._trials.get(configuration.id),
+            "round": self._round(row, configuration) if is_race else None,
+            "attempt": self._attempt_of_race_run(row, old) if is_race else row["attempt"],
             "varied": json.dumps(configuration.varied),
         }
+
+    def _has_place(self, row: Row, configuration: Configuration) -> bool:
+        entry = self._sweep.entries[configuration.entry]
+        is_trial = configuration.id in self._trials
+        if row["problem"] not in self._problems[row["phase"]]:
+            return False
+        if row["phase"] == "search":
+            has_useful_seed = entry.sampler == "model" or self._has_shared_seed(row)
+            return is_trial and row["repetition"] < entry.repetitions and has_useful_seed
+        if row["phase"] == "race":
+            return self._round(row, configuration) is not None
+        # An entry that lives on keeps its past confirmation to itself.
+        is_own = row["algorithm"] == entry.name or row["algorithm"] not in self._new.entries
+        can_be_judged = is_trial or entry.is_baseline(configuration) or row["phase"] == "ablation"
+        return is_own and can_be_judged
+
+    def _attempt_of_race_run(self, row: Row, old: Manifest) -> int:
+        """A race that keeps its seeds keeps its runs, so they move up into the new attempt."""
+        was_counting = row["attempt"] == old.attempt
+        has_same_seeds = old.race_attempt == self._new.race_attempt
+        return self._new.attempt if was_counting and has_same_seeds else int(row["attempt"])
 
     def _has_shared_seed(self, row: Row) -> bool:
         """A grid and TPE compare their trials seed by seed, so a trial's own seed is of no use."""
         place = "search", self._new.seed_attempt("search"), row["problem"], row["repetition"]
         return bool(row["seed"] == ids.run_seed(self._sweep.keys.seed, *place))
 
-    def _round(
-        self, repetition: int, entry: Entry, trial: int | None, is_baseline: bool
-    ) -> int | None:
-        rounds = self._rounds[entry.name]
-        if trial is None:
-            runs_beside = is_baseline and self._sweep.validates_baselines
-            rounds = [range(entry.repetitions)] if runs_beside else []
-        return next((n for n, each in enumerate(rounds, start=1) if repetition in each), None)
+    def _round(self, row: Row, configuration: Configuration) -> int | None:
+        """The round of the race that has this run's repetition, if the configuration can race."""
+        entry = self._sweep.entries[configuration.entry]
+        if configuration.id in self._trials:
+            rounds = self._rounds[entry.name]
+        elif entry.is_baseline(configuration) and self._sweep.validates_baselines:
+            rounds = [range(entry.repetitions)]  # It runs beside the first.
+        else:
+            return None
+        numbered = enumerate(rounds, start=1)
+        return next((number for number, each in numbered if row["repetition"] in each), None)
 
-    def _score(self, part: Any, position: int, row: Row, old: Manifest) -> Row:
-        """The run's score, where the objective is another than it was."""
-        if old.sweep["objective"] == self._sweep.objective.name or row["status"] != "ok":
-            return {}
-        trace = trace_at(part, position)
-        errors = row["train_nmse"], row["test_nmse"]
-        figures = Figures(*errors, row["success"], trace, self._sweep.budget)
-        if old.has_measures:
-            times, recovered = (
-                part[key][position].as_py() for key in ("trace_seconds", "recovered")
-            )
-            figures = figures._replace(trace_seconds=times, recovered=bool(recovered))
-        return {"score": self._sweep.objective.score(figures)}
+    def _figures_anew(self, part: Any, run: HoldingRun, old: Manifest) -> Row:
+        """Its score under another objective, and no hits where those are no longer counted."""
+        figures: Row = {}
+        if old.objective != self._new.objective and run.row["status"] == "ok":
+            figures |= self._new.objective.scored(outcome_at(part, run.position))
+        if run.row["problem"] not in self._with_hits:
+            figures |= dict.fromkeys(columns_with(HITS))
+        return figures
 
 
 def _slot(row: Row) -> str:

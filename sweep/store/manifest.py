@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path, PurePath
-from typing import Any, Self, TypedDict, cast
+from typing import Any, Literal, Self, TypedDict, cast
 
 import engine
 from sweep.data.problem import DataDefinition
-from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
 from sweep.methods.adapting import Budget
-from sweep.methods.method import Settings
+from sweep.methods.method import Abilities, Settings
 from sweep.spec import Sweep, ids, roles
 from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
@@ -23,9 +22,9 @@ from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.code_copies import CodeCopies
 from sweep.store.disk import write_atomically
+from sweep.store.formats import FORMAT_VERSION, RowUpgrade, upgrade
 from sweep.store.layout import INPUTS, MANIFEST, holds_results, present
 
-FORMAT_VERSION = 3  # Raise it with each new column, and with each change to this file's content.
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
 
 
@@ -46,7 +45,8 @@ class EntryRecord(TypedDict):
 
     settings: list[str]  # Those with a column.
     renamed: dict[str, str]  # By setting, where its column has another name.
-    is_outside: bool
+    budget: tuple[int | None, float | None]  # Of each of its runs.
+    can: dict[str, bool]
     version: str | None  # Of an outside method's packages.
     repeats: bool | None  # Whether such a method gave one result twice under a seed, if known.
     off_values: Settings  # The default of each setting with a `when`.
@@ -54,18 +54,20 @@ class EntryRecord(TypedDict):
     possible: PossibleRecord | None  # None where no impossible point is known.
     baseline: Settings | None
     baseline_id: str | None
-    runs: int | None  # The most that one attempt takes. Format 1 does not say.
+    runs: int | None  # The most that one attempt takes, if that is known.
     kept_trials: int  # The first trials of a sampled space that come from before a change.
     only_former_space: bool  # Whether they are all the trials, from another space or sampler.
     # The trials of each round, once the race has ended. After a change, others have runs there too.
     race: list[list[int]] | None
     ablation: AblationRecord | None  # Once it has begun.
+    # The side that stands for it if confirmation cannot tell them apart. None is the better mean.
+    contender: Literal["winner"] | None
 
 
 class DataRecord(TypedDict):
     split: str  # The file that holds the rows.
     read: str  # What was read, in a sentence.
-    grouped: bool  # Whether rows with equal inputs stay together.
+    grouped: bool | None  # Whether rows with equal inputs stay together. None if nobody looked.
 
 
 @dataclass
@@ -75,9 +77,7 @@ class Manifest:
     sweep: SweepDefinition
     entries: dict[str, EntryRecord]
     settings: dict[str, str]  # The setting columns and their types.
-    inputs: dict[
-        str, str
-    ]  # For each path or own module in the sweep file, its place in the folder.
+    inputs: dict[str, str]  # For each path or own module in the sweep file, its copy's place.
     patterns: dict[str, list[str]]  # For each pattern in the sweep file, the paths that it matched.
     data: dict[str, DataRecord]  # By problem.
     origins: dict[str, str]  # By problem. Those of one origin are not independent.
@@ -88,12 +88,8 @@ class Manifest:
     attempt: int = 1
     race_attempt: int = 1  # The attempt from which the race has its seeds.
     finished_runs: int | None = None  # The number of rows when the last attempt ended.
-    # An attempt ends under the rules that it began with. In format 1, the baseline had no sure
-    # place in the race, there was no ablation, and an entry was compared with others by its winner.
-    has_format_1_rules: bool = False
-    # A folder of format 1 goes on with TPE, and so with all its runs, unless told otherwise.
-    began_with_tpe: bool = False
-    format_version: int = FORMAT_VERSION
+    # What the folder's parts go through to be in today's terms. It is not written.
+    row_upgrades: list[RowUpgrade] = dataclasses.field(default_factory=list)
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
@@ -115,7 +111,8 @@ class Manifest:
             name: {
                 "settings": list(entry.columns),
                 "renamed": columns.renamed[name],
-                "is_outside": entry.method.is_outside,
+                "budget": entry.budget,
+                "can": entry.method.can._asdict(),
                 "version": entry.method.version,
                 "repeats": None,
                 "off_values": {key: entry.default(key) for key in entry.space.conditions},
@@ -128,6 +125,7 @@ class Manifest:
                 "only_former_space": False,
                 "race": None,
                 "ablation": None,
+                "contender": None,
             }
             for name, entry in sweep.entries.items()
         }
@@ -168,8 +166,7 @@ class Manifest:
                 f"this one reads versions up to {FORMAT_VERSION}. Upgrade symsweep."
             )
         try:
-            if version == 1:
-                _migrate_format_1(content)
+            content["row_upgrades"] = upgrade(content)
             manifest = cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
         except KeyError as key:
             raise InputError(f"{path} is damaged: it lacks {key}. Restore it.") from None
@@ -182,7 +179,8 @@ class Manifest:
         return manifest
 
     def write(self, folder: Path) -> None:
-        content = {"format": "symsweep", "format_version": self.format_version, **vars(self)}
+        content = {"format": "symsweep", "format_version": FORMAT_VERSION, **vars(self)}
+        del content["row_upgrades"]
         write_atomically(folder / MANIFEST, json.dumps(content, indent=2).encode() + b"\n")
 
     def add_versions(self, earlier: "Manifest") -> None:
@@ -213,10 +211,6 @@ class Manifest:
         return OBJECTIVES[self.sweep["objective"]]
 
     @property
-    def budget(self) -> Budget:
-        return Budget(self.sweep["budget"], self.sweep["seconds"])
-
-    @property
     def noise(self) -> dict[str, float]:
         """By problem, where there is any."""
         defined: dict[str, Any] = self.sweep["problems"]
@@ -236,27 +230,17 @@ class Manifest:
         """On it, on what went by its name, or on another problem that is the same at heart."""
         return problem in self.tuned_on or self.origins[problem] in self.tuned_on
 
+    def budget_of(self, entry: str) -> Budget:
+        return Budget(*self.entries[entry]["budget"])
+
+    def can(self, entry: str) -> Abilities:
+        return Abilities(**self.entries[entry]["can"])
+
     def time_limits(self, entry: str) -> TimeLimits:
-        is_outside = self.entries[entry]["is_outside"]
-        return time_limits(self.sweep["timeout"], self.sweep["seconds"], is_outside)
+        return time_limits(self.sweep["timeout"], self.budget_of(entry), self.can(entry))
 
     def problems_of(self, phase: str) -> list[str]:
         return roles.problems_of(phase, self.sweep["problems"], self.sweep["problem_roles"])
-
-    @property
-    def is_older(self) -> bool:
-        """Whether an earlier release wrote the folder, and so its notes in the journal."""
-        return self.format_version < FORMAT_VERSION
-
-    @property
-    def has_measures(self) -> bool:
-        """Whether rows have `size`, `recovered` and `trace_seconds`, which came with format 2."""
-        return self.format_version >= 2
-
-    @property
-    def has_fixed_validation(self) -> bool:
-        """Whether all runs on a data file shared its validation rows, as they did in format 1."""
-        return any("validation" in self.data_definition(name)["rows"] for name in self.data)
 
     @property
     def problems_with_success(self) -> list[str]:
@@ -270,33 +254,3 @@ def _free_name(name: str, taken: Iterable[str]) -> str:
     while f"inputs/{name}".lower() in map(str.lower, taken):
         name = f"_{name}"
     return f"inputs/{name}"
-
-
-def _migrate_format_1(content: dict[str, Any]) -> None:
-    sweep = content["sweep"]
-    # Whether `tolerance` was given is not recorded, so only a changed one shows it.
-    asked = sweep["objective"] == "success" or sweep["tolerance"] != 0.01
-    sweep["success_on_data"] = asked and bool(content["data"])
-    content["versions"]["engine"] = sweep.pop("engine")
-    parts = "scoring", "shared", "abcp", "osgp", "random", "tabu", "guided"
-    content["revisions"] = dict.fromkeys(parts, 1)
-    content["has_format_1_rules"] = True
-    content["race_attempt"] = content["attempt"]
-    for data in content["data"].values():
-        data["grouped"] = False
-    content["began_with_tpe"] = True
-    sweep |= {"ablation": True, "seconds": None, "problem_roles": {}}
-    content |= {"patterns": {}, "problems_with_truth": []}
-    content["origins"] = origins = {
-        name: name if name in content["data"] else Synthetic(name, "built in").origin
-        for name in sweep["problems"]
-    }
-    tunes = any(entry["space"] for entry in sweep["algorithms"].values())
-    content["tuned_on"] = sorted({*origins, *origins.values()}) if tunes else []
-    repetitions = sweep.pop("repetitions")
-    for name, entry in content["entries"].items():
-        sampler = entry.pop("sampler").lower()
-        sweep["algorithms"][name] |= {"when": {}, "sampler": sampler, "repetitions": repetitions}
-        entry |= {"kept_trials": 0, "only_former_space": False, "off_values": {}, "limits": {}}
-        entry |= dict.fromkeys(("runs", "possible", "race", "ablation", "version", "repeats"))
-        entry |= {"is_outside": False, "renamed": {}}

@@ -22,8 +22,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.errors import InputError
-from sweep.spec.columns import OUTCOME, PLACE, Row, Rows
+from sweep.methods.record import OUTCOME, PLACE
+from sweep.spec.columns import Rows
 from sweep.store.disk import write_atomically
+from sweep.store.formats import RowUpgrade
 from sweep.store.lock import check_still_held
 from sweep.store.schema import conform, schema_for, to_table
 
@@ -33,27 +35,18 @@ _SMALL_BYTES = 2**24  # Of all parts together.
 
 # A pending file lasts minutes, and is written in half the time without these.
 _PLAIN = {"use_dictionary": False, "write_statistics": False, "compression": "none"}
-# Dictionaries pay only for columns of few values; trying them on these is slow.
-_OF_MANY_VALUES = {
-    *("run_id", "seed", "score", "train_nmse", "test_nmse", "train_r2", "test_r2", "cpu_seconds"),
-    *("trace", "trace_seconds", "expression", "front", "test_nmse_without"),
-}
+_OF_MANY_VALUES = "run_id", "seed", "expression"  # Apart from floats and lists.
 
 
-def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
-    """A file's rows under today's schema. A column that is newer than the file holds nulls."""
+def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """A file's rows as they are stored. It need not have all these columns."""
     # Apart from parsing, so that no fault of the disk counts as damage.
     content = path.read_bytes()
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-        _check_columns(file.schema_arrow, schema, path)
-        present = set(file.schema_arrow.names)
-        wanted = [name for name in columns or schema.names if name in present]
-        table = file.read(wanted, use_threads=False)
+        table = file.read(columns, use_threads=False)
         if table.num_rows != file.metadata.num_rows:
             raise ValueError("some of its rows are missing")
-    except InputError:
-        raise
     except MemoryError:  # Arrow's own is an ArrowException too.
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -61,11 +54,24 @@ def _read(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa
             f"{path} is damaged ({str(error).strip().splitlines()[0]}). Restore it from a copy, "
             "or delete it and run the sweep again to remake the runs that the answer needs."
         ) from error
-    return conform(table, pa.schema(map(schema.field, columns or schema.names)))
+    return table
 
 
-def _check_columns(found: pa.Schema, schema: pa.Schema, path: Path) -> None:
+def _upgraded(table: pa.Table, upgrades: Sequence[RowUpgrade]) -> pa.Table:
+    for upgrade in upgrades:
+        table = upgrade(table)
+    return table
+
+
+def _has_few_values(field: pa.Field) -> bool:
+    """Whether a dictionary pays for a column. Trying one on the others is slow."""
+    is_figure = field.name in OUTCOME and (field.type == pa.float64() or field.type.num_fields)
+    return not (is_figure or field.name in _OF_MANY_VALUES)
+
+
+def _under(schema: pa.Schema, table: pa.Table, path: Path) -> pa.Table:
     """A file may lack columns that later releases added, but no setting, and may have no other."""
+    found = table.schema
     expected = {field.name: field.type for field in schema}
     has_foreign = any(expected.get(field.name) != field.type for field in found)
     lacking = expected.keys() - set(found.names)
@@ -74,6 +80,7 @@ def _check_columns(found: pa.Schema, schema: pa.Schema, path: Path) -> None:
             f"{path} has other columns than this sweep. If a newer symsweep wrote it, upgrade. "
             "If it belongs to another sweep, move it out of the folder."
         )
+    return conform(table, schema)
 
 
 def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
@@ -107,39 +114,39 @@ class Snapshot:
 
     parts: list[Path]
     pending: pa.Table
-    # Runs that an older release misjudged, and the values that their columns are read with.
-    corrected_runs: Sequence[str] = ()
-    corrections: Row = dataclasses.field(default_factory=dict)
+    upgraded: dict[str, pa.Table]  # By name, the parts that read otherwise than they are stored.
 
     @classmethod
-    def of(cls, folder: Path, settings: dict[str, str]) -> "Snapshot":
+    def of(
+        cls, folder: Path, settings: dict[str, str], upgrades: Sequence[RowUpgrade] = ()
+    ) -> "Snapshot":
         schema = schema_for(settings)
         newest = []
         for number, path in _pending(folder):
             try:
-                newest.append((number, _read(path, schema)))
+                newest.append((number, _under(schema, _upgraded(_read(path), upgrades), path)))
             except FileNotFoundError:
                 continue  # Its part was written meanwhile, and is listed below.
         parts = dict(_parts(folder))
-        tables = [table for number, table in newest if number not in parts]
-        return cls(list(parts.values()), pa.concat_tables([schema.empty_table(), *tables]))
+        upgraded = {}
+        for path in parts.values() if upgrades else []:
+            stored = _read(path)
+            if (table := _upgraded(stored, upgrades)) is not stored:
+                upgraded[path.name] = _under(schema, table, path)
+        pending = [schema.empty_table(), *(each for n, each in newest if n not in parts)]
+        return cls(list(parts.values()), pa.concat_tables(pending), upgraded)
 
     def tables(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        """One part at a time, each checked for damage."""
-        wanted = columns and list(dict.fromkeys([*columns, "run_id"]))
+        """One part at a time, each checked for damage. A column that it lacks holds nulls."""
+        schema = self.pending.schema
         for path in self.parts:
-            table = _read(path, self.pending.schema, wanted if self.corrected_runs else columns)
-            yield self._corrected(table)
-        yield self._corrected(self.pending)
-
-    def _corrected(self, table: pa.Table) -> pa.Table:
-        if not self.corrected_runs:
-            return table
-        is_wrong = pc.is_in(table["run_id"], pa.array(self.corrected_runs))
-        for name in self.corrections.keys() & set(table.column_names):
-            column = pc.if_else(is_wrong, self.corrections[name], table[name])
-            table = table.set_column(table.column_names.index(name), name, column)
-        return table
+            if path.name in self.upgraded:
+                yield self.upgraded[path.name]
+            elif columns:
+                yield conform(_read(path, columns), pa.schema(map(schema.field, columns)))
+            else:
+                yield _under(schema, _read(path), path)
+        yield self.pending
 
     def verify(self) -> int:
         """The number of rows. Raises if a file is damaged, or a run is there twice."""
@@ -165,7 +172,7 @@ class Snapshot:
     def has_todays_columns(self) -> bool:
         """Whether new parts could join these, and plain pandas still read them all."""
         schemas = (pq.read_schema(pa.BufferReader(path.read_bytes())) for path in self.parts[:1])
-        return all(schema.equals(self.pending.schema) for schema in schemas)
+        return not self.upgraded and all(schema.equals(self.pending.schema) for schema in schemas)
 
     def stamp(self, folder: Path) -> tuple[int, int] | None:
         """What tells the first part from one of its name in another sweep. A move keeps it."""
@@ -199,14 +206,14 @@ class Snapshot:
         from pyarrow import fs
 
         # Every entry's every phase ends a part, and each query would open them all.
-        if self.corrected_runs or sum(path.stat().st_size for path in self.parts) < _SMALL_BYTES:
+        if sum(path.stat().st_size for path in self.parts) < _SMALL_BYTES:
             return ds.dataset(self.table().combine_chunks())
         # Only a file system's root can be given as bytes, which a name that is not UTF-8 needs.
         folder = self.parts[0].parent.absolute() if self.parts else Path("/")
         root = fs.SubTreeFileSystem(os.fsencode(folder), fs.LocalFileSystem())
-        names = [path.name for path in self.parts]
+        names = [path.name for path in self.parts if path.name not in self.upgraded]
         parts = ds.dataset(names, self.pending.schema, format="parquet", filesystem=root)
-        return ds.dataset([parts, ds.dataset(self.pending)])
+        return ds.dataset([parts, *map(ds.dataset, [*self.upgraded.values(), self.pending])])
 
     def counted(
         self, attempt: int, keys: list[str], values: list[str]
@@ -227,7 +234,7 @@ class Writer:
     def __init__(self, folder: Path, settings: dict[str, str]) -> None:
         self._folder = folder
         self._schema = schema_for(settings)
-        self._of_few_values = [name for name in self._schema.names if name not in _OF_MANY_VALUES]
+        self._of_few_values = [field.name for field in self._schema if _has_few_values(field)]
         self._rows: list[Rows] = []
         self._unsaved = 0  # How many rows those are.
         for name in ("runs", "pending"):

@@ -2,40 +2,46 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from types import UnionType
+from typing import Any, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 import numpy as np
 import pyarrow as pa
 
 import engine
-from sweep.methods.method import NO_COUNT
-from sweep.spec.columns import OUTCOME, PLACE, Row, Rows, as_columns
+from sweep.methods.record import NO_COUNT, OUTCOME, PLACE, Outcome, Trace
+from sweep.spec.columns import Row, Rows, as_columns
 
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]
 )
-_MEMBER = pa.struct(
-    [
-        ("size", pa.int64()),
-        ("expression", pa.string()),
-        ("train_nmse", pa.float64()),
-        ("test_nmse", pa.float64()),
-    ]
-)
 _SCALARS = {"str": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
-_TYPES = {
-    **_SCALARS,
-    **{f"list of {name}": pa.list_(pa.field("element", kind)) for name, kind in _SCALARS.items()},
-    "front": pa.list_(pa.field("element", _MEMBER)),
-    "trace": pa.list_(pa.field("element", _STEP)),
-}
+
+
+def _list_of(element: pa.DataType) -> pa.DataType:
+    return pa.list_(pa.field("element", element))
+
+
+def _arrow_type(kind: Any) -> pa.DataType:
+    """Of a column's Python type."""
+    if kind is Trace:
+        return _list_of(_STEP)
+    if is_typeddict(kind):
+        return pa.struct((name, _arrow_type(each)) for name, each in get_type_hints(kind).items())
+    if get_origin(kind) is list:
+        return _list_of(_arrow_type(get_args(kind)[0]))
+    if get_origin(kind) is UnionType:  # With None, which any column can hold.
+        return _arrow_type(get_args(kind)[0])
+    return _SCALARS[kind.__name__]
+
+
+_PLACE = {name: _arrow_type(column.kind) for name, column in PLACE.items()}
+_OUTCOME = {name: _arrow_type(column.kind) for name, column in OUTCOME.items()}
+_SETTINGS = _SCALARS | {f"list of {name}": _list_of(kind) for name, kind in _SCALARS.items()}
 
 
 def schema_for(settings: dict[str, str]) -> pa.Schema:
-    """In an older folder a setting may have a newer column's name, and then keeps it."""
-    taken = {name.lower() for name in settings}
-    outcome = {name: kind for name, kind in OUTCOME.items() if name not in taken}
-    return pa.schema((name, _TYPES[kind]) for name, kind in (PLACE | settings | outcome).items())
+    return pa.schema(_PLACE | {name: _SETTINGS[kind] for name, kind in settings.items()} | _OUTCOME)
 
 
 def to_table(groups: Sequence[Rows], schema: pa.Schema) -> pa.Table:
@@ -93,15 +99,16 @@ def copy_rows(
     return pa.table(columns, schema=schema)
 
 
-def trace_at(table: pa.Table, position: int) -> Any:
-    """One row's trace as the engine made it."""
+def outcome_at(table: pa.Table, position: int) -> Outcome:
+    """One row's outcome as its worker gave it."""
+    outcome = {name: table[name][position].as_py() for name in OUTCOME if name != "trace"}
     steps = table["trace"][position].values
     trace = np.empty(len(steps), engine.TRACE)
     for field in _STEP:
         values = steps.field(field.name)
         missing = NO_COUNT if field.name == "evaluations" else math.inf
         trace[field.name] = values.fill_null(missing) if values.null_count else values
-    return trace
+    return cast(Outcome, outcome | {"trace": trace.tobytes()})
 
 
 def _traces(traces: list[bytes]) -> pa.Array:
@@ -111,4 +118,4 @@ def _traces(traces: list[bytes]) -> pa.Array:
     columns = [steps[field.name].copy() for field in _STEP]
     fields = [pa.array(each, mask=~np.isfinite(each) | (each == NO_COUNT)) for each in columns]
     values = pa.StructArray.from_arrays(fields, fields=list(_STEP))
-    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, type=_TYPES["trace"])
+    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, type=_OUTCOME["trace"])

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import engine
+from sweep.methods.adapting import Budget
 from sweep.spec import Configuration
 
 
 @dataclass(eq=False)
 class Block:
-    """One configuration on every problem, for a range of repetitions."""
+    """One configuration on every problem, at one budget, for a range of repetitions."""
 
     configuration: Configuration
+    budget: Budget
     phase: str
     repetitions: range
     trial: int | None

@@ -23,14 +23,12 @@ class Dispatcher:
 
     def __init__(self, sweep: Sweep, manifest: Manifest) -> None:
         self.queue = RunQueue(sweep.entries)
-        self._sweep = sweep
         self._manifest = manifest
         self._phases = {
             phase: PhaseFacts(
                 name=phase,
                 sweep_seed=sweep.keys.seed,
                 attempt=manifest.seed_attempt(phase),
-                budget=sweep.budget,
                 problems=sweep.problems_of(phase),
                 with_success=frozenset(manifest.problems_with_success),
                 with_truth=frozenset(manifest.problems_with_truth),
@@ -90,6 +88,7 @@ class Dispatcher:
                 entry=configuration.entry,
                 config_id=configuration.id,
                 settings=configuration.given,
+                budget=block.budget,
                 phase=self._phases[block.phase],
                 repetitions=block.repetitions,
                 seed_owner=configuration.varied if block.has_own_seeds else None,
@@ -108,5 +107,4 @@ class Dispatcher:
             "role": block.role,
             "attempt": self._manifest.attempt,
             "varied": json.dumps(configuration.varied),
-            "budget_seconds": self._sweep.keys.seconds,
         }

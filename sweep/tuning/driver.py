@@ -38,12 +38,15 @@ def completed(
     Raises KeyboardInterrupt when told to stop.
     """
     executor = Executor(sweep, workers, address)
-    with claim(folder, sweep, progress.say) as manifest, quiet():
+    with claim(folder, sweep, progress.say) as (manifest, finished), quiet():
         for data in sweep.datasets.values():
             progress.say(data.read)
         for name, entry in manifest.entries.items():
             for setting, column in entry["renamed"].items():
                 progress.say(f"The setting {setting} of {name} is in the column {column}.")
+        if finished:
+            yield _journal_of(finished, sweep, folder, manifest)
+            return
         with stop_requests() as stops, progress:
             try:
                 driver = Driver(sweep, folder, manifest, progress)
@@ -59,6 +62,20 @@ def completed(
         yield driver.journal
 
 
+def _journal_of(finished: Snapshot, sweep: Sweep, folder: Path, manifest: Manifest) -> Journal:
+    """Write the journal of a finished sweep anew, from its rows."""
+    journal = Journal(folder, sweep)
+    stored = StoredRuns(finished, manifest.attempt, sweep)
+    for name, entry in sweep.entries.items():
+        repetitions = range(manifest.sweep["algorithms"][name]["repetitions"])
+        for number, varied in sorted(stored.trials[name].items()):
+            trial = Block(entry.configure(varied), entry.budget, "search", repetitions, number)
+            stored.fill(trial)
+            if not trial.missing:
+                journal.add(trial)
+    return journal
+
+
 class Driver:
     """Sees one attempt through. It is the phases' `Scheduler`."""
 
@@ -67,7 +84,6 @@ class Driver:
         self._folder = folder
         self._manifest = manifest
         self._progress = progress
-        self.has_format_1_rules = manifest.has_format_1_rules
         self._writer = Writer(folder, manifest.settings)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
@@ -152,10 +168,10 @@ class Driver:
         return bool(self._plans or self._repeat_checks)
 
     def _queue_repeat_checks(self) -> None:
-        """For each outside method that has runs to make, unless an earlier check could tell."""
+        """For each method with runs to make that may not repeat, unless a check has told."""
         for name in self._plans:
             entry = self._sweep.entries[name]
-            if entry.method.is_outside and self._manifest.entries[name]["repeats"] is None:
+            if not entry.method.can.repeat and self._manifest.entries[name]["repeats"] is None:
                 check = self._repeat_checks[name] = RepeatCheck(self._sweep, entry)
                 self._dispatcher.queue.give_back(check.spans)
 

@@ -17,8 +17,6 @@ from sweep.tuning.study.sampler import Sampler
 class Scheduler(Protocol):
     """Whatever has the phases' runs made."""
 
-    has_format_1_rules: bool
-
     def request(self, block: Block) -> Block:
         """Have the block's runs made."""
 
@@ -45,7 +43,7 @@ def tune(
         scheduler.phase_ended(entry.name, "race")
         yield from _confirm(sweep, entry, winner, trials, scheduler)
         scheduler.phase_ended(entry.name, "confirm")
-        if sweep.keys.ablation and not scheduler.has_format_1_rules:
+        if sweep.keys.ablation:
             yield from _ablate(sweep, entry, winner.configuration, trials, scheduler)
             scheduler.phase_ended(entry.name, "ablation")
 
@@ -58,13 +56,13 @@ def _search(
     The model's trials have seeds of their own, or its surface would learn one draw of the data.
     """
     repetitions = range(entry.repetitions)
-    own = entry.sampler == "model"
     trials: list[Block] = []
     flying: deque[Block] = deque()
     while True:
         while configuration := sampler.ask():
             number = len(trials) + len(flying)
-            block = Block(configuration, "search", repetitions, number, has_own_seeds=own)
+            block = Block(configuration, entry.budget, "search", repetitions, number)
+            block.has_own_seeds = entry.sampler == "model"
             flying.append(scheduler.request(block))
         if not flying:
             return trials
@@ -80,13 +78,14 @@ def _race(
     """Halve the finalists, round by round, by what the sampler expects of each from all runs."""
     records = [[trial] for trial in trials]
     leader, *others = sampler.ranked(records, list(range(len(trials))))
-    field = list(dict.fromkeys([leader, *_sure_places(sweep, entry, trials, scheduler), *others]))
+    field = list(dict.fromkeys([leader, *_sure_places(sweep, entry, trials), *others]))
     rounds = []
     for number, (runners, repetitions) in enumerate(sweep.rounds(entry, len(trials)), start=1):
         field = field[:runners]
         rounds.append(field)
         for trial in field:
-            block = Block(trials[trial].configuration, "race", repetitions, trial, number)
+            finalist = trials[trial].configuration
+            block = Block(finalist, entry.budget, "race", repetitions, trial, number)
             records[trial].append(scheduler.request(block))
         yield from (records[trial][-1] for trial in field)
         field = sampler.ranked(records, field)
@@ -94,12 +93,9 @@ def _race(
     return trials[field[0]]
 
 
-def _sure_places(
-    sweep: Sweep, entry: Entry, trials: list[Block], scheduler: Scheduler
-) -> Iterator[int]:
+def _sure_places(sweep: Sweep, entry: Entry, trials: list[Block]) -> Iterator[int]:
     """The trials that race in any case, so that neither luck nor a smooth surface hides them."""
-    if not scheduler.has_format_1_rules:
-        yield from (n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration))
+    yield from (n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration))
     yield min(range(len(trials)), key=lambda n: sweep.objective.rank(mean_score([trials[n]])))
 
 
@@ -115,7 +111,8 @@ def _validate_baseline(
     if sweep.validates_baselines and not any(
         entry.is_baseline(trial.configuration) for trial in trials
     ):
-        yield scheduler.request(Block(entry.baseline, "race", range(entry.repetitions), None, 1))
+        repetitions = range(entry.repetitions)
+        yield scheduler.request(Block(entry.baseline, entry.budget, "race", repetitions, None, 1))
 
 
 def _confirm(
@@ -127,10 +124,11 @@ def _confirm(
     if winner.configuration.id == entry.baseline.id:
         roles = {"both": winner.configuration}
     repetitions = range(sweep.keys.confirm)
-    yield from [
-        scheduler.request(Block(chosen, "confirm", repetitions, numbers.get(chosen.id), role=role))
+    blocks = [
+        Block(chosen, entry.budget, "confirm", repetitions, numbers.get(chosen.id), role=role)
         for role, chosen in roles.items()
     ]
+    yield from [scheduler.request(block) for block in blocks]
 
 
 def _ablate(
@@ -148,6 +146,6 @@ def _ablate(
     distinct = {each.id: each for each in (winner, *reverted.values())}
     repetitions = range(sweep.keys.confirm)
     yield from [
-        scheduler.request(Block(each, "ablation", repetitions, numbers.get(each.id)))
+        scheduler.request(Block(each, entry.budget, "ablation", repetitions, numbers.get(each.id)))
         for each in distinct.values()
     ]

@@ -15,14 +15,14 @@ class RepeatCheck:
     """Its two runs are no rows of the sweep."""
 
     def __init__(self, sweep: Sweep, entry: Entry) -> None:
-        timeout = sweep.time_limits(entry).timeout or _SECONDS
-        evaluations = min(sweep.keys.budget or _EVALUATIONS, _EVALUATIONS)
+        timeout = entry.time_limits.timeout or _SECONDS
+        evaluations = min(entry.budget.evaluations or _EVALUATIONS, _EVALUATIONS)
         self._seconds = min(_SECONDS, timeout / 2)
         budget = Budget(evaluations, self._seconds)
         given = (entry.baseline or entry.extremes[0]).given
         problem = min(sweep.problems_of("search"))
         seed = ids.derive_seed(sweep.keys.seed, "repeat")
-        self.spans = batch_of([Job(entry.name, given, problem, False, seed, budget=budget)] * _RUNS)
+        self.spans = batch_of([Job(entry.name, given, problem, False, seed, budget)] * _RUNS)
         self._outcomes: list[Row] = []
 
     def note(self, columns: Columns) -> None:

@@ -1,12 +1,13 @@
 """What a worker is told, and what it answers."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Required, Self, TypedDict
+from typing import NamedTuple, Self
 
 import engine
 from sweep.data.problem import Problem
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
+from sweep.methods.record import Outcome, Trace
 from sweep.methods.source import Source
 from sweep.spec import Sweep
 from sweep.spec.columns import TIMEOUT_FAILURE
@@ -20,7 +21,6 @@ _MOST_LOOKED_AT = 2000  # Configurations. Code that only others need is compiled
 class Context:
     """What all jobs of a sweep share. It travels to each worker once."""
 
-    budget: Budget
     tolerance: float
     objective: str
     time_limits: dict[str, TimeLimits]  # By entry.
@@ -33,10 +33,9 @@ class Context:
         keys = sweep.keys
         sources = {name: entry.source for name, entry in sweep.entries.items()}
         return cls(
-            sweep.budget,
             keys.tolerance,
             keys.objective,
-            {name: sweep.time_limits(entry) for name, entry in sweep.entries.items()},
+            {name: entry.time_limits for name, entry in sweep.entries.items()},
             sources,
             sweep.problems,
             compiled_algorithms(sweep),
@@ -65,48 +64,14 @@ class Job(NamedTuple):
     problem: str
     confirming: bool
     seed: int
+    budget: Budget
     run_id: str = ""  # Empty for a run that is not saved.
-    budget: Budget | None = None  # In place of the sweep's.
 
 
-class Member(TypedDict):
-    """A formula of a run's front."""
-
-    size: int
-    expression: str
-    train_nmse: float
-    test_nmse: float | None
-
-
-class Outcome(TypedDict, total=False):
-    """The columns of a row that a worker fills. A failed run leaves most of them out."""
-
-    status: Required[str]
-    failure: str
-    score: Required[float]
-    evaluations: int | None
-    iterations: int | None
-    stop_reason: str
-    train_nmse: float
-    test_nmse: float | None
-    test_nmse_without: list[float | None] | None
-    train_r2: float
-    test_r2: float | None
-    success: bool
-    evaluations_to_success: int | None
-    test_success: bool
-    expression: str | None
-    formula_fault: str | None
-    size: int | None
-    recovered: bool
-    formula_length: int | None
-    formula_depth: int | None
-    front: list[Member] | None
-    trace: Required[bytes]  # An array of `engine.TRACE`.
-    trace_seconds: list[float] | None
-    cpu_seconds: float
-    node: str
-    cpu_model: str
+def granted(budget: Budget, outcome: Outcome) -> Outcome:
+    """The columns of a run's budget. Evaluations do not bind a method that counts none."""
+    counts_none = outcome["status"] == "ok" and outcome["evaluations"] is None
+    return {"budget": None if counts_none else budget.evaluations, "budget_seconds": budget.seconds}
 
 
 def failed(reason: str) -> Outcome:
@@ -114,7 +79,7 @@ def failed(reason: str) -> Outcome:
         "status": "failed",
         "failure": storable(reason),
         "score": WORST_SCORE,
-        "trace": b"",
+        "trace": Trace(b""),
         "success": False,
         "test_success": False,
         "recovered": False,

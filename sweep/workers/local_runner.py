@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import cast
 
 from sweep.errors import SweepError
+from sweep.methods.record import Outcome
 from sweep.spec.columns import as_rows
 from sweep.system.platforms import drivers_imports
-from sweep.workers.jobs import Context, Job, Outcome, failed
+from sweep.workers.jobs import Context, Job, failed
 from sweep.workers.protocol import Reply, hang_limits, read_reply
 from sweep.workers.spans import Span, batch_of
 from sweep.workers.supervisor import Environment, RawReply, Supervisor

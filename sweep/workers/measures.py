@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import engine
 from sweep.formula.canonical import canonical, count_nodes
 from sweep.formula.reading import read_expression
-from sweep.workers.jobs import Member
+from sweep.methods.record import Member
 
 
 def measure_front(expressions: Sequence[str], rows: engine.Problem) -> list[Member]:

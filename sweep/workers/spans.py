@@ -9,9 +9,12 @@ from typing import NamedTuple, Protocol
 
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
+from sweep.methods.record import HITS, Outcome, columns_with
 from sweep.spec import ids
-from sweep.spec.columns import JUDGING_PHASES, SUCCESS, Columns, Row, as_columns
-from sweep.workers.jobs import Job, Outcome
+from sweep.spec.columns import JUDGING_PHASES, Columns, Row, as_columns
+from sweep.workers.jobs import Job, granted
+
+_NO_HITS = dict.fromkeys(columns_with(HITS))
 
 
 class Recipe(Protocol):
@@ -33,7 +36,6 @@ class PhaseFacts:
     name: str
     sweep_seed: int
     attempt: int  # As it goes into the seeds.
-    budget: Budget
     problems: list[str]
     with_success: frozenset[str]
     with_truth: frozenset[str]
@@ -46,6 +48,7 @@ class BlockRecipe:
     entry: str
     config_id: str
     settings: Settings
+    budget: Budget
     phase: PhaseFacts
     repetitions: range
     seed_owner: Settings | None  # Of a trial that has seeds of its own.
@@ -57,22 +60,21 @@ class BlockRecipe:
         seed = ids.run_seed(
             phase.sweep_seed, phase.name, phase.attempt, problem, repetition, self.seed_owner
         )
-        run_id = ids.run_id(self.config_id, seed, phase.budget)
-        return Job(self.entry, self.settings, problem, phase.name in JUDGING_PHASES, seed, run_id)
+        run_id = ids.run_id(self.config_id, seed, self.budget)
+        confirming = phase.name in JUDGING_PHASES
+        return Job(self.entry, self.settings, problem, confirming, seed, self.budget, run_id)
 
     def row(self, position: int, job: Job, outcome: Outcome) -> Row:
         row: Row = {
             **outcome,
+            **granted(job.budget, outcome),  # A run that died has not said.
             "run_id": job.run_id,
             "problem": job.problem,
             "repetition": self._repetition(position),
             "seed": job.seed,
-            "budget": self.phase.budget.evaluations,
         }
-        if outcome["status"] == "ok" and outcome["evaluations"] is None:
-            row["budget"] = None  # It does not bind a method that counts no evaluations.
         if job.problem not in self.phase.with_success:
-            row |= dict.fromkeys(SUCCESS)
+            row |= _NO_HITS
         if job.problem not in self.phase.with_truth:
             row["recovered"] = None
         return row

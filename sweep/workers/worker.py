@@ -10,11 +10,12 @@ from sweep.data.dataset import Dataset
 from sweep.data.jackknife import errors_without
 from sweep.data.measures import measure_expression
 from sweep.methods.loading import load_method
-from sweep.spec.objectives import OBJECTIVES, Figures
+from sweep.methods.record import Outcome
+from sweep.spec.objectives import OBJECTIVES
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
 from sweep.workers.cgroups import OomKills
-from sweep.workers.jobs import Context, Job, Outcome, failed, place_of, storable, timed_out
+from sweep.workers.jobs import Context, Job, failed, granted, place_of, storable, timed_out
 from sweep.workers.measures import measure_front
 
 NO_FORMULA = "no valid formula: each candidate may have a pole, or is not finite on a training row"
@@ -54,7 +55,7 @@ class Worker:
                 on_error(error)
             outcome = failed(self.methods[job.entry].describe(error))
         outcome["node"] = self._node
-        if self.context.budget.seconds:
+        if job.budget.seconds:
             outcome["cpu_model"] = cpu_model()
         return outcome
 
@@ -62,48 +63,31 @@ class Worker:
         context = self.context
         problem = context.problems[job.problem]
         rows = problem.sample(job.confirming, job.seed)
-        budget = job.budget or context.budget
         fit = self.methods[job.entry].fit(
-            job.settings, (rows.train_x, rows.train_y), budget, job.seed, context.tolerance
+            job.settings, (rows.train_x, rows.train_y), job.budget, job.seed, context.tolerance
         )
         predicted = fit.predict(rows.test_x)  # This can add to its `cpu_seconds`.
+        run = fit.outcome
         timeout = context.time_limits[job.entry].timeout
-        if timeout is not None and fit.cpu_seconds > timeout:
+        if timeout is not None and run["cpu_seconds"] > timeout:
             return timed_out(timeout)
-        if fit.train_nmse is None:
+        if run["train_nmse"] is None:
             return failed(NO_FORMULA)
+
         test_nmse, largest_error = engine.prediction_errors(predicted, rows.test_y)
-        without = None
+        run["status"] = "ok"
+        run["train_r2"] = 1 - run["train_nmse"]
+        run["test_nmse"] = test_nmse
+        run["test_r2"] = None if test_nmse is None else 1 - test_nmse
+        run["test_success"] = largest_error <= context.tolerance
+        run["size"], run["recovered"] = measure_expression(run["expression"], problem, test_nmse)
+        run["stop_reason"] = storable(run["stop_reason"])
+        if fault := run.get("formula_fault"):
+            run["formula_fault"] = storable(fault)
         if job.confirming and isinstance(problem, Dataset):
             errors = errors_without(problem.test_blocks, predicted, rows.test_y).tolist()
-            without = [error if math.isfinite(error) else None for error in errors]
-        size, recovered = measure_expression(fit.expression, problem, test_nmse)
-        times = fit.trace_seconds
-        figures = Figures(
-            fit.train_nmse, test_nmse, fit.success, fit.trace, budget, times, recovered
-        )
-        return {
-            "status": "ok",
-            "score": OBJECTIVES[context.objective].score(figures),
-            "evaluations": fit.evaluations,
-            "iterations": fit.iterations,
-            "stop_reason": storable(fit.stop_reason),
-            "train_nmse": fit.train_nmse,
-            "test_nmse": test_nmse,
-            "test_nmse_without": without,
-            "train_r2": 1 - fit.train_nmse,
-            "test_r2": None if test_nmse is None else 1 - test_nmse,
-            "success": fit.success,
-            "evaluations_to_success": fit.evaluations_to_success,
-            "test_success": largest_error <= context.tolerance,
-            "expression": fit.expression,
-            "formula_fault": fit.formula_fault and storable(fit.formula_fault),
-            "size": size,
-            "recovered": recovered,
-            "formula_length": fit.formula_length,
-            "formula_depth": fit.formula_depth,
-            "front": measure_front(fit.front, rows) if fit.front else None,
-            "trace": fit.trace.tobytes(),
-            "trace_seconds": None if times is None else times.tolist(),
-            "cpu_seconds": fit.cpu_seconds,
-        }
+            run["test_nmse_without"] = [error if math.isfinite(error) else None for error in errors]
+        if fit.front:
+            run["front"] = measure_front(fit.front, rows)
+        run |= granted(job.budget, run)
+        return run | OBJECTIVES[context.objective].scored(run)

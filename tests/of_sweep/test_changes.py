@@ -98,8 +98,7 @@ def replays(results):
         worker = _worker_for(results, row)
         outcome = worker.perform(_job_for(results, worker, row))
         again = as_stored(outcome)
-        judged = row["success"] is not None
-        if any(again[k] != row[k] for k in _compared(results, row) if judged or "success" not in k):
+        if any(again[name] != row[name] for name in _compared(results, row)):
             return False
     return True
 

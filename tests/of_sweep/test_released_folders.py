@@ -16,10 +16,8 @@ from optuna_dashboard import get_note
 
 import sweep
 from sweep.methods.source import Source
-from sweep.spec import columns
-from sweep.store.manifest import FORMAT_VERSION
 
-from harness import ROOT, Launched, rows, run_here, symsweep
+from harness import ROOT, Launched, rows, run_here, symsweep, write
 
 RELEASED = ROOT / "tests" / "released" / "format-1"
 each_folder = pytest.mark.parametrize("name", ["finished", "interrupted"])
@@ -44,13 +42,6 @@ def assert_same_effect(now, was, results):
 
 def opened(name, tmp_path):
     return sweep.load(shutil.copytree(RELEASED / name, tmp_path / name))
-
-
-def as_released(folder):
-    """The rows of a folder that has gone on, without the setting that format 1 did not have."""
-    found = rows(folder)
-    assert not any(row.pop("keep_front") for row in found)
-    return found
 
 
 @each_folder
@@ -108,14 +99,39 @@ def test_a_row_of_a_revised_algorithm_says_so(tmp_path):
     assert "guided has since been revised" in printed
 
 
-def test_an_interrupted_release_folder_goes_on_with_all_its_runs(tmp_path, runs_made):
+@pytest.mark.parametrize(("keys", "attempts"), [("", 2), ('sampler = "tpe"\n', 1)])
+def test_an_interrupted_release_folder_goes_on_with_all_its_runs(
+    keys, attempts, tmp_path, runs_made
+):
+    """Its release searched by TPE. Today's default is a change, and confirmation had begun."""
     folder = opened("interrupted", tmp_path).folder
     before = rows(folder)
-    answer = run_here(folder, None).answer
-    assert (answer["finished"], answer["attempts"]) == (True, 1)
+    file = write(tmp_path, keys + (folder / "sweep.toml").read_text())
+    answer = run_here(file, folder).answer
+    assert (answer["finished"], answer["attempts"]) == (True, attempts)
     assert runs_made.count == answer["runs"] - len(before)
-    assert [row for row in as_released(folder) if row in before] == before
+    after = {row["run_id"]: row for row in rows(folder)}
+    for row in before:
+        attempt = attempts if row["phase"] == "race" else 1
+        assert after[row["run_id"]] == row | {"keep_front": False, "attempt": attempt}
     assert rows(folder / "earlier" / "1") == before
+
+
+def test_a_finished_release_folder_is_not_searched_again_by_todays_default(tmp_path, runs_made):
+    folder = opened("interrupted", tmp_path).folder
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"finished_runs": 126}))
+    (folder / "optuna.log").unlink()
+    results = run_here(folder, None)
+    assert (runs_made.count, results.manifest.sweep["algorithms"]["tabu"]["sampler"]) == (0, "tpe")
+    assert len(results.studies["tabu"].trials) == 14
+
+    write(
+        folder,
+        (folder / "sweep.toml").read_text().replace("trials = 14", "trials = 15"),
+        "sweep.toml",
+    )
+    assert run_here(folder, None).answer["algorithms"]["tabu"]["trials"] == 15
 
 
 def test_a_finished_release_folder_whose_runs_all_hold_stays_finished(tmp_path, runs_made):
@@ -124,7 +140,7 @@ def test_a_finished_release_folder_whose_runs_all_hold_stays_finished(tmp_path, 
     before, then = rows(folder), json.loads((RELEASED / "grid.json").read_text())
     answer = run_here(folder, None).answer
     assert (runs_made.count, answer["finished"], answer["attempts"]) == (0, True, 1)
-    assert as_released(folder) == before
+    assert rows(folder) == before
     assert answer["comparisons"][0]["effect"] == in_todays_words(then["comparisons"][0]["effect"])
 
 
@@ -175,7 +191,7 @@ def test_a_released_setting_with_a_newer_columns_name_opens_and_goes_on(tmp_path
     before = opened("finished", tmp_path)
     answer, values = before.answer, before.runs["patience"].to_pylist()
     results = with_a_setting_named_size(before.folder)
-    assert results.runs["size"].to_pylist() == values
+    assert results.runs["size_as_int"].to_pylist() == values
     assert results.answer["comparisons"][0]["effect"] == answer["comparisons"][0]["effect"]
     assert {entry["standing"]["size"] for entry in results.answer["algorithms"].values()} == {None}
 
@@ -183,11 +199,6 @@ def test_a_released_setting_with_a_newer_columns_name_opens_and_goes_on(tmp_path
     assert "The setting size of climb is in the column size_as_int." in capsys.readouterr().err
     kept = [row for row in rows(tmp_path / "finished") if row["size"] is None]
     assert {row["size_as_int"] for row in kept} == set(values)
-
-
-def test_a_new_column_takes_a_new_format_version():
-    """An older release must say "upgrade" at the manifest, before it meets an unknown column."""
-    assert (FORMAT_VERSION, len(columns.PLACE | columns.OUTCOME)) == (3, 40)
 
 
 def of_format_2(name, tmp_path):

@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sweep import Budget
 from sweep.spec.columns import Rows, as_columns
 from sweep.store.schema import schema_for, to_table
 from sweep.workers.jobs import Job
@@ -15,7 +16,8 @@ SIZES = st.lists(st.integers(1, 9), min_size=1, max_size=5)
 def spans_of(sizes):
     """Each run has its place in the whole as its seed."""
     seeds = iter(range(sum(sizes)))
-    groups = [[Job("e", {}, "p", False, next(seeds)) for _ in range(size)] for size in sizes]
+    job = Job("e", {}, "p", False, 0, Budget(1, None))
+    groups = [[job._replace(seed=next(seeds)) for _ in range(size)] for size in sizes]
     return [span for jobs in groups for span in batch_of(jobs)]
 
 

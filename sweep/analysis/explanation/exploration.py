@@ -80,7 +80,9 @@ def explore(searched: Searched, manifest: Manifest, entry: EntryAnswer) -> Explo
         if landscape.shows_an_effect and plateau.some_values_lose
         if (end := _edge(landscape, key, winner, described["limits"].get(key, [])))
     }
-    by_budget = {} if entry.is_outside else _by_budget(searched, landscape, manifest.budget, winner)
+    by_budget = {}
+    if entry.can.show_progress:
+        by_budget = _by_budget(searched, landscape, entry.budget, winner)
     return Exploration(
         landscape=landscape,
         winner=varied,
@@ -111,7 +113,6 @@ def _disagreeing(
 def _by_budget(
     searched: Searched, landscape: Landscape, whole: Budget, winner: Floats
 ) -> dict[Budget, Alternative]:
-    """For the engine's algorithms, whose traces show every improvement."""
     if whole.seconds:
         marks = [float(f"{share * whole.seconds:.3g}") for share in _BUDGET_SHARES]
         budgets = [Budget(None, mark) for mark in marks]

@@ -1,8 +1,10 @@
 """What all outside methods share: one core, our stopwatch, and figures from `predict` alone."""
 
 import hashlib
+import math
+import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,8 +16,9 @@ from sweep.errors import InputError
 from sweep.formula.reading import read_expression
 from sweep.formula.terms import evaluate
 from sweep.methods.adapting import Budget, Fitted, Predict, Step
-from sweep.methods.method import NO_COUNT, MethodFit, Settings
+from sweep.methods.method import OUTSIDE, MethodFit, Settings
 from sweep.methods.outside.timed_model import TimedModel
+from sweep.methods.record import NO_COUNT, Metric, Outcome, Trace
 from sweep.methods.source import Source
 
 OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside method's rows.
@@ -33,7 +36,7 @@ _Made = TypeVar("_Made")
 class OutsideMethod(ABC):
     """See `Method` for what each member does."""
 
-    is_outside = True
+    can = OUTSIDE
 
     def __init__(self, source: Source, versions: list[str | None]) -> None:
         self._source = source
@@ -86,13 +89,7 @@ class OutsideMethod(ABC):
         delays = np.maximum.accumulate([model.deferred_seconds for model in models])
         times = np.array([model.step.seconds for model in models], float) + delays
 
-        def predict(rows: engine.Floats) -> engine.Floats:
-            predicted = _predictions(models[-1].predict, rows)
-            result.cpu_seconds = max(result.cpu_seconds, seconds + models[-1].deferred_seconds)
-            return predicted
-
-        result = MethodFit(
-            predict=predict,
+        outcome = Outcome(
             expression=expression,
             formula_fault=fault,
             train_nmse=nmse,
@@ -101,11 +98,21 @@ class OutsideMethod(ABC):
             evaluations=evaluations,
             iterations=None if fitted.iterations is None else int(fitted.iterations),
             stop_reason=str(fitted.stop_reason or _stop_reason(evaluations, seconds, budget)),
-            trace=trace[kept],
-            trace_seconds=times[kept] if budget.seconds else None,
+            trace=Trace(trace[kept].tobytes()),
             cpu_seconds=float(times[-1]),
         )
-        return result
+        if budget.seconds:
+            outcome["trace_seconds"] = times[kept].tolist()
+        if fitted.metrics:
+            outcome["metrics"] = _metrics(fitted.metrics)
+
+        def predict(rows: engine.Floats) -> engine.Floats:
+            predicted = _predictions(models[-1].predict, rows)
+            spent = seconds + models[-1].deferred_seconds
+            outcome["cpu_seconds"] = max(outcome["cpu_seconds"], spent)
+            return predicted
+
+        return MethodFit(predict, outcome)
 
     def _timed(self, work: Callable[[], _Made]) -> tuple[_Made, float]:
         """What some of the method's code makes on one core, and its CPU seconds."""
@@ -158,6 +165,16 @@ def _expression(
     except InputError as error:
         return None, str(error)
     return (text, None) if is_faithful else (None, _UNFAITHFUL)
+
+
+def _metrics(figures: Mapping[str, float]) -> list[Metric]:
+    for name, value in figures.items():
+        if not (isinstance(name, str) and name.isprintable() and isinstance(value, numbers.Real)):
+            raise InputError(f"metrics must map names to numbers, and has {name!r}: {value!r:.50}")
+    return [
+        Metric(name=name, value=float(value) if math.isfinite(value) else None)
+        for name, value in figures.items()
+    ]
 
 
 def _stop_reason(evaluations: int | None, seconds: float, budget: Budget) -> str:

@@ -46,10 +46,10 @@ class Journal:
             name: optuna.create_study(storage=storage, study_name=name, direction=direction(sweep))
             for name in sweep.entries
         }
-        for study in self._studies.values():
+        for name, study in self._studies.items():
             study.set_user_attr("objective", sweep.objective.name)
-            study.set_user_attr("budget", sweep.keys.budget)
-            study.set_user_attr("seconds", sweep.keys.seconds)
+            study.set_user_attr("budget", sweep.entries[name].budget.evaluations)
+            study.set_user_attr("seconds", sweep.entries[name].budget.seconds)
             _save_note(study, _UNCONFIRMED)
 
     def add(self, trial: Block) -> None:
@@ -115,8 +115,7 @@ def load_studies(findings: Findings) -> dict[str, optuna.Study]:
     for name in optuna.get_all_study_names(source):
         optuna.copy_study(from_study_name=name, from_storage=source, to_storage=copy)
         studies[name] = optuna.load_study(study_name=name, storage=copy)
-        # An older release wrote its own answer into the notes, and today's may differ.
-        if findings.manifest.is_older:
+        if findings.is_finished:  # The notes have the answer of the release that wrote them.
             save_answer(studies[name], findings.conclusions)
     return studies
 

@@ -17,9 +17,10 @@ from optuna_dashboard import get_note, save_note
 
 from sweep.analysis.explanation.exploration import explore
 from sweep.analysis.findings import Findings
+from sweep.analysis.summary import study_note
 from sweep.store.layout import JOURNAL
 from sweep.store.manifest import Manifest
-from sweep.tuning.study.journal import WINNER, load_studies, open_journal
+from sweep.tuning.study.journal import WINNER, open_journal
 
 _GUIDE = """
 
@@ -73,7 +74,9 @@ class Mirror:
         self._journal = open_journal(self._folder)
         manifest = Manifest.read(self._folder)
         self._objective = manifest.objective
-        self._sources = load_studies(Findings(self._folder)) if manifest.is_older else {}
+        # The notes have the answer of the release that wrote them, and today's may differ.
+        self._answer = Findings(self._folder).conclusions if manifest.finished_runs else None
+        self._sources: dict[str, optuna.Study] = {}
         self._shown: dict[str, optuna.Study] = {}
         self._names: dict[int, str] = {}
         self._importance: dict[str, tuple[object, dict[str, float]]] = {}
@@ -124,14 +127,18 @@ class Mirror:
 
     def _annotate(self, shown: optuna.Study, source: optuna.Study) -> None:
         attributes = {key: value for key, value in source.user_attrs.items() if value is not None}
-        winner = attributes.pop(WINNER, None)
+        winner, note = attributes.pop(WINNER, None), get_note(source)
+        if self._answer and self._answer.finished:
+            entry = self._answer.entries[source.study_name]
+            winner = entry.search.winner_trial if entry.is_confirmed else None
+            note = study_note(self._answer, entry)
         # The page keeps these until it is loaded again, so they never say that there is no winner.
         attributes["winner"] = "see the Note" if winner is None else f"trial {winner}: see the Note"
         for key, value in attributes.items():
             shown.set_user_attr(key, value)
         guide = _GUIDE.format(label=self._objective.label, unit=self._objective.unit)
-        if (note := get_note(source) + guide) != get_note(shown):
-            save_note(shown, note)
+        if note + guide != get_note(shown):
+            save_note(shown, note + guide)
 
 
 def _importance(findings: Findings, name: str) -> dict[str, float]:

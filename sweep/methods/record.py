@@ -1,0 +1,109 @@
+"""The record of a run: each column of the results, declared once.
+
+A column is `name: Annotated[type, meaning, *traits]`. The worker's reply, the Parquet schema and
+the table in docs/results.md all follow from that.
+"""
+
+from enum import Enum, auto
+from typing import Annotated, Any, NamedTuple, NewType, TypedDict, get_args, get_type_hints
+
+Trace = NewType("Trace", bytes)  # An array of `engine.TRACE`. A run can have thousands of steps.
+
+NO_COUNT = -1  # In a trace, the evaluations of a method that counts none.
+
+
+class Trait(Enum):
+    CIRCUMSTANCE = auto()  # It may differ when the run is made again.
+    HITS = auto()  # It depends on `tolerance`, and is null where that means nothing.
+    RESERVED = auto()  # No plug-in may have a setting of its name. Give a new column no such claim.
+
+
+CIRCUMSTANCE, HITS, RESERVED = Trait
+
+
+class Member(TypedDict):
+    """A formula of a run's front."""
+
+    size: int
+    expression: str
+    train_nmse: float
+    test_nmse: float | None
+
+
+class Metric(TypedDict):
+    name: str
+    value: float | None
+
+
+class Place(TypedDict):
+    """Where a run belongs in its sweep. No plug-in may have a setting of these names."""
+
+    run_id: Annotated[str, "derived from the configuration, the seed and the budget"]
+    config_id: Annotated[str, "derived from the entry's name and the settings"]
+    algorithm: Annotated[str, "the entry's name"]
+    problem: Annotated[str, "the problem's name"]
+    repetition: Annotated[int, "from 0 in each phase, and on through the race's rounds"]
+    seed: Annotated[int, "the run's own"]
+    phase: Annotated[str, "`search`, `race`, `confirm` or `ablation`"]
+    trial: Annotated[int | None, "the Optuna trial; null for a configuration that never was one"]
+    round: Annotated[int | None, "the race's round, from 1"]
+    role: Annotated[str | None, "in confirmation: `winner`, `baseline` or `both`"]
+    attempt: Annotated[int, "from 1. The search counts in all, and later phases only in the last"]
+    varied: Annotated[str, "as JSON, the settings that it adds to its entry's fixed ones"]
+
+
+class Outcome(TypedDict, total=False):
+    """How a run went. A column that is left out is null."""
+
+    status: Annotated[str, "`ok` or `failed`", RESERVED]
+    failure: Annotated[str, "why, with the end of its child processes' standard error", RESERVED]
+    budget: Annotated[int | None, "the evaluations that it was granted", CIRCUMSTANCE, RESERVED]
+    budget_seconds: Annotated[float | None, "the CPU time that it was granted", CIRCUMSTANCE]
+    evaluations: Annotated[int | None, "those that it spent", RESERVED]
+    iterations: Annotated[int | None, "iterations, generations or cycles begun", RESERVED]
+    stop_reason: Annotated[str, "`budget` or `seconds`, unless the method ended first", RESERVED]
+    score: Annotated[float, "the objective. Lower is better, except for a rate", RESERVED]
+    train_nmse: Annotated[float | None, "mean squared error ÷ the target's variance", RESERVED]
+    test_nmse: Annotated[float | None, "the same on held-out rows; null if not finite", RESERVED]
+    test_nmse_without: Annotated[list[float | None], "on a table: without each block of test rows"]
+    train_r2: Annotated[float, "1 − `train_nmse`", RESERVED]
+    test_r2: Annotated[float | None, "1 − `test_nmse`", RESERVED]
+    success: Annotated[bool, "whether a best formula ever hit every training point", HITS, RESERVED]
+    evaluations_to_success: Annotated[int | None, "when it first did", HITS, RESERVED]
+    test_success: Annotated[bool, "whether the last one hits every test point", HITS, RESERVED]
+    expression: Annotated[str | None, "the best formula, if the method has one", RESERVED]
+    formula_fault: Annotated[str | None, "why an outside method's formula is not stored"]
+    size: Annotated[int | None, "the formula's nodes, as SRBench counts them"]
+    recovered: Annotated[bool | None, "whether it is the true formula; null where that is unknown"]
+    formula_length: Annotated[int, "the nodes of the engine's tree, before scaling", RESERVED]
+    formula_depth: Annotated[int, "that tree's levels", RESERVED]
+    front: Annotated[list[Member], "the formulas with a lower training error than all smaller ones"]
+    trace: Annotated[Trace, "a step for each improvement in fitness", RESERVED]
+    trace_seconds: Annotated[list[float], "in a timed run: the CPU time at each step", CIRCUMSTANCE]
+    metrics: Annotated[list[Metric], "the method's own figures", CIRCUMSTANCE]
+    cpu_seconds: Annotated[float, "CPU time, without compilation", CIRCUMSTANCE, RESERVED]
+    node: Annotated[str, "the host's name", CIRCUMSTANCE, RESERVED]
+    cpu_model: Annotated[str, "in a timed run: the processor's name", CIRCUMSTANCE]
+
+
+class Column(NamedTuple):
+    kind: Any  # A Python type.
+    meaning: str
+    traits: list[Trait]
+
+
+def _columns(record: type) -> dict[str, Column]:
+    columns = {}
+    for name, declared in get_type_hints(record, include_extras=True).items():
+        kind, meaning, *traits = get_args(declared)
+        columns[name] = Column(kind, meaning, traits)
+    return columns
+
+
+# A row has a column for each setting between these two.
+PLACE = _columns(Place)
+OUTCOME = _columns(Outcome)
+
+
+def columns_with(trait: Trait) -> list[str]:
+    return [name for name, column in OUTCOME.items() if trait in column.traits]
