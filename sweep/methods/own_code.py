@@ -1,15 +1,18 @@
 """Gathering the user's own files that a plug-in depends on.
 
 They decide the identity of its runs, are copied into the results, and travel to the workers.
+A file outside the user's folders may be large or private, so its checksum stands in for it.
 An installed package is not the user's own: each node has it already.
 """
 
 import glob
+import hashlib
 import importlib
 import os
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -26,6 +29,7 @@ _MOST_FILES = 10_000
 _MOST_BYTES = 100_000_000
 
 _MARKS_AN_ENVIRONMENT = "pyvenv.cfg", "conda-meta"
+_CHECKSUMS = PurePath("elsewhere")  # The folder that has those, among the gathered files.
 
 
 class OwnFile(NamedTuple):
@@ -33,18 +37,31 @@ class OwnFile(NamedTuple):
     content: bytes
     is_opened: bool = False  # Whether the code reads it from the disk, and not by `import`.
     pattern: str = ""  # Such as "weights-*.json", if only that names it.
+    is_checksum: bool = False  # Whether `content` is only the checksum of what the file holds.
+
+    @property
+    def is_as_read(self) -> bool:
+        with suppress(OSError):
+            return _content(self.path, self.is_checksum) == self.content
+        return False
 
 
 OwnFiles = dict[str, OwnFile]  # By their paths as `import` sees them, such as "tools/trees.py".
 
 
-def gather(plug_in: OwnFile | None, modules: Iterable[str], folders: Sequence[Path]) -> OwnFiles:
+def gather(
+    plug_in: OwnFile | None,
+    modules: Iterable[str],
+    folders: Sequence[Path],
+    settings: Iterable[str] = (),
+) -> OwnFiles:
     """The user's own files among these modules, and all that they or the plug-in's file need.
 
-    A module is looked for in the `folders`, and then wherever Python would look.
+    A module is looked for in the `folders`, and then wherever Python would look. `settings` are
+    the texts that the sweep file gives the method, which may name files as its own texts do.
     """
     importlib.invalidate_caches()  # A file may be newer than Python's listing of its folder.
-    gathering = _Gathering(folders, plug_in and plug_in.path)
+    gathering = _Gathering(folders, plug_in and plug_in.path, set(settings))
     if plug_in:
         gathering.add(plug_in.path.name, plug_in)
     gathering.modules |= set(modules)
@@ -52,26 +69,75 @@ def gather(plug_in: OwnFile | None, modules: Iterable[str], folders: Sequence[Pa
 
 
 def named_files(
-    name: str, module: OwnFile, folders: Sequence[Path]
+    name: str, module: OwnFile, folders: Sequence[Path], settings: Iterable[str] = ()
 ) -> Iterator[tuple[PurePath, Path, str]]:
-    """The files that a module's text names: each one's name, its path, and its pattern if any.
+    """The files that a module's text or a setting names: each one's name, path, and any pattern.
 
-    They lie in its own folder, those above it within its package, or one of the `folders`.
+    They are looked for in the module's folder, those above it within its package, and the
+    `folders`. A text that names nothing there may name a file elsewhere.
     """
     mentions = Mentions(module.content)
-    texts, patterns = mentions.paths(module.path.stem), sorted(mentions.patterns)
+    texts = mentions.paths(module.path.stem).union(settings)
     around = zip(PurePath(name).parents, module.path.parents, strict=False)
-    for place, top in dict.fromkeys([*around, *((PurePath(), each) for each in folders)]):
+    tops = dict.fromkeys([*around, *((PurePath(), each) for each in folders)])
+    found = []
+    for place, top in tops:
         named = list(_spelled_out(top, texts, set()))
         for path in filter(os.path.isfile, named):
             # A plain word is seldom meant as a file.
             if mentions.looks_for_files or path.suffix or os.access(path, os.X_OK):
-                yield place / path.relative_to(top), path, ""
+                found.append((place / path.relative_to(top), path, ""))
         for folder in [top, *filter(os.path.isdir, named)]:
-            for pattern in patterns:
+            for pattern in sorted(mentions.patterns):
                 matches = glob.glob(pattern, root_dir=folder)
                 for path in filter(os.path.isfile, _spelled_out(folder, set(matches), set())):
-                    yield place / path.relative_to(top), path, pattern
+                    found.append((place / path.relative_to(top), path, pattern))
+    yield from found
+    others = [
+        text for text in sorted(texts) if not any(_ends_in(path, text) for _, path, _ in found)
+    ]
+    yield from _named_elsewhere(others, [top for _, top in tops])
+
+
+def _ends_in(path: Path, text: str) -> bool:
+    return path.parts[-len(PurePath(text).parts) :] == PurePath(text).parts
+
+
+def _named_elsewhere(texts: list[str], tops: list[Path]) -> Iterator[tuple[PurePath, Path, str]]:
+    """Such as "/data/w.json", "../w.json", or "w.json" in the current folder or a named one.
+
+    If the file is out of reach, as from a results folder, the copy of its checksum stands in.
+    """
+    paths = {text: Path(os.path.expanduser(text)) for text in texts}
+    starts = [*tops, Path()]
+    leaving = [
+        each for each in paths.values() if each.name and each.parts[0] in (os.sep, os.pardir)
+    ]
+    folders = [*starts, *filter(os.path.isdir, (a / b for a in starts for b in leaving))]
+    for text, path in paths.items():
+        if path.suffix or path.parent != Path():
+            name = _CHECKSUMS / hashlib.sha256(ascii(text).encode()).hexdigest()[:16]
+            files = filter(_is_input_elsewhere, (folder / path for folder in folders))
+            copies = filter(os.path.isfile, (top / name for top in tops))
+            if file := next(files, None) or next(copies, None):
+                yield name, file.resolve(), ""
+
+
+def _is_input_elsewhere(path: Path) -> bool:
+    """The files of /proc change at every look, and say that they are empty."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK) and path.stat().st_size):
+        return False
+    with suppress(PermissionError):  # Someone else's manifest.json may lie above it.
+        if any(map(holds_results, path.resolve().parents)):
+            return False
+    return _may_be_input(path)
+
+
+def _content(path: Path, as_checksum: bool) -> bytes:
+    if not as_checksum:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def own_places(
@@ -126,10 +192,11 @@ def _lies_among_installed(place: Path) -> bool:
 class _Gathering:
     """Follows imports and names of files, from one module to the next."""
 
-    def __init__(self, folders: Sequence[Path], plug_in: Path | None) -> None:
+    def __init__(self, folders: Sequence[Path], plug_in: Path | None, settings: set[str]) -> None:
         self.modules: set[str] = set()
         self._folders = folders
         self._plug_in = plug_in
+        self._settings = settings
         self._files: OwnFiles = {}
         self._bytes = 0
 
@@ -147,7 +214,7 @@ class _Gathering:
         if not name.endswith(".py"):
             return
         self.modules |= Mentions(file.content).modules
-        for member, path, pattern in named_files(name, file, self._folders):
+        for member, path, pattern in named_files(name, file, self._folders, self._settings):
             if not outputs.is_noted(path):
                 self._read(member, path, is_opened=True, pattern=pattern)
 
@@ -161,18 +228,19 @@ class _Gathering:
     def _read(self, name: PurePath, path: Path, is_opened: bool = False, pattern: str = "") -> None:
         if name.as_posix() in self._files:
             return
+        is_checksum = name.parent == _CHECKSUMS and name.name != path.name
         try:
-            self._bytes += path.stat().st_size
+            self._bytes += 0 if is_checksum else path.stat().st_size
             if self._bytes > _MOST_BYTES or len(self._files) >= _MOST_FILES:
                 raise InputError(
                     f"with {path}, your own code passes the limit of {_MOST_FILES:,} files or "
                     f"{_MOST_BYTES // 10**6} MB. Install the largest part as a package, or keep "
                     "large files outside the code's folder."
                 )
-            content = path.read_bytes()
+            content = _content(path, is_checksum)
         except PermissionError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-        self.add(name.as_posix(), OwnFile(path, content, is_opened, pattern))
+        self.add(name.as_posix(), OwnFile(path, content, is_opened, pattern, is_checksum))
 
 
 def _modules_in(package: Path) -> Iterator[Path]:

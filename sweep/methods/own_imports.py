@@ -11,7 +11,7 @@ import sys
 import traceback
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
 from pathlib import Path, PurePath
 from types import CodeType, ModuleType
@@ -42,6 +42,8 @@ class OwnImports:
         self.added_paths: list[str] = []  # What the code has put on `sys.path`.
         self.folder: str | None = None  # The current folder, if the code changed it on import.
         self._plug_in = plug_in
+        checksums = {name: file for name, file in files.items() if file.is_checksum}
+        files = {name: file for name, file in files.items() if not file.is_checksum}
         is_alone = list(files) == [plug_in]
         needs_disk = not is_alone or any(b"__file__" in file.content for file in files.values())
         self._files = _on_disk(files, digest) if needs_disk else files
@@ -55,6 +57,7 @@ class OwnImports:
         # For the processes that `multiprocessing` starts, which copy `sys.path`.
         self._lent_roots = [] if is_alone else self._roots
         # For each file that the code opens, its size and time when it was last found unchanged.
+        self._files = self._files | checksums
         opened = {name: file.path for name, file in self._files.items() if file.is_opened}
         self._stamps = {name: stamp_of(path) for name, path in opened.items()}
         self._watch = Watch(opened.values())
@@ -103,7 +106,7 @@ class OwnImports:
             file = self._files[name]
             if (stamp := stamp_of(file.path)) == known:
                 continue
-            if file.path in self._watch.written or not _is_as_read(file):
+            if file.path in self._watch.written or not file.is_as_read:
                 yield name
             else:
                 self._stamps[name] = stamp
@@ -175,12 +178,12 @@ class _GatheredLoader(SourceFileLoader):
 
 def _on_disk(files: OwnFiles, digest: str) -> OwnFiles:
     """The files where they were read, or else copies in the user's cache, as on another node."""
-    if all(map(_is_as_read, files.values())):
+    if all(file.is_as_read for file in files.values()):
         return files
     folder: Path = user_cache_path("symsweep") / "own-code" / digest
     copies = {name: file._replace(path=folder / name) for name, file in files.items()}
     for copy in copies.values():
-        if not _is_as_read(copy):
+        if not copy.is_as_read:
             _write(copy)
     return copies
 
@@ -192,9 +195,3 @@ def _write(file: OwnFile) -> None:
     temporary.write_bytes(file.content)
     temporary.chmod(0o700)  # It may be a program.
     temporary.replace(file.path)
-
-
-def _is_as_read(file: OwnFile) -> bool:
-    with suppress(OSError):
-        return file.path.read_bytes() == file.content
-    return False

@@ -31,6 +31,7 @@ WAYS = {
     "by NumPy": ("", BY_NUMPY),
     "by a child": ("", "os.system(f'echo {seed} > {SCRATCH}'); SCRATCH.read_text()"),
     "on import": ("SCRATCH.write_text(str(os.urandom(8)))", "SCRATCH.read_text()"),
+    "elsewhere": ("", "np.savetxt(SCRATCH.parent / '../scratch.csv', x)"),
     "for each run": ("", "np.savetxt(SCRATCH.parent / f'run-{seed}.csv', x)"),
 }
 
@@ -57,7 +58,8 @@ def assert_goes_on(file, out, runs_made):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_method_that_writes_beside_itself_keeps_its_runs(tmp_path, notes, runs_made, way):
-    file = study(tmp_path, *WAYS[way])
+    (tmp_path / "home").mkdir()
+    file = study(tmp_path / "home", *WAYS[way])
     run_here(file, tmp_path / "first")
     assert_goes_on(file, tmp_path / "first", runs_made)
 

@@ -209,6 +209,33 @@ def test_an_edit_to_a_file_that_the_code_names_is_seen(tmp_path, monkeypatch, wa
     assert stored.digest() == read_sweep(file).entries["a"].source.digest()
 
 
+ELSEWHERE = {
+    "in full": "Path('{data}/w.txt')",
+    "by its folder and its name": "Path('{data}', 'w.txt')",
+    "from the module's folder": f"({HERE} / '..' / 'data/w.txt')",
+    "from the current folder": "Path('data/w.txt')",
+}
+
+
+@pytest.mark.parametrize("way", ELSEWHERE)
+def test_an_edit_to_a_file_elsewhere_is_seen_and_only_its_checksum_is_kept(
+    tmp_path, monkeypatch, runs_made, way
+):
+    value = ELSEWHERE[way].format(data=tmp_path / "data") + ".read_text()[-1]"
+    files = {"plug.py": adapter(value=value), "../data/w.txt": "private 1"}
+    (tmp_path / "home").mkdir()
+    file, out = lay_out(tmp_path / "home", files, a="plug.py"), tmp_path / "out"
+    monkeypatch.chdir(tmp_path)
+    assert values(file, out) == {"a": "1"}
+    (tmp_path / "data" / "w.txt").write_text("private 2")
+    assert values(file, out) == {"a": "2"}
+    assert not any(b"private" in each.read_bytes() for each in out.rglob("*") if each.is_file())
+
+    made = runs_made.count
+    shutil.rmtree(tmp_path / "data")
+    assert (values(out, None), runs_made.count) == ({"a": "2"}, made)
+
+
 @pytest.mark.parametrize("place", ["plug.py", "loop.py"])
 def test_numbas_cache_does_not_outlive_an_edit_to_another_module(tmp_path, place):
     loop = "import numba, moves\n@numba.njit(cache=True)\ndef step(): return moves.VALUE"
