@@ -33,6 +33,9 @@ from engine.evaluation.evaluator import (
     evaluate_replacement,
     evaluate_rows,
 )
+from engine.evaluation.interpreter import apply
+from engine.functions.record import Names, Parity, Protection
+from engine.functions.table import TABLE
 from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
 from engine.revisions import REVISIONS, revisions_of
@@ -54,6 +57,7 @@ __all__ = [
     "NODE",
     "REVISIONS",
     "SOURCE_DIGEST",
+    "TABLE",
     "TRACE",
     "Abcp",
     "Algorithm",
@@ -69,8 +73,11 @@ __all__ = [
     "Grammar",
     "Guided",
     "Member",
+    "Names",
     "Osgp",
+    "Parity",
     "Problem",
+    "Protection",
     "RandomSearch",
     "Result",
     "SettingError",
@@ -78,6 +85,7 @@ __all__ = [
     "Symbol",
     "Tabu",
     "Tree",
+    "apply",
     "begin_iteration",
     "below",
     "can_keep_code",

@@ -9,12 +9,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import sympy
+from scipy.special import erf
 
-NUMPY = {
-    name: getattr(np, name)
-    for name in ["sin", "cos", "exp", "log", "sqrt", "abs", "where", "inf", "nan"]
+_TYPESET = "(arc)?(sin|cos|tan)h?|exp|erf|cbrt|floor|ceil"
+NUMPY = {name: getattr(np, name) for name in np.__all__ if isinstance(getattr(np, name), np.ufunc)}
+NUMPY |= {"where": np.where, "inf": np.inf, "nan": np.nan, "erf": erf}
+FUNCTIONS = {"ln": np.log, "min": np.minimum, "max": np.maximum} | {
+    name: function for name, function in NUMPY.items() if re.fullmatch(_TYPESET, name)
 }
-FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "ln": np.log}
 
 
 def read_text(text, columns):

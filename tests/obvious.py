@@ -1,6 +1,9 @@
 """Slow, obvious versions of what the engine does quickly. Nothing here calls the engine."""
 
 import numpy as np
+from scipy.special import erf
+
+from engine import TABLE
 
 PROTECTED = {
     "div": lambda a, b: np.where(b == 0, 1.0, np.divide(a, b)),
@@ -9,6 +12,12 @@ PROTECTED = {
     "exp": np.exp,
     "abs": np.abs,
     "tanh": np.tanh,
+    "tan": np.tan,
+    "atan": np.arctan,
+    "asin": np.arcsin,
+    "erf": erf,
+    "min": np.minimum,
+    "max": np.maximum,
     "log": lambda a: np.where(a == 0, 0.0, np.log(np.abs(a))),
     "sqrt": lambda a: np.sqrt(np.abs(a)),
 }
@@ -33,7 +42,7 @@ def r2(a, b):
 def nested(tree, at=0):
     """A flat tree as (symbol, variable, value, *children), without trusting its stored sizes."""
     symbol, children, end = int(tree[at]["symbol"]), [], at + 1
-    for _ in range(0 if symbol < 2 else 2 if symbol < 7 else 1):
+    for _ in range(0 if symbol < 2 else TABLE[symbol].arity):
         children.append(nested(tree, end))
         end += length(children[-1])
     return (symbol, int(tree[at]["variable"]), float(tree[at]["value"]), *children)

@@ -13,20 +13,9 @@ import numpy as np
 
 from engine.benchmarks.benchmark import Benchmark, Grid, Uniform
 from engine.compiler.arrays import Floats
-from engine.compiler.simd import padded
-from engine.evaluation.interpreter import unary
-from engine.trees.symbols import FUNCTIONS
+from engine.evaluation.interpreter import apply
 
-
-def _apply(name: str, x: Floats) -> Floats:
-    """Apply one of the engine's functions, which give the same bits on every CPU."""
-    values = np.zeros(padded(len(x)))
-    values[: len(x)] = x
-    unary(int(FUNCTIONS[name]), values, values, 1.0)
-    return values[: len(x)]
-
-
-sin, cos, exp, log = (functools.partial(_apply, name) for name in ("sin", "cos", "exp", "log"))
+sin, cos, exp, log = (functools.partial(apply, name) for name in ("sin", "cos", "exp", "log"))
 
 
 def _polynomial(x: Floats, *coefficients: float) -> Floats:

@@ -52,8 +52,20 @@ def total(a: Vector) -> float:
     return float((a[0] + a[2]) + (a[1] + a[3]))
 
 
-def first(a: Vector) -> float:
-    return float(a[0])
+def lane(a: Vector, at: int) -> float:
+    return float(a[at])
+
+
+def with_lane(a: Vector, at: int, number: float) -> Vector:
+    return np.where(np.arange(WIDTH) == at, number, a)
+
+
+def minimum(a: Vector, b: Vector) -> Vector:
+    return np.minimum(a, b)
+
+
+def maximum(a: Vector, b: Vector) -> Vector:
+    return np.maximum(a, b)
 
 
 def square_root(a: Vector) -> Vector:
@@ -160,6 +172,10 @@ def _broadcast(builder: Any, number: Any) -> Any:
     return _shuffle(builder, builder.insert_element(_VECTOR(None), number, _INDEX(0)), [0] * WIDTH)
 
 
+def _with_lane(builder: Any, a: Any, at: Any, copies: Any) -> Any:
+    return builder.insert_element(a, builder.extract_element(copies, at), at)
+
+
 def _total(builder: Any, a: Any) -> Any:
     pairs = builder.fadd(a, _shuffle(builder, a, [2, 3, 2, 3]))
     return builder.fadd(*(builder.extract_element(pairs, _INDEX(i)) for i in (0, 1)))
@@ -171,10 +187,10 @@ def _any_above(builder: Any, a: Any, limit: Any) -> Any:
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, a: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(vectors))
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v4f64")
-        return builder.call(function, [a])
+        return builder.call(function, vectors)
 
     return emit
 
@@ -217,6 +233,8 @@ _define(operator.mul, ir.IRBuilder.fmul, *_MIXED)
 _define(operator.truediv, ir.IRBuilder.fdiv, *_MIXED)
 _define(abs, _intrinsic("fabs"), _V(_V))
 _define(square_root, _intrinsic("sqrt"), _V(_V))
+_define(minimum, _intrinsic("minimum"), _V(_V, _V))
+_define(maximum, _intrinsic("maximum"), _V(_V, _V))
 _define(load, lambda builder, address: builder.load(address, align=8), _V(_ROW, types.intp))
 _define(
     store,
@@ -224,7 +242,8 @@ _define(
     types.none(_ROW, types.intp, _V),
 )
 _define(broadcast, lambda _, number: number, _V(_F))
-_define(first, lambda builder, a: builder.extract_element(a, _INDEX(0)), _F(_V))
+_define(lane, ir.IRBuilder.extract_element, _F(_V, types.intp))
+_define(with_lane, _with_lane, _V(_V, types.intp, _F))
 _define(total, _total, _F(_V))
 _define(if_less, _if_less, _V(_V, _F, _V, _V))
 _define(if_zero, _if_zero, _V(_V, _V, _V))

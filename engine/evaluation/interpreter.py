@@ -1,30 +1,24 @@
 """Runs a list of steps, each one operator applied to whole rows of numbers."""
 
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
 from engine.compiler.arrays import Floats, Records, record
 from engine.compiler.jit import inline, kernel
-from engine.compiler.simd import WIDTH, broadcast, if_zero, load, square_root, store
-from engine.evaluation.transcendental import (
-    exponential,
-    hyperbolic_tangent,
-    logarithm,
-    power_of,
-    sine,
-)
-from engine.trees.symbols import Symbol
+from engine.compiler.simd import WIDTH, load, padded, store
+from engine.compiler.switch import switch
+from engine.functions.record import Binary, Unary
+from engine.functions.table import BINARY, TABLE, UNARY
+from engine.trees.symbols import FUNCTIONS, Symbol, is_binary
 
 # outputs[out] = symbol(left_weight * outputs[left], right_weight * outputs[right]).
 # With the weights a leaf needs no step: it is a multiple of an input, or of a row of ones.
 STEP = record(symbol="i4", out="i4", left="i4", right="i4", left_weight="f8", right_weight="f8")
 
 _BLOCK = 512  # Data rows taken through all steps at once, so that results stay in the CPU's cache.
-
-
-@inline
-def effort_of(symbol: int) -> int:
-    """About how long a step takes, where an addition takes 1."""
-    if symbol < Symbol.DIV:
-        return 1
-    return 3 if symbol == Symbol.DIV else 12
+_divide = BINARY[Symbol.DIV].value
 
 
 @inline
@@ -32,6 +26,7 @@ def execute(steps: Records, outputs: Floats, passing: tuple[int, int]) -> None:
     """Carry out the steps in order, on every row of the data.
 
     The slots in the range `passing` hold only values that a later one of these steps uses up.
+    Arithmetic is done here, since on few rows a call would take longer than the step.
     """
     for start in range(0, outputs.shape[1], _BLOCK):
         rows = min(_BLOCK, outputs.shape[1] - start)
@@ -52,12 +47,9 @@ def execute(steps: Records, outputs: Floats, passing: tuple[int, int]) -> None:
                     store(out, out0 + i, (v * load(a, a0 + i)) * (w * load(b, b0 + i)))
             elif symbol == Symbol.DIV:
                 for i in range(0, rows, WIDTH):
-                    divisor = w * load(b, b0 + i)
-                    quotient = (v * load(a, a0 + i)) / divisor
-                    store(out, out0 + i, if_zero(divisor, broadcast(1.0), quotient))
-            elif symbol == Symbol.POW:
-                for i in range(rows):
-                    out[out0 + i] = power_of(v * a[a0 + i], w * b[b0 + i])
+                    store(out, out0 + i, _divide(v * load(a, a0 + i), w * load(b, b0 + i)))
+            elif is_binary(symbol):
+                binary(symbol, out[out0 : out0 + rows], a[a0:], v, b[b0:], w)
             else:
                 unary(symbol, out[out0 : out0 + rows], a[a0 : a0 + rows], v)
 
@@ -69,22 +61,55 @@ def _block_start(slot: int, start: int, passing: tuple[int, int]) -> int:
     return 0 if is_passing else start
 
 
+def _unary_loop(function: Unary) -> Callable[..., None]:
+    value = function.value
+
+    @inline
+    def loop(out: Floats, row: Floats, weight: float) -> None:
+        for i in range(0, len(out), WIDTH):
+            store(out, i, value(weight * load(row, i)))
+
+    return loop
+
+
+def _binary_loop(function: Binary) -> Callable[..., None]:
+    value = function.value
+
+    @inline
+    def loop(out: Floats, a: Floats, v: float, b: Floats, w: float) -> None:
+        for i in range(0, len(out), WIDTH):
+            store(out, i, value(v * load(a, i), w * load(b, i)))
+
+    return loop
+
+
+_unary_loops = switch({symbol: _unary_loop(each) for symbol, each in UNARY.items()})
+_binary_loops = switch({symbol: _binary_loop(each) for symbol, each in BINARY.items()})
+
+
 @kernel
 def unary(symbol: int, out: Floats, row: Floats, weight: float) -> None:
-    """out = symbol(weight * row), for a function of one argument."""
-    if symbol == Symbol.SIN:
-        sine(out, row, weight, 0.0)
-    elif symbol == Symbol.COS:
-        sine(out, row, weight, 1.0)
-    elif symbol == Symbol.EXP:
-        exponential(out, row, weight)
-    elif symbol == Symbol.LOG:
-        logarithm(out, row, weight)
-    elif symbol == Symbol.TANH:
-        hyperbolic_tangent(out, row, weight)
-    elif symbol == Symbol.ABS:
-        for i in range(0, len(row), WIDTH):
-            store(out, i, abs(weight * load(row, i)))
+    """out = symbol(weight * row)."""
+    _unary_loops(symbol, out, row, weight)
+
+
+@kernel
+def binary(symbol: int, out: Floats, a: Floats, v: float, b: Floats, w: float) -> None:
+    """out = symbol(v * a, w * b)."""
+    _binary_loops(symbol, out, a, v, b, w)
+
+
+def apply(name: str, *arguments: ArrayLike) -> Floats:
+    """One of `FUNCTIONS` on arrays, with its protection, and with the same bits on every CPU."""
+    symbol = int(FUNCTIONS[name])
+    if len(arguments) != TABLE[symbol].arity:
+        raise TypeError(f"{name} takes {TABLE[symbol].arity} arrays, not {len(arguments)}")
+    arrays = np.broadcast_arrays(*arguments)
+    count = arrays[0].size
+    rows = np.zeros((len(arrays), padded(count)))
+    rows[:, :count] = [array.ravel() for array in arrays]
+    if len(arrays) == 1:
+        unary(symbol, rows[0], rows[0], 1.0)
     else:
-        for i in range(0, len(row), WIDTH):
-            store(out, i, square_root(abs(weight * load(row, i))))
+        binary(symbol, rows[0], rows[0], 1.0, rows[1], 1.0)
+    return rows[0, :count].reshape(arrays[0].shape)

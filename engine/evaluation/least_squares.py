@@ -24,8 +24,8 @@ from engine.evaluation.passes import (
     backward,
     forward,
 )
-from engine.evaluation.transcendental import exp_of
-from engine.sums.parts import MOST_PARTS, Formula, Kind, Role, end_of
+from engine.functions.transcendental import exp_of
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, end_of
 
 # In evaluations, however many rows and constants there are.
 PRICE_OF_VALUES = 1
@@ -183,7 +183,7 @@ def _normal_equations(fitter: Fitter, formula: Formula) -> int:
 
 @inline
 def _is_active(part: Any) -> bool:
-    return bool(part.role == Role.FITTED or part.role == Role.ROUNDED)
+    return bool(part.role == NumberRole.FITTED or part.role == NumberRole.ROUNDED)
 
 
 @kernel
@@ -245,8 +245,8 @@ def _release(formula: Formula) -> bool:
     """Let the constants that were held be fitted, and say whether there were any."""
     released = False
     for part in formula[: formula[0].length]:
-        if part.role == Role.HELD:
-            part.role = Role.FITTED
+        if part.role == NumberRole.HELD:
+            part.role = NumberRole.FITTED
             released = True
     return released
 

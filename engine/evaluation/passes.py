@@ -4,13 +4,30 @@ Nothing is protected here. Where a formula is not defined, its value is not fini
 """
 
 import math
+from collections.abc import Callable
 
-from engine.compiler.arrays import Floats
+import numpy as np
+
+from engine.compiler.arrays import Floats, record
 from engine.compiler.jit import inline, kernel
-from engine.compiler.simd import WIDTH, broadcast, if_less, if_zero, load, square_root, store
+from engine.compiler.simd import (
+    WIDTH,
+    Vector,
+    broadcast,
+    if_less,
+    if_zero,
+    load,
+    square_root,
+    store,
+)
+from engine.compiler.switch import switch
+from engine.evaluation.interpreter import binary, unary
+from engine.evaluation.intervals import interval_of
 from engine.evaluation.linear_algebra import add_multiple, set_all, set_multiple, set_product
-from engine.evaluation.transcendental import exponential, hyperbolic_tangent, logarithm, sine
-from engine.sums.parts import Formula, Kind, Role, end_of
+from engine.functions.record import Binary, Protection, Unary
+from engine.functions.table import FACTORS
+from engine.sums.parts import Formula, Kind, NumberRole, end_of
+from engine.trees.symbols import Symbol, is_binary
 
 # `tape[part, slot]` has a number for each row of the data. These are the slots.
 VALUE = 0  # Of a factor; of a term, without its coefficient.
@@ -24,6 +41,17 @@ SLOTS = 5
 TARGET = 0
 WEIGHT = 1
 FIRST_INPUT = 2
+
+Slope = Callable[[Vector, Vector], Vector]
+
+# What these kernels ask of the table, by kind.
+_FACTS = np.zeros(
+    max(FACTORS) + 1, record(lowest="f8", symbol="i4", is_protected="?", has_poles="?")
+)
+_FACTS[list(FACTORS)] = [
+    (each.domain[0], Symbol[each.name.upper()], each.protection != Protection.NONE, each.has_poles)
+    for each in FACTORS.values()
+]
 
 
 @kernel
@@ -43,7 +71,10 @@ def forward(formula: Formula, top: int, block: Floats, tape: Floats) -> None:
             while term < end_of(formula, at):
                 add_multiple(total, formula[term].number, tape[term, VALUE])
                 term = end_of(formula, term)
-            _apply(part.kind, tape[at, BASE], total)
+            if part.kind == Kind.BRACKET:
+                set_multiple(tape[at, BASE], 1.0, total)
+            else:
+                _apply(part.kind, tape[at, BASE], total)
             raise_to(value, tape[at, BASE], part.number)
 
 
@@ -58,15 +89,14 @@ def backward(formula: Formula, block: Floats, tape: Floats) -> None:
         if part.kind == Kind.TERM:
             set_product(column, 1.0, tape[above, GRADIENT], tape[at, VALUE])
             continue
-        if part.role != Role.FIXED:  # The derivative of bᵉ by e is bᵉ·ln b.
+        if part.role != NumberRole.FIXED:  # The derivative of bᵉ by e is bᵉ·ln b.
             is_input = part.kind == Kind.INPUT
-            logarithm(
-                column, block[FIRST_INPUT + part.variable] if is_input else tape[at, BASE], 1.0
-            )
+            base = block[FIRST_INPUT + part.variable] if is_input else tape[at, BASE]
+            unary(Symbol.LOG, column, base, 1.0)
             set_product(column, formula[above].number, column, tape[above, JACOBIAN])
         if part.kind != Kind.INPUT:
             gradient_by_factor(tape[at, GRADIENT], formula, at, tape)
-            _chain_rule(part.kind, part.number, tape[at])
+            _chain_rules(part.kind, part.number, tape[at])
 
 
 @kernel
@@ -102,8 +132,8 @@ def raise_to(out: Floats, base: Floats, exponent: float) -> None:
                 product = product * x
             store(out, i, product if exponent >= 0 else 1.0 / product)
     else:
-        logarithm(out, base, 1.0)
-        exponential(out, out, exponent)
+        unary(Symbol.LOG, out, base, 1.0)
+        unary(Symbol.EXP, out, out, exponent)
         at_zero = broadcast(0.0 if exponent > 0 else math.inf)
         for i in range(0, len(out), WIDTH):
             x = load(base, i)
@@ -112,50 +142,54 @@ def raise_to(out: Floats, base: Floats, exponent: float) -> None:
 
 @inline
 def _apply(kind: int, out: Floats, argument: Floats) -> None:
-    if kind == Kind.BRACKET:
-        set_multiple(out, 1.0, argument)
-    elif kind == Kind.SIN or kind == Kind.COS:
-        sine(out, argument, 1.0, 0.0 if kind == Kind.SIN else 1.0)
-    elif kind == Kind.EXP:
-        exponential(out, argument, 1.0)
-    elif kind == Kind.TANH:
-        hyperbolic_tangent(out, argument, 1.0)
-    elif kind == Kind.ABS:
-        for i in range(0, len(out), WIDTH):
-            store(out, i, abs(load(argument, i)))
+    """out = the function of this kind, without its protection."""
+    facts = _FACTS[kind]
+    if is_binary(facts.symbol):
+        binary(facts.symbol, out, argument, 1.0, argument, 0.0)
     else:
-        logarithm(out, argument, 1.0)
+        unary(facts.symbol, out, argument, 1.0)
+    if facts.is_protected:
         for i in range(0, len(out), WIDTH):
-            store(out, i, if_less(0.0 - load(argument, i), 0.0, load(out, i), broadcast(math.nan)))
+            beyond = facts.lowest - load(argument, i)
+            store(out, i, if_less(beyond, 0.0, load(out, i), broadcast(math.nan)))
 
 
-@inline
-def _chain_rule(kind: int, exponent: float, slots: Floats) -> None:
-    """Turn the gradient by a factor's value into that by its sum. The sum's slot is used up."""
-    if kind == Kind.SIN or kind == Kind.COS:  # Each one's derivative is a quarter turn further on.
-        sine(slots[SUM], slots[SUM], 1.0, 1.0 if kind == Kind.SIN else 2.0)
-    for i in range(0, slots.shape[1], WIDTH):
-        base = load(slots[BASE], i)
-        if kind == Kind.BRACKET:
-            slope = broadcast(1.0)
-        elif kind == Kind.EXP:
-            slope = base
-        elif kind == Kind.TANH:
-            slope = 1.0 - base * base
-        elif kind == Kind.LOG:
-            slope = 1.0 / load(slots[SUM], i)
-        elif kind == Kind.ABS:
-            slope = if_less(load(slots[SUM], i), 0.0, broadcast(-1.0), broadcast(1.0))
-        else:
-            slope = load(slots[SUM], i)
-        if exponent != 1:
-            slope = if_zero(base, base, slope * exponent * load(slots[VALUE], i) / base)
-        store(slots[GRADIENT], i, load(slots[GRADIENT], i) * slope)
+def _slope(function: Unary | Binary) -> Slope:
+    if isinstance(function, Unary):
+        return function.slope
+    first_slope = function.first_slope
+    return inline(lambda x, y: first_slope(broadcast(1.0), x, broadcast(0.0)))
+
+
+def _chain_rule(slope: Slope, is_wave: bool) -> Callable[..., None]:
+    @inline
+    def loop(exponent: float, slots: Floats) -> None:
+        """Turn the gradient by a factor's value into that by its sum."""
+        for i in range(0, slots.shape[1], WIDTH):
+            base = load(slots[BASE], i)
+            rate = slope(load(slots[SUM], i), base)
+            if is_wave:  # A second `backward` then errs, but the rows of `concise` rest on it.
+                store(slots[SUM], i, rate)
+            if exponent != 1:
+                rate = if_zero(base, base, rate * exponent * load(slots[VALUE], i) / base)
+            store(slots[GRADIENT], i, load(slots[GRADIENT], i) * rate)
+
+    return loop
+
+
+_chain_rules = switch(
+    {Kind.BRACKET: _chain_rule(inline(lambda x, y: broadcast(1.0)), False)}
+    | {
+        kind: _chain_rule(_slope(each), each.factor.is_wave)
+        for kind, each in FACTORS.items()
+        if each.factor
+    }
+)
 
 
 @kernel
 def has_pole(formula: Formula, block: Floats, tape: Floats) -> bool:
-    """After `forward`, whether a divisor takes both signs, and so passes through 0."""
+    """After `forward`, whether a divisor takes both signs, or a function passes a pole."""
     for at in range(1, formula[0].length):
         part = formula[at]
         if part.kind != Kind.TERM and part.number < 0:
@@ -163,4 +197,17 @@ def has_pole(formula: Formula, block: Floats, tape: Floats) -> bool:
             for value in base:
                 if (value < 0) != (base[0] < 0):
                     return True
+    return meets_pole_of_function(formula, tape)
+
+
+@kernel
+def meets_pole_of_function(formula: Formula, tape: Floats) -> bool:
+    """After `forward`, whether a function such as tan has a pole within the range of its sum."""
+    for at in range(1, formula[0].length):
+        facts = _FACTS[formula[at].kind]
+        if facts.has_poles:
+            x, y = tape[at, SUM], tape[at, BASE]
+            low, high = x.argmin(), x.argmax()
+            if math.isnan(interval_of(facts.symbol, x[low], x[high], y[low], y[high])[0]):
+                return True
     return False

@@ -7,13 +7,14 @@ import numpy as np
 
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import fit, new_fitter
-from engine.sums.parts import PART, Kind, Role
+from engine.functions.record import Function, Protection
+from engine.functions.table import TABLE
+from engine.sums.parts import PART, Kind, NumberRole
 from engine.trees.symbols import Symbol
 from engine.trees.tree import Tree
 
 LONGEST = 500  # The normal equations grow with the square of this.
 _TOLERANCE = 1e-6
-_KINDS = {Symbol[kind.name]: kind for kind in Kind if kind > Kind.BRACKET}
 
 
 def fit_tree(tree: Tree, x: Floats, y: Floats, tally: Any, steps: int, weighted: bool) -> Tree:
@@ -42,14 +43,14 @@ class _Translation:
         self._weighted = weighted
         self.parts: list[Any] = []
         self.leaves: dict[int, int] = {}
-        self._role = Role.HELD if scaled else Role.FITTED
+        self._role = NumberRole.HELD if scaled else NumberRole.FITTED
         self._factor(-1, Kind.BRACKET, 1.0, (1.0, 0))
         if scaled:
             slope, offset = 1, self._open(0, Kind.TERM, 0.0)
-            self.parts[slope].role = self.parts[offset].role = Role.FITTED
+            self.parts[slope].role = self.parts[offset].role = NumberRole.FITTED
             self._close(0)
 
-    def _factor(self, parent: int, kind: Kind, exponent: float, *terms: tuple[float, int]) -> None:
+    def _factor(self, parent: int, kind: int, exponent: float, *terms: tuple[float, int]) -> None:
         """A bracket or a function, of a sum of branches with their signs."""
         at = self._open(parent, kind, exponent)
         for sign, node in terms:
@@ -76,10 +77,8 @@ class _Translation:
             self._power(term, at + 1, second)
         elif symbol == Symbol.SQRT:
             self._factor(term, Kind.ABS, 0.5, first)
-        elif symbol == Symbol.LOG:
-            self._logarithm(term, at + 1)
         else:
-            self._factor(term, _KINDS[symbol], 1.0, first)
+            self._call(term, TABLE[symbol], at + 1)
 
     def _leaf(self, parent: int, at: int) -> None:
         """A leaf gets a bracket of its own, so that its number is not mixed with a sign."""
@@ -108,17 +107,22 @@ class _Translation:
         self._factor(term, Kind.LOG, 1.0, (1.0, base))
         self._close(term, exponential)
 
-    def _logarithm(self, parent: int, argument: int) -> None:
-        logarithm = self._open(parent, Kind.LOG, 1.0)
-        term = self._open(logarithm, Kind.TERM, 1.0)
+    def _call(self, parent: int, function: Function, argument: int) -> None:
+        if function.arity != 1 or function.factor is None:
+            raise ValueError(f"constants cannot be fitted in a tree that holds {function.name}")
+        if function.protection == Protection.NONE:
+            self._factor(parent, function.factor.kind, 1.0, (1.0, argument))
+            return
+        call = self._open(parent, function.factor.kind, 1.0)
+        term = self._open(call, Kind.TERM, 1.0)
         self._factor(term, Kind.ABS, 1.0, (1.0, argument))
-        self._close(term, logarithm)
+        self._close(term, call)
 
     def _fit(self, leaf: int, part: int) -> None:
         self.leaves[leaf] = part
         self.parts[part].role = self._role
 
-    def _open(self, parent: int, kind: Kind, number: float) -> int:
+    def _open(self, parent: int, kind: int, number: float) -> int:
         part = np.zeros(1, PART)[0]
         part.parent = parent
         part.kind = kind

@@ -15,8 +15,9 @@ import numpy as np
 from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import inline
 from engine.compiler.simd import aligned, padded
-from engine.evaluation.interpreter import STEP, effort_of, execute
+from engine.evaluation.interpreter import STEP, execute
 from engine.evaluation.intervals import bound, new_bounds
+from engine.functions.table import TABLE
 from engine.trees.symbols import is_binary
 from engine.trees.tree import Tree, child_towards, second_child
 
@@ -24,6 +25,7 @@ CACHE_BYTES = 2**29
 _MOST_SLOTS = 2**14
 _FEW_SLOTS = 2**10  # Too few for all the nodes of a population.
 _LEAST_EFFORT = 6  # About what it takes to write an output to memory.
+_EFFORTS = np.array([0, 0, *(function.effort for function in TABLE.values())])  # By symbol.
 _NO_BOUNDS = np.empty((0, 0))
 
 Operand = tuple[int, float]  # weight * outputs[slot]
@@ -169,7 +171,7 @@ def _plan_missing(work: Workspace, tree: Tree, at: int, keep: bool, scratch: int
             height -= 2 if is_binary(node.symbol) else 1
             right = stack[height]
             result = scratch + height, 1.0
-            effort = effort_of(node.symbol) + left.effort + is_binary(node.symbol) * right.effort
+            effort = _EFFORTS[node.symbol] + left.effort + is_binary(node.symbol) * right.effort
             if keep and cache_state.lifetime > 0 and effort >= cache_state.least_effort:
                 effort = 0
                 cache_state.issued += 1

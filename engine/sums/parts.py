@@ -8,25 +8,17 @@ before its children again, so that a part and all within it are `formula[at : at
 """
 
 from enum import IntEnum
+from typing import Any, cast
 
 import numpy as np
 
 from engine.compiler.arrays import Records, record
 from engine.compiler.jit import inline, kernel
+from engine.functions.table import FACTORS
 
-
-class Kind(IntEnum):
-    """What a part is. Those from BRACKET on hold a sum."""
-
-    TERM = 0
-    INPUT = 1
-    BRACKET = 2
-    ABS = 3
-    SIN = 4
-    COS = 5
-    EXP = 6
-    LOG = 7
-    TANH = 8
+# What a part is. Those from BRACKET on hold a sum.
+_FUNCTIONS = {function.name.upper(): kind for kind, function in FACTORS.items()}
+Kind: Any = cast(Any, IntEnum)("Kind", {"TERM": 0, "INPUT": 1, "BRACKET": 2} | _FUNCTIONS)
 
 
 class NumberRole(IntEnum):

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.compiler.jit import kernel
-from engine.trees.symbols import FIRST_UNARY, LAST_SYMBOL, Symbol, arity
+from engine.functions.table import TABLE
+from engine.trees.symbols import LAST_SYMBOL, Symbol, arity
 from engine.trees.tree import DEPTH_LIMIT, LENGTH_LIMIT, NODE, Tree, refresh
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
@@ -22,9 +23,8 @@ _OPERATORS: dict[type, Symbol] = {
     ast.Mult: Symbol.MUL,
     ast.Pow: Symbol.POW,
 }
-_CALLS = {s.name.lower(): s for s in Symbol if s > Symbol.VARIABLE and s not in _OPERATORS.values()}
-_CALL_NAMES = {symbol: name for name, symbol in _CALLS.items()}
-_ARGUMENTS = {name: 2 if symbol < FIRST_UNARY else 1 for name, symbol in _CALLS.items()}
+_CALLS = {each.name: symbol for symbol, each in TABLE.items() if symbol not in _OPERATORS.values()}
+_ARGUMENTS = {name: TABLE[symbol].arity for name, symbol in _CALLS.items()}
 _DEEPEST = DEPTH_LIMIT + 3  # A stored formula also spells out its scaling and its weights.
 
 
@@ -43,11 +43,9 @@ def to_text(tree: Tree) -> str:
             base = _as_atom(*stack.pop())
             exponent = _as_atom(*stack.pop())
             stack.append((f"{base}**{exponent}", _POWER))
-        elif symbol in _CALL_NAMES:
-            arguments = stack.pop()[0]
-            if symbol < FIRST_UNARY:
-                arguments += ", " + stack.pop()[0]
-            stack.append((f"{_CALL_NAMES[symbol]}({arguments})", _ATOM))
+        elif symbol in TABLE:
+            arguments = ", ".join(stack.pop()[0] for _ in range(TABLE[symbol].arity))
+            stack.append((f"{TABLE[symbol].name}({arguments})", _ATOM))
         elif variable < 0:
             stack.append((repr(value), _ATOM))
         else:
@@ -76,7 +74,7 @@ def from_text(text: str) -> Tree:
     return checked_copy(tree, np.iinfo(np.int32).max)
 
 
-def _nodes(node: ast.expr) -> Iterator[tuple[Symbol, int, float]]:
+def _nodes(node: ast.expr) -> Iterator[tuple[int, int, float]]:
     """Yield the symbol, variable and value of each node, parents first."""
     children: list[ast.expr] = []
     match node:

@@ -156,7 +156,7 @@ def fingerprint(tree: Tree) -> int:
     """A 64-bit hash that equal trees share."""
     result = np.uint64(0)
     for node in tree[: tree[0].length]:
-        kind = np.uint64(node.symbol + 16 * (node.variable + 1))
+        kind = np.uint64(node.symbol + 128 * (node.variable + 1))
         for part in (kind, np.float64(node.value).view(np.uint64)):
             result = (result ^ part) * np.uint64(0x9E3779B97F4A7C15)
             result ^= result >> np.uint64(29)

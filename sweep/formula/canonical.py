@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine import Parity
+from sweep.formula.functions import FUNCTIONS
 from sweep.formula.terms import OPERATIONS, Term
-
-_ODD = {"sin", "tan", "sinh", "tanh", "arcsin", "arctan"}
-_EVEN = {"cos", "cosh", "abs"}
 
 
 class Sum(NamedTuple):
@@ -243,9 +242,10 @@ def _call(function: str, arguments: list[Node]) -> Node:
         return _multiply(_number("exp", first.constant), rest)
     if function == "exp" and isinstance(first, Call) and first.function == "log":
         return first.arguments[0]
-    if (function in _ODD or function in _EVEN) and _is_negative(first):
+    parity = FUNCTIONS[function].parity if function in FUNCTIONS else Parity.NONE
+    if parity != Parity.NONE and _is_negative(first):
         mirrored = _call(function, [_multiply(-1.0, first)])
-        return _multiply(-1.0, mirrored) if function in _ODD else mirrored
+        return _multiply(-1.0, mirrored) if parity == Parity.ODD else mirrored
     return Call(function, tuple(arguments))
 
 

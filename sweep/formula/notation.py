@@ -17,7 +17,7 @@ from sweep.formula.terms import CHOPPED, OPERATIONS, Term, number, unsigned, wal
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # How tightly a piece of a formula holds together.
 
-_RESERVED = {"e", "pi", "π", "inf", "nan", "NaN", "ln", "tan", "where"}
+_RESERVED = {"e", "pi", "π", "inf", "nan", "NaN", "ln", "where"}
 _RESERVED |= OPERATIONS.keys() - {"sum", "product", "quotient", "minus", "power", "pabs"}
 
 

@@ -5,10 +5,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import engine
 from sweep.errors import InputError
-from sweep.formula.terms import FUNCTIONS, ONE, Term, combine, minus, number, size
+from sweep.formula.functions import FUNCTIONS
+from sweep.formula.terms import ONE, Term, combine, minus, number, size
 
 _MOST_LEVELS = 150  # Of nesting. Every later step recurses, and Python's stack has an end.
 _LARGEST_POWER = 64  # A whole exponent up to this size is worked out by multiplying.
@@ -19,13 +21,11 @@ _AS_TYPED = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _OTHER_NAMES = {
     "ln": "log",
-    "asin": "arcsin",
-    "acos": "arccos",
-    "atan": "arctan",
-    "min": "minimum",
-    "max": "maximum",
-    "ceiling": "ceil",
+    **{function.names.sympy.lower(): name for name, function in FUNCTIONS.items()},
+    **{each.name: each.names.numpy for each in engine.TABLE.values() if each.names},
 }
+
+_Builders = dict[str, Callable[..., Term]]  # What makes the term of a call, by name.
 
 
 class TooDeep(InputError):
@@ -45,7 +45,7 @@ def read_expression(text: str, inputs: int) -> Term:
             return number((_CONSTANTS | _NOT_FINITE)[name])
         raise InputError(f"the formula holds {name!r}, but the inputs are x0 to x{inputs - 1}.")
 
-    return _Reader(look_up, is_protected=True).read(text, typed=text)
+    return _Reader(look_up, _PROTECTED).read(text, typed=text)
 
 
 def read_law(text: str, inputs: Sequence[str]) -> Term:
@@ -69,13 +69,13 @@ def read_law(text: str, inputs: Sequence[str]) -> Term:
                 f"{name} is an input, and no function. For a product write {name}*(...)."
             )
     plain = re.sub("⁻?[⁰¹²³⁴-⁹]+", lambda found: f"**({found[0].translate(_RAISED)})", text)
-    return _Reader(look_up, is_protected=False).read(plain.translate(_AS_TYPED), typed=text)
+    return _Reader(look_up, _DERIVED).read(plain.translate(_AS_TYPED), typed=text)
 
 
 class _Reader:
-    def __init__(self, look_up: Callable[[str], Term], is_protected: bool) -> None:
+    def __init__(self, look_up: Callable[[str], Term], derived: _Builders) -> None:
         self._look_up = look_up
-        self._is_protected = is_protected
+        self._derived = derived
 
     def read(self, text: str, typed: str) -> Term:
         try:
@@ -132,17 +132,14 @@ class _Reader:
 
     def _call(self, written: str, arguments: list[Term]) -> Term:
         name = _OTHER_NAMES.get(written.lower(), written.lower())
-        derived = self._derived()
+        derived = self._derived
         if name not in FUNCTIONS and name not in derived:
             hint = engine.suggestion(name, sorted({*FUNCTIONS, *derived}))
             raise InputError(f"the formula calls the unknown function {written!r}. {hint}")
-        wanted = 2 if name in ("div", "pow", "minimum", "maximum") else 1
+        wanted = FUNCTIONS[name].arity if name in FUNCTIONS else 2 if name in ("div", "pow") else 1
         if len(arguments) != wanted:
             raise InputError(f"{written} takes {wanted} in its brackets, not {len(arguments)}.")
         return derived[name](*arguments) if name in derived else Term(name, tuple(arguments))
-
-    def _derived(self) -> dict[str, Callable[..., Term]]:
-        return _PROTECTED if self._is_protected else _DERIVED
 
 
 def _foreign(node: ast.expr) -> InputError:
@@ -177,13 +174,14 @@ def _logarithm(base: float) -> Callable[[Term], Term]:
     return lambda a: combine("quotient", (Term("log", (a,)), number(math.log(base))))
 
 
-def _protected(argument: Term) -> Term:
+def _protected(name: str, protection: engine.Protection, argument: Term) -> Term:
     """Operon writes log(abs(x)) for the engine's log(x), and must not be the larger for it."""
-    return Term("pabs", argument.arguments if argument.operation == "abs" else (argument,))
+    magnitude = Term("pabs", argument.arguments if argument.operation == "abs" else (argument,))
+    return Term(name if protection == engine.Protection.MAGNITUDE else f"p{name}", (magnitude,))
 
 
 # Functions that are written in terms of others.
-_DERIVED: dict[str, Callable[..., Term]] = {
+_DERIVED: _Builders = {
     "pow": _power,
     "square": lambda a: Term("power", (a,), 2),
     "cot": _cotangent,
@@ -191,10 +189,13 @@ _DERIVED: dict[str, Callable[..., Term]] = {
     "log2": _logarithm(2),
     "log10": _logarithm(10),
 }
-_PROTECTED: dict[str, Callable[..., Term]] = {
+_PROTECTED: _Builders = {
     **_DERIVED,
+    **{
+        each.names.numpy: partial(_protected, each.names.numpy, each.protection)
+        for each in engine.TABLE.values()
+        if each.names and each.protection != engine.Protection.NONE
+    },
     "div": lambda a, b: Term("pdiv", (a, b)),
-    "log": lambda a: Term("plog", (_protected(a),)),
-    "sqrt": lambda a: Term("sqrt", (_protected(a),)),
     "chop": lambda a: Term("chop", (a,)),
 }

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 import sympy
 
+from sweep.formula.functions import FUNCTIONS
 from sweep.formula.scores import Part
 from sweep.formula.shortening import is_safe_rearrangement
-from sweep.formula.terms import CHOPPED, FUNCTIONS, OPERATIONS, Term, size
+from sweep.formula.terms import CHOPPED, OPERATIONS, Term, size
 
 _LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
 _DEEPEST_REARRANGED = 6  # Calls within calls. With some, SymPy's time multiplies at each level.
+_BEYOND_NUMPY = {f.names.sympy: f.in_numpy for f in FUNCTIONS.values() if f.names.module != "numpy"}
 
 
 class _Defined(sympy.Function):  # type: ignore[misc]
@@ -131,16 +133,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "product": sympy.Mul,
     "quotient": lambda a, b: a / b,
     "minus": lambda a: -a,
+    "pow": sympy.Pow,
+    **{name: getattr(sympy, function.names.sympy) for name, function in FUNCTIONS.items()},
     # Evaluating it would split the argument into real and imaginary parts.
     "abs": lambda a: sympy.Abs(a, evaluate=False),
-    **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "floor")},
-    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
-    "pow": sympy.Pow,
     "cbrt": lambda a: real_cbrt(a, evaluate=False),
-    "ceil": sympy.ceiling,
-    "minimum": sympy.Min,
-    "maximum": sympy.Max,
     "chop": lambda a: chop(a, evaluate=False),
     "pdiv": lambda a, b: div_or_1(a, b, evaluate=False),
     "plog": lambda a: log_or_0(a, evaluate=False),
@@ -172,7 +169,7 @@ def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) ->
         expression = _free(term, symbols)
         if expression.has(sympy.re, sympy.im, sympy.I, sympy.zoo):
             return False
-        function = sympy.lambdify(symbols, expression, "numpy", docstring_limit=0)
+        function = sympy.lambdify(symbols, expression, [_BEYOND_NUMPY, "numpy"], docstring_limit=0)
         return is_safe_rearrangement(lambda x: function(*x.T), parts)
 
     same_order = [f"x{ranks[name]:06}" for name in inputs]

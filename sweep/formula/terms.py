@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
+from sweep.formula.functions import FUNCTIONS as FUNCTIONS
 
 
 class Term(NamedTuple):
@@ -27,11 +28,6 @@ ONE = Term("number", value=1.0)
 
 CHOPPED = 0.001  # gplearn takes a divisor, or a logarithm's argument, of up to this size for 0.
 
-FUNCTIONS = (  # By NumPy's names.
-    *("abs", "sqrt", "cbrt", "exp", "log", "sin", "cos", "tan", "arcsin", "arccos", "arctan"),
-    *("sinh", "cosh", "tanh", "floor", "ceil", "minimum", "maximum"),
-)
-
 # What a reader does for each operation.
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "sum": operator.add,
@@ -40,7 +36,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "minus": operator.neg,
     "power": operator.pow,
     "pow": np.power,
-    **{name: getattr(np, name) for name in FUNCTIONS},
+    **{name: function.in_numpy for name, function in FUNCTIONS.items()},
     # The protections. "pabs" is the one within a logarithm or a root.
     "pabs": np.abs,
     "chop": lambda a: np.where(np.abs(a) <= CHOPPED, 0.0, a),

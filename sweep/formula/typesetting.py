@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from sweep.formula.functions import FUNCTIONS
 from sweep.formula.notation import ATOM, POWER, PRODUCT, Notation, decimal_parts, is_plain_name
 from sweep.formula.terms import CHOPPED, ONE, ZERO, Term, number, walk
 from sweep.text.latex import latex_text, needs_no_font, text_width
@@ -36,7 +37,8 @@ _DEFINITIONS = {
     "plog": _Protection((_A,), _A, ZERO, ZERO, Term("log", (_A,))),
     "chop": _Protection((_A,), Term("abs", (_A,)), number(CHOPPED), ZERO, _A),
 }
-_NOT_IN_LATEX = {*_DEFINITIONS, "cbrt", "floor", "ceil", "minimum", "maximum"}
+_LATEX = {name: function.names.latex for name, function in FUNCTIONS.items()}
+_LATEX |= {name: rf"\operatorname{{{name}}}" for name in _DEFINITIONS}
 
 
 def _is_letter(name: str) -> bool:
@@ -174,13 +176,8 @@ class Latex(Typeset):
 
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         inside = ", ".join(map(self.write, arguments))
-        if function == "abs":
-            return rf"\left|{inside}\right|"
-        if function == "sqrt":
-            return rf"\sqrt{{{inside}}}"
-        if function in _NOT_IN_LATEX:
-            return rf"\operatorname{{{function}}}{self.brackets(inside)}"
-        return rf"\{'ln' if function == 'log' else function}{self.brackets(inside)}"
+        latex = _LATEX[function]
+        return latex.replace("#", inside) if "#" in latex else latex + self.brackets(inside)
 
     def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:
         cases = rf"{protected} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
@@ -245,7 +242,7 @@ class Mathml(Typeset):
             return _row(f"<mo>|</mo>{_row(inside)}<mo>|</mo>")
         if function == "sqrt":
             return f"<msqrt>{inside}</msqrt>"
-        name = "ln" if function == "log" else function
+        name = re.findall(r"\w+", _LATEX[function])[-1]  # The word that LaTeX prints.
         return _row(f"<mi>{name}</mi><mo>&#x2061;</mo>{self.brackets(inside)}")
 
     def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:

@@ -108,6 +108,7 @@ def function_values(name, _):
     magnitudes = np.array([0, 5e-324, 1e-9, 0.3, 1, 2.5, 77.7, 709, 800, 3e6, 1e22, 1e300])
     x = np.concatenate([magnitudes, -magnitudes])[:, None]
     text = {"div": "div(3, x0)", "**": "x0**0.7 + x0**3"}.get(name, f"{name}(x0)")
+    text = f"{name}(x0, 1)" if name in ("min", "max") else text
     return engine.predict(engine.from_text(text), x).tolist()
 
 
@@ -129,7 +130,7 @@ def all_cases():
     cases["osgp, lenient"] = engine.Osgp(population_size=12, comparison_factor=0.5), rows
     for name, benchmark in engine.BENCHMARKS.items():
         cases[f"problem {name}"] = engine.Algorithm(), partial(problem_rows, benchmark)
-    for name in ("div", "sin", "cos", "exp", "log", "sqrt", "**", "abs", "tanh"):
+    for name in ("div", *list(engine.FUNCTIONS)[4:]):
         cases[f"function {name}"] = engine.Algorithm(), partial(function_values, name)
     return cases
 

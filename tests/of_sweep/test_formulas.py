@@ -15,6 +15,8 @@ from formula_readers import read_latex, read_mathml, read_sympy, read_text
 import engine
 import sweep
 from sweep.formula import Formula, r2_text
+from sweep.formula.functions import FUNCTIONS
+from sweep.formula.reading import read_expression
 from sweep.text.latex import latex_text
 
 import obvious
@@ -121,6 +123,34 @@ def test_random_formulas_give_their_figures_as_shown(kind, functions):
         for _ in range(50)
     ]
     assert_all_true_as_shown(formulas)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_function_gives_its_figures_in_every_notation_and_under_every_name(name):
+    function = FUNCTIONS[name]
+    arguments = ", ".join(["0.3*x0", "x1 - 0.5"][: function.arity])
+    x = np.random.default_rng(0).uniform(-3, 3, (40, 2))
+    formula = Formula(f"x1*{name}({arguments})**2", ("a", "b"), "y", {"training": (x, x[:, 0])})
+    expected = formula.predict(x)
+    columns = dict(zip("ab", x.T, strict=True))
+    for found in (
+        read_text(formula.to_text(17), columns),
+        read_latex(formula.to_latex(17), columns),
+        read_mathml(f"<mrow>{formula.to_mathml(17)}</mrow>", columns),
+        read_sympy(formula.to_sympy(), columns),
+    ):
+        assert found == pytest.approx(expected, rel=1e-12)
+    assert name in formula.to_text()
+    as_in_sympy = read_expression(f"{function.names.sympy}({arguments})", 2)
+    assert as_in_sympy == read_expression(f"{name}({arguments})", 2)
+
+
+@pytest.mark.parametrize("function", [each for each in engine.TABLE.values() if each.names])
+def test_each_function_of_the_engine_is_read_with_its_protection_and_its_bits(function):
+    text = f"{function.name}({', '.join(['x0', 'x1'][: function.arity])})"
+    x = np.array([[-2.5, 1], [-0.3, -1], [0, 0], [0.7, 0.1], [4, 5]])
+    found = Formula(text, ("a", "b"), "y", {}).predict(x)
+    np.testing.assert_array_equal(found, engine.predict(engine.from_text(text), x))
 
 
 @pytest.mark.parametrize("kind", INPUTS)

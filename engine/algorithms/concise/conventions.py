@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection
 
 from engine.algorithms.concise.simple_numbers import nearest_coefficient
-from engine.evaluation.transcendental import log_of, power_of
+from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects, write_back
 from engine.sums.parts import Formula, Kind, NumberRole
 

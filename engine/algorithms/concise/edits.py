@@ -12,7 +12,7 @@ from engine.compiler.jit import inline, kernel
 from engine.evaluation.least_squares import Fitter
 from engine.evaluation.linear_algebra import dot, set_all, set_product
 from engine.evaluation.passes import JACOBIAN, VALUE, forward, gradient_by_factor
-from engine.evaluation.transcendental import power_of
+from engine.functions.transcendental import power_of
 from engine.rng import below
 from engine.sums.parts import (
     Formula,

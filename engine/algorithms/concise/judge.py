@@ -20,8 +20,8 @@ from engine.algorithms.concise.writing import Writer
 from engine.evaluation.budget import pay
 from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out, new_fitter
 from engine.evaluation.metrics import misfit
-from engine.evaluation.transcendental import log_of
 from engine.evaluation.workspace import predict
+from engine.functions.transcendental import log_of
 from engine.sums.parts import ROOM, Formula, NumberRole
 from engine.trees.tree import Tree
 

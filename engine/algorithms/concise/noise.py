@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.rows import WeightedRows
-from engine.evaluation.transcendental import log_of
+from engine.functions.transcendental import log_of
 from engine.sums.parts import Formula, copy_of
 
 _WIDE_TARGET = 4  # Noise may be relative if the target's largest size is this many times its least,

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from engine.compiler.arrays import new_record, record
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.transcendental import exp_of, log_of
+from engine.functions.transcendental import exp_of, log_of
 from engine.rng import below
 from engine.sums.parts import Formula, Kind, NumberRole
 
@@ -87,7 +87,7 @@ def draw_kind(rng: Generator, plan: Any) -> int:
         kind = below(rng, Kind.TANH + 1)
         if has_kind(plan, kind):
             return kind
-    return Kind.BRACKET.value
+    return int(Kind.BRACKET.value)
 
 
 @inline

@@ -26,7 +26,7 @@ from engine.compiler.simd import aligned
 from engine.evaluation.least_squares import Fitter
 from engine.evaluation.linear_algebra import dot, set_multiple
 from engine.evaluation.passes import FIRST_INPUT, TARGET, VALUE, forward, has_pole
-from engine.evaluation.transcendental import exp_of
+from engine.functions.transcendental import exp_of
 from engine.rng import below
 from engine.sums.parts import (
     Formula,

@@ -16,8 +16,7 @@ from engine.algorithms.concise.precision import (
     truncation_errors,
 )
 from engine.compiler.arrays import Floats, Integers
-from engine.compiler.simd import padded
-from engine.evaluation.transcendental import logarithm
+from engine.evaluation.interpreter import apply
 
 JUDGED_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
 _MOST_DECIMALS = 10
@@ -149,10 +148,7 @@ def distinct_rows(x: Floats, y: Floats, weights: Floats) -> Integers:
 
 def log_sum(values: Floats) -> float:
     """Σ ln|value|, with the same bits on every CPU."""
-    row = np.ones(padded(len(values)))
-    row[: len(values)] = values
-    logarithm(row, row, 1.0)
-    return math.fsum(row)
+    return math.fsum(apply("log", values))
 
 
 Rows = WeightedRows

@@ -17,7 +17,7 @@ from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
-from engine.evaluation.transcendental import log_of, power_of
+from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import Formula, Kind
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from engine.algorithms.concise.conventions import follow_conventions
 from engine.algorithms.concise.judge import Judge, Verdict
 from engine.algorithms.concise.simple_numbers import nearest_coefficient, nearest_exponent
-from engine.evaluation.transcendental import log_of
+from engine.functions.transcendental import log_of
 from engine.sums.normal_form import normalise
 from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of, remove

@@ -17,7 +17,7 @@ from engine.evaluation.budget import end_if_spent
 from engine.evaluation.least_squares import Fitter, fit, linearise
 from engine.evaluation.linear_algebra import set_multiple
 from engine.evaluation.passes import BASE, FIRST_INPUT, forward, has_pole
-from engine.evaluation.transcendental import exp_of, log_of, power_of
+from engine.functions.transcendental import exp_of, log_of, power_of
 from engine.rng import below
 from engine.sums.normal_form import normalise
 from engine.sums.parts import (

@@ -1,4 +1,4 @@
-"""Sine, cosine, exponential, logarithm, tanh and powers, from plain arithmetic.
+"""The transcendental functions, from plain arithmetic.
 
 The C library and NumPy pick their versions by CPU, and these differ in the last bit, which is
 enough to send a search another way. Ours give the same bits everywhere, four rows at a time.
@@ -10,11 +10,11 @@ Payne–Hanek reduction, which multiplies by only those digits of 1/2π that mat
 """
 
 import math
+from decimal import Context, Decimal
 from fractions import Fraction
 
 import numpy as np
 
-from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import (
     WIDTH,
@@ -22,13 +22,13 @@ from engine.compiler.simd import (
     any_above,
     broadcast,
     exponent,
-    first,
     if_less,
     if_zero,
-    load,
+    lane,
     mantissa,
-    store,
+    square_root,
     two_to,
+    with_lane,
 )
 
 _PRECISION = 1200
@@ -78,6 +78,10 @@ _LOG = tuple(2 / (2 * k + 1) for k in range(12, 0, -1))
 # Lambert's continued fraction for tanh(x)/x, to its eighth level, as a quotient in x².
 _TANH_ABOVE = 36.0, 6930.0, 270270.0, 2027025.0
 _TANH_BELOW = 1.0, 630.0, 51975.0, 945945.0, 2027025.0
+_ATAN = tuple((-1) ** k / (2 * k + 1) for k in range(12, -1, -1))
+_ERF = tuple((-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(17, -1, -1))
+# exp(-t²) at t = 0, ½, 1, ... Decimals are the same on every CPU.
+_BELL = tuple(float(Context(30).exp(Decimal.from_float(-k * k / 4))) for k in range(13))
 
 _MOST_FACTORS = 64  # A whole exponent up to this size is worked out by multiplying.
 
@@ -117,33 +121,60 @@ def _drop_whole_turns(x: float) -> float:
     return angle if x > 0 else -angle
 
 
-@kernel
-def sine(out: Floats, row: Floats, weight: float, quarter_turns: float) -> None:
-    """out = sin(weight * row + quarter_turns * pi/2): 0 gives the sine, 1 the cosine."""
-    for i in range(0, len(row), WIDTH):
-        x = weight * load(row, i)
-        if any_above(abs(x), _LARGE_ANGLE):
-            for j in range(i, i + WIDTH):
-                out[j] = _drop_whole_turns(weight * row[j])
-            x = load(out, i)
+@inline
+def _sine(x: Vector, quarter_turns: float) -> Vector:
+    """sin(x + quarter_turns·π/2)."""
+    if any_above(abs(x), _LARGE_ANGLE):
+        for at in range(WIDTH):
+            x = with_lane(x, at, _drop_whole_turns(lane(x, at)))
 
-        # Cody–Waite: x = k·π/2 + r, with |r| at most π/4.
-        k = _nearest(x * (2 / math.pi))
-        r = ((x - k * _HALF_PI[0]) - k * _HALF_PI[1]) - k * _HALF_PI[2]
-        z = r * r
+    # Cody–Waite: x = k·π/2 + r, with |r| at most π/4.
+    k = _nearest(x * (2 / math.pi))
+    r = ((x - k * _HALF_PI[0]) - k * _HALF_PI[1]) - k * _HALF_PI[2]
+    z = r * r
 
-        # An odd quadrant takes the cosine of r, and an odd number of half turns flips the sign.
-        quadrant = k + quarter_turns
-        half_turns = _nearest(quadrant * 0.5 - 0.25)
-        value = if_zero(
-            quadrant - 2.0 * half_turns, r + r * z * _horner(z, _SIN), 1.0 + z * _horner(z, _COS)
-        )
-        odd = half_turns - 2.0 * _nearest(half_turns * 0.5 - 0.25)
-        store(out, i, value * (1.0 - 2.0 * odd))
+    # An odd quadrant takes the cosine of r, and an odd number of half turns flips the sign.
+    quadrant = k + quarter_turns
+    half_turns = _nearest(quadrant * 0.5 - 0.25)
+    value = if_zero(
+        quadrant - 2.0 * half_turns, r + r * z * _horner(z, _SIN), 1.0 + z * _horner(z, _COS)
+    )
+    odd = half_turns - 2.0 * _nearest(half_turns * 0.5 - 0.25)
+    return value * (1.0 - 2.0 * odd)
 
 
 @inline
-def _exp(x: Vector) -> Vector:
+def sin(x: Vector) -> Vector:
+    return _sine(x, 0.0)
+
+
+@inline
+def cos(x: Vector) -> Vector:
+    return _sine(x, 1.0)
+
+
+@inline
+def tan(x: Vector) -> Vector:
+    return sin(x) / cos(x)
+
+
+@inline
+def atan(x: Vector) -> Vector:
+    """Halve the angle three times, after which its series is short."""
+    x = if_less(0.0 - x, -1e150, broadcast(1e150), x)  # Or its square would overflow.
+    x = if_less(x, -1e150, broadcast(-1e150), x)
+    for _ in range(3):
+        x = x / (1.0 + square_root(1.0 + x * x))
+    return 8.0 * x * _horner(x * x, _ATAN)
+
+
+@inline
+def asin(x: Vector) -> Vector:
+    return 2.0 * atan(x / (1.0 + square_root((1.0 - x) * (1.0 + x))))
+
+
+@inline
+def exp(x: Vector) -> Vector:
     # Beyond these limits, the result is 0 or infinite anyway.
     x = if_less(0.0 - x, -710.0, broadcast(710.0), x)
     x = if_less(x, -746.0, broadcast(-746.0), x)
@@ -156,7 +187,7 @@ def _exp(x: Vector) -> Vector:
 
 
 @inline
-def _log(x: Vector) -> Vector:
+def log(x: Vector) -> Vector:
     """ln x for numbers above 0, and 0 at 0."""
     # x = 2**k·(1 + f), with 1 + f between √½ and √2. Subnormal numbers are lifted first.
     lift = if_less(x, 2.0**-1000, broadcast(64.0), broadcast(0.0))
@@ -170,41 +201,41 @@ def _log(x: Vector) -> Vector:
     return if_zero(x, x, if_less(x, math.inf, value, x))
 
 
-@kernel
-def exponential(out: Floats, row: Floats, weight: float) -> None:
-    """out = exp(weight * row)."""
-    for i in range(0, len(row), WIDTH):
-        store(out, i, _exp(weight * load(row, i)))
+@inline
+def tanh(x: Vector) -> Vector:
+    """Near 0, where 1 - exp(-2x) cancels, it is Lambert's fraction."""
+    near = x * (_horner(x * x, _TANH_ABOVE) / _horner(x * x, _TANH_BELOW))
+    decay = exp(-2.0 * abs(x))
+    far = (1.0 - decay) / (1.0 + decay)
+    return if_less(abs(x), 0.5, near, if_less(x, 0.0, 0.0 - far, far))
 
 
-@kernel
-def logarithm(out: Floats, row: Floats, weight: float) -> None:
-    """out = ln|weight * row|, and 0 at 0."""
-    for i in range(0, len(row), WIDTH):
-        store(out, i, _log(abs(weight * load(row, i))))
+@inline
+def erf(x: Vector) -> Vector:
+    """Its series up to 1. Beyond that, erfc(s) = 2s/π·exp(-s²)·∫exp(-t²)/(t² + s²)dt over t > 0.
 
-
-@kernel
-def hyperbolic_tangent(out: Floats, row: Floats, weight: float) -> None:
-    """out = tanh(weight * row). Near 0, where 1 - exp(-2x) cancels, it is Lambert's fraction."""
-    for i in range(0, len(row), WIDTH):
-        x = weight * load(row, i)
-        near = x * (_horner(x * x, _TANH_ABOVE) / _horner(x * x, _TANH_BELOW))
-        decay = _exp(-2.0 * abs(x))
-        far = (1.0 - decay) / (1.0 + decay)
-        store(out, i, if_less(abs(x), 0.5, near, if_less(x, 0.0, 0.0 - far, far)))
+    The trapezoidal rule with steps of ½ gets that to the last digit, given a term for the poles.
+    """
+    near = 2 / math.sqrt(math.pi) * x * _horner(x * x, _ERF)
+    s = if_less(0.0 - abs(x), -6.0, broadcast(6.0), abs(x))  # From 6 on, erf is 1.
+    heights = 0.5 / (s * s)
+    for k in range(1, len(_BELL)):
+        heights = heights + _BELL[k] / (k * k / 4 + s * s)
+    poles = 2.0 / (1.0 - exp(4 * math.pi * s))
+    far = 1.0 - (s / math.pi * exp(-1.0 * s * s) * heights + poles)
+    return if_less(s, 1.0, near, if_less(x, 0.0, 0.0 - far, far))
 
 
 @kernel
 def exp_of(x: float) -> float:
     """The exponential of one number."""
-    return first(_exp(broadcast(x)))
+    return lane(exp(broadcast(x)), 0)
 
 
 @kernel
 def log_of(x: float) -> float:
     """ln|x| of one number, and minus infinity at 0."""
-    return first(_log(broadcast(abs(x)))) if x != 0 else -math.inf
+    return lane(log(broadcast(abs(x))), 0) if x != 0 else -math.inf
 
 
 @kernel
@@ -220,3 +251,10 @@ def power_of(base: float, exponent: float) -> float:
     if base >= 0 or exponent % 2 == 0:
         return size
     return -size if is_whole else math.nan
+
+
+@inline
+def power(base: Vector, exponent: Vector) -> Vector:
+    for at in range(WIDTH):
+        base = with_lane(base, at, power_of(lane(base, at), lane(exponent, at)))
+    return base

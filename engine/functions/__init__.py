@@ -1,0 +1,1 @@
+"""The functions that a formula may hold. Each is one record in `table.py`."""
