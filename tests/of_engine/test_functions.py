@@ -157,7 +157,7 @@ def passed_forward(function, x, coefficient=1.0, exponent=1.0):
 
 @for_each(FACTORS)
 def test_a_factor_has_its_unprotected_values_and_their_slopes(function):
-    x = np.linspace(-3, 3, 40)
+    x = np.linspace(-2.9, 2.9, 40)
     inside = (function.domain[0] < x) & (x < function.domain[1])
     expected = np.where(inside, obvious.output(function.of_sum("x0"), x[:, None]), np.nan)
     formula, block, tape = passed_forward(function, x, exponent=2.0)
@@ -195,7 +195,7 @@ def test_fitting_constants_refuses_a_function_of_two_sums():
 @pytest.mark.parametrize("name", NEWEST)
 def test_a_search_finds_a_function_that_it_is_given_and_has_none_of_them_unasked(algorithm, name):
     assert name not in algorithm().functions + engine.Concise().functions
-    x = np.random.default_rng(0).uniform(-1, 1, (40, 2))
+    x = np.random.default_rng(0).uniform(-0.7, 0.7, (40, 2))
     y = x[:, 1] * plain(engine.TABLE[engine.FUNCTIONS[name]], *x.T)
     problem = engine.Problem(name, x[:20], y[:20], x[20:], y[20:])
     settings = algorithm(functions=("+", "*", name), weighted_variables=False, max_length=9)

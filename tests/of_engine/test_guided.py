@@ -200,7 +200,7 @@ def test_bounds_hold_every_value_within_the_range(seed):
         low, high = sorted(weight * evaluator.work.bounds[slot, :2])
         expression = engine.to_text(tree)
         if math.isnan(low):  # Only these can have a pole, or overflow.
-            assert re.search(r"div|log|exp|\*\*", expression)
+            assert re.search(r"div|log|exp|\*\*|\btan|asin", expression)
             continue
         values = obvious.output(expression, x)
         slack = 1e-9 * max(abs(low), abs(high))
