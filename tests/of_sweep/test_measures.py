@@ -12,9 +12,10 @@ from sweep.data.synthetic import Synthetic
 from sweep.errors import InputError
 from sweep.formula import Formula, portable
 from sweep.formula.canonical import canonical, count_nodes, value
+from sweep.formula.functions import FUNCTIONS
 from sweep.formula.reading import TooDeep, read_expression, read_law
 from sweep.formula.recovery import Truth
-from sweep.formula.terms import FUNCTIONS, evaluate
+from sweep.formula.terms import evaluate
 
 X = np.random.default_rng(0).uniform(1, 5, (200, 3))
 
