@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from sweep.workers.ray.actor import ActorState
+from sweep.workers.ray.actor import PooledActor
 
 from gated import RUNS, Gate
 from harness import TRICKY, WITHOUT_REPORT, Launched, run_here, saved, symsweep, tricky, write
@@ -124,14 +124,14 @@ def test_a_batch_sent_ahead_is_run_once_whatever_befalls_the_one_before(
     tmp_path, monkeypatch, mishap
 ):
     monkeypatch.setattr("sweep.workers.ray.pool._BATCH_SECONDS", 0.01)
-    withdraw, withdrawn = ActorState.withdraw_next, []
+    withdraw, withdrawn = PooledActor.withdraw_next, []
 
     def noted(actor):
         if actor.call is not actor.next_call:
             withdrawn.extend(actor.next_spans)
         return withdraw(actor)
 
-    monkeypatch.setattr(ActorState, "withdraw_next", noted)
+    monkeypatch.setattr(PooledActor, "withdraw_next", noted)
     file = write(tmp_path, tricky('trick = "none"', "repetitions = 1000\nconfirm = 0"))
     counted = f"""with open("{tmp_path}/runs", "a") as runs:
             runs.write(".")

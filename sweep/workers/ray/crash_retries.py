@@ -1,7 +1,8 @@
 """Telling a run that kills its worker from one that was merely there when a worker died."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -9,16 +10,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL
 from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import place_of
+from sweep.workers.ray.actor import PooledActor
 from sweep.workers.spans import Recipe, Span, runs_in
 
 MOST_DEATHS = 3
 _MOST_EXCUSES = 20
-
-
-class _Inquiry(NamedTuple):
-    run: Span
-    node: str
-    oom_kills: int  # The node's count when the actor last answered.
 
 
 class CrashRetries:
@@ -31,7 +27,7 @@ class CrashRetries:
         self._deaths: dict[Span, list[str]] = {}  # The nodes of each run's deaths.
         self._recipes: set[Recipe] = set()  # Of those runs.
         self._excuses: Counter[Span] = Counter()
-        self._inquiries: dict[Any, _Inquiry] = {}
+        self._inquiries: dict[Any, PooledActor] = {}  # Lost actors, by the call to their node.
         self._oom_kills = ray.remote(num_cpus=0, max_retries=0)(lambda: OomKills().count())
 
     def suspect(self, spans: list[Span]) -> None:
@@ -66,34 +62,31 @@ class CrashRetries:
         self._excuses[run] += 1
         return self._excuses[run] <= _MOST_EXCUSES
 
-    def inquire(self, run: Span, node: str, oom_kills: int) -> None:
-        """Hold the run of a lost actor until its node has answered, or is known to be gone.
+    def inquire(self, lost: PooledActor) -> None:
+        """Hold the one run of a lost actor until its node has answered, or is known to be gone.
 
         Ray lists a lost node as alive for some time after its actors have died.
         """
-        there = NodeAffinitySchedulingStrategy(node, soft=False)
+        there = NodeAffinitySchedulingStrategy(lost.node, soft=False)
         call = self._oom_kills.options(scheduling_strategy=there).remote()
-        self._inquiries[call] = _Inquiry(run, node, oom_kills)
+        self._inquiries[call] = lost
 
-    def findings(self) -> list[tuple[Span, str | None]]:
+    def findings(self) -> Iterator[tuple[Span, str | None]]:
         """The runs whose inquiry has ended, each with its node if that outlived the actor.
 
         Raises if the node ran out of memory meanwhile, since the run is then not to blame.
         """
-        found: list[tuple[Span, str | None]] = []
-        if not (calls := list(self._inquiries)):
-            return found
+        calls = list(self._inquiries)
         for call in ray.wait(calls, num_returns=len(calls), timeout=0)[0]:
-            run, node, oom_kills_before = self._inquiries.pop(call)
+            lost = self._inquiries.pop(call)
+            [run] = lost.spans
             try:
-                oom_kills = ray.get(call)
+                if ray.get(call) > lost.oom_kills:
+                    raise NO_MEMORY.error(place_of(run.first_job(), host_of(lost.node)), OOM_KILL)
             except ray.exceptions.RayError:
-                found.append((run, None))
-                continue
-            if oom_kills > oom_kills_before:
-                raise NO_MEMORY.error(place_of(run.first_job(), host_of(node)), OOM_KILL)
-            found.append((run, node))
-        return found
+                yield run, None
+            else:
+                yield run, lost.node
 
 
 def host_of(node: str) -> str:

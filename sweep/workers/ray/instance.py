@@ -109,7 +109,14 @@ def _start(cpus: int, folder: str) -> None:
     variables: dict[str, str | None] = dict.fromkeys(_proxy_variables())
     # Ray would add 15 to its workers' niceness, and any busy program would then starve them.
     variables[_NICENESS] = os.environ.get(_NICENESS, "0")
-    with private_home(Path(folder)), changed_variables(variables), only_needed_daemons():
+    with (
+        private_home(Path(folder)),
+        changed_variables(variables),
+        # Each is a needless process that imports Ray, and `ray.init` has no option to leave it out.
+        patch("ray._private.node.Node.start_monitor"),
+        patch("ray._private.node.Node.start_log_monitor"),
+        patch("ray._private.node.Node.start_api_server"),
+    ):
         try:
             with stopping_for_faults("while Ray was starting"):
                 ray.init(
@@ -192,20 +199,6 @@ def loopback_only() -> Iterator[None]:
             yield
     finally:
         tokens.reset_cache()
-
-
-@contextmanager
-def only_needed_daemons() -> Iterator[None]:
-    """A Ray started within has no autoscaler, log forwarder or dashboard server.
-
-    Each would be a Python process that imports Ray, and `ray.init` has no option to leave it out.
-    """
-    with (
-        patch("ray._private.node.Node.start_monitor"),
-        patch("ray._private.node.Node.start_log_monitor"),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
 
 
 @contextmanager

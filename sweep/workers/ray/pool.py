@@ -17,7 +17,7 @@ from sweep.workers import supervisor
 from sweep.workers.jobs import Context, failed, place_of
 from sweep.workers.protocol import CODE_DIGEST, Greeting, Reply, hang_limits, read_reply
 from sweep.workers.queue import RunQueue
-from sweep.workers.ray.actor import ActorState, actor_class
+from sweep.workers.ray.actor import PooledActor, Stage, actor_class
 from sweep.workers.ray.capacity import MemoryRequirement, largest_node
 from sweep.workers.ray.crash_retries import MOST_DEATHS, CrashRetries, host_of
 from sweep.workers.spans import Ended, Span, columns_of, runs_in, split
@@ -52,7 +52,7 @@ class Pool:
         self._time_limits = context.time_limits
         self._shared = ray.put(pickle.dumps(context))
         self._retries = CrashRetries()
-        self._actors: list[ActorState] = []
+        self._actors: list[PooledActor] = []
         self._false_starts: list[float] = []
         self._earlier_error = sys.exception()
         self._resized = -math.inf
@@ -62,7 +62,7 @@ class Pool:
 
     @property
     def size(self) -> int:
-        return sum(actor.ready for actor in self._actors)
+        return sum(actor.stage in (Stage.WORKING, Stage.IDLE) for actor in self._actors)
 
     def advance(self, queue: RunQueue) -> list[Ended]:
         """Keep the actors busy, wait a moment, and return the runs that have ended."""
@@ -73,7 +73,7 @@ class Pool:
             else:
                 queue.give_back([run])
         self._dispatch(queue)
-        calls = {actor.call: actor for actor in self._actors if actor.call is not None}
+        calls = {actor.call: actor for actor in self._actors if actor.stage is not Stage.IDLE}
         if not calls:
             time.sleep(0.05)
         elif ray.wait(list(calls), timeout=0.1)[0]:
@@ -92,15 +92,15 @@ class Pool:
     def _dispatch(self, queue: RunQueue) -> None:
         share = math.ceil(queue.waiting / max(self.size, 1))
         for actor in self._actors:
-            if actor.call is None and (spans := queue.take(_BATCH_SECONDS, share)):
+            if actor.stage is Stage.IDLE and (spans := queue.take(_BATCH_SECONDS, share)):
                 batch, rest = split(spans, self._retries.may_share_a_batch(spans))
                 queue.give_back(rest)
                 actor.send(batch)
         for actor in self._actors:
-            if runs_in(actor.spans) > 1 and actor.next_call is None:
+            if runs_in(actor.spans) > 1 and not actor.next_spans:
                 self._send_ahead(actor, queue)
 
-    def _send_ahead(self, actor: ActorState, queue: RunQueue) -> None:
+    def _send_ahead(self, actor: PooledActor, queue: RunQueue) -> None:
         """Send a second batch of short runs, if many wait. It is no more than the actor's share.
 
         A batch of one run never has another beside it, so a lost actor blames no wrong run.
@@ -113,39 +113,37 @@ class Pool:
         else:
             queue.give_back(spans)
 
-    def _receive(self, actor: ActorState, queue: RunQueue) -> None:
+    def _receive(self, actor: PooledActor, queue: RunQueue) -> None:
         try:
             answer = ray.get(actor.call)
         except ray.exceptions.RayError as error:
             self._lose(actor, queue, error)
             return
-        if not actor.node:
+        if actor.stage is Stage.UNPLACED:
             actor.node = answer
-            actor.call = actor.handle.start.remote(self._shared)
+            actor.start_runner(self._shared)
             return
         reply = read_reply(answer, actor.spans, self._time_limits)
         actor.oom_kills = reply.oom_kills
         if reply.greeting:
             self._check_same_code(reply.greeting)
         self._finished += reply.ended
-        actor.spans = reply.rest
         if reply.state != "idle":
             queue.give_back(actor.withdraw_next())
 
         if reply.state == "dead":
             self._runner_died(actor, queue, reply)
-            actor.ready = False
-            actor.call = actor.handle.start.remote(self._shared)
+            actor.start_runner(self._shared)
             actor.since = time.monotonic()
         elif reply.state == "busy":  # In a slow run: its batch-mates go to other actors.
-            actor.spans, rest = split(actor.spans, 1)
+            actor.spans, rest = split(reply.rest, 1)
             queue.give_back(rest)
             actor.call = actor.handle.wait.remote(hang_limits(actor.spans, self._time_limits))
         else:
-            queue.give_back(actor.spans)
-            if not actor.ready:
+            queue.give_back(reply.rest)
+            if actor.stage is Stage.STARTING:
                 self._false_starts.clear()
-            actor.end_batch()
+            actor.go_on()
 
     def _check_same_code(self, greeting: Greeting) -> None:
         if greeting.engine != engine.SOURCE_DIGEST:
@@ -170,28 +168,26 @@ class Pool:
         if greeting.compiling:
             self._say("compiling")
 
-    def _runner_died(self, actor: ActorState, queue: RunQueue, reply: Reply) -> None:
-        spans = actor.spans
-        actor.spans = []
-        if not actor.ready:
+    def _runner_died(self, actor: PooledActor, queue: RunQueue, reply: Reply) -> None:
+        if actor.stage is Stage.STARTING:
             self._false_start(actor, reply.log.strip() or str(reply.crash), not reply.by_signal)
-        elif spans and reply.crash:
-            [run], rest = split(spans, 1)
+        elif reply.rest and reply.crash:
+            [run], rest = split(reply.rest, 1)
             queue.give_back(rest)
             self._retry_or_fail(run, actor.node, queue, reply.crash)
         else:
-            queue.give_back(spans)
+            queue.give_back(reply.rest)
 
-    def _lose(self, actor: ActorState, queue: RunQueue, error: Exception) -> None:
+    def _lose(self, actor: PooledActor, queue: RunQueue, error: Exception) -> None:
         stop_if_fault(error, place_of(None, host_of(actor.node)), self._earlier_error)
         self._dismiss(actor)
         self._resized = -math.inf
-        if not actor.ready:
+        if actor.stage in (Stage.UNPLACED, Stage.STARTING):
             self._false_start(actor, str(error), hopeless=False)
         queue.give_back(actor.withdraw_next())
         self._retries.suspect(actor.spans)
         if runs_in(actor.spans) == 1 and not self._retries.excuse(actor.spans[0], error):
-            self._retries.inquire(actor.spans[0], actor.node, actor.oom_kills)
+            self._retries.inquire(actor)
         else:
             queue.give_back(actor.spans)
 
@@ -205,10 +201,10 @@ class Pool:
         # Idle workers may have died at the same moment. An empty batch finds that out, where this
         # run would go from one to the next and take the blame for them all.
         for actor in self._actors:
-            if actor.call is None:
+            if actor.stage is Stage.IDLE:
                 actor.send([])
 
-    def _false_start(self, actor: ActorState, cause: str, hopeless: bool) -> None:
+    def _false_start(self, actor: PooledActor, cause: str, hopeless: bool) -> None:
         # Workers that were starting side by side count once: a lost node takes many of them.
         if actor.since > max(self._false_starts, default=-math.inf):
             self._false_starts.append(time.monotonic())
@@ -230,16 +226,16 @@ class Pool:
         wanted = min(self._limit, cpus + (max(cpus // 2, 2) if short else 0), max(work, 1))
         while len(self._actors) < wanted:
             handle = self._class.remote(self._environment)
-            self._actors.append(ActorState(handle, handle.node.remote()))
+            self._actors.append(PooledActor(handle, handle.node.remote()))
         if self._memory:
             for actor in self._actors[::-1]:
-                rested = actor.call is None and now - actor.since > _IDLE_SECONDS
-                if len(self._actors) > wanted and (rested or not actor.node):
+                rested = actor.stage is Stage.IDLE and now - actor.since > _IDLE_SECONDS
+                if len(self._actors) > wanted and (rested or actor.stage is Stage.UNPLACED):
                     self._dismiss(actor)
             self._explain_waiting(self._memory, now)
 
     def _explain_waiting(self, memory: MemoryRequirement, now: float) -> None:
-        if any(actor.node for actor in self._actors):
+        if any(actor.stage is not Stage.UNPLACED for actor in self._actors):
             self._served = now
         elif now - self._served > 3:
             memory.check_cluster()
@@ -252,6 +248,6 @@ class Pool:
             if free.get("CPU", 0) < 1 or min(free.get("memory", 0), largest or 0) < memory.bytes:
                 self._say("waiting")
 
-    def _dismiss(self, actor: ActorState) -> None:
+    def _dismiss(self, actor: PooledActor) -> None:
         self._actors.remove(actor)
         ray.kill(actor.handle)
