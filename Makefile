@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+EXTRA := wheel or browser or latex or cluster or other_cpus
 
-.PHONY: quickstart test lint bench papers
+# The tests start hundreds of processes, each of which would otherwise compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: quickstart test test-all lint bench papers
 
 quickstart: .venv/installed-base
 	$(BIN)/symsweep run sweeps/quickstart.toml
 
 test: .venv/installed-dev
-	@# The tests start hundreds of processes, which may be told not to write bytecode themselves.
-	$(BIN)/python -m compileall -q engine sweep
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not ($(EXTRA))'
+
+test-all: test
+	$(PYTEST) -m '$(EXTRA)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

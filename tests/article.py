@@ -1,15 +1,11 @@
 """LaTeX in a two-column article, as pdflatex sees it."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
 
-needs_latex = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and subprocess.getoutput("kpsewhich booktabs.sty")),
-    reason="needs pdflatex and booktabs",
-)
+needs_latex = pytest.mark.usefixtures("pdflatex")
 
 _PREAMBLE = r"""
 \documentclass[twocolumn]{article}

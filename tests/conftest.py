@@ -1,8 +1,10 @@
 import gc
 import os
 import shutil
+import subprocess
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 # Before Numba is imported. The processes that tests start inherit these too.
@@ -27,41 +29,69 @@ settings.load_profile("seeded")
 # These start first, so that no worker is left with one at the end. Those that mostly wait for Ray
 # take turns with those that compute.
 SLOW_FILES = (
-    *("cluster", "as_a_user", "faults", "changes", "private_ray", "outside_methods"),
-    *(
-        "report",
-        "tutorials",
-        "dashboard",
-        "surroundings",
-        "installed_wheel",
-        "machine_faults",
-        "resume",
-        "ctrl_c",
-    ),
+    *("cluster", "installed_wheel", "as_a_user", "faults", "private_ray", "tutorials", "changes"),
+    *("outside_methods", "report", "dashboard", "surroundings", "machine_faults", "resume"),
 )
+# The marks that `make test` leaves to `make test-all`, by the fixture that earns a test one.
+MARKS = {"installed": "wheel", "browser": "browser", "pdflatex": "latex", "nodes": "cluster"}
 
 
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKS.keys() & item.fixturenames:
+            item.add_marker(MARKS[fixture])
     places = {f"test_{name}": place for place, name in enumerate(SLOW_FILES)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.fixture(scope="session")
-def small(tmp_path_factory):
-    """The folder of `harness.SMALL`, made undisturbed in this process. Tests only read it."""
-    from harness import SMALL, run_here, write
+def made_once(tmp_path_factory, worker_id):
+    """Gives the folder of a name, which the first of pytest's workers to ask has `make` fill."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
 
-    folder = tmp_path_factory.mktemp("small")
-    return run_here(write(folder, SMALL), folder / "out").folder
+    def folder_of(name, make):
+        folder, done = shared / name, shared / f"{name}.done"
+        with FileLock(shared / f"{name}.lock"):
+            if not done.exists():
+                folder.mkdir()
+                make(folder)
+                done.touch()
+        return folder
+
+    return folder_of
 
 
 @pytest.fixture(scope="session")
-def small_by_tpe(tmp_path_factory):
+def small(made_once):
+    """The folder of `harness.SMALL`, made undisturbed and without Ray. Tests only read it."""
+    from harness import SMALL, run_here, write
+
+    return made_once("small", lambda home: run_here(write(home, SMALL), home / "out")) / "out"
+
+
+@pytest.fixture(scope="session")
+def small_by_tpe(made_once):
     """The same, under TPE."""
     from harness import SMALL_BY_TPE, run_here, write
 
-    folder = tmp_path_factory.mktemp("small-by-tpe")
-    return run_here(write(folder, SMALL_BY_TPE), folder / "out").folder
+    return made_once("tpe", lambda home: run_here(write(home, SMALL_BY_TPE), home / "out")) / "out"
+
+
+@pytest.fixture(scope="module")
+def shared_ray():
+    """One Ray for all later sweeps of a file. It would disturb other files' tests of CPU time."""
+    from harness import one_ray
+
+    with one_ray():
+        yield
+
+
+@pytest.fixture(scope="session")
+def pdflatex():
+    if not (shutil.which("pdflatex") and subprocess.getoutput("kpsewhich booktabs.sty")):
+        pytest.skip("needs pdflatex and booktabs")
 
 
 @pytest.fixture(scope="module")

@@ -1,28 +1,39 @@
 """Small sweeps, and the command as a user runs it."""
 
+import functools
+import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pyarrow.parquet as pq
 
 import sweep
 
+from processes import Forked, called_here, command
+
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).parent / "symsweep")
 
-# The command, less the report, which costs more than a small sweep's runs. It is for the tests
-# that never open the report, of a sweep like one whose report another test writes.
-SKIP_REPORT = (
-    "import functools, sweep.cli; sweep.run = functools.partial(sweep.run, report=False); "
-)
-WITHOUT_REPORT = sys.executable, "-P", "-c", f"{SKIP_REPORT}sweep.cli.main()"
-# The command, with a report whose figures are put together but saved as empty files. It is for
-# the tests that look at no figure's file, of a sweep like one whose figures another test saves.
-_SKIP_SAVING = "import sweep.cli, matplotlib.figure as f; f.Figure.savefig = lambda *_, **__: 0; "
-BLANK_FIGURES = sys.executable, "-P", "-c", f"{_SKIP_SAVING}sweep.cli.main()"
+
+def _save_nothing(*_, **__):
+    pass
+
+
+# A `program` says how the command is given. A command line starts a new Python, which takes
+# seconds: it is for tests of what only that can show. A dictionary stands for the command with
+# these names patched, in this process or in a fork that has its imports behind it.
+NEW_PYTHON = (COMMAND,)
+UNPATCHED = {}
+# For a test that never opens the report, of a sweep like one whose report another test writes.
+WITHOUT_REPORT = {"sweep.run": functools.partial(sweep.run, report=False)}
+# The report's figures are put together, but not saved. For a test that looks at no figure's file,
+# of a sweep like one whose figures another test saves.
+BLANK_FIGURES = {"matplotlib.figure.Figure.savefig": _save_nothing}
 
 SMALL = """
 seed = 3
@@ -117,15 +128,38 @@ def run_here(source, out, **options):
     return sweep.run(source, out, **{"workers": 0, "report": False, "quiet": True} | options)
 
 
+@contextmanager
+def one_ray(cpus=2):
+    """The sweeps of this process share a private Ray, where each would start one of its own."""
+    from sweep.system.platforms import drivers_imports
+    from sweep.workers.ray.instance import private
+    from sweep.workers.supervisor import Environment
+
+    def started(_):
+        return nullcontext(Environment(dict(os.environ), drivers_imports()))
+
+    with (
+        private(cpus),
+        patch("sweep.workers.executor.private", started),
+        patch("sweep.workers.executor.shared_address", return_value=None),
+    ):
+        yield
+
+
 def rows(folder):
     """All that two folders of the same sweep have in common."""
     table = sweep.load(folder).runs.drop_columns(["cpu_seconds", "node"])
     return table.sort_by("run_id").to_pylist()
 
 
-def symsweep(*arguments, cwd=None, code=0, program=(COMMAND,), **options):
-    command = [*program, *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=400, **options)
+def symsweep(*arguments, cwd=None, env=None, code=0, program=UNPATCHED, **options):
+    """Give the command, which must end with `code`. Only a new Python takes other `options`."""
+    words = list(map(str, arguments))
+    if isinstance(program, dict):
+        done = called_here(functools.partial(command, words, program), cwd, env, **options)
+    else:
+        options |= {"cwd": cwd, "env": env, "capture_output": True, "text": True, "timeout": 400}
+        done = subprocess.run([*program, *words], **options)
     assert done.returncode == code, done.stdout + done.stderr
     # Only `replay` may show one: that of the run which it repeats.
     assert "Traceback" not in done.stderr or (arguments[0] == "replay" and code == 0), done.stderr
@@ -135,13 +169,15 @@ def symsweep(*arguments, cwd=None, code=0, program=(COMMAND,), **options):
 class Launched:
     """A command in the background. None of its processes outlives the `with` block."""
 
-    def __init__(self, folder, *arguments, program=(COMMAND,), **options):
+    def __init__(self, folder, *arguments, program=UNPATCHED, env=None, preexec_fn=None):
         self._log, self._seen = folder / f"launched-{time.monotonic_ns()}.log", set()
+        words, options = list(map(str, arguments)), {"env": env, "preexec_fn": preexec_fn}
         with self._log.open("w") as log:
-            command = [*program, *map(str, arguments)]
-            self.process = psutil.Popen(
-                command, cwd=folder, stdout=log, stderr=log, start_new_session=True, **options
-            )
+            options |= {"cwd": folder, "stdout": log, "stderr": log}
+            if isinstance(program, dict):
+                self.process = Forked(functools.partial(command, words, program), **options)
+            else:
+                self.process = psutil.Popen([*program, *words], start_new_session=True, **options)
 
     def __enter__(self):
         return self

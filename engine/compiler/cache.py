@@ -22,6 +22,7 @@ import numba
 from numba import types
 from numba.core import caching, compiler, serialize
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from engine.compiler.sources import reach_digest
@@ -104,7 +105,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return cache_path(f"{function.__module__}.{function.__qualname__}", variant)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Numba's cache also imports all that compiling takes, which slows a start by a third.
+        rtsys.initialize(target_context)
         if (path := self._path(signature)) and (content := fetch(path)):
             return compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
         return None

@@ -239,6 +239,7 @@ def test_walks_are_compiled_ahead_for_the_types_that_a_search_uses():
     assert len(take_walk.for_python.signatures) == 1
 
 
+@pytest.mark.other_cpus
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")
 def test_a_run_is_the_same_on_the_plainest_cpu():
     from numpy._core._multiarray_umath import __cpu_dispatch__

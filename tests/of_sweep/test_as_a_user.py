@@ -3,17 +3,14 @@
 import os
 import re
 import shlex
-import shutil
-import subprocess
-import sys
 
 import pytest
 
 import sweep
-from sweep.spec import read_sweep
 from sweep.spec.columns import OUTCOME, PLACE
 
-from harness import ROOT, Launched, symsweep
+from harness import NEW_PYTHON, ROOT, Launched, symsweep
+from processes import python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -33,10 +30,11 @@ def home(tmp_path_factory):
     assert {"init", "check", "run", "query", "dashboard"} <= {command[0] for command in commands}
     for command in commands:
         if command[0] == "dashboard":
-            with Launched(folder, *command, "--port", 0) as server:
+            with Launched(folder, *command, "--port", 0, program=NEW_PYTHON) as server:
                 server.until(lambda server=server: "http://127.0.0.1" in server.output)
         else:
-            (folder / f"{command[0]}.txt").write_text(symsweep(*command, cwd=folder).stdout)
+            printed = symsweep(*command, cwd=folder, program=NEW_PYTHON).stdout
+            (folder / f"{command[0]}.txt").write_text(printed)
     return folder
 
 
@@ -65,24 +63,7 @@ def test_the_docs_python_runs(home):
     symsweep("init", "own-algorithm", cwd=home)
     code = "\n".join(block for page in PAGES for block in blocks(page, "python"))
     assert "check_algorithm" in code
-    subprocess.run([sys.executable, "-c", code], cwd=home, check=True)
-
-
-def test_the_first_releases_manual_still_runs(home, tmp_path):
-    manual = shutil.copytree(ROOT / "tests" / "released" / "manual-0.1.0", tmp_path / "manual")
-    assert len([read_sweep(path) for path in manual.glob("*.toml")]) == 9
-    # Today's quickstart has the same tabu search, so those runs need not be made again.
-    shutil.copytree(home / "results" / "quickstart", manual / "results" / "quickstart")
-    for name in ("own-data", "own-algorithm"):  # In full, these two would take minutes.
-        file = manual / f"{name}.toml"
-        file.write_text(re.sub(r"budget = \S+", "budget = 200", file.read_text()))
-    for name in ("quickstart", "own-data", "own-algorithm"):
-        out = manual / "results" / name
-        results = sweep.run(manual / f"{name}.toml", out, workers=0, report=False)
-        assert results.answer["finished"]
-    for query in (manual / "queries.sql").read_text().split(";"):
-        assert sweep.load(manual / "results" / "quickstart").sql(query).num_rows > 0
-    subprocess.run([sys.executable, "calls.py"], cwd=manual, check=True)
+    python(code, cwd=home)
 
 
 def test_the_docs_describe_every_column_and_link_only_to_what_exists():

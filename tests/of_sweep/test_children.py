@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
 from sweep.workers import supervisor
 
-from harness import WITHOUT_REPORT, run_here, symsweep, write
+from harness import run_here, symsweep, write
 
 ADAPTER = """
 import os, subprocess, sys, tempfile
@@ -50,9 +51,12 @@ def test_a_child_sees_the_users_variables_on_ray_as_in_this_process(tmp_path):
         users.pop(name, None)
     users |= {"MKL_NUM_THREADS": "3", "RAY_DEDUP_LOGS": "0", "KMP_DUPLICATE_LIB_OK": "True"}
     one_core = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # A new Python, since libraries set variables as they are imported.
+    code = "import functools, sweep.cli; sweep.run = functools.partial(sweep.run, report=False)"
+    program = sys.executable, "-P", "-c", f"{code}; sweep.cli.main()"
     for workers in (1, 0):
         arguments = "run", file, "--out", workers, "--workers", workers
-        symsweep(*arguments, cwd=tmp_path, env=users, program=WITHOUT_REPORT)
+        symsweep(*arguments, cwd=tmp_path, env=users, program=program)
         seen = json.loads((tmp_path / "seen.json").read_text())
         for name in ("SYMSWEEP_RUNNER", "LC_CTYPE"):  # Our mark, and Python's own doing.
             seen.pop(name, None)

@@ -29,8 +29,8 @@ from sweep.workers.ray.news import retold
 from gated import RUNS, Gate
 from harness import (
     COMMAND,
+    NEW_PYTHON,
     ROOT,
-    SKIP_REPORT,
     SMALL,
     TRICKY,
     WITHOUT_REPORT,
@@ -100,6 +100,10 @@ class Nodes:
 
     def launch(self, folder, *arguments):
         return Launched(folder, *arguments, "--address", self.address, program=WITHOUT_REPORT)
+
+    def refusal(self, folder, *arguments):
+        arguments += "--address", self.address
+        return symsweep(*arguments, cwd=folder, code=2, program=NEW_PYTHON).stderr
 
     def remove(self, node, with_notice=False):
         self.cluster.remove_node(node, allow_graceful=with_notice)
@@ -184,8 +188,8 @@ def test_a_lost_node_makes_no_failed_row_however_many_actors_it_had(nodes, tmp_p
 def test_the_pool_asks_for_more_fills_a_new_node_as_far_as_its_memory_goes_and_shrinks(
     nodes, tmp_path
 ):
-    impatient = "import sweep.workers.ray.pool as p; p._BACKLOG_SECONDS = 0; p._IDLE_SECONDS = 1; "
-    program = sys.executable, "-c", f"{SKIP_REPORT}{impatient}sweep.cli.main()"
+    pool = "sweep.workers.ray.pool"
+    program = WITHOUT_REPORT | {f"{pool}._BACKLOG_SECONDS": 0, f"{pool}._IDLE_SECONDS": 1}
     gate, first, counts = Gate(tmp_path, 3), nodes.add(), set()
     with Launched(tmp_path, *gate.arguments, "--address", nodes.address, program=program) as run:
         run.until(lambda: gate.runners() and nodes.is_asked_for_more())
@@ -203,8 +207,8 @@ def test_the_pool_asks_for_more_fills_a_new_node_as_far_as_its_memory_goes_and_s
 def test_a_cluster_whose_nodes_are_all_too_small_is_refused_with_the_figure(nodes, tmp_path):
     nodes.add(memory=10**9)
     file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
-    done = symsweep("run", file, "--address", nodes.address, cwd=tmp_path, code=2)
-    assert re.search(r"needs 3\.\d GB, and the cluster's largest node offers 1.0 GB", done.stderr)
+    refusal = nodes.refusal(tmp_path, "run", file)
+    assert re.search(r"needs 3\.\d GB, and the cluster's largest node offers 1.0 GB", refusal)
 
 
 def test_a_cluster_without_cpus_is_asked_for_a_node_and_refused_if_that_is_too_small(
@@ -238,10 +242,11 @@ def test_address_auto_works_as_advised_beside_a_job_servers_url_and_a_proxy(node
     file = write(tmp_path, tricky(""))
     with MockProxy() as proxy:
         environment = proxy.environment() | {"RAY_ADDRESS": f"http://127.0.0.1:{nodes.port}"}
-        refusal = symsweep("run", file, "--out", "out", cwd=tmp_path, env=environment, code=2)
+        options = {"cwd": tmp_path, "env": environment, "program": NEW_PYTHON}
+        refusal = symsweep("run", file, "--out", "out", code=2, **options)
         assert "--address auto" in refusal.stderr
         advised = "run", file, "--out", "out", "--address", "auto"
-        symsweep(*advised, cwd=tmp_path, env=environment, program=WITHOUT_REPORT)
+        symsweep(*advised, **options)
         assert proxy.requests() == []
     assert saved(tmp_path / "out") == 4
 
@@ -285,11 +290,9 @@ def test_a_worker_with_different_code_is_refused(
     (other / extra).write_text("")
     with monkeypatch.context() as patch:
         patch.setenv("PYTHONPATH", str(other.parent))
-        patch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
         nodes.add()
     file = write(tmp_path, tricky(""))
-    done = symsweep("run", file, "--address", nodes.address, cwd=tmp_path, code=2)
-    assert f"a worker has a different {name}" in done.stderr
+    assert f"a worker has a different {name}" in nodes.refusal(tmp_path, "run", file)
     assert saved(tmp_path / "results" / "study") == 0
 
 

@@ -2,9 +2,8 @@
 
 import os
 import signal
-import subprocess
-import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -12,6 +11,7 @@ import sweep
 from sweep.system.interruption import on_signal, uninterrupted
 
 from harness import TRICKY, WITHOUT_REPORT, Launched, run_here, tricky, write
+from processes import python
 
 # The first run in a folder is over at once. Those that never end first say that they have begun.
 ENDLESS = TRICKY.replace(
@@ -103,9 +103,8 @@ def test_ctrl_c_ends_a_query(small, tmp_path, inherited):
     """A shell starts its background jobs with SIGINT ignored."""
     begun = tmp_path / "begun.csv"
     sql = f"COPY (SELECT 1) TO '{begun}'; {ENDLESS_QUERY}"
-    with Launched(
-        tmp_path, "query", small, sql, preexec_fn=lambda: signal.signal(signal.SIGINT, inherited)
-    ) as run:
+    inherit = partial(signal.signal, signal.SIGINT, inherited)
+    with Launched(tmp_path, "query", small, sql, preexec_fn=inherit) as run:
         run.until(begun.exists)
         run.process.send_signal(signal.SIGINT)
         assert run.finish() == 130
@@ -128,8 +127,7 @@ try:
 except KeyboardInterrupt:
     print("interrupted")
 """
-    command = [sys.executable, "-c", script]
-    assert subprocess.check_output(command, text=True, timeout=300) == "interrupted\n"
+    assert python(script) == "interrupted\n"
 
 
 def test_other_signals_cut_nothing_short_and_the_handlers_are_put_back():

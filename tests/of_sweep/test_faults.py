@@ -1,15 +1,24 @@
-import os
-import sys
-
 import pandas as pd
 import pytest
+import ray
 
 from sweep.workers.ray.actor import PooledActor
 
 from gated import RUNS, Gate
-from harness import TRICKY, WITHOUT_REPORT, Launched, run_here, saved, symsweep, tricky, write
+from harness import (
+    BLANK_FIGURES,
+    TRICKY,
+    WITHOUT_REPORT,
+    Launched,
+    run_here,
+    saved,
+    symsweep,
+    tricky,
+    write,
+)
 
 
+@pytest.mark.usefixtures("shared_ray")
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     settings = 'trick = ["none", "raise", "die", "spin"]\nshare = 0.25'
     write(tmp_path, tricky(settings, "repetitions = 8\nconfirm = 0\ntimeout = 0.5"))
@@ -32,6 +41,7 @@ def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     assert "matches its row" in replayed.stdout
 
 
+@pytest.mark.usefixtures("shared_ray")
 def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     write(tmp_path, tricky('trick = ["none", "kill the actor"]', "repetitions = 1\nconfirm = 0"))
     done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path, program=WITHOUT_REPORT)
@@ -44,34 +54,27 @@ def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     assert "A worker died" not in done.stdout
 
 
-_BROKEN_CONNECTIONS = """
-import ray, sweep.cli
-
-def get(call, real=ray.get):
-    try:
-        return real(call)
-    except ray.exceptions.ActorDiedError:
-        raise ray.exceptions.ActorUnavailableError("Connection reset by peer", None) from None
-
-ray.get = get
-sweep.cli.main()
-"""
-
-
+@pytest.mark.usefixtures("shared_ray")
 def test_a_run_is_not_blamed_when_the_connection_to_its_actor_breaks(tmp_path):
+    def get(call, real=ray.get):
+        try:
+            return real(call)
+        except ray.exceptions.ActorDiedError:
+            raise ray.exceptions.ActorUnavailableError("Connection reset by peer", None) from None
+
     cuts = tmp_path / "cuts"
     cuts.mkdir()
     file = write(tmp_path, tricky('trick = "kill the actor"', "repetitions = 1\nconfirm = 0"))
     thrice = f"""if len(os.listdir("{cuts}")) < 3:
             os.mkdir(f"{cuts}/{{os.getpid()}}")"""
     write(tmp_path, TRICKY.replace('if trick == "kill the actor":', thrice), "tricky.py")
-    program = sys.executable, "-c", _BROKEN_CONNECTIONS
-    with Launched(tmp_path, "run", file, "--out", "out", "--workers", 1, program=program) as run:
-        assert run.finish() == 0
+    program = WITHOUT_REPORT | {"ray.get": get}
+    symsweep("run", file, "--out", "out", "--workers", 1, cwd=tmp_path, program=program)
     assert len(list(cuts.iterdir())) == 3
     assert pd.read_parquet(tmp_path / "out" / "runs")["status"].tolist() == ["ok"]
 
 
+@pytest.mark.usefixtures("shared_ray")
 def test_an_entry_whose_first_runs_all_fail_stops_with_the_error_and_keeps_no_row(tmp_path):
     file = write(tmp_path, tricky('trick = "raise"', "repetitions = 1_000_000\nconfirm = 0"))
     done = symsweep("run", file, "--out", "out", cwd=tmp_path, code=1)
@@ -84,20 +87,21 @@ def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
     file = write(
         tmp_path, tricky('trick = ["none", "fork and die"]', "repetitions = 1\nconfirm = 0")
     )
-    with Launched(tmp_path, "run", file, "--out", "out") as run:
+    with Launched(tmp_path, "run", file, "--out", "out", program=BLANK_FIGURES) as run:
         run.until(lambda: "Report:" in run.output or run.process.poll() is not None)
         assert run.finish() == 0
         assert "the run killed its worker 3 times" in run.output
         assert not run.family()
 
 
-def test_an_installed_package_that_is_changed_in_mid_sweep_is_refused(tmp_path):
+@pytest.mark.usefixtures("shared_ray")
+def test_an_installed_package_that_is_changed_in_mid_sweep_is_refused(tmp_path, monkeypatch):
     installed = tmp_path / "site-packages"
     edit = 'open(__file__, "a").write("# edited"); os.kill(os.getpid(), 9)'
     write(installed, TRICKY.replace("os.kill(os.getpid(), 9)", edit), "editable.py")
     file = write(tmp_path, tricky('trick = "die"').replace("tricky.py", "editable"))
-    environment = os.environ | {"PYTHONPATH": str(installed)}
-    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, env=environment, code=2)
+    monkeypatch.syspath_prepend(installed)
+    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, code=2)
     assert "a worker has another editable" in done.stderr
     assert saved(tmp_path / "results" / "study") == 0
 
@@ -110,7 +114,7 @@ def test_an_error_in_odd_characters_is_saved_like_any_other(tmp_path):
 
 def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     gate = Gate(tmp_path, 2)
-    with Launched(tmp_path, *gate.arguments, "--workers", 2) as run:
+    with Launched(tmp_path, *gate.arguments, "--workers", 2, program=BLANK_FIGURES) as run:
         run.until(gate.reached)
         assert f"Unfinished sweep: {RUNS - 1} runs so far" in symsweep("report", gate.out).stdout
         assert "another sweep is running" in symsweep(*gate.arguments, code=2).stderr
@@ -120,6 +124,7 @@ def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
 
 
 @pytest.mark.parametrize("mishap", ["time.sleep(1.5)", "os.kill(os.getpid(), 9)"])
+@pytest.mark.usefixtures("shared_ray")
 def test_a_batch_sent_ahead_is_run_once_whatever_befalls_the_one_before(
     tmp_path, monkeypatch, mishap
 ):

@@ -3,8 +3,6 @@
 import errno
 import fcntl
 import os
-import subprocess
-import sys
 from unittest.mock import Mock
 
 import pytest
@@ -16,6 +14,7 @@ from sweep.store.inputs import open_sweep
 from sweep.store.parts import Writer
 
 from harness import rows, run_here
+from processes import python
 
 # A driver on another node, which is killed while it holds the folder.
 KILLED = """
@@ -36,7 +35,7 @@ def no_flock(request, small, monkeypatch):
 
 
 def test_a_requeued_job_takes_over_from_the_one_that_was_killed(small, copied):
-    subprocess.run([sys.executable, "-c", KILLED, copied], check=True)
+    python(KILLED, copied)
     assert "another-node" in (copied / ".lease").read_text()
     assert rows(run_here(copied, copied).folder) == rows(small)
     assert not (copied / ".lease").exists()

@@ -8,7 +8,6 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import numpy as np
@@ -30,7 +29,7 @@ from sweep.workers.ray.capacity import memory, object_store_bytes
 from sweep.workers.ray.instance import private
 from sweep.workers.spans import batch_of
 
-from harness import SMALL, rows, run_here, symsweep, write
+from harness import NEW_PYTHON, SMALL, one_ray, rows, run_here, symsweep, write
 
 # Its setting `exposed` meets the trouble that the file `trouble` names, until that file is gone.
 EXPOSED = """
@@ -249,22 +248,17 @@ def test_a_retry_within_the_handler_of_a_fault_still_saves_a_runs_own_error(stud
 
 
 def test_faults_on_ray_stop_the_sweep_and_only_a_plug_ins_own_crash_is_saved(study):
-    script = """
-import pathlib, sweep, sweep.workers.cgroups
-from sweep.workers.ray.instance import private
-sweep.workers.cgroups.ROOT = pathlib.Path.cwd()
-with private(1):
-    for trouble in ("no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"):
-        pathlib.Path("trouble").write_text(trouble)
-        try:
-            sweep.run("study.toml", "out", report=False)
-        except sweep.SweepError as error:
-            print(str(error).splitlines()[0])
-    pathlib.Path("trouble").write_text("own crash")
-    sweep.run("study.toml", "crashed", report=False)
-"""
     study.write_text(study.read_text().replace("repetitions = 4", "repetitions = 1"))
-    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    troubles = "no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"
+    lines = []
+    with one_ray(1):
+        for trouble in troubles:
+            cause(trouble, study)
+            with pytest.raises(sweep.SweepError) as caught:
+                run_here(study, "out", workers=1)
+            lines.append(str(caught.value).splitlines()[0])
+        cause("own crash", study)
+        run_here(study, "crashed", workers=1)
     assert [line.partition(" where a worker runs")[0] for line in lines] == [
         "memory ran out",
         "the disk is full",
@@ -296,7 +290,7 @@ def test_a_limit_on_cpu_time_is_told_from_a_crash(study):
 
     study.write_text(study.read_text().replace("[false, true]", "true"))
     cause("endless", study)
-    done = symsweep("check", study, code=1, preexec_fn=limit)
+    done = symsweep("check", study, code=1, program=NEW_PYTHON, preexec_fn=limit)
     assert "Error: the limit on a process's CPU time was reached" in done.stderr
 
 
@@ -319,7 +313,8 @@ def test_the_memory_check_sees_a_limit_on_each_process(tmp_path, kind, option):
         resource.setrlimit(getattr(resource, kind), (3 * 10**9, 3 * 10**9))
 
     file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
-    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, code=2, preexec_fn=limit)
+    options = {"cwd": tmp_path, "program": NEW_PYTHON, "preexec_fn": limit}
+    done = symsweep("run", file, "--workers", 1, code=2, **options)
     assert f"`ulimit {option}` allows a process 3.0 GB" in done.stderr
 
 

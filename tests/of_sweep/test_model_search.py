@@ -240,6 +240,7 @@ print([block.configuration.varied for block in tuned(space, score, trials=300).b
 """
 
 
+@pytest.mark.other_cpus
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")
 def test_the_trials_are_the_same_on_the_plainest_cpu():
     from numpy._core._multiarray_umath import __cpu_dispatch__

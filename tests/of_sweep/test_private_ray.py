@@ -28,6 +28,7 @@ from harness import (
     tricky,
     write,
 )
+from processes import python, script_in_fork
 
 SLOWLY = tricky(
     "pause = 0.06\nlabel = { low = 1, high = 1000 }",
@@ -91,7 +92,7 @@ for workers in (1, 2):
     assert all(child.status() == "zombie" for child in psutil.Process().children(True))
 assert all(os.environ.get(key) == before.get(key) for key in ("HOME", "RAY_AUTH_TOKEN"))
 """
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    python(script, cwd=tmp_path)
     assert rows(tmp_path / "out1") == rows(tmp_path / "out2") == rows(small)
 
 
@@ -126,7 +127,7 @@ def test_ray_starts_with_an_accent_in_the_temporary_folder(tmp_path):
         file = write(tmp_path, tricky(""))
         script = f"import sweep; sweep.run({str(file)!r}, 'out', workers=1, report=False)"
         environment = os.environ | {"TMPDIR": folder}
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+        python(script, cwd=tmp_path, env=environment)
     assert saved(tmp_path / "out") == 4
 
 
@@ -142,8 +143,7 @@ finally:
     import psutil
     print("left:", psutil.wait_procs(psutil.Process().children(recursive=True), 20)[1])
 """
-    command = [sys.executable, "-c", impatient, "run", write(tmp_path, tricky(""))]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    done = script_in_fork(impatient, "run", write(tmp_path, tricky("")), cwd=tmp_path)
     assert done.returncode == 1
     assert "Error: Ray did not start: The current node timed out during startup." in done.stderr
     assert "Run the same command again, or add --workers 0" in done.stderr

@@ -21,8 +21,8 @@ from engine.compiler.cache import CACHE_FOLDER, fetch
 from sweep import cli
 
 from harness import (
-    BLANK_FIGURES,
     COMMAND,
+    NEW_PYTHON,
     SMALL,
     TRICKY,
     WITHOUT_REPORT,
@@ -73,17 +73,17 @@ def test_an_answer_that_a_full_disk_refuses_is_an_error(copied):
     assert b"Error: [Errno 28] No space left" in done.stderr
 
 
-def unprivileged(*arguments, program=(COMMAND,)):
+def unprivileged(*arguments):
     """The command, bound by permissions even if the tests run as root."""
     drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
-    command = [*(drop if os.geteuid() == 0 else []), *program, *arguments]
+    command = [*(drop if os.geteuid() == 0 else []), COMMAND, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
 
 
 def test_a_read_only_folder_still_gives_its_answer(copied):
     for path in [copied, *copied.rglob("*")]:
         path.chmod(0o555)
-    done = unprivileged("report", copied, program=BLANK_FIGURES)
+    done = unprivileged("report", copied)
     assert sweep.load(copied).answer["headline"][0] in done.stdout
     assert "Report:" not in done.stdout
     assert done.stderr.startswith(f"Error: the report cannot be written in {copied}")
@@ -110,7 +110,7 @@ def test_paths_in_latin_1_work_throughout(tmp_path):
     problems = '[{ file = "data.csv", target = "y" }]'
     file = write(home, TINY.replace('["nguyen-1"]', problems), f"{LATIN_1}.toml")
     environment = os.environ | {"TMPDIR": str(home), "PYTHONIOENCODING": "utf-8:strict"}
-    options = {"cwd": home, "env": environment}
+    options = {"cwd": home, "env": environment, "program": NEW_PYTHON}
     assert "(10 rows)" in symsweep("run", file, "--workers", 1, **options).stdout
     out = home / "results" / LATIN_1
     assert (out / "report" / "index.html").exists()
@@ -187,7 +187,8 @@ def test_two_workers_and_a_replay_heal_a_damaged_compile_cache(tmp_path):
 
     for path in kernels:
         path.write_bytes(b"")
-    assert "matches its row" in symsweep("replay", "out", expected[0]["run_id"], **options).stdout
+    replayed = symsweep("replay", "out", expected[0]["run_id"], program=NEW_PYTHON, **options)
+    assert "matches its row" in replayed.stdout
     assert any(map(fetch, kernels))
 
 
