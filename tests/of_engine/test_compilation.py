@@ -26,9 +26,9 @@ print(tree[0].length, "loaded" if measure.for_python.stats.cache_hits else "comp
 
 ROWS = """
 import hashlib, engine
-from sweep import Budget
-from sweep.spec.objectives import OBJECTIVES, Figures
-budget = Budget(4000, None)
+from sweep.methods.engine_method import outcome_of
+from sweep.spec.objectives import OBJECTIVES
+budget = {"budget": 4000, "budget_seconds": None}
 for name, benchmark in engine.BENCHMARKS.items():
     data = benchmark.sample(1)
     arrays = data.train_x, data.train_y, data.test_x, data.test_y
@@ -38,7 +38,7 @@ for algorithm in engine.ALGORITHMS.values():
     for problem in ("keijzer-4", "keijzer-13", "nguyen-7", "keijzer-5"):
         for settings in ({}, {"functions": functions}):
             run = engine.run(algorithm(**settings), problem, 4000, 1)
-            figures = Figures(run.train_nmse, run.test_nmse, run.success, run.trace, budget)
+            figures = outcome_of(run) | budget
             scores = [OBJECTIVES[name].score(figures) for name in ("anytime", "test_error")]
             print(run.expression, run.trace.tolist(), run.test_nmse, run.iterations, scores)
 """

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 import sweep
-from sweep.spec.columns import OUTCOME, PLACE
+from sweep.methods.record import OUTCOME, PLACE
 
 from harness import NEW_PYTHON, ROOT, Launched, symsweep
 from processes import python

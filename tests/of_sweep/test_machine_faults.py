@@ -199,7 +199,7 @@ def test_what_would_fail_on_any_machine_is_a_runs_own_failure():
 def test_a_crash_is_not_put_down_to_what_an_earlier_run_printed(study):
     cause("remark, then crash", study)
     settings = {"place": str(study.parent), "exposed": True}
-    jobs = batch_of([Job("own", settings, "nguyen-1", False, 0)])
+    jobs = batch_of([Job("own", settings, "nguyen-1", False, 0, sweep.Budget(5, None))])
     runner = supervisor.Supervisor(supervisor.Environment(for_start=drivers_imports()))
     raw = runner.start(pickle.dumps(Context.of(read_sweep(study))))
     while raw["state"] != "dead":
@@ -393,7 +393,9 @@ def test_a_runner_is_not_held_up_by_socket_buffers_as_small_as_a_macs(study, mon
         monkeypatch.setattr(supervisor, name, 120)
     runner = supervisor.Supervisor(supervisor.Environment(for_start=drivers_imports()))
     runner.start(pickle.dumps(Context.of(read_sweep(study))))
-    batch = batch_of([Job("own", {}, "nguyen-1", False, n) for n in range(60)])
+    batch = batch_of(
+        [Job("own", {}, "nguyen-1", False, n, sweep.Budget(5, None)) for n in range(60)]
+    )
     reply = read_reply(runner.run(pickle.dumps(batch)), batch, None)
     runner.stop()
     assert (reply.state, len(reply.ended[0].columns["status"]), reply.rest) == ("idle", 60, [])

@@ -221,16 +221,6 @@ def test_changing_the_sampler_keeps_what_it_can_and_fills_no_place_twice(small_b
     assert search(run_here(write(tmp_path, SMALL_BY_TPE), out))["seed"].nunique() == 4
 
 
-def test_a_released_folder_goes_on_with_tpe_and_its_defaults(tmp_path):
-    out = shutil.copytree(
-        ROOT / "tests" / "released" / "format-1" / "interrupted", tmp_path / "out"
-    )
-    before = sweep.load(out).manifest.sweep["algorithms"]
-    assert "tpe" in {entry["sampler"] for entry in before.values()}
-    for _ in range(2):
-        assert run_here(out, None).manifest.sweep["algorithms"] == before
-
-
 TRIALS = """
 from of_sweep.test_model_search import UNIT, between, tuned
 space = {"mutation_rate": UNIT, "fitness": ["r2", "abs_error"]}

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import engine
 import sweep
 from sweep.formula.canonical import canonical, count_nodes
 from sweep.formula.reading import read_expression
@@ -40,10 +41,10 @@ def size(formula):
 )
 def test_operon_fits_data_in_any_units_and_its_formula_is_in_those(x, y):
     run = fitted(x, y)
-    assert run.train_nmse < 1e-3
-    as_stored = evaluate(read_expression(run.expression, 2), x)
+    assert run.outcome["train_nmse"] < 1e-3
+    as_stored = evaluate(read_expression(run.outcome["expression"], 2), x)
     assert as_stored == pytest.approx(run.predict(x), rel=0, abs=1e-4 * y.std())
-    assert run.trace["train_nmse"][0] < 1
+    assert np.frombuffer(run.outcome["trace"], engine.TRACE)["train_nmse"][0] < 1
 
 
 def test_a_change_of_scale_adds_no_node_to_a_formula():
@@ -64,4 +65,4 @@ def test_an_uncertainty_is_in_the_units_of_the_target():
     objectives = "r2", "length"
     plain = fitted(X, Y, objectives=objectives, uncertainty=(0.01,))
     huge = fitted(X, Y * 1e17, objectives=objectives, uncertainty=(1e15,))
-    assert max(plain.train_nmse, huge.train_nmse) < 1e-3
+    assert max(plain.outcome["train_nmse"], huge.outcome["train_nmse"]) < 1e-3

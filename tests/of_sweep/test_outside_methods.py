@@ -14,6 +14,7 @@ from gplearn.genetic import SymbolicRegressor as GplearnRegressor
 from sklearn import ensemble
 from sklearn.ensemble import RandomForestRegressor
 
+import engine
 import sweep
 from sweep.cli.replay import print_replay
 from sweep.cli.terminal import new_console
@@ -38,6 +39,7 @@ ADAPTER = """
 import os, random, subprocess, sys, time
 from dataclasses import dataclass
 import numpy as np
+import engine
 import sweep
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ def fitted(use, given, budget, seed=3):
     return load_method(Source(use)).fit(given, (X, Y), budget, seed, 0.01)
 
 
+def trace_of(fit):
+    return np.frombuffer(fit.outcome["trace"], engine.TRACE)
+
+
 def document(entries, **keys):
     usual = {"problems": ["nguyen-1"], "repetitions": 2, "confirm": 0, "algorithms": entries}
     return usual | ({} if "seconds" in keys else {"budget": 300}) | keys
@@ -94,12 +100,12 @@ def test_operon_gives_here_what_it_gives_alone_and_its_formula_is_that_model():
         ours = fitted("operon", given, sweep.Budget(3000, None), seed)
         alone = OperonRegressor(**given, max_evaluations=3000, random_state=seed).fit(X, Y)
         assert (ours.predict(X) == alone.predict(X)).all()
-        as_stored = portable.values(read_expression(ours.expression, 2), X)
+        as_stored = portable.values(read_expression(ours.outcome["expression"], 2), X)
         assert as_stored == pytest.approx(ours.predict(X), abs=2e-3)
-        assert 3000 <= ours.evaluations < 3050
-        assert ours.stop_reason == "budget"
-        assert len(ours.trace) > 2
-        assert (np.diff(ours.trace["train_nmse"]) < 1e-4).all()
+        assert 3000 <= ours.outcome["evaluations"] < 3050
+        assert ours.outcome["stop_reason"] == "budget"
+        assert len(trace_of(ours)) > 2
+        assert (np.diff(trace_of(ours)["train_nmse"]) < 1e-4).all()
 
 
 def test_gplearn_evaluates_exactly_its_budget_and_its_formula_is_that_model():
@@ -107,9 +113,11 @@ def test_gplearn_evaluates_exactly_its_budget_and_its_formula_is_that_model():
     given = {"population_size": 50, "function_set": functions, "metric": "mse"}
     ours = fitted("gplearn", given, sweep.Budget(150, None))
     alone = GplearnRegressor(**given, generations=3, random_state=3).fit(X, Y)
-    assert ours.train_nmse == pytest.approx(min(alone.run_details_["best_fitness"]) / Y.var())
-    assert (ours.evaluations, ours.iterations) == (150, 3)
-    assert fitted("gplearn", given, sweep.Budget(70, None)).evaluations == 70
+    assert ours.outcome["train_nmse"] == pytest.approx(
+        min(alone.run_details_["best_fitness"]) / Y.var()
+    )
+    assert (ours.outcome["evaluations"], ours.outcome["iterations"]) == (150, 3)
+    assert fitted("gplearn", given, sweep.Budget(70, None)).outcome["evaluations"] == 70
 
     from sweep.methods.outside.gplearn import _formula
 
@@ -124,8 +132,8 @@ def test_gplearn_evaluates_exactly_its_budget_and_its_formula_is_that_model():
 )
 def test_the_clock_ends_a_method_that_would_go_on(use, given):
     run = fitted(use, given, sweep.Budget(None, 0.1))
-    assert run.stop_reason == "seconds"
-    assert len(run.trace_seconds) == len(run.trace) > 0
+    assert run.outcome["stop_reason"] == "seconds"
+    assert len(run.outcome["trace_seconds"]) == len(trace_of(run)) > 0
 
 
 @pytest.mark.parametrize(
@@ -142,8 +150,12 @@ def test_an_ensemble_that_grows_against_the_clock_is_at_each_step_that_of_one_fi
         1 - getattr(ensemble, name)(**{size: members}, random_state=3).fit(X, Y).score(X, Y)
         for members in (1, 3, 9, 20)
     ]
-    assert ours.trace["train_nmse"] == pytest.approx(errors)
-    assert (ours.stop_reason, ours.evaluations, ours.expression) == ("ended", None, None)
+    assert trace_of(ours)["train_nmse"] == pytest.approx(errors)
+    assert (
+        ours.outcome["stop_reason"],
+        ours.outcome["evaluations"],
+        ours.outcome["expression"],
+    ) == ("ended", None, None)
 
 
 @needs_operon
@@ -151,13 +163,16 @@ def test_an_ensemble_that_grows_against_the_clock_is_at_each_step_that_of_one_fi
 def test_operon_counts_its_evaluations_under_several_objectives_too():
     given = {"population_size": 50, "objectives": ("r2", "length")}
     run = fitted("operon", given, sweep.Budget(500, None))
-    assert (run.evaluations, run.stop_reason) == (500, "budget")
+    assert (run.outcome["evaluations"], run.outcome["stop_reason"]) == (500, "budget")
 
 
 def test_a_linear_model_has_a_formula_unless_a_link_function_hides_it():
-    assert "*x1" in fitted("sklearn.linear_model:Ridge", {}, sweep.Budget(1, None)).expression
+    assert (
+        "*x1"
+        in fitted("sklearn.linear_model:Ridge", {}, sweep.Budget(1, None)).outcome["expression"]
+    )
     poisson = load_method(Source("sklearn.linear_model:PoissonRegressor"))
-    assert poisson.fit({}, (X, Y + 9), sweep.Budget(1, None), 0, 0.01).expression is None
+    assert poisson.fit({}, (X, Y + 9), sweep.Budget(1, None), 0, 0.01).outcome["expression"] is None
 
 
 @pytest.mark.parametrize(
@@ -289,7 +304,9 @@ class Parent:
     file = write(tmp_path, text.replace("PLACE", repr(str(tmp_path / "pid"))), "parent.py")
     plan = read_sweep(document({"it": {"use": f"{file}:Parent"}}, timeout=0.1))
     with closing(LocalRunner(Context.of(plan), print)) as runner:
-        assert runner.run(Job("it", {}, "nguyen-1", False, 0))["failure"].startswith("timeout")
+        assert runner.run(Job("it", {}, "nguyen-1", False, 0, plan.entries["it"].budget))[
+            "failure"
+        ].startswith("timeout")
     with suppress(psutil.NoSuchProcess):
         child = psutil.Process(int((tmp_path / "pid").read_text()))
         psutil.wait_procs([child], timeout=5)
@@ -314,6 +331,7 @@ def test_the_base_install_needs_no_rival_and_says_how_to_get_one(tmp_path):
     code = f"""
 import sys
 sys.modules.update(dict.fromkeys(["sklearn", "pyoperon", "gplearn"]))
+import engine
 import sweep
 for use in ["operon", "gplearn", {FOREST!r}]:
     try:
