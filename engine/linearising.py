@@ -50,6 +50,13 @@ class Constant(NamedTuple):
     least_error: float = 0.0  # What its standard error is at least, whatever the residuals show.
 
 
+class _Determined(NamedTuple):
+    """How well some rows determine a formula's fitted constants."""
+
+    rank: int  # How many they tell apart. It is -1 where a derivative does not exist.
+    vague: int  # How many they leave vague, apart from offsets of 0.
+
+
 def unlimited_tally() -> Any:
     return new_record(TALLY, **untimed(BUDGET_LIMIT))  # Another type would compile anew.
 
@@ -86,16 +93,18 @@ def unsnapped(formula: Formula, rows: WeightedRows) -> Formula:
     stays fixed if the others can make up for it, as for the 1 of a/(1 + b·x).
     """
     free = _with_offsets(formula)
-    rank = _rank(free, rows)
+    before = _determined(free, rows)
     for part in sorted(filter(_may_be_snapped, as_objects(free)[1:]), key=_turn_to_be_freed):
         trial = copy_of(free)
         trial["role"][part.at] = NumberRole.FITTED.value
         if part.kind != Kind.TERM and not _allows_any_exponent(trial, part.at, rows.x):
             continue
-        if _is_offset(part) and _blurs_a_curve(free, trial, rows):
-            continue
-        if rank < (raised := _rank(trial, rows)) <= len(rows.y) - _ROWS_TO_SPARE:
-            free, rank = trial, raised
+        after = _determined(trial, rows)
+        # On a short stretch of c·xᵃ + d, the fit would run off to any c and a, and errors from
+        # derivatives would mean nothing. Those of a linear model hold however large they are.
+        blurs_a_curve = _is_offset(part) and after.vague > before.vague and not _is_linear(trial)
+        if before.rank < after.rank <= len(rows.y) - _ROWS_TO_SPARE and not blurs_a_curve:
+            free, before = trial, after
     return free
 
 
@@ -136,29 +145,10 @@ def _is_phase(part: LinkedPart) -> bool:
     return _is_offset(part) and part.parent.at != 0
 
 
-def _blurs_a_curve(before: Formula, after: Formula, rows: WeightedRows) -> bool:
-    """Whether the rows cannot tell a newly freed offset from the shape of a curve.
-
-    On a short stretch of c·xᵃ + d, say, the fit would run off to any c and a. Errors that come
-    from derivatives then mean nothing. Those of a linear model hold however large they are.
-    """
-    fitted = [part for part in as_objects(after) if part.role != NumberRole.FIXED]
-    is_linear = all(part.kind == Kind.TERM and part.parent.at == 0 for part in fitted)
-    return not is_linear and _count_vague(after, rows) > _count_vague(before, rows)
-
-
-def _count_vague(formula: Formula, rows: WeightedRows) -> float:
-    """How many constants the rows leave vague, apart from offsets of 0."""
-    values, jacobian = linearised(formula, rows.x)
-    numbers = formula["number"][_fitted_places(formula)]
-    with np.errstate(all="ignore"):
-        jacobian *= rows.weights[:, None]
-        sizes = np.abs(jacobian).max(axis=0)
-        if not np.isfinite(scaled := jacobian / sizes).all():
-            return math.inf
-        noise = np.linalg.norm(rows.weights * (rows.y - values)) / math.sqrt(len(values))
-        errors = noise * np.linalg.norm(np.linalg.pinv(scaled), axis=1) / sizes
-    return int(((numbers != 0) & (errors > _VAGUE * np.abs(numbers))).sum())
+def _is_linear(formula: Formula) -> bool:
+    """In the constants that are fitted."""
+    fitted = (part for part in as_objects(formula) if part.role != NumberRole.FIXED)
+    return all(part.kind == Kind.TERM and part.parent.at == 0 for part in fitted)
 
 
 def _fitted_places(formula: Formula) -> list[int]:
@@ -199,15 +189,19 @@ def _allows_any_exponent(formula: Formula, at: int, x: Floats) -> bool:
     return bool(np.isfinite(linearised(nudged, x).values).all())
 
 
-def _rank(formula: Formula, rows: WeightedRows) -> int:
-    """How many constants the rows tell apart. It is -1 where a derivative does not exist."""
-    with np.errstate(all="ignore"):
-        jacobian = linearised(formula, rows.x).jacobian * rows.weights[:, None]
+@np.errstate(all="ignore")
+def _determined(formula: Formula, rows: WeightedRows) -> _Determined:
+    values, jacobian = linearised(formula, rows.x)
+    jacobian *= rows.weights[:, None]
     if not np.isfinite(jacobian).all():
-        return -1
+        return _Determined(rank=-1, vague=0)
     sizes = np.abs(jacobian).max(axis=0)
-    scaled = jacobian[:, sizes > 0] / sizes[sizes > 0]
-    return int(np.linalg.matrix_rank(scaled, rtol=_NEW_DIRECTION)) if scaled.size else 0
+    scaled = jacobian / np.where(sizes > 0, sizes, 1)
+    noise = np.linalg.norm(rows.weights * (rows.y - values)) / math.sqrt(len(values))
+    errors = noise * np.linalg.norm(np.linalg.pinv(scaled), axis=1) / sizes
+    numbers = np.abs(formula["number"][_fitted_places(formula)])
+    rank = np.linalg.matrix_rank(scaled, rtol=_NEW_DIRECTION) if scaled.size else 0
+    return _Determined(int(rank), int(((numbers > 0) & (errors > _VAGUE * numbers)).sum()))
 
 
 def _has_fitted_growth(factor: LinkedPart) -> bool:

@@ -39,7 +39,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         limit if `seconds` is given.
     functions : sequence of str or None
         What a formula may have, such as ["sin", "exp", "**"]. A list with none of + - * / gets
-        those four too. None means all of `engine.FUNCTIONS`.
+        those four too. None means + - * / ** sqrt sin cos exp log abs tanh. There are also tan,
+        atan, asin, erf, min and max.
     loss : {"squared", "relative"}
         Whether errors are squared as they are, or first taken as shares of the target.
     n_jobs : int or None

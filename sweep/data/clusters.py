@@ -1,8 +1,6 @@
 """Rows whose inputs are nearly equal, as those of one specimen are."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial import KDTree
 
 import engine
 from sweep.data.dataset import Integers, group_rows
@@ -13,13 +11,34 @@ _REACHES = [0.0, *(2.0 ** np.arange(-16, -2, 0.5))]  # As shares of each input's
 _NEAR_EQUAL = 0.2  # Of the distance between evenly scattered rows. Few are so near by luck.
 _SURVIVING = 0.75  # Of evenly scattered rows, at most half of the clusters survive a wider reach.
 _CROWD = 5  # A cluster of so many times the mean size is only where the rows are densest.
+_MOST_WITHIN = 0.25  # The share of an input's variance that may lie within the clusters of a split.
 
 
 def near_equal_rows(x: engine.Floats) -> Integers:
     """Number the very tight clusters of rows. Without any, only equal rows share a number."""
-    spacing = min(len(x), _LINKED_ROWS) ** (-1 / x.shape[1])
-    found = clusterings(x, _NEAR_EQUAL * spacing)
+    found = _near_clusterings(x)
     return found[0] if found else group_rows(x)
+
+
+def groups_to_split(x: engine.Floats) -> tuple[Integers, bool]:
+    """Number the rows that no split may part, and say if those are clusters, or only equal rows."""
+    equal = group_rows(x)
+    for near in _near_clusterings(x)[:1]:
+        if near.max() < equal.max() and all(_is_tight(column, near) for column in x.T):
+            return near, True
+    return equal, False
+
+
+def _near_clusterings(x: engine.Floats) -> list[Integers]:
+    spacing = min(len(x), _LINKED_ROWS) ** (-1 / x.shape[1])
+    return clusterings(x, _NEAR_EQUAL * spacing)
+
+
+def _is_tight(column: engine.Floats, clusters: Integers) -> bool:
+    """By rank, since beside a few huge values all the others look alike."""
+    ranks = np.searchsorted(np.sort(column), column)
+    means = np.bincount(clusters, ranks) / np.bincount(clusters)
+    return bool((ranks - means[clusters]).var() <= _MOST_WITHIN * ranks.var())
 
 
 def clusterings(x: engine.Floats, most_reach: float = 1.0) -> list[Integers]:
@@ -28,6 +47,9 @@ def clusterings(x: engine.Floats, most_reach: float = 1.0) -> list[Integers]:
     Rows are linked if they are within a reach of each other. What is linked counts as clusters if
     a wider reach leaves most of them apart.
     """
+    from scipy.cluster.hierarchy import fcluster, linkage  # SciPy is slow to import.
+    from scipy.spatial import KDTree
+
     wider = 2.0 if x.shape[1] == 1 else 1.5  # Either takes in at least twice the room.
     spread = np.ptp(x, axis=0)
     scaled = (x - x.min(axis=0)) / np.where(spread > 0, spread, 1)
@@ -51,11 +73,7 @@ def clusterings(x: engine.Floats, most_reach: float = 1.0) -> list[Integers]:
         labels = fcluster(tree, reach, "distance")
         if np.bincount(labels).max() <= len(linked) * min(_CROWD / count, 0.5):
             counts.append(count)
-            found.append(group_rows(_for_all_rows(scaled, linked, labels)[:, None]))
+            # Any near row will do, which is far quicker to find than the nearest.
+            _, near = KDTree(scaled[linked]).query(scaled, eps=1.0)
+            found.append(group_rows(labels[near, None].astype(float)))
     return found
-
-
-def _for_all_rows(scaled: engine.Floats, linked: Integers, labels: Integers) -> engine.Floats:
-    """Any near row will do, which is far quicker to find than the nearest."""
-    _, near = KDTree(scaled[linked]).query(scaled, eps=1.0)
-    return np.asarray(labels[near], float)

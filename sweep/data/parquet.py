@@ -1,4 +1,4 @@
-"""Users' tables as Parquet: made from what Python holds, and read back as columns."""
+"""The tables that a user holds in Python, as Parquet files, to be read as any file is."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,22 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from sweep.errors import InputError
 
 _REMEDY = "Pass a data frame, an Arrow table, a dict of equally long columns or a 2-D array."
-_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-_WRITTEN = (
-    pa.types.is_string,
-    pa.types.is_large_string,
-    pa.types.is_string_view,
-    pa.types.is_date,
-    pa.types.is_time,
-    pa.types.is_timestamp,
-)
 
 
 def to_parquet(data: object) -> bytes:
@@ -60,70 +49,6 @@ def _as_table(data: object) -> Iterator[None]:
     except (pa.ArrowException, TypeError, ValueError) as error:
         kind = type(data).__name__
         raise InputError(f"The data ({kind}) is not a table: {error}. {_REMEDY}") from None
-
-
-def parquet_shape(content: bytes, name: str) -> tuple[int, int, int]:
-    """The numbers of rows, columns and unpacked bytes, from the footer alone."""
-    with _opened(content, name) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        size = sum(group.total_byte_size for group in groups)
-        return file.metadata.num_rows, len(file.schema_arrow), size
-
-
-def text_bytes(content: bytes, name: str) -> int:
-    """The size of all text once it is written out. The file holds a repeated text only once."""
-    with _opened(content, name) as file:
-        texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
-        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(texts)
-        return sum(
-            pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices), min_count=0).as_py()
-            for column in table.columns
-            if pa.types.is_dictionary(column.type)
-            for chunk in column.chunks
-        )
-
-
-def parquet_columns(content: bytes, name: str) -> list[tuple[str, NDArray[Any]]]:
-    """Each column's name with its numbers (NaN for null), or else its cells as text."""
-    with _opened(content, name) as file:
-        table = file.read()
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        return [
-            (label, _cells(column))
-            for label, column in zip(table.column_names, table.columns, strict=True)
-            if label not in index
-        ]
-
-
-@contextmanager
-def _opened(content: bytes, name: str) -> Iterator[Any]:
-    try:
-        yield pq.ParquetFile(pa.BufferReader(content))
-    except (pa.ArrowException, OSError, ValueError) as error:
-        cause = str(error).strip().rstrip(".")
-        raise InputError(
-            f"{name} is a damaged or incomplete Parquet file ({cause}). Write or copy it again."
-        ) from None
-
-
-def _cells(column: Any) -> NDArray[Any]:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    kind = column.type
-    if pa.types.is_decimal(kind):
-        column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
-    if any(is_kind(kind) for is_kind in _NUMERIC):
-        return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
-    if pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp(kind.unit))  # Without its zone, the time is in UTC.
-    if pa.types.is_duration(kind):
-        lengths = column.cast(pa.duration("us"), safe=False).to_pylist()
-        cells = ["" if length is None else str(length) for length in lengths]
-    elif any(is_kind(kind) for is_kind in _WRITTEN):
-        cells = [cell.strip() for cell in column.cast(pa.large_string()).fill_null("").to_pylist()]
-    else:
-        cells = [f"<{kind}>" if valid else "" for valid in column.is_valid().to_pylist()]
-    return np.array(cells, np.dtypes.StringDType)
 
 
 def _to_arrow(data: Any) -> Any:

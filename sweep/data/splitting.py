@@ -3,19 +3,17 @@
 import hashlib
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from engine import Floats
-from sweep.data.clusters import near_equal_rows
+from sweep.data.clusters import groups_to_split
 from sweep.data.datafile import Table
-from sweep.data.dataset import FEWEST, Dataset, Integers, check_target, group_rows, hold_out
+from sweep.data.dataset import FEWEST, Dataset, check_target, group_rows, hold_out
 from sweep.errors import InputError
 
 _ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
 # A row saved with fewer digits is still that row. It lies within this share of the columns'
 # standard deviations, and of the way to the next row.
 _ROUNDING = 1e-3
-_MOST_WITHIN = 0.25  # The share of an input's variance that may lie within the clusters.
 
 
 def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
@@ -24,9 +22,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     x = np.concatenate([source.x for source in sources])
     y = np.concatenate([source.y for source in sources])
     positions = np.concatenate([source.rows for source in sources])
-    equal, near = group_rows(x), near_equal_rows(x)
-    has_clusters = near.max() < equal.max() and all(_is_tight(column, near) for column in x.T)
-    groups = near if has_clusters else equal
+    groups, has_clusters = groups_to_split(x)
     # One decision for all splits, or the race would ask another question than confirmation does.
     distinct = len(np.unique(groups[: len(table.y)]))
     grouped = distinct >= _ENOUGH_GROUPS
@@ -77,13 +73,6 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     return dataset
 
 
-def _is_tight(column: Floats, clusters: Integers) -> bool:
-    """By rank, since beside a few huge values all the others look alike."""
-    ranks = np.searchsorted(np.sort(column), column)
-    means = np.bincount(clusters, ranks) / np.bincount(clusters)
-    return bool((ranks - means[clusters]).var() <= _MOST_WITHIN * ranks.var())
-
-
 def _check_unseen(table: Table, test: Table) -> list[str]:
     """Refuse test rows that are mostly training rows, and say how many are otherwise."""
     seen = _count_copies(*(np.column_stack([each.x, each.y]) for each in (table, test)))
@@ -99,6 +88,8 @@ def _check_unseen(table: Table, test: Table) -> list[str]:
 
 
 def _count_copies(training: Floats, test: Floats) -> int:
+    from scipy.spatial import KDTree  # SciPy is slow to import.
+
     scales = np.where(training.std(axis=0) > 0, training.std(axis=0), 1)
     distinct = training[np.unique(group_rows(training), return_index=True)[1]]
     tree = KDTree(distinct / scales)

@@ -27,14 +27,8 @@ class Synthetic:
         self._defined = _as_built_in(name) if defined == "built in" else defined
         self.noise = self._defined["noise"]
         self.law = _law(self._defined)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.law.inputs
-
-    @property
-    def most_training_rows(self) -> int:
-        return self.law.training_rows
+        self.inputs = self.law.inputs
+        self.most_training_rows = self.law.training_rows
 
     @cached_property
     def truth(self) -> Truth | None:

@@ -7,8 +7,8 @@ import numpy as np
 import engine
 from sweep.fitting.choice import choice_under
 from sweep.fitting.dependence import Residuals
-from sweep.fitting.outcome import Findings, FrontMember, TableFit, finished_fit
-from sweep.fitting.outliers import Outliers
+from sweep.fitting.outcome import FrontMember, TableFit, finished_front
+from sweep.fitting.outliers import outliers_of
 from sweep.fitting.searching import Effort, Searches
 from sweep.fitting.task import FEWEST_ROWS, Positions, Task
 from sweep.fitting.validation import Trial, cross_validation, draw_folds, keeps_together
@@ -55,8 +55,13 @@ def fit_table(searches: Searches) -> TableFit:
     if not (dependence or outliers.size):
         trial = first
     validation = cross_validation(table, outliers, trial, dependence) if trial.is_complete else None
-    findings = Findings(table.take(outliers), dependence, validation, searches.was_stopped)
-    return finished_fit(task, discovery, rows, members, findings)
+    was_stopped = searches.was_stopped
+    groups = dependence.groups if dependence else None
+    chosen, front, may_blow_up = finished_front(task, discovery, rows, members, groups)
+    if chosen.is_exact:  # It leaves no errors that could depend on each other.
+        dependence = None
+    far = table.take(outliers)
+    return TableFit(task, chosen, front, may_blow_up, far, dependence, validation, was_stopped)
 
 
 def _search_without_each(
@@ -79,12 +84,12 @@ def _search_for_outliers(
     Only then can the best formula that reaches those rows be compared with the best that does not.
     It gives the front on the rows that are kept, and the other rows.
     """
-    every_row = np.arange(len(searches.task.y))
-    outliers = Outliers(searches.task, searches.discovery)
-    suspects = outliers.suspected(known)
+    table, discovery = searches.task, searches.discovery
+    every_row = np.arange(len(table.y))
+    suspects = outliers_of(table, discovery, known, must_leave_any=True)
     views = [every_row, np.delete(every_row, suspects)] if suspects.size else [every_row]
     parts = views * math.ceil(searches.width / len(views))
     found = [known, *searches.run(parts, known, _FOR_ALL_ROWS)]
     fronts = [searches.merge(rows, found) for rows in views]
-    far = outliers.confirmed([member for front in fronts for member in front])
+    far = outliers_of(table, discovery, [member for front in fronts for member in front])
     return searches.merge(np.delete(every_row, far), found) if far.size else fronts[0], far

@@ -7,31 +7,21 @@ from sweep.text.phrases import count
 _CLEARLY = 1.1  # A ratio of RMS errors.
 _MOST_NAMED = 12  # Rows in one sentence.
 _INPUTS_OF_A_ROW = 3  # So many name it, if the formula has none.
+_POLE = (
+    "It has a pole or grows very fast between or just beyond the rows. No formula without that "
+    "came close to its error."
+)
+_SET_ASIDE = "The formula is fitted to the other rows alone."
+_PULLING = "That pulls at the fit. If it is a mistake, remove it and fit again."
 
 
 def cautions(fit: TableFit) -> list[str]:
     """Each is a sentence or a few. A fit that can be taken as it stands has none."""
-    return [*_of_poles(fit), *_of_outliers(fit), *_of_dependence(fit), *_of_validation(fit)]
-
-
-def _of_poles(fit: TableFit) -> list[str]:
-    if not fit.may_blow_up:
-        return []
-    return [
-        "It has a pole or grows very fast between or just beyond the rows. No formula without "
-        "that came close to its error."
-    ]
-
-
-def _of_outliers(fit: TableFit) -> list[str]:
-    sentences = []
-    if len(fit.set_aside.y):
-        advice = "The formula is fitted to the other rows alone."
-        sentences.append(f"{_far_off(fit, fit.set_aside)} {advice}")
-    if len((pulling := fit.pulling).y):
-        advice = "That pulls at the fit. If it is a mistake, remove it and fit again."
-        sentences.append(f"{_far_off(fit, pulling)} {advice}")
-    return sentences
+    sentences = [_POLE] if fit.may_blow_up else []
+    for rows, advice in (fit.set_aside, _SET_ASIDE), (fit.pulling, _PULLING):
+        if len(rows.y):
+            sentences.append(f"{_far_off(fit, rows)} {advice}")
+    return [*sentences, *_of_dependence(fit), *_of_validation(fit)]
 
 
 def _far_off(fit: TableFit, rows: Task) -> str:
@@ -84,7 +74,7 @@ def _of_validation(fit: TableFit) -> list[str]:
             f"The rows have only {validation.repeated_inputs} distinct inputs, and every fold has "
             "met them. So the errors cannot be trusted for any other inputs."
         ]
-    if linear.rms is not None and (search.rms is None or search.rms > _CLEARLY * linear.rms):
+    if search.loss > _CLEARLY * linear.loss:
         return ["On rows that they had not seen, a linear model did better than the search."]
     explains_nothing = search.r2 is None or search.r2 <= 0
     if explains_nothing and has_inputs and not fit.task.is_weighted:

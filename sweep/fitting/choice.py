@@ -4,14 +4,12 @@ A drift can stand in for any smooth law, and offsets for any law of a few cluste
 formula takes over only on overwhelming evidence, and not if it predicts held-out groups worse.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 import engine
 from sweep.fitting.dependence import Dependence, Residuals
-from sweep.fitting.task import Task
 from sweep.fitting.validation import Errors, Trial, held_out
 
 # A smaller formula's error on held-out groups, over that of the search.
@@ -33,9 +31,9 @@ def choice_under(
         return members, trial, dependence
 
     def held_out_error(member: engine.Member) -> float:
-        return _error(task, residuals.held_out(member, trial.folds))
+        return Errors.of(task, residuals.held_out(member, trial.folds)).loss
 
-    of_search = _error(task, held_out(task, trial.folds, trial.trees))
+    of_search = Errors.of(task, held_out(task, trial.folds, trial)).loss
     is_refuted = held_out_error(challengers[0]) > _REFUTED * of_search
     if is_refuted and not residuals.dependence(members[:1]):
         return members, trial, None
@@ -52,8 +50,3 @@ def choice_under(
         found.append([each for each in smaller if each.cost >= winner.cost] or own)
     others = [each for each in members if each is not winner]
     return [winner, *others], replace(trial, found=found), dependence
-
-
-def _error(task: Task, predicted: engine.Floats) -> float:
-    rms = Errors.of(task, predicted).rms
-    return math.inf if rms is None else rms

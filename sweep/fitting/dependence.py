@@ -16,7 +16,7 @@ import engine
 from sweep.fitting.correlations import Clusters, Correlation, correlations_of
 from sweep.fitting.levels import has_few_levels, level_step, without_sawtooth
 from sweep.fitting.noise import basis_of, misfit, noise_sizes, restricted_misfit
-from sweep.fitting.task import Positions, Task
+from sweep.fitting.task import Positions, Task, judged_rows
 
 _DEPENDENCE_NATS = 3.5  # What dependence must gain. Independent rows seldom give it so much.
 _OVERWHELMING_NATS = 7.0  # What it must gain beyond that to change the formula: 1000 to 1.
@@ -42,7 +42,7 @@ class Dependence:
         return int(self.groups.max()) + 1
 
 
-class _Table(NamedTuple):
+class _Fit(NamedTuple):
     """A formula's score as if rows were independent, and what it is scored again from."""
 
     score: float
@@ -63,22 +63,23 @@ class Residuals:
             return None
         correlations = correlations_of(self.task)
         every = np.arange(len(self._rows))
-        trials = [(self._judged(every), _contenders(members))]
+        trials = [(judged_rows(every), members)]
         if len(every) > engine.Discovery.JUDGED_ROWS:  # A sample parts a row from its neighbours.
             trials.append((every[:_FIRST_ROWS], [members[0]]))
         for some, contenders in trials:
-            tables = self._tables(contenders, some)
+            fits = self._fits(contenders, some)
             scored = (
                 (score, correlation, strength)
                 for correlation in correlations
-                for score, _, strength in _scores(tables, correlation, some)
+                for score, _, strength in _scores(fits, correlation, some)
             )
             best = min(scored, key=lambda each: each[0], default=None)
             if best is None:
                 continue
             score, correlation, strength = best
-            if_independent = min(table.score for table in tables.values())
-            gain = if_independent - score - _price(correlations)
+            if_independent = min(fit.score for fit in fits.values())
+            # Of many kinds that are tried, one suits independent noise by luck.
+            gain = if_independent - score - (_DEPENDENCE_NATS + math.log(len(correlations)))
             if gain > 0:
                 worth = correlation.effective_rows(strength, some) * len(every) / len(some)
                 groups = correlation.groups(worth)
@@ -92,8 +93,8 @@ class Residuals:
 
         They were scored on `some` of the rows.
         """
-        some = self._judged(some)
-        scores = _scores(self._tables(_contenders(members), some), dependence.correlation, some)
+        some = judged_rows(some)
+        scores = _scores(self._fits(members, some), dependence.correlation, some)
         ranked = [member for _, member, _ in sorted(scores, key=lambda each: each[0])]
         return ranked[: ranked.index(members[0])] if ranked else []
 
@@ -105,21 +106,17 @@ class Residuals:
             values[fold] = self._discovery.linearised(member, self._rows[fold], others).values
         return values
 
-    def _judged(self, some: Positions) -> Positions:
-        """As many as a search's scores rest on."""
-        return np.sort(np.random.default_rng(0).permutation(some)[: engine.Discovery.JUDGED_ROWS])
-
-    def _tables(
-        self, members: Sequence[engine.Member], some: Positions
-    ) -> dict[engine.Member, _Table]:
+    def _fits(self, members: Sequence[engine.Member], some: Positions) -> dict[engine.Member, _Fit]:
         """There are none if the best formula leaves no noise."""
         best = self._discovery.linearised(members[0], self._rows[some]).values
         y = without_sawtooth(self.task.y[some], best)
-        tables = {member: self._table(member, some, y) for member in members}
-        usable = {member: table for member, table in tables.items() if table is not None}
+        # Dependence leaves less evidence, so it cannot speak for a larger formula.
+        contenders = (member for member in members if member.cost <= members[0].cost)
+        fits = {member: self._fit(member, some, y) for member in contenders}
+        usable = {member: fit for member, fit in fits.items() if fit is not None}
         return usable if members[0] in usable else {}
 
-    def _table(self, member: engine.Member, some: Positions, y: engine.Floats) -> _Table | None:
+    def _fit(self, member: engine.Member, some: Positions, y: engine.Floats) -> _Fit | None:
         """From its errors against `y`. None means that no noise is left to look at."""
         values, jacobian = self._discovery.linearised(member, self._rows[some])
         task = self.task.take(some)
@@ -141,27 +138,17 @@ class Residuals:
         sizes = noise_sizes(residuals, basis, values, weights, level_step(task.y))
         if np.ptp(sizes):  # What uneven noise explains must not be left for dependence to explain.
             score += misfit(residuals, basis, sizes) - misfit(residuals, basis, np.ones(len(some)))
-        return _Table(score, basis_of(basis_of(columns) / sizes[:, None]))
+        return _Fit(score, basis_of(basis_of(columns) / sizes[:, None]))
 
 
 def _scores(
-    tables: dict[engine.Member, _Table], correlation: Correlation, some: Positions
+    fits: dict[engine.Member, _Fit], correlation: Correlation, some: Positions
 ) -> Iterator[tuple[float, engine.Member, int]]:
     """Each formula's score, with the strength of the correlation that suits it best."""
-    for member, table in tables.items():
+    for member, fit in fits.items():
         misfits = [
             restricted_misfit(products, log_determinant, len(some))
-            for products, log_determinant in correlation.products(table.columns, some)
+            for products, log_determinant in correlation.products(fit.columns, some)
         ]
         strength = int(np.argmin(misfits))
-        yield table.score + misfits[strength], member, strength
-
-
-def _contenders(members: Sequence[engine.Member]) -> list[engine.Member]:
-    """Dependence leaves less evidence, so it cannot speak for a larger formula."""
-    return [member for member in members if member.cost <= members[0].cost]
-
-
-def _price(correlations: Sequence[Correlation]) -> float:
-    """Of many kinds that are tried, one suits independent noise by luck."""
-    return _DEPENDENCE_NATS + math.log(len(correlations))
+        yield fit.score + misfits[strength], member, strength

@@ -32,7 +32,8 @@ def noise_sizes(
         1 - height + _AT_THE_QUIET_END,
         np.ones(len(values)),
     ]
-    uneven = [_bounded(weights * each) for each in unweighted]
+    weighted = (weights * each for each in unweighted)
+    uneven = [np.maximum(each / (each.max() or 1.0), _LEAST_SIZE) for each in weighted]
     if step:
         rounding = weights * step / math.sqrt(12) / np.linalg.norm(residuals)
         uneven = [np.maximum(each / np.linalg.norm(each), rounding) for each in uneven]
@@ -65,7 +66,3 @@ def basis_of(jacobian: engine.Floats) -> engine.Floats:
     """Orthonormal columns that span the same space."""
     sizes = np.abs(jacobian).max(axis=0)
     return np.linalg.qr(jacobian / np.where(sizes > 0, sizes, 1))[0]
-
-
-def _bounded(sizes: engine.Floats) -> engine.Floats:
-    return np.asarray(np.maximum(sizes / (sizes.max() or 1.0), _LEAST_SIZE))

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +20,7 @@ from sweep.formula.terms import walk
 _LARGER = 3  # So many formulas of the front may be larger than the chosen one.
 _STEP = 0.98  # Each must lower the error to this share.
 _PULLING = 0.02  # Of the formula's range. A row that is nearer than this hardly pulls at it.
-_SHRUNK = (
-    0.1  # A formula's value weighs a relative error unless it is below this share of the target.
-)
+_SHRUNK = 0.1  # Of the target. A formula's value that is below it weighs no relative error.
 
 
 @dataclass(frozen=True)
@@ -48,15 +45,6 @@ class FrontMember:
     chi_square: float
 
 
-class Findings(NamedTuple):
-    """What the searches showed, apart from formulas. `TableFit` explains each."""
-
-    set_aside: Task
-    dependence: Dependence | None
-    validation: Validation | None
-    was_stopped: bool
-
-
 @dataclass(frozen=True)
 class TableFit:
     """The outcome of `fit_table`."""
@@ -79,42 +67,32 @@ class TableFit:
         return task.take(far[:0] if self.chosen.is_exact else far)
 
 
-def finished_fit(
+def finished_front(
     task: Task,
     discovery: engine.Discovery,
     rows: Positions,
     members: list[engine.Member],
-    findings: Findings,
-) -> TableFit:
-    """Fit the members to the rows, which `task` holds. The first is the best, unless it fails."""
+    groups: Positions | None,
+) -> tuple[FrontMember, list[FrontMember], bool]:
+    """Fit the members to the rows, which `task` holds. The first is the best, unless it fails.
+
+    It gives the chosen formula, the front, and whether the chosen one may blow up.
+    """
     finish = discovery.finisher(rows)
-    groups = findings.dependence.groups if findings.dependence else None
 
     def on_front(finished: engine.Finished) -> FrontMember:
         return _on_front(task, finished, _constants(task, discovery, rows, finished, groups))
 
-    best, *others = members
-    safe = sorted((member for member in others if member.is_safe), key=lambda member: member.score)
-    chosen_member, finished = next((e, done) for e in (best, *safe) if (done := finish(e)))
+    safe = sorted((each for each in members[1:] if each.is_safe), key=lambda each: each.score)
+    best, finished = next((each, done) for each in (members[0], *safe) if (done := finish(each)))
     chosen = on_front(finished)
 
-    smaller = [
-        member
-        for member in safe
-        if member is not chosen_member and member.cost <= chosen_member.cost
-    ]
-    larger = sorted(
-        (e for e in safe if e.cost > chosen_member.cost), key=lambda member: member.cost
-    )
-    finishes = map(finish, smaller + larger[: 2 * _LARGER])
-    rivals = [on_front(each) for each in finishes if each]
-    may_blow_up = not chosen_member.is_safe
+    smaller = [each for each in safe if each is not best and each.cost <= best.cost]
+    larger = sorted((each for each in safe if each.cost > best.cost), key=lambda each: each.cost)
+    rivals = [on_front(each) for each in map(finish, smaller + larger[: 2 * _LARGER]) if each]
     if simpler := _without_dead_terms(chosen, rivals):
-        chosen = simpler
-        may_blow_up = False
-    if chosen.is_exact:  # It leaves no errors that could depend on each other.
-        findings = findings._replace(dependence=None)
-    return TableFit(task, chosen, _front(chosen, rivals), may_blow_up, *findings)
+        return simpler, _front(simpler, rivals), False
+    return chosen, _front(chosen, rivals), not best.is_safe
 
 
 def _constants(
@@ -140,13 +118,9 @@ def _without_dead_terms(chosen: FrontMember, rivals: list[FrontMember]) -> Front
     """
     if all(each.standard_error < each.value for each in chosen.constants if each.value):
         return None
-    equals = [each for each in rivals if _STEP * _error(each) <= _error(chosen)]
+    equals = [each for each in rivals if _STEP * each.errors.loss <= chosen.errors.loss]
     smallest = min(equals, key=lambda each: each.size, default=chosen)
     return smallest if smallest.size < chosen.size else None
-
-
-def _error(member: FrontMember) -> float:
-    return math.inf if member.errors.rms is None else member.errors.rms
 
 
 def _on_front(task: Task, finished: engine.Finished, constants: list[Estimate]) -> FrontMember:
@@ -181,12 +155,10 @@ def _on_front(task: Task, finished: engine.Finished, constants: list[Estimate]) 
 def _front(chosen: FrontMember, others: list[FrontMember]) -> list[FrontMember]:
     front = []
     lowest = math.inf
-    for member in sorted(
-        [chosen, *(each for each in others if each is not chosen)],
-        key=lambda each: (each.size, _error(each)),
-    ):
+    members = [chosen, *(each for each in others if each is not chosen)]
+    for member in sorted(members, key=lambda each: (each.size, each.errors.loss)):
         is_wanted = member.size < chosen.size or (member.size > chosen.size and not chosen.is_exact)
-        if member is chosen or (is_wanted and _error(member) < _STEP * lowest):
+        if member is chosen or (is_wanted and member.errors.loss < _STEP * lowest):
             front.append(member)
-            lowest = min(lowest, _error(member))
+            lowest = min(lowest, member.errors.loss)
     return front[: [member is chosen for member in front].index(True) + 1 + _LARGER]

@@ -14,7 +14,7 @@ from scipy.ndimage import median_filter
 import engine
 from sweep.fitting.levels import has_few_levels, level_step
 from sweep.fitting.noise import basis_of, misfit, noise_sizes
-from sweep.fitting.task import Positions, Task
+from sweep.fitting.task import Positions, Task, judged_rows
 
 _FAR = 6.0  # Times the residuals' upper quartile. That is seven standard deviations of a normal.
 _GAP = 2.0  # Far rows are also this many times as far as all others, which a mere tail is not.
@@ -39,57 +39,52 @@ class _Account(NamedTuple):
     member: engine.Member
 
 
-class Outliers:
-    """Finds the rows of a table that are far off."""
+def outliers_of(
+    task: Task,
+    discovery: engine.Discovery,
+    members: Sequence[engine.Member],
+    must_leave_any: bool = False,
+) -> Positions:
+    """The rows that are far off the best of the formulas. The worst comes first.
 
-    def __init__(self, task: Task, discovery: engine.Discovery) -> None:
-        self._task = task
-        self._discovery = discovery
-        self._every = np.arange(len(task.y))
-        shuffled = np.random.default_rng(0).permutation(self._every)
-        self._judged = np.sort(shuffled[: engine.Discovery.JUDGED_ROWS])
+    With `must_leave_any`, only formulas that leave some rows far off compete.
+    """
+    every = np.arange(len(task.y))
+    judged = judged_rows(every)
+    accounts = (_account(task, discovery, member, judged) for member in members)
+    eligible = (each for each in accounts if each and (each.far.size or not must_leave_any))
+    best = min(eligible, key=lambda each: each.nats, default=None)
+    if best and len(judged) < len(every):
+        best = _account(task, discovery, best.member, every)
+    return best.far if best else _NONE
 
-    def suspected(self, members: Sequence[engine.Member]) -> Positions:
-        """Those that are far off the best of the formulas that leave any."""
-        return self._far_off_the_best([each for each in self._accounts(members) if each.far.size])
 
-    def confirmed(self, members: Sequence[engine.Member]) -> Positions:
-        """Those that are far off the best of all formulas. The worst comes first."""
-        return self._far_off_the_best(self._accounts(members))
+@np.errstate(all="ignore")
+def _account(
+    table: Task, discovery: engine.Discovery, member: engine.Member, rows: Positions
+) -> _Account | None:
+    """None if the formula fails on a row."""
+    task = table.take(rows)
+    every = np.arange(len(rows))
 
-    def _accounts(self, members: Sequence[engine.Member]) -> list[_Account]:
-        return [each for member in members if (each := self._account(member, self._judged))]
+    def fitted_to(kept: Positions) -> _Refit:
+        return _Refit(task, kept, *discovery.linearised(member, rows, rows[kept]))
 
-    def _far_off_the_best(self, accounts: list[_Account]) -> Positions:
-        best = min(accounts, key=lambda each: each.nats, default=None)
-        if best and len(self._judged) < len(self._every):
-            best = self._account(best.member, self._every)
-        return best.far if best else _NONE
-
-    def _account(self, member: engine.Member, rows: Positions) -> _Account | None:
-        """None if the formula fails on a row."""
-        task = self._task.take(rows)
-
-        def fitted_to(kept: Positions) -> "_Refit":
-            return _Refit(task, kept, *self._discovery.linearised(member, rows, rows[kept]))
-
-        try:
-            with np.errstate(all="ignore"):
-                every = np.arange(len(rows))
-                refit = plain = fitted_to(every)
-                for _ in range(_TRIMS):
-                    core = refit.surprises.argsort(kind="stable")[: math.ceil(_CORE * len(rows))]
-                    refit = fitted_to(core)
-                for _ in range(_READMISSIONS):
-                    far = far_rows(task, refit.values, refit.studentised, _NEGLIGIBLE)
-                    if not far.size or np.array_equal(np.delete(every, far), refit.kept):
-                        break
-                    refit = fitted_to(np.delete(every, far))
-                if not (far.size and _may_be_set_aside(task, far, refit.constants)):
-                    refit, far = plain, _NONE
-                return _Account(refit.nats(member.cost), rows[far], member)
-        except np.linalg.LinAlgError:
-            return None
+    try:
+        refit = plain = fitted_to(every)
+        for _ in range(_TRIMS):
+            core = refit.surprises.argsort(kind="stable")[: math.ceil(_CORE * len(rows))]
+            refit = fitted_to(core)
+        for _ in range(_READMISSIONS):
+            far = far_rows(task, refit.values, refit.studentised, _NEGLIGIBLE)
+            if not far.size or np.array_equal(np.delete(every, far), refit.kept):
+                break
+            refit = fitted_to(np.delete(every, far))
+        if not (far.size and _may_be_set_aside(task, far, refit.constants)):
+            refit, far = plain, _NONE
+        return _Account(refit.nats(member.cost), rows[far], member)
+    except np.linalg.LinAlgError:
+        return None
 
 
 class _Refit:

@@ -33,8 +33,6 @@ class Effort:
     def __post_init__(self) -> None:
         if self.seconds is not None and not 0 < self.seconds <= 1e6:
             raise InputError(f"seconds must be above 0 and at most 1,000,000, not {self.seconds}.")
-        if self.budget is not None and not 1 <= self.budget <= engine.BUDGET_LIMIT:
-            raise InputError(f"the budget must be from 1 to {engine.BUDGET_LIMIT:,}.")
 
 
 class Searches:

@@ -19,7 +19,10 @@ LOSSES = "squared", "relative"
 _WIDEST_WEIGHTS = 1e100
 _PROPORTIONAL = 0.05  # The share of the weights' spread that rounded error bars leave unexplained.
 _ARITHMETIC = {"+", "-", "*", "/"}
-_OTHER_NAMES = {"^": "**", "pow": "**", "ln": "log", "add": "+", "sub": "-", "mul": "*", "div": "/"}
+_OTHER_NAMES = {"^": "**", "ln": "log"} | {  # Such as "mul" for *, and "arctan" for atan.
+    each.names.numpy if each.names else each.name: each.sign or each.name
+    for each in engine.TABLE.values()
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +40,8 @@ class Task:
     origins: Positions | None = None  # Of these rows in the table, if they are only some of it.
 
     def __post_init__(self) -> None:
-        if self.origins is None:
-            self._check()
-
-    def _check(self) -> None:
+        if self.origins is not None:  # The whole table has been checked.
+            return
         if self.loss not in LOSSES:
             hint = engine.suggestion(self.loss, LOSSES)
             raise InputError(f"the loss cannot be {self.loss!r}. {hint}")
@@ -125,6 +126,11 @@ class Task:
         if self.sigma is not None:
             return "RMS error in error bars"
         return "RMS relative error" if self.loss == "relative" else "RMS error"
+
+
+def judged_rows(rows: Positions) -> Positions:
+    """A sample of as many as a search's scores rest on, in their order."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[: engine.Discovery.JUDGED_ROWS])
 
 
 def settings_with(functions: str | Sequence[str] | None) -> engine.Concise:

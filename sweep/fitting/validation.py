@@ -35,6 +35,11 @@ class Errors:
     def r2(self) -> float | None:
         return None if self.nmse is None else 1 - self.nmse
 
+    @property
+    def loss(self) -> float:
+        """The RMS error to compare by, which is infinite where there is none."""
+        return math.inf if self.rms is None else self.rms
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -56,10 +61,6 @@ class Trial:
     folds: list[Positions]
     found: list[list[engine.Member]]  # By fold, with the chosen formula first.
     is_complete: bool  # False if the searches were stopped.
-
-    @property
-    def trees(self) -> list[engine.Tree]:
-        return [members[0].tree for members in self.found]
 
 
 def draw_folds(task: Task, seed: int, groups: Positions | None = None) -> list[Positions]:
@@ -86,11 +87,11 @@ def keeps_together(folds: list[Positions], groups: Positions) -> bool:
     return bool(sum(len(np.unique(groups[fold])) for fold in folds) == groups.max() + 1)
 
 
-def held_out(task: Task, folds: list[Positions], trees: list[engine.Tree]) -> engine.Floats:
-    """Each row's prediction. `trees` has the formula that was found without each fold."""
+def held_out(task: Task, folds: list[Positions], trial: Trial) -> engine.Floats:
+    """Each row's prediction, by the formula that the trial chose without its fold."""
     predicted = np.empty(len(task.y))
-    for fold, tree in zip(folds, trees, strict=True):
-        predicted[fold] = engine.predict(tree, task.x[fold])
+    for fold, (chosen, *_) in zip(folds, trial.found, strict=True):
+        predicted[fold] = engine.predict(chosen.tree, task.x[fold])
     return predicted
 
 
@@ -105,7 +106,7 @@ def cross_validation(
     every_row = np.arange(len(table.y))
     rows = np.delete(every_row, outliers)
     tested = [np.append(rows[fold], outliers[at :: len(folds)]) for at, fold in enumerate(folds)]
-    by_search = held_out(table, tested, trial.trees)
+    by_search = held_out(table, tested, trial)
     by_line = _held_out_by_line(table, tested, outliers)
     inputs = near_equal_rows(table.x[rows])
     distinct = int(inputs.max()) + 1

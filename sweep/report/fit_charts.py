@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 import engine
 from sweep.fitting import TableFit
+from sweep.fitting.task import Positions
 from sweep.report import drawing
 
 _MOST_POINTS = 2000
@@ -30,15 +31,14 @@ def agreement(fit: TableFit) -> Figure:
         _name_axes(axes, f"predicted {task.target}", f"observed {task.target}")
     else:
         along = task.x[rows, column]
-        spaced = np.geomspace if _spans_decades(along) else np.linspace
+        spaced = np.geomspace if _scale(along) == "log" else np.linspace
         line = spaced(task.x[:, column].min(), task.x[:, column].max(), 1000)
         curve = formula.predict(np.repeat(line[:, None], len(task.inputs), axis=1))
         _name_axes(axes, task.inputs[column], task.target)
 
     if task.sigma is not None and len(rows) <= _MOST_BARS:
         axes.errorbar(along, task.y[rows], task.sigma[rows], fmt="none", color="0.6", linewidth=0.7)
-    dots = axes.scatter(along, task.y[rows], 9, _BLUE, lw=0, alpha=_opacity(rows), zorder=3)
-    labels: dict[str, Artist] = {_rows_label(fit, rows): dots}
+    labels = _dots(axes, fit, along, task.y[rows], zorder=3)
     far = fit.set_aside
     if len(far.y):
         far_along = formula.predict(far.x) if column is None else far.x[:, column]
@@ -65,10 +65,10 @@ def residuals(fit: TableFit) -> Figure:
     unit = ", in error bars" if task.sigma is not None else ", relative" if task.is_weighted else ""
     axes.axhline(0, color="0.6", linewidth=1)
     errors = task.weights[rows] * (task.y[rows] - predicted)
-    dots = axes.scatter(along, errors, 9, _BLUE, lw=0, alpha=_opacity(rows))
+    labels = _dots(axes, fit, along, errors, zorder=1)
     axes.set(xlabel=drawing.wrapped(name, _ACROSS), ylabel=f"observed − predicted{unit}")
     axes.set_xscale(_scale(along))
-    drawing.legend_below(figure, {_rows_label(fit, rows): dots})
+    drawing.legend_below(figure, labels)
     return figure
 
 
@@ -105,24 +105,21 @@ def _only_input(fit: TableFit) -> int | None:
     return used[0] if len(used) == 1 else None
 
 
-def _shown_rows(fit: TableFit) -> np.typing.NDArray[np.int64]:
+def _shown_rows(fit: TableFit) -> Positions:
     return np.random.default_rng(0).permutation(len(fit.task.y))[:_MOST_POINTS]
 
 
-def _rows_label(fit: TableFit, rows: np.typing.NDArray[np.int64]) -> str:
-    some = f"{len(rows):,} of " if len(rows) < len(fit.task.y) else ""
-    return f"{some}{len(fit.task.y):,} rows"
-
-
-def _opacity(rows: np.typing.NDArray[np.int64]) -> float:
-    return 1.0 if len(rows) <= _MOST_BARS else 0.4
-
-
-def _spans_decades(values: engine.Floats) -> bool:
-    """Whether the lower half of some positive values would be lost on a linear axis."""
-    low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return bool(low > 0 and high > _DECADES * low and high > 10 * middle)
+def _dots(
+    axes: Axes, fit: TableFit, across: engine.Floats, upright: engine.Floats, zorder: int
+) -> dict[str, Artist]:
+    """Draw the rows that are shown, and give their entry for the legend."""
+    opacity = 1.0 if len(across) <= _MOST_BARS else 0.4
+    dots = axes.scatter(across, upright, 9, _BLUE, lw=0, alpha=opacity, zorder=zorder)
+    some = f"{len(across):,} of " if len(across) < len(fit.task.y) else ""
+    return {f"{some}{len(fit.task.y):,} rows": dots}
 
 
 def _scale(values: engine.Floats) -> str:
-    return "log" if _spans_decades(values) else "linear"
+    """Logarithmic if the lower half of some positive values would be lost on a linear axis."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return "log" if low > 0 and high > _DECADES * low and high > 10 * middle else "linear"

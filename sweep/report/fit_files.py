@@ -14,8 +14,8 @@ from sweep.fitting.cautions import cautions
 from sweep.fitting.dependence import Dependence
 from sweep.fitting.validation import Errors, Validation
 from sweep.formula import Formula
+from sweep.formula.functions import FUNCTIONS
 from sweep.formula.notation import is_plain_name
-from sweep.formula.terms import FUNCTIONS
 from sweep.store.disk import write_atomically
 from sweep.text.export import as_json_value
 from sweep.text.latex import needs
@@ -29,7 +29,9 @@ _NAMES = [
     "formula.py",
     *(f"{picture}.{kind}" for picture in _PICTURES for kind in ("png", "svg", "pdf")),
 ]
-_NUMPY_NAMES = {*FUNCTIONS, "where", "asarray", "broadcast_arrays"}
+# Where formula.py imports each function from.
+_MODULES = {name: function.names.module for name, function in FUNCTIONS.items()}
+_MODULES |= dict.fromkeys(("where", "asarray", "broadcast_arrays"), "numpy")
 
 
 def prepare_folder(folder: Path) -> None:
@@ -139,14 +141,19 @@ def as_python(formula: Formula, read: str) -> str:
     """A module with one function of all inputs, in full precision. Names stand only in comments."""
     arguments = _as_identifiers(formula.inputs)
     body = replace(formula, inputs=arguments).to_text(17)
-    used = {name for name in re.findall(r"\w+(?=\()", body) if name in _NUMPY_NAMES}
+    called = {*re.findall(r"\w+(?=\()", body), "asarray", "broadcast_arrays"}
+    used = sorted(called & _MODULES.keys())
+    imports = [
+        f"from {module} import {', '.join(name for name in used if _MODULES[name] == module)}"
+        for module in sorted({_MODULES[name] for name in used})
+    ]
     listed = ", ".join(arguments)
     lines = [
         '"""A formula that symsweep fitted."""',
         "",
         f"# {' '.join(printable(read).splitlines())}",
         "",
-        f"from numpy import {', '.join(sorted(used | {'asarray', 'broadcast_arrays'}))}",
+        *imports,
         "",
         "",
         f"def formula({listed}):",
@@ -166,7 +173,7 @@ def _as_identifiers(names: tuple[str, ...]) -> tuple[str, ...]:
         identifier = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", name)).strip("_")
         if not identifier.isidentifier():
             identifier = f"x{position}"
-        while not is_plain_name(identifier) or identifier in {*identifiers, *_NUMPY_NAMES, "float"}:
+        while not is_plain_name(identifier) or identifier in {*identifiers, *_MODULES, "float"}:
             identifier += "_"
         identifiers.append(identifier)
     return tuple(identifiers)

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import openpyxl
 import pytest
+from scipy.special import erf
 from scipy.stats import linregress
 from typer.testing import CliRunner
 
@@ -17,7 +18,10 @@ import engine
 from sweep import InputError
 from sweep.cli import app
 from sweep.fitting import Effort, Searches, Task, fit_table, searching
+from sweep.fitting.task import settings_with
 from sweep.fitting.validation import draw_folds
+from sweep.formula import Formula
+from sweep.report.fit_files import as_python
 
 import obvious
 from harness import Launched, run_here, symsweep, write
@@ -215,6 +219,14 @@ def test_the_readers_advice_is_in_the_commands_words(tmp_path):
 def test_the_function_set_is_kept(tmp_path):
     found = as_json(saved(tmp_path, s=S, y=np.sin(S) + np.log(S)), "--functions", "sin, ln")
     assert found["text"] == "log(s) + sin(s)"
+
+
+def test_a_function_that_numpy_lacks_is_imported_from_where_it_is():
+    formula = Formula("erf(x0) + atan(x0)", ("erf",), "y", {})
+    names = {}
+    exec(as_python(formula, ""), names)
+    assert names["formula"](S) == pytest.approx(erf(S) + np.arctan(S))
+    assert settings_with("arctan, add, mul, pow") == settings_with("atan + * **")
 
 
 def test_ctrl_c_gives_the_best_so_far(tmp_path):

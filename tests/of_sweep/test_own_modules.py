@@ -56,7 +56,7 @@ def values(source, out):
 
 def value_of(source):
     rows = np.arange(5.0)[:, None], np.arange(5.0)
-    return load_method(source).fit({}, rows, sweep.Budget(5, None), 0, 0.01).stop_reason
+    return load_method(source).fit({}, rows, sweep.Budget(5, None), 0, 0.01).outcome["stop_reason"]
 
 
 BESIDE = 'Path(__file__).parent / "tables" / "value.txt"'

@@ -66,7 +66,9 @@ def _read_sheet(
         content = _unpacked(content, name)
     # A header may begin with PAR1 too, but Parquet goes on with a control character.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
-        return _read_parquet(content, name)
+        from sweep.data.datafile import parquet  # PyArrow is slow to import.
+
+        return parquet.read_sheet(content, name)
     if content.startswith(workbook.SIGNATURES):
         records, mark = workbook.records(content, name, sheet), "."
     else:
@@ -82,13 +84,3 @@ def _unpacked(content: bytes, name: str) -> bytes:
         raise InputError(f"{name} cannot be unpacked ({error}). Copy it again.") from None
     check_size(name, unpacked_bytes=len(content))
     return content
-
-
-def _read_parquet(content: bytes, name: str) -> Sheet:
-    from sweep.data import parquet  # PyArrow is slow to import
-
-    rows, width, size = parquet.parquet_shape(content, name)
-    check_size(name, rows, width, size)
-    check_size(name, unpacked_bytes=parquet.text_bytes(content, name))
-    found = parquet.parquet_columns(content, name)
-    return Sheet(name, [label for label, _ in found], [cells for _, cells in found], rows)

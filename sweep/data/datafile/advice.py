@@ -1,41 +1,29 @@
 """Refusals that advise one of the reader's options, in the way that the caller's user types it."""
 
-from typing import NamedTuple
-
 from sweep.errors import InputError
 
+Spelling = dict[str, str]  # How each option is typed.
 
-class Spelling(NamedTuple):
-    """How each option is typed."""
-
-    target: str
-    inputs: str
-    header: str
-    no_header: str
-    sheet: str
-    separator: str
-
-
-SWEEP_FILE = Spelling(
-    target="`target`",
-    inputs="`inputs`",
-    header="header = N",
-    no_header="header = false",
-    sheet='sheet = "..."',
-    separator='separator = ";"',
-)
-COMMAND_LINE = Spelling(
-    target="--target",
-    inputs="--inputs",
-    header="--header N",
-    no_header="--header 0",
-    sheet="--sheet NAME",
-    separator="--separator ';'",
-)
+SWEEP_FILE = {
+    "target": "`target`",
+    "inputs": "`inputs`",
+    "header": "header = N",
+    "no_header": "header = false",
+    "sheet": 'sheet = "..."',
+    "separator": 'separator = ";"',
+}
+COMMAND_LINE = {
+    "target": "--target",
+    "inputs": "--inputs",
+    "header": "--header N",
+    "no_header": "--header 0",
+    "sheet": "--sheet NAME",
+    "separator": "--separator ';'",
+}
 
 
 class Refusal(InputError):
-    """A cause, which may quote the file, and advice, which has fields of `Spelling` in braces."""
+    """A cause, which may quote the file, and advice, which has keys of a `Spelling` in braces."""
 
     def __init__(self, cause: str, advice: str) -> None:
         super().__init__(cause, advice)
@@ -45,4 +33,4 @@ class Refusal(InputError):
         return self.spelled(SWEEP_FILE)
 
     def spelled(self, spelling: Spelling) -> str:
-        return f"{self._cause} {self._advice.format(**spelling._asdict())}"
+        return f"{self._cause} {self._advice.format_map(spelling)}"

@@ -11,6 +11,7 @@ from sweep.data.datafile.header import ADVICE, SAMPLE_SIZE, Head
 from sweep.data.datafile.sheet import Record, Sheet, check_size
 from sweep.data.datafile.totals import check_labels
 from sweep.errors import InputError
+from sweep.text.phrases import count
 
 _ROWS_AT_ONCE = 500
 
@@ -67,8 +68,8 @@ def _rows(
         for row in (*notes, record):
             if len(row.cells) < named or any(row.cells[width:]):
                 raise Refusal(
-                    f"{name}, line {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}"
-                    f", but line {line} has {named}. Write NA for a missing value, and put cells "
+                    f"{name}, line {row.line} has {count(len(row.cells), 'cell')}, "
+                    f"but line {line} has {named}. Write NA for a missing value, and put cells "
                     "that hold the separator, decimal commas too, in double quotes. If the header "
                     "lacks a name, add it.",
                     ADVICE,

@@ -14,6 +14,7 @@ from sweep.data.datafile.columns import ColumnReader
 from sweep.data.datafile.sheet import Sheet
 from sweep.data.datafile.totals import check_numbers
 from sweep.errors import InputError
+from sweep.text.phrases import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,24 +25,19 @@ class Table:
     target: str
     x: Floats
     y: Floats
-    rows: NDArray[np.int64]
-    """The position of each row among the file's data rows, from 0."""
-    dates: Sequence[str] = ()
-    """The columns, among the inputs and the target, that the file has as dates."""
+    rows: NDArray[np.int64]  # The position of each row among the file's data rows, from 0.
+    dates: Sequence[str] = ()  # The inputs and the target that the file has as dates.
     left_out: Sequence[str] = ()
     preamble: str = ""
-    sigma: Floats | None = None
-    """The target's error bars."""
-    times: Sequence[str] = ()
-    """The columns that the file has as durations or times of day."""
-    hidden_rows: int = 0
-    """How many of the rows a spreadsheet hides, by hand or with a filter."""
+    sigma: Floats | None = None  # The target's error bars.
+    times: Sequence[str] = ()  # Those that it has as durations or times of day.
+    hidden_rows: int = 0  # How many of the rows a spreadsheet hides, by hand or with a filter.
 
     def describe(self) -> str:
         """One sentence on what was read."""
         hidden = f" ({self.hidden_rows:,} of them hidden in the sheet)" if self.hidden_rows else ""
         read = (
-            f"Read {_count(len(self.y), 'row')}{hidden} with {_listed(self.inputs, 'input')} "
+            f"Read {count(len(self.y), 'row')}{hidden} with {_listed(self.inputs, 'input')} "
             f"and the target {self.target!r}"
         )
         if self.dates:
@@ -97,9 +93,9 @@ def choose(
         if columns
     ]
     if inputs is None and (unused_index := set(index) - set(chosen)):
-        left_out.insert(0, _count(len(unused_index), "unnamed index column"))
+        left_out.insert(0, count(len(unused_index), "unnamed index column"))
     if len(rows) < sheet.size:
-        left_out.append(f"{_count(sheet.size - len(rows), 'row')} with a missing value")
+        left_out.append(f"{count(sheet.size - len(rows), 'row')} with a missing value")
     kinds = {sheet.names[position]: reader.kind(position) for position in (*chosen, goal)}
     dates = [name for name, kind in kinds.items() if kind == "date"]
     times = [name for name, kind in kinds.items() if kind == "time"]
@@ -143,10 +139,6 @@ def _complete_rows(sheet: Sheet, used: dict[str, Floats], least: int) -> NDArray
     )
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _listed(names: Sequence[str], noun: str) -> str:
     shown = [*map(repr, names[:20]), *["..."] * (len(names) > 20)]
-    return f"{_count(len(names), noun)} ({', '.join(shown)})"
+    return f"{count(len(names), noun)} ({', '.join(shown)})"

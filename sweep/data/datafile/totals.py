@@ -23,9 +23,7 @@ _FEWEST_SUMMED = 4
 _SAVED_PRECISION = 1e-9  # A spreadsheet saves ten digits as CSV.
 _SAMPLE_SIZE = 50  # Cells, which tell a column's decimals.
 _MOST_CHANCE = 1e-3  # That a measurement is the sum or the mean in every column.
-_FINEST_CHANCE = (
-    1e-6  # A chance so small is proof in one column, even of a row that may be planned.
-)
+_FINEST_CHANCE = 1e-6  # That is proof in one column, even of a row that may be planned.
 _MOST_LEVELS = 4  # Of a designed input, whose centre has more digits than they have.
 # One column is proof enough if its sum is this many times its largest value, which the end of a
 # doubling series is not, and if the decimals fix the sum to this share.

@@ -42,41 +42,26 @@ class Law(Protocol):
         """Always the same points of the training region, which no run has."""
 
 
-@dataclass(frozen=True)
 class Classic:
     """One of the engine's benchmarks."""
 
-    name: str
-
-    @property
-    def formula(self) -> str:
-        return self._benchmark.formula
+    def __init__(self, name: str) -> None:
+        benchmark = engine.BENCHMARKS[name]
+        self._name = name
+        self.formula = benchmark.formula
+        self.inputs = ("x", "y", "z")[: benchmark.train.inputs]
+        self.training_rows = benchmark.train.rows
+        self.test_rows = benchmark.test.rows
 
     @cached_property
     def term(self) -> Term | None:
         return None if "..." in self.formula else read_law(self.formula, self.inputs)
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("x", "y", "z")[: self._benchmark.train.inputs]
-
-    @property
-    def training_rows(self) -> int:
-        return self._benchmark.train.rows
-
-    @property
-    def test_rows(self) -> int:
-        return self._benchmark.test.rows
-
     def sample(self, seed: int) -> engine.Problem:
-        return self._benchmark.sample(seed)
+        return engine.BENCHMARKS[self._name].sample(seed)
 
     def fresh_rows(self, count: int) -> Rows:
-        return self._benchmark.validation(count)
-
-    @property
-    def _benchmark(self) -> engine.Benchmark:
-        return engine.BENCHMARKS[self.name]
+        return engine.BENCHMARKS[self._name].validation(count)
 
 
 @dataclass(frozen=True)
