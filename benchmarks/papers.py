@@ -102,7 +102,8 @@ def abcp_tables() -> None:
     for problem, split, p in zip(problems, splits, stats.holm([s.p for s in splits]), strict=True):
         cells = []
         for colony, theirs in zip(ABCP_COLONIES, ABCP_TABLE_III.get(problem, "–––"), strict=True):
-            value, low, high = 100 * np.array(stats.mean_interval([hits[problem, colony]], True))
+            runs = hits[problem, colony]
+            value, low, high = 100 * np.array(stats.rate_interval(runs.sum(), len(runs)))
             cells.append(f"{theirs} / **{value:.1f}** ({low:.1f} to {high:.1f})")
         guessed = chance[chance["problem"] == problem]["score"].to_numpy()
         leads.append(hits[problem, 250][: len(guessed)] - guessed)

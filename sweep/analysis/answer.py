@@ -111,6 +111,11 @@ class Side:
     failed: dict[str, int]  # How many of those failed, by problem.
     reliability: Reliability
 
+    @property
+    def result(self) -> Interval | None:
+        """Its score, unless that only stands in for failed runs."""
+        return None if self.spending.all_failed else self.score
+
 
 @dataclass(frozen=True)
 class Search:
@@ -190,9 +195,17 @@ class EntryAnswer:
         return side.reliability.is_failing or in_confirmation.is_failing or side.spending.all_failed
 
     @property
+    def both(self) -> tuple[Side | None, Side | None]:
+        return self.winner, self.baseline
+
+    @property
+    def failed_in_confirmation(self) -> int:
+        return sum(side.spending.failed for side in self.sides)
+
+    @property
     def sides(self) -> list[Side]:
         """Winner and baseline, or the winner alone where it is the baseline."""
-        sides = [side for side in (self.winner, self.baseline) if side]
+        sides = [side for side in self.both if side]
         return sides[:1] if len({side.config_id for side in sides}) == 1 else sides
 
     def name_of(self, side: Side) -> str:
@@ -293,3 +306,12 @@ class Answer:
     ranking: Ranking | None  # Once two or more entries are all confirmed.
     standings: dict[str, Standing]  # By entry, once all are confirmed.
     cpus: dict[str, int]  # How many timed runs each kind of processor made.
+
+    @property
+    def contenders(self) -> dict[str, Side]:
+        """By entry, of those that are confirmed."""
+        return {name: entry.contender for name, entry in self.entries.items() if entry.contender}
+
+    @property
+    def is_confirmed(self) -> bool:
+        return all(entry.is_confirmed for entry in self.entries.values())

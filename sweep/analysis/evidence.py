@@ -73,7 +73,7 @@ def find_answer(
         failed_runs=sum(failure.runs for failure in failures),
         failures=failures[:_MOST_FAILURES],
         entries=entries,
-        comparisons=evidence.comparisons(entries),
+        comparisons=evidence.comparisons(entries, contenders),
         ranking=evidence.ranking(contenders) if all_confirmed and len(entries) > 1 else None,
         standings=find_standings(database, contenders) if all_confirmed else {},
         cpus=evidence.conditions.cpus,
@@ -158,9 +158,10 @@ class _Evidence:
             awaits_ablation=bool(scores and defined["space"] and not ablation and self._ablates),
         )
 
-    def comparisons(self, entries: dict[str, EntryAnswer]) -> list[Comparison]:
+    def comparisons(
+        self, entries: dict[str, EntryAnswer], contenders: dict[str, Side]
+    ) -> list[Comparison]:
         """Each pair of entries, by their contenders."""
-        contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
         if len(contenders) < len(entries):  # Holm's correction needs them all.
             pairs = itertools.combinations(sorted(entries), 2)
             return [

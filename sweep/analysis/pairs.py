@@ -28,11 +28,7 @@ GROUP BY problem ORDER BY problem
 def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str, Any]:
     """On confirmation's runs if both have them all, and else on those of search and race."""
     sweep = findings.manifest.sweep
-    contenders = {
-        name: entry.contender.config_id
-        for name, entry in findings.conclusions.entries.items()
-        if entry.contender
-    }
+    contenders = {name: side.config_id for name, side in findings.conclusions.contenders.items()}
     if isinstance(first, str) and isinstance(second, str) and {first, second} <= contenders.keys():
         pair = {"first": contenders[first], "second": contenders[second]}
     else:

@@ -9,10 +9,11 @@ import engine
 from sweep.analysis.database import Database
 from sweep.analysis.traces import Clock, log_error_of
 
+RUNS_OF = "counted WHERE config_id = $config_id AND phase = $phase"
 _TRACES = f"""
 SELECT problem, {{readings}} AS readings, {{first_hit}} AS first_hit,
        list_transform(trace, lambda step: {log_error_of("step.train_nmse")}) AS errors
-FROM counted WHERE config_id = $config_id AND phase = $phase
+FROM {RUNS_OF}
 """
 
 

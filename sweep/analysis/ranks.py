@@ -14,7 +14,7 @@ import numpy as np
 import engine
 from sweep.analysis import stats
 from sweep.analysis.answer import Friedman, RankedPair, Ranking, Verdict
-from sweep.spec.objectives import WORST_SCORE, Objective
+from sweep.spec.objectives import WORST_SCORE, Objective, rounded
 
 FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything of other problems.
 _MOST_EXACT = 200  # Problems. Beyond that the exact test is slow, and the normal one as good.
@@ -46,7 +46,7 @@ def rank_entries(
 
     pairs = list(itertools.combinations(order, 2))
     columns = dict(zip(names, independent.T, strict=True))
-    gains = [_rounded(columns[second] - columns[first]) for first, second in pairs]
+    gains = [rounded(columns[second] - columns[first]) for first, second in pairs]
     p_values = list(map(_wilcoxon, gains))
     judged = []
     for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
@@ -70,16 +70,11 @@ def rank_entries(
     )
 
 
-def _rounded(costs: engine.Floats) -> engine.Floats:
-    """So that costs which differ by rounding alone tie."""
-    return np.round(costs, 11)
-
-
 def _ranks(costs: engine.Floats) -> engine.Floats:
     """Within each row, from 1 for the lowest. Ties share their mean rank."""
     from scipy.stats import rankdata  # Slow to import, and one entry has no need of it.
 
-    return np.asarray(rankdata(_rounded(costs), axis=1))
+    return np.asarray(rankdata(rounded(costs), axis=1))
 
 
 def _by_origin(origins: dict[str, str]) -> list[list[str]]:
@@ -96,9 +91,9 @@ def _friedman(costs: engine.Floats) -> Friedman | None:
 
     if costs.shape[1] < 3:
         return None
-    if not np.ptp(_rounded(costs), axis=1).any():
+    if not np.ptp(rounded(costs), axis=1).any():
         return Friedman(0.0, 1.0)
-    result = friedmanchisquare(*_rounded(costs).T)
+    result = friedmanchisquare(*rounded(costs).T)
     return Friedman(float(result.statistic), float(result.pvalue))
 
 

@@ -1,7 +1,7 @@
 """Intervals and tests. Problems are fixed strata that weigh equally."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -85,24 +85,23 @@ def wilson(successes: float, runs: int) -> tuple[float, float]:
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
-def mean_interval(strata: Sequence[ArrayLike], rates: bool) -> tuple[float, float, float]:
-    """A mean score with its interval."""
-    if not rates:
-        return stratified_mean(strata)[:3]
-    pooled = np.concatenate([np.asarray(stratum, float) for stratum in strata])
-    return float(pooled.mean()), *wilson(float(pooled.sum()), len(pooled))
+def rate_interval(successes: float, runs: int) -> tuple[float, float, float]:
+    """A rate with its interval. Like a mean, it has no bounds from one run."""
+    return successes / runs, *(wilson(successes, runs) if runs > 1 else (-math.inf, math.inf))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, running = [1.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        running = max(running, (len(p_values) - rank) * p_values[index])
-        adjusted[index] = min(running, 1.0)
-    return adjusted
+    return list(map(holm_of, p_values, the_others(p_values)))
+
+
+def the_others(p_values: Sequence[float]) -> Iterator[NDArray[np.float64]]:
+    """For each p-value all the others, sorted."""
+    ordered = np.sort(p_values)
+    return (np.delete(ordered, np.searchsorted(ordered, p)) for p in p_values)
 
 
 def holm_of(p: float, others: NDArray[np.float64]) -> float:
-    """What `holm` makes of one p-value. The others are sorted, so that many pairs stay cheap."""
+    """One p-value with Holm's correction, given the others, sorted."""
     smaller = others[: np.searchsorted(others, p)]
     factors = len(others) + 1 - np.arange(len(smaller) + 1)
     return min(float((factors * np.append(smaller, p)).max()), 1.0)

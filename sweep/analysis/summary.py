@@ -4,16 +4,15 @@ import json
 import re
 import textwrap
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomli_w
 
 from sweep.analysis import sentences
-from sweep.analysis.answer import Answer, EntryAnswer, Interval, Side
+from sweep.analysis.answer import Answer, EntryAnswer
 from sweep.analysis.explanation.exploration import Exploration
 from sweep.analysis.explanation.sentences import ablation_sentences, explanation_json
 from sweep.analysis.failure_sentences import why_recommended
-from sweep.text.phrases import settings_text
 
 Json = dict[str, Any]
 
@@ -27,48 +26,21 @@ SUMMARY_COLUMNS = {
 }
 
 
-class AnswerLine(NamedTuple):
-    """An entry's line of the answer table, in the terminal, the report and SQL."""
-
-    entry: str
-    winner: str | None  # Its varied settings.
-    in_search: float | None
-    confirmed: float | None
-    low: float | None
-    high: float | None
-    baseline: float | None
-    failed: int  # Runs of confirmation.
-    verdict: str
-    recommended: str | None  # Its role.
-
-
-def answer_line(entry: EntryAnswer) -> AnswerLine:
-    confirmed = _score(entry.winner)
-    baseline = _score(entry.baseline)
-    return AnswerLine(
-        entry=entry.name,
-        winner=settings_text(entry.winner.varied) if entry.winner else None,
-        in_search=entry.search.winner_score,
-        confirmed=confirmed.value if confirmed else None,
-        low=confirmed.low if confirmed else None,
-        high=confirmed.high if confirmed else None,
-        baseline=baseline.value if baseline else None,
-        failed=sum(side.spending.failed for side in entry.sides),
-        verdict=entry.judgement.verdict,
-        recommended=entry.recommended.role if entry.recommended else None,
-    )
+def mean_scores(entry: EntryAnswer) -> list[float | None]:
+    """The winner's in the search and in confirmation, and the baseline's in confirmation."""
+    confirmed = [side.result.value if side and side.result else None for side in entry.both]
+    return [entry.search.winner_score, *confirmed]
 
 
 def summary_row(entry: EntryAnswer) -> list[Any]:
     """The values of `SUMMARY_COLUMNS`."""
-    line = answer_line(entry)
     difference = entry.judgement.difference
     winner, recommended = entry.winner, entry.recommended
     return [
-        *(entry.name, line.verdict, entry.judgement.effect),
-        *(side.config_id if side else None for side in (winner, entry.baseline)),
+        *(entry.name, entry.judgement.verdict, entry.judgement.effect),
+        *(side.config_id if side else None for side in entry.both),
         json.dumps(winner.varied) if winner else None,
-        *(line.in_search, line.confirmed, line.baseline),
+        *mean_scores(entry),
         *(asdict(difference).values() if difference else [None] * 4),
         recommended.config_id if recommended else None,
         json.dumps(recommended.varied) if recommended else None,
@@ -145,7 +117,7 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
         found[f"{name}_varied"] = side.varied if side else None
     for name, key in (("winner", "confirmed_score"), ("baseline", "baseline_score")):
         side = sides[name]
-        found[key] = asdict(score) if (score := _score(side)) else None
+        found[key] = asdict(side.result) if side and side.result else None
         found[f"{name}_task"] = side.task if side else None
         found[f"{name}_spending"] = asdict(side.spending) if side else None
     search = entry.search
@@ -164,10 +136,5 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
         "tied_with": search.tied_with,
         "trials_with_failures": search.trials_with_failures,
         "failed_tuning_runs": search.failed_runs,
-        "failed_confirmation_runs": answer_line(entry).failed,
+        "failed_confirmation_runs": entry.failed_in_confirmation,
     }
-
-
-def _score(side: Side | None) -> Interval | None:
-    """Settings whose runs all failed have none."""
-    return side.score if side and not side.spending.all_failed else None

@@ -65,11 +65,8 @@ def judge(
 def judge_together(differences: dict[Key, Scores], objective: Objective) -> dict[Key, Judgement]:
     """Several comparisons under Holm's correction."""
     p_values = [estimate(each, objective).p for each in differences.values()]
-    ordered = np.sort(p_values)
-    return {
-        key: judge(each, objective, np.delete(ordered, np.searchsorted(ordered, p)))
-        for p, (key, each) in zip(p_values, differences.items(), strict=True)
-    }
+    pairs = zip(differences, stats.the_others(p_values), strict=True)
+    return {key: judge(differences[key], objective, others) for key, others in pairs}
 
 
 def judge_entries(
@@ -108,7 +105,7 @@ def estimate(differences: Scores, objective: Objective) -> stats.Estimate:
 def mean_score(scores: Scores, objective: Objective) -> Interval:
     """One configuration's, with such an interval."""
     if objective.is_rate:
-        return Interval(*stats.mean_interval(list(scores.runs), rates=True))
+        return Interval(*stats.rate_interval(float(scores.runs.sum()), scores.runs.size))
     value, low, high = _mean(scores)[:3]
     return Interval(value, *finite_ends(low, high))
 

@@ -9,7 +9,7 @@ from sweep.analysis.answer import Answer
 from sweep.analysis.explanation.sentences import ablation_sentences, remarks, setting_sentences
 from sweep.analysis.failure_sentences import why_recommended
 from sweep.analysis.findings import Findings
-from sweep.analysis.summary import answer_line
+from sweep.analysis.summary import mean_scores
 from sweep.cli.terminal import print_table
 from sweep.report.fits import offered_fits
 from sweep.report.rank_tables import standings_table
@@ -61,13 +61,13 @@ def print_places(console: Console, findings: Findings) -> None:
 def _print_answer_table(console: Console, answer: Answer) -> None:
     rows = []
     for entry in answer.entries.values():
-        line = answer_line(entry)
-        scores = line.in_search, line.confirmed, line.baseline
+        scores = mean_scores(entry)
+        winner = settings_text(entry.winner.varied) if entry.winner else "–"
         shown = ["–" if score is None else answer.objective.show(score) for score in scores]
-        for at, side in enumerate((entry.winner, entry.baseline), start=1):
+        for at, side in enumerate(entry.both, start=1):
             if side and side.spending.all_failed:
                 shown[at] = "failed"
-        rows.append([line.entry, line.winner or "–", *shown, sentences.verdict_text(entry)])
+        rows.append([entry.name, winner, *shown, sentences.verdict_text(entry)])
     header = ["entry", "winner", "in search", "confirmed", "baseline", "verdict"]
     print_table(console, header, rows, f"{sentences.scope(answer)}: {answer.objective.label}")
 

@@ -21,7 +21,7 @@ class Trait(Enum):
 CIRCUMSTANCE, HITS, RESERVED = Trait
 
 
-class Member(TypedDict):
+class FrontMember(TypedDict):
     """A formula of a run's front."""
 
     size: int
@@ -35,7 +35,7 @@ class Metric(TypedDict):
     value: float | None
 
 
-class Place(TypedDict):
+class RunPlace(TypedDict):
     """Where a run belongs in its sweep. No plug-in may have a setting of these names."""
 
     run_id: Annotated[str, "derived from the configuration, the seed and the budget"]
@@ -77,7 +77,7 @@ class Outcome(TypedDict, total=False):
     recovered: Annotated[bool | None, "whether it is the true formula; null where that is unknown"]
     formula_length: Annotated[int, "the nodes of the engine's tree, before scaling", RESERVED]
     formula_depth: Annotated[int, "that tree's levels", RESERVED]
-    front: Annotated[list[Member], "the formulas with a lower training error than all smaller ones"]
+    front: Annotated[list[FrontMember], "the formulas that fit better than all smaller ones"]
     trace: Annotated[Trace, "a step for each improvement in fitness", RESERVED]
     trace_seconds: Annotated[list[float], "in a timed run: the CPU time at each step", CIRCUMSTANCE]
     metrics: Annotated[list[Metric], "the method's own figures", CIRCUMSTANCE]
@@ -86,22 +86,22 @@ class Outcome(TypedDict, total=False):
     cpu_model: Annotated[str, "in a timed run: the processor's name", CIRCUMSTANCE]
 
 
-class Column(NamedTuple):
+class Declaration(NamedTuple):
     kind: Any  # A Python type.
     meaning: str
     traits: list[Trait]
 
 
-def _columns(record: type) -> dict[str, Column]:
+def _columns(record: type) -> dict[str, Declaration]:
     columns = {}
     for name, declared in get_type_hints(record, include_extras=True).items():
         kind, meaning, *traits = get_args(declared)
-        columns[name] = Column(kind, meaning, traits)
+        columns[name] = Declaration(kind, meaning, traits)
     return columns
 
 
 # A row has a column for each setting between these two.
-PLACE = _columns(Place)
+PLACE = _columns(RunPlace)
 OUTCOME = _columns(Outcome)
 
 

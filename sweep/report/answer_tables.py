@@ -6,10 +6,9 @@ from sweep.analysis.answer import EntryAnswer, Judgement, Side
 from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope, verdict_text, what_was_unequal
-from sweep.analysis.summary import answer_line
 from sweep.report.cells import COUNT, FIGURE, P_VALUE, RATE, Estimate, Failed
 from sweep.report.items import Column, Table, estimates, numbers, texts
-from sweep.report.series import warning
+from sweep.report.series import unconfirmed
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import settings_text
 
@@ -23,7 +22,7 @@ def in_units(objective: Objective, score: float | None) -> float | None:
 
 
 def gain_column(objective: Objective) -> Column:
-    return Column("gain (points)" if objective.is_rate else "gain (times)", FIGURE, True)
+    return Column("gain (points)" if objective.is_rate else "gain (times)", FIGURE, Estimate)
 
 
 def gain(objective: Objective, judgement: Judgement) -> Estimate | None:
@@ -47,16 +46,15 @@ def settings_table(findings: Findings) -> Table:
         return settings_text(side.varied) if side else None
 
     rows = [
-        [name, answer_line(entry).recommended, varied(entry.winner), varied(entry.baseline)]
+        [name, entry.recommended and entry.recommended.role, *map(varied, entry.both)]
         for name, entry in findings.conclusions.entries.items()
         if entry.is_tuned
     ]
-    confirmed = all(entry.is_confirmed for entry in findings.conclusions.entries.values())
     caption = (
         "The settings that were varied: as tuning chose them (winner), and as they were before "
         "(baseline). The winner is recommended if it is confirmed better, or if the baseline "
-        "fails. Settings that fail in over a tenth of their runs are never recommended. "
-        f"{warning(findings, confirmed)}"
+        "fails. Settings that fail in over a tenth of their runs are never recommended."
+        f"{unconfirmed(findings.conclusions.is_confirmed)}"
     )
     return Table("settings", caption, texts("entry", "recommended", "winner", "baseline"), rows)
 
@@ -85,7 +83,7 @@ def answer_table(findings: Findings) -> Table:
             in_units(objective, entry.search.winner_score)
             if entry.is_tuned or not entry.is_confirmed
             else None,
-            answer_line(entry).failed if entry.is_confirmed else None,
+            entry.failed_in_confirmation if entry.is_confirmed else None,
         ]
         for name, entry in answer.entries.items()
     ]
@@ -111,9 +109,8 @@ def answer_table(findings: Findings) -> Table:
         caption.append("The score in the search chose the winner, and so tends to flatter it.")
     if tuned and answer.tuning_problems != answer.problems:
         caption.append("It is from the problems of tuning, unlike the others.")
-    about = " ".join([*caption, warning(findings, True)])
     shown = [[*row[:-1], row[-1] or None] for row in rows]  # Without failures, the column goes.
-    return Table("answer", about, columns, rows, selection=shown)
+    return Table("answer", " ".join(caption), columns, rows, selection=shown)
 
 
 def comparison_table(findings: Findings) -> Table:

@@ -9,7 +9,6 @@ from sweep.analysis.findings import Findings
 from sweep.report.answer_tables import in_units, score_form
 from sweep.report.cells import COUNT, FIGURE, Failed
 from sweep.report.items import Column, Table, numbers, texts
-from sweep.report.series import warning
 from sweep.text.phrases import choice_text, listed, settings_text, shortened
 
 _BEST_TRIALS = 10  # Of each entry, on the page and in LaTeX.
@@ -52,7 +51,7 @@ def _failure_table(findings: Findings) -> Table:
     rows = [astuple(group) for group in findings.conclusions.failures]
     return Table(
         "failures",
-        f"The most frequent failures. Each took the worst score. {warning(findings, True)}",
+        "The most frequent failures. Each took the worst score.",
         [*texts("entry", "reason"), Column("runs", COUNT), Column("a run to replay")],
         rows,
         selection=[(row[0], shortened(row[1], _LONGEST_REASON), *row[2:]) for row in rows],
@@ -63,7 +62,7 @@ def _spending_table(findings: Findings) -> Table:
     counts = numbers(COUNT, "runs", "granted", "spent", "ended early", "failed")
     return Table(
         "evaluations",
-        f"Evaluations granted and spent, over all attempts. {warning(findings, True)}",
+        "Evaluations granted and spent, over all attempts.",
         [*texts("entry", "phase"), *counts, Column("CPU seconds", ",.1f")],
         [list(row.values()) for row in findings.database.rows(_AUDIT)],
         keys=2,
@@ -95,7 +94,6 @@ def _configuration_table(findings: Findings) -> Table:
     )
     if findings.conclusions.failed_runs:
         caption += "A failed run has the worst score, and no part in the cost. "
-    caption += warning(findings, True)
     columns = [
         *(Column("entry"), Column("trial", "d"), Column("settings")),
         Column("in search", score_form(objective)),
@@ -143,9 +141,7 @@ def _task_table(findings: Findings) -> Table:
     rows = [[name, *map(task.get, TASK_SETTINGS)] for name, task in tasks.items()]
     readable = [[_spaced(cell) for cell in row] for row in rows]
     columns = texts("configuration", *TASK_SETTINGS)
-    return Table(
-        "function-sets", f"{caption} {warning(findings, True)}", columns, rows, selection=readable
-    )
+    return Table("function-sets", caption, columns, rows, selection=readable)
 
 
 def _spaced(cell: object) -> object:

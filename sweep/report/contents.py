@@ -15,8 +15,10 @@ from sweep.report.fits import offered_fits
 from sweep.report.items import Chart, Table
 from sweep.report.maps import map_charts
 from sweep.report.rank_charts import rank_charts
-from sweep.report.series import UNFINISHED, featured
+from sweep.report.series import featured
 from sweep.report.settings_plots import SettingsPlots
+
+_UNFINISHED = "Unfinished sweep."
 
 
 def safe_name(name: str) -> str:
@@ -26,17 +28,19 @@ def safe_name(name: str) -> str:
 
 class Contents:
     def __init__(self, findings: Findings) -> None:
-        self._is_finished = findings.conclusions.finished
+        # For the end of each caption, so that nothing gets into a paper by mistake.
+        self.unfinished = "" if findings.conclusions.finished else f" {_UNFINISHED}"
+        self._tables: list[Table] = []
         self._charts: dict[str, Chart] = {}
         series = featured(findings)
 
-        self.settings = answer_tables.settings_table(findings)
-        self.answer = answer_tables.answer_table(findings)
+        self.settings = self._listed(answer_tables.settings_table(findings))
+        self.answer = self._listed(answer_tables.answer_table(findings))
 
-        self.ablation = explanation_tables.ablation_table(findings)
-        self.importance = explanation_tables.importance_table(findings)
-        self.by_budget = explanation_tables.budget_table(findings)
-        self.disagreeing = explanation_tables.disagreement_table(findings)
+        self.ablation = self._listed(explanation_tables.ablation_table(findings))
+        self.importance = self._listed(explanation_tables.importance_table(findings))
+        self.by_budget = self._listed(explanation_tables.budget_table(findings))
+        self.disagreeing = self._listed(explanation_tables.disagreement_table(findings))
         self.trial_plots = {
             name: self._added(SettingsPlots(findings, name).charts() if entry.is_tuned else [])
             for name, entry in findings.conclusions.entries.items()
@@ -46,29 +50,29 @@ class Contents:
             for name in findings.explorations
         }
 
-        self.standings = rank_tables.standings_table(findings)
+        self.standings = self._listed(rank_tables.standings_table(findings))
         self.rank_plots = self._added(rank_charts(findings))
-        self.comparisons = answer_tables.comparison_table(findings)
-        self.rank_tests = rank_tables.pair_table(findings)
+        self.comparisons = self._listed(answer_tables.comparison_table(findings))
+        self.rank_tests = self._listed(rank_tables.pair_table(findings))
 
         self.curves = self._added(budget_charts(findings, series))
-        self.by_problem = problem_tables.main_table(findings, series)
-        self.problems = problem_tables.detail_table(findings, series)
+        self.by_problem = self._listed(problem_tables.main_table(findings, series))
+        self.problems = self._listed(problem_tables.detail_table(findings, series))
         self.fits = {fit.problem: fit for fit in offered_fits(findings)}
         self.fit_plots = {
             problem: self._add(fit.chart(f"fit-{problem}")) for problem, fit in self.fits.items()
         }
-        self.audit = audit_tables(findings)
+        self.audit = {title: self._listed(each) for title, each in audit_tables(findings).items()}
 
     def figures(self) -> Iterable[Chart]:
         return self._charts.values()
 
     def tables(self) -> Iterator[Table]:
-        explaining = self.ablation, self.importance, self.by_budget, self.disagreeing
-        comparing = self.standings, self.comparisons, self.rank_tests
-        details = self.by_problem, self.problems, *self.audit.values()
-        every = self.settings, self.answer, *explaining, *comparing, *details
-        return (table for table in every if table.rows)
+        return (table for table in self._tables if table.rows)
+
+    def _listed(self, table: Table) -> Table:
+        self._tables.append(replace(table, about=table.about.rstrip() + self.unfinished))
+        return self._tables[-1]
 
     def _added(self, charts: Iterable[Chart]) -> list[Chart]:
         return [self._add(chart) for chart in charts]
@@ -82,9 +86,9 @@ class Contents:
         def draw() -> Figure:
             with drawing.styled():
                 figure = chart.draw()
-                if not self._is_finished:  # So that it gets into no paper by mistake.
-                    figure.suptitle(UNFINISHED, size="medium", color=drawing.COLOURS[1])
+                if self.unfinished:
+                    figure.suptitle(_UNFINISHED, size="medium", color=drawing.COLOURS[1])
                 return figure
 
-        self._charts[name] = replace(chart, name=name, draw=draw)
+        self._charts[name] = Chart(name, chart.caption + self.unfinished, draw)
         return self._charts[name]

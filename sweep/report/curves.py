@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from sweep.analysis import stats
 from sweep.analysis.findings import Findings
-from sweep.analysis.progress import progress
+from sweep.analysis.progress import RUNS_OF, progress
 from sweep.analysis.traces import EVALUATIONS, SECONDS, Clock
 from sweep.report import drawing
 from sweep.report.items import Chart
-from sweep.report.series import RUNS_OF, Series, rate_interval, warning
+from sweep.report.series import Series, unconfirmed
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.text.phrases import listed
 
@@ -56,7 +56,7 @@ def curves(
     found = {_ERROR.name: np.array(errors)}
     if (judged := np.isin(reached.problems, manifest.problems_with_success)).any():
         tries = int(reached.runs[judged].sum())
-        rates = [rate_interval(hits, tries) for hits in reached.hits[judged].sum(axis=0)]
+        rates = [stats.rate_interval(hits, tries) for hits in reached.hits[judged].sum(axis=0)]
         found[_SUCCESS.name] = np.array(rates)
     return found
 
@@ -65,7 +65,7 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
     """Against each limit that the sweep sets."""
     more = ""
     entries = findings.conclusions.entries
-    contenders = [entry.contender.config_id for entry in entries.values() if entry.contender]
+    contenders = [side.config_id for side in findings.conclusions.contenders.values()]
     if len(series) > max(_FEW_SERIES, len(entries)) and len(contenders) == len(entries):
         series = [each for each in series if each.config_id in contenders]
         more = " Each entry has the better of its winner and its baseline."
@@ -106,7 +106,7 @@ def _charts(
         return
     found = [curves(findings, each, marks, clock) for each in series]
     plot = _Plot(clock, marks, series, found, [_style(each, every) for each in series])
-    note = warning(findings, all(each.phase == "confirm" for each in series))
+    note = unconfirmed(all(each.phase == "confirm" for each in series))
     manifest = findings.manifest
     everywhere = set(manifest.problems_of(series[0].phase)) <= set(manifest.problems_with_success)
     captions = {
@@ -127,7 +127,7 @@ def _charts(
             bands = " Bands are 95% intervals at each point." if has_bands else ""
             yield Chart(
                 f"{objective.name}-against-{clock.name}",
-                f"{caption}{bands} {_on_smaller_budgets(findings, series)}{more} {note}".rstrip(),
+                f"{caption}{bands} {_on_smaller_budgets(findings, series)}{more}{note}",
                 functools.partial(_draw, plot, objective),
             )
 

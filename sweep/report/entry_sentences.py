@@ -142,9 +142,8 @@ def spending(findings: Findings) -> list[str]:
     if failures:
         parts.append(f"In confirmation, the failed runs were {listed(failures)}.")
     means = []
-    for name, entry in answer.entries.items():
-        spent = entry.contender.spending if entry.contender else None
-        if spent and spent.cpu_seconds is not None:
+    for name, side in answer.contenders.items():
+        if (spent := side.spending).cpu_seconds is not None:
             evaluations = f"{spent.evaluations:,.0f} evaluations in " if spent.evaluations else ""
             means.append(f"{evaluations}{figure(spent.cpu_seconds, 2)} s for {name}")
     if means:

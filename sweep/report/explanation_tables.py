@@ -8,7 +8,6 @@ from sweep.analysis.findings import Findings
 from sweep.report.answer_tables import gain, gain_column, gain_sentence, score_form
 from sweep.report.cells import COUNT, P_VALUE, Stretch
 from sweep.report.items import Column, Table, numbers, texts
-from sweep.report.series import warning
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import setting_text, settings_text
 
@@ -36,7 +35,7 @@ def ablation_table(findings: Findings) -> Table:
     caption = (
         "Ablation: the winner against itself with one setting put back to the baseline's, on fresh "
         f"seeds. {the_gain} The p-values and verdicts, but not the gains, have Holm's correction "
-        f"within each entry.{failures if has_failures else ''} {warning(findings, True)}"
+        f"within each entry.{failures if has_failures else ''}"
     )
     return Table("ablation", caption, columns, rows, keys=2)
 
@@ -57,7 +56,7 @@ def importance_table(findings: Findings) -> Table:
     columns = [
         *texts("entry", "setting"),
         Column("importance", ".0%"),
-        Column("plateau", has_stretches=True),
+        Column("plateau", holds=Stretch),
         Column("runs fail with"),
     ]
     return Table("importance", caption, columns, rows, keys=2)
@@ -117,8 +116,7 @@ def _ending(findings: Findings) -> str:
     """For the caption of a table that is read off the surfaces."""
     explorations = findings.explorations.values()
     has_failures = any(each.failing or each.scattered_failures for each in explorations)
-    left_out = "Failed runs are left out. " if has_failures else ""
-    return left_out + warning(findings, True)
+    return "Failed runs are left out." if has_failures else ""
 
 
 def _columns(form: str) -> list[Column]:

@@ -43,7 +43,7 @@ def write_report(findings: Findings, folder: Path) -> None:
         "summary.json": json.dumps(answer, indent=2, allow_nan=False) + "\n",
         "methods.tex": latex_files.methods(findings),
         "references.bib": latex_files.references(),
-        "tables/formulas.tex": latex_files.formulas(contents.fits.values()),
+        "tables/formulas.tex": latex_files.formulas(contents.fits.values(), contents.unfinished),
     }
     sweep = _label_of(findings.folder)
     for chart in contents.figures():

@@ -16,7 +16,7 @@ from sweep.data.synthetic import Synthetic
 from sweep.formula import Formula, r2_text
 from sweep.report import drawing
 from sweep.report.items import Chart
-from sweep.report.series import warning
+from sweep.report.series import unconfirmed
 from sweep.text.phrases import settings_text
 
 _MOST_POINTS = 300
@@ -32,7 +32,7 @@ class Fit:
     parts: list[str]  # The rows on which its R² is given. The last are the ones that are drawn.
     about: str
     linear_r2: str | None  # For data files only.
-    warning: str
+    warning: str  # That it is unconfirmed, if it is.
 
     @property
     def held_out(self) -> str:
@@ -53,8 +53,7 @@ class Fit:
 
     def chart(self, name: str) -> Chart:
         what = "beside the target" if self._is_one_curve else f"against the {self.held_out} rows"
-        caption = f"{self.problem}: the offered formula {what}. {self.warning}"
-        return Chart(name, caption.strip(), self._draw)
+        return Chart(name, f"{self.problem}: the offered formula {what}.{self.warning}", self._draw)
 
     def _draw(self) -> Figure:
         figure = drawing.new_figure(2.3)
@@ -126,8 +125,7 @@ def _linear_nmse(data: engine.Problem) -> float:
 def offered_fits(findings: Findings, only: Collection[str] | None = None) -> list[Fit]:
     """For every problem that has one, or `only` for these."""
     answer = findings.conclusions
-    confirmed = all(entry.is_confirmed for entry in answer.entries.values())
-    problems = answer.problems if confirmed else answer.tuning_problems
+    problems = answer.problems if answer.is_confirmed else answer.tuning_problems
     runs = (findings.best_run(name) for name in problems if only is None or name in only)
     return [_fit(findings, findings.row(run_id)) for run_id in runs if run_id]
 
@@ -153,7 +151,7 @@ def _fit(findings: Findings, run: dict[str, Any]) -> Fit:
         if dataset.noise:
             about += f", with noise {dataset.noise:g} on the training rows"
         about += "."
-    note = warning(findings, confirmed)
+    note = unconfirmed(confirmed)
     return Fit(
         problem, run["algorithm"], run["run_id"], origin, formula, parts, about, reference, note
     )

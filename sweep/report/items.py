@@ -13,6 +13,13 @@ from sweep.text.export import write_csv
 
 Row = Sequence[Any]
 
+_CSV_ENDINGS: dict[type | None, list[str]] = {
+    None: [""],
+    cells.Estimate: ["", " low", " high"],
+    cells.Marked: ["", " significantly worse"],
+    cells.Stretch: [" low", " high", " choices"],
+}
+
 
 @dataclass
 class Chart:
@@ -24,9 +31,7 @@ class Chart:
 class Column(NamedTuple):
     heading: str
     form: str = ""  # Of its numbers, as in cells.py. It is empty for text.
-    has_intervals: bool = False  # Whether its cells are estimates.
-    has_stretches: bool = False
-    has_tests: bool = False  # Whether a cell can be marked as behind the best.
+    holds: type | None = None  # The kind of its cells, if that takes several columns of a CSV file.
 
 
 def texts(*headings: str) -> list[Column]:
@@ -38,7 +43,7 @@ def numbers(form: str, *headings: str) -> list[Column]:
 
 
 def estimates(form: str, *headings: str) -> list[Column]:
-    return [Column(heading, form, has_intervals=True) for heading in headings]
+    return [Column(heading, form, cells.Estimate) for heading in headings]
 
 
 @dataclass
@@ -84,7 +89,7 @@ class Table:
 
     def csv(self) -> str:
         """All rows in full precision, with a column for each number."""
-        header = [heading for column in self.columns for heading in _csv_headings(column)]
+        header = [name + end for name, _, holds in self.columns for end in _CSV_ENDINGS[holds]]
         rows = [
             [value for pair in zip(row, self.columns, strict=True) for value in _csv_values(*pair)]
             for row in self.rows
@@ -94,22 +99,12 @@ class Table:
         return text.getvalue()
 
 
-def _csv_headings(column: Column) -> list[str]:
-    name = column.heading
-    if column.has_stretches:
-        return [f"{name} low", f"{name} high", f"{name} choices"]
-    if column.has_tests:
-        return [name, f"{name} significantly worse"]
-    return [name, f"{name} low", f"{name} high"] if column.has_intervals else [name]
-
-
 def _csv_values(cell: Any, column: Column) -> Sequence[Any]:
-    if isinstance(cell, cells.Failed):
-        return [None] * len(_csv_headings(column))
-    if column.has_stretches:
-        return cell[1:]  # type: ignore[no-any-return]
-    if column.has_tests:
-        return [cell.value, int(cell.is_behind)]
-    if column.has_intervals:
-        return cell or [None] * 3
+    match cell:
+        case None | cells.Failed():
+            return [None] * len(_CSV_ENDINGS[column.holds])
+        case cells.Stretch() | cells.Estimate():
+            return cell[-3:]
+        case cells.Marked() if column.holds:
+            return [cell.value, int(cell.is_behind)]
     return [cells.value_of(cell)]

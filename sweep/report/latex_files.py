@@ -27,9 +27,9 @@ def figure(chart: Chart, sweep: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def formulas(fits: Iterable[Fit]) -> str:
+def formulas(fits: Iterable[Fit], unfinished: str) -> str:
     blocks = [
-        f"{{\\raggedright\\noindent {latex_prose(_introduction(fit))}\n"
+        f"{{\\raggedright\\noindent {latex_prose(_introduction(fit) + unfinished)}\n"
         f"{fit.formula.to_latex_display()}\\par}}"
         for fit in fits
     ]
@@ -39,10 +39,10 @@ def formulas(fits: Iterable[Fit]) -> str:
 def _introduction(fit: Fit) -> str:
     """All that must be known of a formula before it is used."""
     r2 = fit.formula.r2_text(fit.held_out)
-    parts = [f"{fit.problem}, from {fit.entry}, with {fit.held_out} R² {r2}.", fit.warning]
+    text = f"{fit.problem}, from {fit.entry}, with {fit.held_out} R² {r2}.{fit.warning}"
     if fit.beaten_on:
-        parts.append(f"A constant predicts the {fit.beaten_on} rows better, so do not use it.")
-    return " ".join(filter(None, parts))
+        text += f" A constant predicts the {fit.beaten_on} rows better, so do not use it."
+    return text
 
 
 def methods(findings: Findings) -> str:

@@ -59,7 +59,7 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
         unfinished=sentences.unfinished(answer),
         can_go_on=not (answer.finished or is_put_away(findings.folder)),
         go_on=shlex.join(["symsweep", "run", str(findings.folder)]),
-        confirmed=all(entry.is_confirmed for entry in entries.values()),
+        confirmed=answer.is_confirmed,
         entry_advice=advice.entry_advice(answer),
         settings_advice=advice.settings_advice(answer),
         settings="\n".join(filter(None, map(summary.as_toml, entries.values()))),

@@ -7,11 +7,12 @@ from typing import Any
 from sweep.analysis.by_problem import Place, places
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope
+from sweep.analysis.stats import rate_interval
 from sweep.analysis.verdicts import finite_ends
 from sweep.report.answer_tables import score_form
 from sweep.report.cells import COUNT, R2, RATE, Estimate, Failed, Marked
 from sweep.report.items import Column, Row, Table, estimates, numbers, texts
-from sweep.report.series import Series, rate_interval, warning
+from sweep.report.series import Series, unconfirmed
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import listed
 
@@ -35,14 +36,14 @@ _DESCRIBING = 5  # The columns of the detail table that stand before its results
 
 def main_table(findings: Findings, series: list[Series]) -> Table:
     """Problems by methods: the entries' contenders, or one entry's winner and baseline."""
-    entries = findings.conclusions.entries
-    if not all(entry.is_confirmed for entry in entries.values()):
-        return _unconfirmed_table(findings, series)
     answer = findings.conclusions
+    if not answer.is_confirmed:
+        return _unconfirmed_table(findings, series)
+    entries = answer.entries
     objective = answer.objective
     if len(entries) > 1:
-        order = list(answer.ranking.mean_ranks) if answer.ranking else list(entries)
-        sides = {name: side for name in order if (side := entries[name].contender)}
+        order = answer.ranking.mean_ranks if answer.ranking else entries
+        sides = {name: answer.contenders[name] for name in order}
     else:
         [entry] = entries.values()
         sides = {entry.name_of(side): side for side in entry.sides}
@@ -66,8 +67,7 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
     total = ["all problems", *_with_failures(_with_the_best(objective, means), shares)]
     totals = [total] if len(rows) > 1 else []
     columns = _columns(objective, list(sides), has_tests=len(sides) > 1)
-    about = " ".join([*caption, warning(findings, True)])
-    return Table("by-problem", about, columns, rows, totals=totals)
+    return Table("by-problem", " ".join(caption), columns, rows, totals=totals)
 
 
 def _unconfirmed_table(findings: Findings, series: list[Series]) -> Table:
@@ -91,14 +91,15 @@ def _unconfirmed_table(findings: Findings, series: list[Series]) -> Table:
         caption.append("The best of each row is bold, without a test.")
     if any(each.failed for each in series):
         caption.append(_FAILURES)
-    about = " ".join([*caption, warning(findings, is_mixed)])
+    about = " ".join(caption) + unconfirmed(is_mixed)
     columns = _columns(objective, [each.name for each in series], has_tests=False)
     return Table("by-problem", about, columns, rows)
 
 
 def _columns(objective: Objective, names: list[str], has_tests: bool) -> list[Column]:
     first = Column("problem's name" if "problem" in names else "problem")
-    return [first, *(Column(name, score_form(objective), has_tests=has_tests) for name in names)]
+    holds = Marked if has_tests else None
+    return [first, *(Column(name, score_form(objective), holds) for name in names)]
 
 
 def _marked(objective: Objective, found: list[Place]) -> list[Marked]:
@@ -176,7 +177,7 @@ def detail_table(findings: Findings, series: list[Series]) -> Table:
     confirmed = all(each.phase == "confirm" for each in series)
     if findings.manifest.data and not confirmed:
         caption += " In the search, a data file's test figures come from its validation rows."
-    return Table("problems", f"{caption} {warning(findings, confirmed)}", columns, rows, keys=2)
+    return Table("problems", caption + unconfirmed(confirmed), columns, rows, keys=2)
 
 
 def _success(row: dict[str, Any]) -> list[Any]:

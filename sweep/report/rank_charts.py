@@ -15,7 +15,7 @@ from sweep.analysis.rank_sentences import NO_CLAIM
 from sweep.report import drawing
 from sweep.report.critical_difference import draw_critical_difference, joined_groups
 from sweep.report.items import Chart
-from sweep.spec.objectives import OBJECTIVES
+from sweep.spec.objectives import OBJECTIVES, rounded
 from sweep.text.phrases import count, listed
 
 _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
@@ -68,12 +68,12 @@ def _charts(answer: Answer) -> Iterator[Chart]:
 def gaps_to_the_best(answer: Answer) -> dict[str, engine.Floats]:
     """By entry: how far its mean score lies behind the best entry's, on each problem."""
     costs = {
-        name: answer.objective.sign * entry.contender.scores.runs.mean(axis=1)
-        for name, entry in answer.entries.items()
-        if entry.contender and entry.contender.scores
+        name: answer.objective.sign * side.scores.runs.mean(axis=1)
+        for name, side in answer.contenders.items()
+        if side.scores
     }
     best = np.min(list(costs.values()), axis=0)
-    return {name: np.round(each - best, 11) for name, each in costs.items()}
+    return {name: rounded(each - best) for name, each in costs.items()}
 
 
 def _label(answer: Answer, name: str) -> str:

@@ -1,17 +1,13 @@
 """The configurations that a report follows in detail, and their runs."""
 
 import json
-import math
 from dataclasses import dataclass
 from typing import Any
 
-from sweep.analysis import stats
 from sweep.analysis.explanation.sentences import failure_sentences
 from sweep.analysis.findings import Findings
 from sweep.text.phrases import count, settings_text
 
-UNFINISHED = "Unfinished sweep."
-RUNS_OF = "counted WHERE config_id = $config_id AND phase = $phase"
 _FEW_TRIALS = 4  # An unconfirmed entry with no more than these is shown whole.
 
 
@@ -67,28 +63,12 @@ def featured(findings: Findings) -> list[Series]:
     return series
 
 
-def warning(findings: Findings, confirmed: bool) -> str:
-    """For a caption. `confirmed` is whether all that it shows is from fresh seeds."""
-    parts = [] if findings.conclusions.finished else [UNFINISHED]
-    return " ".join(parts if confirmed else [*parts, "Unconfirmed: from the search's runs."])
+def unconfirmed(is_confirmed: bool) -> str:
+    """For the end of a caption, unless all that it shows is from fresh seeds."""
+    return "" if is_confirmed else " Unconfirmed: from the search's runs."
 
 
 def exploratory(findings: Findings, name: str) -> str:
     """The end of a caption, for whatever comes from an entry's surface."""
     failures = failure_sentences(findings.explorations[name])
-    return " ".join([*failures, "Exploratory, not confirmed.", warning(findings, True)]).strip()
-
-
-def interval(row: dict[str, Any], rates: bool) -> tuple[float, float, float]:
-    """From a row with the lists `means`, `variances` and `counts`, one item per problem."""
-    if not rates:
-        return stats.from_moments(row["means"], row["variances"], row["counts"])[:3]
-    runs = sum(row["counts"])
-    hits = sum(mean * count for mean, count in zip(row["means"], row["counts"], strict=True))
-    return rate_interval(hits, runs)
-
-
-def rate_interval(hits: float, runs: int) -> tuple[float, float, float]:
-    """Like a mean, a rate has no bounds from one run."""
-    ends = stats.wilson(hits, runs) if runs > 1 else (-math.inf, math.inf)
-    return hits / runs, *ends
+    return " ".join([*failures, "Exploratory, not confirmed."])

@@ -9,10 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sweep.analysis import stats
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
-from sweep.report.series import interval, warning
+from sweep.report.series import unconfirmed
 from sweep.report.setting_axes import (
     BASELINE,
     FAILED_LABEL,
@@ -63,14 +64,13 @@ class SettingsPlots:
         ]
         self._thinned = f" One trial in {stride} is shown." if stride > 1 else ""
         self._varied = [json.loads(trial["varied"]) for trial in trials]
-        self._scores = np.array([interval(trial, self._objective.is_rate) for trial in trials])
+        self._scores = np.array([self._interval(trial) for trial in trials])
         self._has_intervals = repetitions > 1
         self._best = np.array([trial["config_id"] == winner_id for trial in trials], bool)
         failed = np.array([trial["failed"] for trial in trials], int)
         self._all_failed = failed == runs
         self._some_failed = (failed > 0) & ~self._all_failed
         self._scores[self._all_failed] = np.nan
-        self._warning = warning(findings, self._entry.is_confirmed)
 
     def charts(self) -> Iterator[Chart]:
         if not self._space or self._all_failed.all():
@@ -84,6 +84,12 @@ class SettingsPlots:
         for ending, keys in in_sheets(list(self._space)):
             yield Chart(f"{self._name}-settings{ending}", caption, partial(self._draw, keys))
 
+    def _interval(self, trial: dict[str, Any]) -> tuple[float, float, float]:
+        means, counts = trial["means"], trial["counts"]
+        if self._objective.is_rate:
+            return stats.rate_interval(np.dot(means, counts), sum(counts))
+        return stats.from_moments(means, trial["variances"], counts)[:3]
+
     def _remarks(self) -> str:
         """What the marks mean, for the end of a caption."""
         remarks = f" {self._axes.star.remark}".rstrip()
@@ -91,7 +97,7 @@ class SettingsPlots:
             remarks += " Trials whose runs all failed have no score, and stand above the scale."
         if self._some_failed.any():
             remarks += " Where some runs failed, those count with the worst score."
-        return f"{remarks}{self._thinned} {self._warning}".rstrip()
+        return remarks + self._thinned + unconfirmed(self._entry.is_confirmed)
 
     def _places(self, key: str) -> Any:
         """NaN for a trial in which the setting is off, which is then not drawn."""

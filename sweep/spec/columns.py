@@ -20,7 +20,7 @@ TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its time
 _REFUSED = {"use", "baseline", "runs", "failed", "complete", *PLACE, *columns_with(RESERVED)}
 
 
-class Rows(NamedTuple):
+class BlockRows(NamedTuple):
     """Some rows of one block."""
 
     shared: Row

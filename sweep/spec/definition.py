@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 from sweep.data.problem import ProblemDefinition
 from sweep.methods.method import Settings
 from sweep.spec.effort import SamplerName
-from sweep.spec.roles import Role
+from sweep.spec.roles import Purpose
 
 
 class RangeDefinition(TypedDict):
@@ -46,5 +46,5 @@ class SweepDefinition(TypedDict):
     ablation: bool
     timeout: float | None
     problems: dict[str, ProblemDefinition]
-    problem_roles: dict[str, Role]
+    problem_roles: dict[str, Purpose]
     algorithms: dict[str, EntryDefinition]

@@ -13,6 +13,7 @@ from sweep.text.phrases import figure
 
 FLOOR = 1e-10  # Errors are clipped to FLOOR..1 before their logarithm is taken.
 WORST_SCORE = 0.0  # For every objective: an error of 1, or no success.
+_DECIMALS = 11  # Scores that agree in these differ by rounding alone, and tie.
 _CLIPPED = "with that error taken as at least 10⁻¹⁰ and at most 1"
 _LN_10 = 2.302585092994046
 
@@ -48,8 +49,8 @@ class Objective:
         return -1 if self.is_rate else 1
 
     def rank(self, score: float) -> float:
-        """Lower is better. Scores that differ by rounding alone tie."""
-        return round(self.sign * score, 11)
+        """Lower is better."""
+        return round(self.sign * score, _DECIMALS)
 
     @property
     def margin(self) -> float:
@@ -104,6 +105,10 @@ class Objective:
     def gain(self, difference: float) -> float:
         """A difference in score as how many times lower an error is, or as points of a rate."""
         return 100 * difference if self.is_rate else 10.0**-difference
+
+
+def rounded(scores: engine.Floats) -> engine.Floats:
+    return np.round(scores, _DECIMALS)
 
 
 def log_errors(nmse: engine.Floats) -> engine.Floats:

@@ -20,7 +20,7 @@ class Sweep:
 
     keys: SweepKeys
     problems: dict[str, Problem]
-    problem_roles: dict[str, roles.Role]
+    problem_roles: dict[str, roles.Purpose]
     entries: dict[str, Entry]
     content: bytes  # The sweep file.
     files: dict[str, bytes]  # The files that it names.

@@ -12,12 +12,12 @@ from sweep.spec.data_problems import read_datasets
 from sweep.spec.document import BuiltInKeys, DataKeys, FormulaKeys, SweepKeys, at, validated
 from sweep.spec.files import Files
 from sweep.spec.law_problems import built_in_problems, formula_problem
-from sweep.spec.roles import Role, roles_of
+from sweep.spec.roles import Purpose, roles_of
 
 _Asked = Dataset | Synthetic | LawDefinition  # A built-in problem gets its name last.
 
 
-def read_problems(keys: SweepKeys, files: Files) -> tuple[dict[str, Problem], dict[str, Role]]:
+def read_problems(keys: SweepKeys, files: Files) -> tuple[dict[str, Problem], dict[str, Purpose]]:
     """All problems by name, and the role of each that does not serve in all phases."""
     lists = {"problems": keys.problems, "confirm_problems": keys.confirm_problems or []}
     asked: dict[str, list[_Asked]] = {}

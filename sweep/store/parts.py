@@ -23,7 +23,7 @@ import pyarrow.parquet as pq
 
 from sweep.errors import InputError
 from sweep.methods.record import OUTCOME, PLACE
-from sweep.spec.columns import Rows
+from sweep.spec.columns import BlockRows
 from sweep.store.disk import write_atomically
 from sweep.store.formats import RowUpgrade
 from sweep.store.lock import check_still_held
@@ -235,7 +235,7 @@ class Writer:
         self._folder = folder
         self._schema = schema_for(settings)
         self._of_few_values = [field.name for field in self._schema if _has_few_values(field)]
-        self._rows: list[Rows] = []
+        self._rows: list[BlockRows] = []
         self._unsaved = 0  # How many rows those are.
         for name in ("runs", "pending"):
             (folder / name).mkdir(exist_ok=True)
@@ -251,7 +251,7 @@ class Writer:
             self._write(folder / "runs" / "part-000000.parquet", self._schema.empty_table())
         self.seal()
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: BlockRows) -> None:
         self._rows.append(rows)
         self._unsaved += rows.size
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 import engine
 from sweep.methods.record import NO_COUNT, OUTCOME, PLACE, Outcome, Trace
-from sweep.spec.columns import Row, Rows, as_columns
+from sweep.spec.columns import BlockRows, Row, as_columns
 
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]
@@ -44,7 +44,7 @@ def schema_for(settings: dict[str, str]) -> pa.Schema:
     return pa.schema(_PLACE | {name: _SETTINGS[kind] for name, kind in settings.items()} | _OUTCOME)
 
 
-def to_table(groups: Sequence[Rows], schema: pa.Schema) -> pa.Table:
+def to_table(groups: Sequence[BlockRows], schema: pa.Schema) -> pa.Table:
     own = {name for rows in groups for name in rows.own}
     group_of_row = pa.array(np.repeat(np.arange(len(groups)), [rows.size for rows in groups]))
 
@@ -62,7 +62,7 @@ def to_table(groups: Sequence[Rows], schema: pa.Schema) -> pa.Table:
 
 def as_stored(outcome: Mapping[str, Any]) -> Row:
     """One run's outcome as it would be read back."""
-    [row] = to_table([Rows({}, as_columns([dict(outcome)]))], schema_for({})).to_pylist()
+    [row] = to_table([BlockRows({}, as_columns([dict(outcome)]))], schema_for({})).to_pylist()
     return row  # type: ignore[no-any-return]
 
 

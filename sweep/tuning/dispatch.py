@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sweep.spec import Sweep
-from sweep.spec.columns import PHASES, Row, Rows
+from sweep.spec.columns import PHASES, BlockRows, Row
 from sweep.store.manifest import Manifest
 from sweep.tuning.blocks import Block
 from sweep.workers.queue import RunQueue
@@ -58,11 +58,11 @@ class Dispatcher:
         self.queue.promote(spans)
         return spans
 
-    def finish(self, ended: Ended) -> Rows:
+    def finish(self, ended: Ended) -> BlockRows:
         """Note how some runs have ended, and return their rows."""
         (recipe, positions), columns = ended
         block, shared = self._blocks[recipe]
-        rows = Rows(shared, columns)
+        rows = BlockRows(shared, columns)
         block.scores.flat[positions.start : positions.stop] = columns["score"]
         block.missing -= len(positions)
         block.failed += columns["status"].count("failed")

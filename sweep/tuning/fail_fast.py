@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from sweep.errors import SweepError
-from sweep.spec.columns import Rows
+from sweep.spec.columns import BlockRows
 from sweep.tuning.blocks import Block
 from sweep.tuning.dispatch import OPENING_RUNS
 from sweep.workers.spans import Span
@@ -20,12 +20,12 @@ class FailFast:
         self._enough_trials = min(planned_trials, OPENING_RUNS)
         self._opening: set[str] = set()  # The ids of the opening runs that have not ended.
         self._failed_trials: set[str] = set()
-        self._failures: list[Rows] = []
+        self._failures: list[BlockRows] = []
 
     def expect(self, opening: list[Span]) -> None:
         self._opening = {span.first_job().run_id for span in opening}
 
-    def admit(self, rows: Rows) -> list[Rows]:
+    def admit(self, rows: BlockRows) -> list[BlockRows]:
         """The rows that may now be saved. Raises once the opening runs have all failed.
 
         With few trials in flight, it waits for more: one bad configuration must not stop an entry.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import engine
 from sweep.formula.canonical import canonical, count_nodes
 from sweep.formula.reading import read_expression
-from sweep.methods.record import Member
+from sweep.methods.record import FrontMember
 
 
-def measure_front(expressions: Sequence[str], rows: engine.Problem) -> list[Member]:
+def measure_front(expressions: Sequence[str], rows: engine.Problem) -> list[FrontMember]:
     """Those with a lower training error than all smaller ones, by the field's `size`."""
     trees = {expression: engine.from_text(expression) for expression in expressions}
     measured = []
@@ -18,12 +18,14 @@ def measure_front(expressions: Sequence[str], rows: engine.Problem) -> list[Memb
         error, _ = engine.prediction_errors(engine.predict(tree, rows.train_x), rows.train_y)
         measured.append((size, math.inf if error is None else error, expression))
 
-    front: list[Member] = []
+    front: list[FrontMember] = []
     lowest = math.inf
     for size, error, expression in sorted(measured):
         if error < lowest:
             lowest = error
             predicted = engine.predict(trees[expression], rows.test_x)
             test, _ = engine.prediction_errors(predicted, rows.test_y)
-            front.append(Member(size=size, expression=expression, train_nmse=error, test_nmse=test))
+            front.append(
+                FrontMember(size=size, expression=expression, train_nmse=error, test_nmse=test)
+            )
     return front

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sweep import Budget
-from sweep.spec.columns import Rows, as_columns
+from sweep.spec.columns import BlockRows, as_columns
 from sweep.store.schema import schema_for, to_table
 from sweep.workers.jobs import Job
 from sweep.workers.queue import RunQueue
@@ -60,6 +60,6 @@ def test_shared_and_own_columns_give_the_rows_that_they_stand_for(blocks):
             | ({"status": "failed", "failure": "why"} if failed else {"status": "ok", "size": seed})
             for seed, failed in enumerate(failures)
         ]
-        groups.append(Rows(shared, as_columns(own)))
+        groups.append(BlockRows(shared, as_columns(own)))
         expected += [dict.fromkeys(schema.names) | shared | row | {"trace": []} for row in own]
     assert to_table(groups, schema).to_pylist() == expected
