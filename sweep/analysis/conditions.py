@@ -25,13 +25,14 @@ TASK_SETTINGS = (
 OTHER_CONSTANTS = "others"
 OVERRUN = 1.1  # A run that spends more than this many times its limit is reported.
 
-_BINARY = {"+": " + ", "-": " - ", "*": "*", "/": "div(", "**": "^"}
-_UNARY = [name for name in engine.FUNCTIONS if name not in _BINARY]
-_WRITTEN = _BINARY | {name: f"{name}(" for name in _UNARY}  # As each stands in `text` below.
+# As a regular expression finds each function in `text` below.
+_WRITTEN = {each.sign or each.name: rf"\b{each.name}\(" for each in engine.TABLE.values()}
+_WRITTEN |= {"+": r" \+ ", "-": " - ", "*": r"\*", "**": r"\^"}
 _NUMBER = r"-?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)"
 _COUNTS = ", ".join(
-    f"len(string_split(text, '{text}')) - 1 AS \"{name}\"" for name, text in _WRITTEN.items()
+    f"len(regexp_extract_all(text, '{text}')) AS \"{name}\"" for name, text in _WRITTEN.items()
 )
+_CHILDREN = " + ".join(f'{f.arity} * "{f.sign or f.name}"' for f in engine.TABLE.values())
 
 # The text of a formula holds more than its tree: the final scaling adds one + and one *, and each
 # weight one *. So the text's nodes, less `formula_length`, tell how many weights there are.
@@ -48,14 +49,13 @@ WITH counted AS (
     WHERE expression IS NOT NULL AND list_contains($ids, config_id)
 ),
 weighed AS (
-    SELECT *, (1 + 2 * ("+" + "-" + "*" + "/" + "**") + {" + ".join(_UNARY)}
-               - 4 * scaled - formula_length) // 2 AS weights
+    SELECT *, (1 + {_CHILDREN} - 4 * scaled - formula_length) // 2 AS weights
     FROM counted
 )
 SELECT config_id, bool_or(weights > 0) AS weights, bool_or("+" > scaled) AS "+",
        bool_or(is_plug_in AND numbers > weights + 2 * scaled) AS constants,
        bool_or("*" > scaled + weights) AS "*",
-       bool_or(COLUMNS({["-", "/", "**", *_UNARY]}) > 0)
+       bool_or(COLUMNS({[name for name in _WRITTEN if name not in ("+", "*")]}) > 0)
 FROM weighed GROUP BY config_id
 """
 _SPENT = f"""

@@ -66,7 +66,9 @@ def fit_command(
     ] = None,
     sigma: Annotated[str | None, _option("NAME", "The target's error bars.")] = None,
     loss: Annotated[Loss, typer.Option(help="What the constants minimise.")] = Loss.squared,
-    functions: Annotated[str | None, _option("LIST", "Such as sin,exp. Default: all.")] = None,
+    functions: Annotated[
+        str | None, _option("LIST", "Such as sin,exp,atan. Default: those of concise.")
+    ] = None,
     seconds: Annotated[float | None, _option("S", "Search so long. The answer may vary.")] = None,
     seed: Annotated[int, _option("N", "Another seed is another search.")] = 0,
     out: Annotated[Path | None, _option("DIR", "For pictures, LaTeX and a NumPy function.")] = None,

@@ -39,6 +39,7 @@ class Source:
     companions: OwnFiles = field(default_factory=dict)  # The user's other files that it needs.
     copy_name: str = ""  # The plug-in file's name, if it was read from a copy that has another.
     more_folders: tuple[Path, ...] = ()  # Where else those files were looked for.
+    settings: tuple[str, ...] = ()  # The texts among its entry's settings, which may name files.
 
     def with_companions(self, more_folders: Sequence[Path] = ()) -> Self:
         """The source with the user's own modules, as far as they show without running it."""
@@ -117,7 +118,7 @@ class Source:
         """By name, the files that the code names, and that are outputs or have appeared since."""
         folders = self.folder, *self.more_folders
         modules = {name: file for name, file in self.files.items() if name.endswith(".py")}
-        named = (named_files(name, file, folders) for name, file in modules.items())
+        named = (named_files(name, file, folders, self.settings) for name, file in modules.items())
         gathered = {file.path for file in self.files.values()}
         return {name: path for each in named for name, path, _ in each if path not in gathered}
 
@@ -174,7 +175,7 @@ class Source:
 
     def _gathered(self, missed: Collection[str], more_folders: Sequence[Path]) -> Self:
         modules = [*missed] if self.plug_in else [top_level(self.origin), *missed]
-        companions = gather(self.plug_in, modules, [self.folder, *more_folders])
+        companions = gather(self.plug_in, modules, [self.folder, *more_folders], self.settings)
         return dataclasses.replace(self, companions=companions, more_folders=tuple(more_folders))
 
     @cached_property

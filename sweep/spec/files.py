@@ -1,10 +1,12 @@
 """The files that a sweep file names."""
 
+import dataclasses
 import functools
 import glob
 import itertools
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,6 +62,14 @@ def _is_results_folder(folder: Path) -> bool:
     return False
 
 
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
+
+
 class Files:
     """Reads files relative to the sweep file, and keeps them for the results folder.
 
@@ -106,9 +116,9 @@ class Files:
             self.contents[given] = read_file(self._path(given), limit)
         return self.contents[given]
 
-    def source(self, use: str) -> Source:
+    def source(self, use: str, table: object) -> Source:
         """The code that an entry's `use` names. To find all of it, this runs a plug-in's module."""
-        source = self.bare_source(use)
+        source = dataclasses.replace(self.bare_source(use), settings=tuple(_texts_in(table)))
         return source.completed(self._more_folders) if source.origin else source
 
     def bare_source(self, use: str) -> Source:

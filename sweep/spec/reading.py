@@ -128,4 +128,4 @@ def _source(entry: str, table: dict[str, Any], files: Files) -> Source:
             'another name says use = "tabu", use = "file.py:Class" for your own, or '
             'use = "module:Class" for a scikit-learn regressor.'
         )
-    return files.source(use)
+    return files.source(use, table)

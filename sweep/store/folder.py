@@ -41,7 +41,7 @@ _UNWRITABLE = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIS
 
 class Claim(NamedTuple):
     manifest: Manifest
-    finished: Snapshot | None = None  # The rows, where no run is left to make.
+    finished: Snapshot | None = None  # The rows of a sweep that stays as another release left it.
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def claim(folder: Path, sweep: Sweep, say: Say) -> Iterator[Claim]:
             say("Finished the change-over that was interrupted. The former sweep is in earlier/.")
         manifest = Manifest.of(sweep)
         claimed = _go_on(folder, sweep, manifest, say) if holds_results(folder) else Claim(manifest)
-        if claimed.manifest is manifest:  # A finished folder of another release keeps its own.
+        if not claimed.finished:
             manifest.write(folder)
         write_inputs(folder, sweep, claimed.manifest, say)
         yield claimed
@@ -110,15 +110,15 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
         )
     rows = Snapshot.of(folder, old.settings, old.row_upgrades)
     held = rows.verify()
-    is_finished = old.finished_runs == held
     if is_unchanged(old, new) and rows.has_todays_columns():
         continue_attempt(old, new)
         new.finished_runs = old.finished_runs
         new.entries = old.entries
         new.tuned_on = old.tuned_on
         new.add_versions(old)
-        return Claim(new, rows if is_finished else None)
+        return Claim(new)
     last = Former(old, rows, sweep, new)
+    is_finished = old.finished_runs == held and not rows.upgraded  # A correction is to be stored.
     if is_finished and _asks_the_same(folder, sweep, old, new) and last.all_runs_hold:
         say("The sweep is finished and all its runs hold, so it stays as its release left it.")
         return Claim(old, rows)

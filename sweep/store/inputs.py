@@ -124,10 +124,10 @@ def _write(path: Path, content: bytes) -> None:
 
 def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:
     """An entry's code, from the folder's own copies."""
-    files, use = Files(folder, manifest.inputs, {}), manifest.sweep["algorithms"][entry]["use"]
+    files, defined = Files(folder, manifest.inputs, {}), manifest.sweep["algorithms"][entry]
     # An earlier replay may have written beside them.
-    outputs.note(without_a_copy(files.source(use), folder, manifest))
-    return files.source(use)
+    outputs.note(without_a_copy(files.source(defined["use"], defined), folder, manifest))
+    return files.source(defined["use"], defined)
 
 
 def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:

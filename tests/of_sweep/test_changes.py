@@ -89,6 +89,13 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
+def as_if_unfinished(folder):
+    """A new release leaves a finished folder as it is."""
+    manifest = sweep.load(folder).manifest
+    manifest.finished_runs = None
+    manifest.write(folder)
+
+
 def replays(results):
     """Whether making every row of the folder again gives that row."""
     from sweep.cli.replay import _compared, _job_for, _worker_for
@@ -444,6 +451,7 @@ def test_an_edit_of_the_engines_source_alone_costs_nothing(home, monkeypatch, ru
     ],
 )
 def test_a_revision_remakes_the_runs_that_depend_on_it(home, monkeypatch, runs_made, part, remade):
+    as_if_unfinished(home / "out")
     with monkeypatch.context() as release:
         if part == "scoring":
             release.setattr(ids, "SCORING_REVISION", 99)
@@ -464,6 +472,8 @@ def test_a_new_setting_changes_no_id_and_costs_no_run(home, monkeypatch, runs_ma
     later.__module__ = engine.Tabu.__module__
     before = rows(home / "out")
     monkeypatch.setitem(engine.ALGORITHMS, "tabu", later)
+    assert rows(go_on(home).folder) == before
+    as_if_unfinished(home / "out")
     after = rows(go_on(home).folder)
     assert {row.pop("patience") for row in after} == {7, None}
     assert (after, runs_made.count) == (before, 0)
@@ -549,7 +559,7 @@ def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
     for out in killed:
         # Until the next command, readers get one of the two sweeps, whole.
         seen.add(frozenset(timed(out)))
-        with claim(out, plan, str) as manifest:
+        with claim(out, plan, str) as (manifest, _):
             assert manifest.attempt == 2
         assert timed(out).keys() == kept
         assert os.listdir(out / "earlier") == ["1"]

@@ -209,6 +209,25 @@ def test_an_edit_to_a_file_that_the_code_names_is_seen(tmp_path, monkeypatch, wa
     assert stored.digest() == read_sweep(file).entries["a"].source.digest()
 
 
+@pytest.mark.parametrize("path", ["{}.txt", "../{}.txt"])
+def test_an_edit_to_a_file_that_a_setting_names_costs_only_that_entry(tmp_path, runs_made, path):
+    text = adapter(value=f"({HERE} / self.weights).read_text()")
+    files = {"plug.py": text.replace("class Plug:", "class Plug:\n    weights: str")}
+    home, out = tmp_path / "home", tmp_path / "out"
+    file = lay_out(home, files | {path.format(name): "1" for name in "ab"})
+    for name, value in ("a", repr(path.format("a"))), ("b", [path.format("b")]):
+        entry = f'[algorithms.{name}]\nuse = "plug.py:Plug"\nweights = {value}\n'
+        file.write_text(file.read_text() + entry)
+    assert values(file, out) == {"a": "1", "b": "1"}
+
+    made = runs_made.count
+    (home / path.format("b")).write_text("2")
+    assert values(file, out) == values(out, None) == {"a": "1", "b": "2"}
+    assert runs_made.count == made + made / 2
+    for name, entry in read_sweep(file).entries.items():
+        assert stored_source(out, sweep.load(out).manifest, name).digest() == entry.source.digest()
+
+
 ELSEWHERE = {
     "in full": "Path('{data}/w.txt')",
     "by its folder and its name": "Path('{data}', 'w.txt')",

@@ -10,8 +10,8 @@ from sweep.methods.source import Source
 
 FOLLOWS_FROM_THE_BUDGET = "it follows from the sweep's budget and seconds"
 
-_ENGINE_NAMES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**"}
-_ENGINE_NAMES |= {"logabs": "log", "sqrtabs": "sqrt"}
+_ENGINE_NAMES = {each.name: each.sign for each in engine.TABLE.values() if each.sign}
+_ENGINE_NAMES |= {"logabs": "log", "sqrtabs": "sqrt", "fmin": "min", "fmax": "max"}
 
 
 class Rival(Regressor):
