@@ -94,11 +94,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         "budget": [Interval(Real, 1, engine.BUDGET_LIMIT, closed="both"), None],
         "functions": [str, list, tuple, None],
         "loss": [StrOptions(set(LOSSES))],
-        "n_jobs": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(Integral, None, -1, closed="right"),
-            None,
-        ],
+        "n_jobs": [Integral, None],  # joblib refuses 0.
         "random_state": ["random_state"],
     }
 

@@ -94,24 +94,18 @@ def _read(file: Path, columns: Columns) -> Table:
     separator = "\t" if columns.separator in ("tab", r"\t") else columns.separator
     if separator not in (None, ",", ";", "\t", "|", " "):
         raise InputError("the separator must be a comma, a semicolon, a bar, a space, or tab.")
-    try:
-        return read_table(
-            read_file(file, MAX_BYTES),
-            str(file),
-            None if columns.target is None else _column(columns.target),
-            [_column(name) for name in columns.inputs] or None,
-            sigma=None if columns.sigma is None else _column(columns.sigma),
-            header=columns.header,
-            sheet=columns.sheet,
-            separator=separator,
-            min_rows=FEWEST_ROWS,
-            spelling=COMMAND_LINE,
-        )
-    except InputError as error:
-        message = str(error)
-        if any("," in name and repr(name) in message for name in columns.inputs):
-            message += " Give --inputs once for each column."
-        raise InputError(message) from None
+    return read_table(
+        read_file(file, MAX_BYTES),
+        str(file),
+        None if columns.target is None else _column(columns.target),
+        [_column(name) for name in columns.inputs] or None,
+        sigma=None if columns.sigma is None else _column(columns.sigma),
+        header=columns.header,
+        sheet=columns.sheet,
+        separator=separator,
+        min_rows=FEWEST_ROWS,
+        spelling=COMMAND_LINE,
+    )
 
 
 def _column(typed: str) -> str | int:

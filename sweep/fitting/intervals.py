@@ -5,10 +5,12 @@ widened where the noise is uneven or the rows depend on each other.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy import linalg
+from scipy.special import stdtrit
 
 import engine
 from sweep.fitting.noise import basis_of, noise_sizes
@@ -19,6 +21,7 @@ _UNDETERMINED = 1e-12  # The least singular value of a Jacobian whose columns ha
 _LEAST_FREEDOM = 1e-6  # 1 - leverage, for rows that have a constant to themselves.
 _SURELY_UNEVEN = 2.0  # Standard deviations of White's test.
 _SAME = 0.01  # Standard errors. A constant that moves less in the free fit has not moved.
+_norm = partial(linalg.norm, check_finite=False)  # Unlike NumPy's, it does not overflow.
 
 
 class Estimate(NamedTuple):
@@ -41,6 +44,7 @@ class _Spread(NamedTuple):
     half_width: float
 
 
+@np.errstate(all="ignore")
 def estimates(
     task: Task,
     constants: list[engine.Constant],
@@ -50,14 +54,33 @@ def estimates(
     groups: Positions | None,
 ) -> list[Estimate]:
     """From a free fit under these weights. Rows of one of the `groups` depend on each other."""
-    with np.errstate(all="ignore"):
-        spreads = _spreads(task, values, weights[:, None] * jacobian, weights, groups)
-    return [_estimate(task, *each) for each in zip(constants, spreads, strict=True)]
+    jacobian = weights[:, None] * jacobian
+    rows, count = jacobian.shape
+    residuals = weights * (task.y - values)
+    influence = _influence(jacobian)
+    if influence is None or rows <= count or not np.isfinite(residuals).all():
+        return [_estimate(task, each, [_Spread(math.inf, math.inf)]) for each in constants]
+    basis = basis_of(jacobian)
+    sizes = noise_sizes(residuals, basis, values, weights)
+    even_basis = basis_of(basis / sizes[:, None])
+    evened = residuals / sizes - even_basis @ (even_basis.T @ (residuals / sizes))
+    noise = math.sqrt(evened @ evened / (rows - count))
+    left_out = _left_out(residuals, basis, groups)
+
+    found = []
+    for constant, pulls in zip(constants, influence.T, strict=True):
+        ways = [_by_students_t(noise * _norm(pulls * sizes), rows - count)]
+        ways.append(_by_students_t(constant.least_error))
+        if task.sigma is not None:
+            ways.append(_by_students_t(_norm(pulls * weights * task.sigma)))
+        if groups is not None or np.ptp(sizes) or _is_uneven(evened / noise, pulls * sizes):
+            ways.append(_by_jackknife(pulls, left_out, sizes, groups))
+        found.append(_estimate(task, constant, ways))
+    return found
 
 
 def _estimate(task: Task, constant: engine.Constant, spreads: list[_Spread]) -> Estimate:
     """The widest of the ways counts."""
-    spreads = [*spreads, _by_normal(constant.least_error)]
     error = max(each.standard_error for each in spreads)
     half = max(each.half_width for each in spreads)
     free = constant.free
@@ -76,37 +99,6 @@ def _estimate(task: Task, constant: engine.Constant, spreads: list[_Spread]) -> 
         is_exponent=constant.is_exponent,
         inputs=tuple(task.inputs[column] for column in constant.inputs),
     )
-
-
-def _spreads(
-    task: Task,
-    values: engine.Floats,
-    jacobian: engine.Floats,
-    weights: engine.Floats,
-    groups: Positions | None,
-) -> list[list[_Spread]]:
-    """For each constant, its error by each way that applies."""
-    rows, count = jacobian.shape
-    residuals = weights * (task.y - values)
-    influence = _influence(jacobian)
-    if influence is None or rows <= count or not np.isfinite(residuals).all():
-        return [[_Spread(math.inf, math.inf)]] * count
-    basis = basis_of(jacobian)
-    sizes = noise_sizes(residuals, basis, values, weights)
-    even_basis = basis_of(basis / sizes[:, None])
-    evened = residuals / sizes - even_basis @ (even_basis.T @ (residuals / sizes))
-    noise = math.sqrt(evened @ evened / (rows - count))
-    left_out = _left_out(residuals, basis, groups)
-
-    spreads = []
-    for pulls in influence.T:
-        ways = [_by_students_t(noise * _norm(pulls * sizes), rows - count)]
-        if task.sigma is not None:
-            ways.append(_by_normal(_norm(pulls * weights * task.sigma)))
-        if groups is not None or np.ptp(sizes) or _is_uneven(evened / noise, pulls * sizes):
-            ways.append(_by_jackknife(pulls, left_out, sizes, groups))
-        spreads.append(ways)
-    return spreads
 
 
 def _influence(jacobian: engine.Floats) -> engine.Floats | None:
@@ -151,16 +143,6 @@ def _by_jackknife(
     return _by_students_t(_norm(moves), freedom)
 
 
-def _by_normal(error: float) -> _Spread:
-    """For an error that is known, and not estimated from the residuals."""
-    return _Spread(error, float(ndtri(_UPPER)) * error)
-
-
-def _by_students_t(error: float, freedom: float) -> _Spread:
+def _by_students_t(error: float, freedom: float = math.inf) -> _Spread:
+    """An error that is known, and not estimated from the residuals, has infinite freedom."""
     return _Spread(error, float(stdtrit(freedom, _UPPER)) * error)
-
-
-def _norm(numbers: engine.Floats) -> float:
-    """Without overflow, since a constant may be of any size."""
-    largest = float(np.abs(numbers).max())
-    return largest * float(np.linalg.norm(numbers / largest)) if largest else 0.0

@@ -81,7 +81,14 @@ def finished_front(
     finish = discovery.finisher(rows)
 
     def on_front(finished: engine.Finished) -> FrontMember:
-        return _on_front(task, finished, _constants(task, discovery, rows, finished, groups))
+        weights = task.weights
+        constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
+        if task.is_relative and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
+            # Rows that are low by luck weigh more, which would bias every interval downwards.
+            weights = task.weights_at(values)
+            constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
+        found = estimates(task, constants, values, jacobian, weights, groups) if constants else []
+        return _on_front(task, finished, found)
 
     safe = sorted((each for each in members[1:] if each.is_safe), key=lambda each: each.score)
     best, finished = next((each, done) for each in (members[0], *safe) if (done := finish(each)))
@@ -93,22 +100,6 @@ def finished_front(
     if simpler := _without_dead_terms(chosen, rivals):
         return simpler, _front(simpler, rivals), False
     return chosen, _front(chosen, rivals), not best.is_safe
-
-
-def _constants(
-    task: Task,
-    discovery: engine.Discovery,
-    rows: Positions,
-    finished: engine.Finished,
-    groups: Positions | None,
-) -> list[Estimate]:
-    weights = task.weights
-    constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
-    if task.is_relative and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
-        # Rows that are low by luck weigh more, which would bias every interval downwards.
-        weights = task.weights_at(values)
-        constants, (values, jacobian) = discovery.free_fit(finished, rows, weights)
-    return estimates(task, constants, values, jacobian, weights, groups) if constants else []
 
 
 def _without_dead_terms(chosen: FrontMember, rivals: list[FrontMember]) -> FrontMember | None:

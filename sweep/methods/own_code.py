@@ -206,7 +206,10 @@ class _Gathering:
             followed.update(waiting)
             for module in waiting:
                 for place in own_places(module, self._folders, self._plug_in):
-                    self._read_module(module, place)
+                    if place.is_file():
+                        self._read(PurePath(place.name), place)
+                    for path in _modules_in(place):
+                        self._read(module / path.relative_to(place), path)
         return dict(sorted(self._files.items()))
 
     def add(self, name: str, file: OwnFile) -> None:
@@ -217,13 +220,6 @@ class _Gathering:
         for member, path, pattern in named_files(name, file, self._folders, self._settings):
             if not outputs.is_noted(path):
                 self._read(member, path, is_opened=True, pattern=pattern)
-
-    def _read_module(self, module: str, place: Path) -> None:
-        if place.is_file():
-            self._read(PurePath(place.name), place)
-            return
-        for path in _modules_in(place):
-            self._read(module / path.relative_to(place), path)
 
     def _read(self, name: PurePath, path: Path, is_opened: bool = False, pattern: str = "") -> None:
         if name.as_posix() in self._files:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweep.data.datafile import MAX_COLUMNS, MAX_ROWS, read_table
+from sweep.data.datafile import MAX_ROWS, read_table
+from sweep.data.datafile.sheet import MAX_COLUMNS
 from sweep.errors import InputError
 
 CLEAN = "a,b,y\n1.5,-20,0.25\n2.5,1300,0.5\n3.5,40,0.75\n"

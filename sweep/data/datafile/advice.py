@@ -7,6 +7,7 @@ Spelling = dict[str, str]  # How each option is typed.
 SWEEP_FILE = {
     "target": "`target`",
     "inputs": "`inputs`",
+    "several": 'If those are several inputs, list them as ["a", "b"].',
     "header": "header = N",
     "no_header": "header = false",
     "sheet": 'sheet = "..."',
@@ -15,6 +16,7 @@ SWEEP_FILE = {
 COMMAND_LINE = {
     "target": "--target",
     "inputs": "--inputs",
+    "several": "If those are several inputs, give --inputs once for each.",
     "header": "--header N",
     "no_header": "--header 0",
     "sheet": "--sheet NAME",

@@ -88,7 +88,8 @@ class Sheet:
             cause = f"{self.name} has no column {wanted!r}."
             if not any(self.labels):
                 raise Refusal(cause, _NO_HEADER)
-            raise InputError(f"{cause} {engine.suggestion(wanted, self.names)}")
+            cause += f" {engine.suggestion(wanted, self.names)}"
+            raise Refusal(cause, "{several}") if "," in wanted else InputError(cause)
         return alike[0]
 
     def place(self, row: int) -> str:

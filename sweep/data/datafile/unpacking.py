@@ -47,7 +47,7 @@ class Answer(TypedDict, total=False):
     characters: int  # In all cells of text.
     batches: list[bytes]  # Each a pickled list of rows, from the sheet's first row on.
     merged: list[tuple[int, int, int]]  # First row, last row, and place in a row, all from 0.
-    hidden: list[range]  # Of rows.
+    hidden: set[int]  # Rows.
 
 
 class _Layout:
@@ -133,7 +133,8 @@ def _unpack(request: Request) -> Answer:
     if (sheet.height - 1) * sheet.width > request["most_cells"]:
         return answer
     answer["batches"], answer["characters"] = _batches(sheet)
-    title, (_, margin) = sheet.name, sheet.start or (0, 0)
+    title, (top, margin) = sheet.name, sheet.start or (0, 0)
+    end = top + sheet.height  # An .ods may hide a million empty rows below the table.
     del sheet  # It is loaded once more for its merged cells, which an .ods refuses.
     layout = _Layout(request["content"], title)
     merged = layout.merged
@@ -141,7 +142,7 @@ def _unpack(request: Request) -> Answer:
         ranges = book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges
         merged = [(top, bottom, left) for (top, left), (bottom, _) in ranges]
     answer["merged"] = [(top, bottom, column - margin) for top, bottom, column in merged]
-    answer["hidden"] = layout.hidden
+    answer["hidden"] = {row for rows in layout.hidden for row in rows[: max(end - rows.start, 0)]}
     return answer
 
 

@@ -46,15 +46,11 @@ def records(content: bytes, name: str, wanted: str | None) -> Iterator[Record]:
     check_size(name, height - 1, width, sheet.get("characters", 0))
 
     rows = itertools.chain.from_iterable(map(pickle.loads, sheet["batches"]))
-    hidden = iter(sheet["hidden"])
-    next_hidden = next(hidden, None)
     for row, values in enumerate(_filled_down(rows, sheet["merged"])):
-        while next_hidden is not None and next_hidden.stop <= row:
-            next_hidden = next(hidden, None)
         cells = list(map(_text, values))
         if any(cells):
             unmarked = list(map(_unmarked, values, cells))
-            yield Record(row + 1, cells, unmarked=unmarked, is_hidden=row in (next_hidden or ()))
+            yield Record(row + 1, cells, unmarked=unmarked, is_hidden=row in sheet["hidden"])
 
 
 def _unpacked(content: bytes, name: str, wanted: str | None) -> unpacking.Answer:
