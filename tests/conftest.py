@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import subprocess
+from unittest.mock import patch
 
 import pytest
 from filelock import FileLock
@@ -118,6 +119,19 @@ def copied(small, tmp_path):
 def blank_figures(monkeypatch):
     """As `harness.BLANK_FIGURES`, for reports that this process writes."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+
+
+@pytest.fixture(scope="module")
+def no_pdfs():
+    """This process saves figures as SVG alone. The fonts of the PDFs take half a report's time."""
+    from matplotlib.figure import Figure
+
+    def unless_pdf(figure, *arguments, save=Figure.savefig, **options):
+        if options.get("format") != "pdf":
+            save(figure, *arguments, **options)
+
+    with patch.object(Figure, "savefig", unless_pdf):
+        yield
 
 
 @pytest.fixture

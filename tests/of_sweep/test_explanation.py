@@ -16,6 +16,8 @@ from sweep.spec.possible import probe_possible
 from harness import BLANK_FIGURES, drop_a_run, rows, run_here, symsweep, write
 from known import KNOWN, between, known
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 UNIT = between(0.0, 1.0)
 QUICK = {"trials": 80, "repetitions": 1}
 

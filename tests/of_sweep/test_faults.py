@@ -17,6 +17,8 @@ from harness import (
     write,
 )
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 
 @pytest.mark.usefixtures("shared_ray")
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):

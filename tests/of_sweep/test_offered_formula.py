@@ -9,6 +9,8 @@ from sweep.analysis.offer import Candidate, smallest_of_the_best
 import obvious
 from harness import run_here, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, 10, 50)
 LINE = {"x": X[:40], "y": 2 * X[:40] + 1 + RNG.normal(0, 1, 40), "name": "line"}

@@ -13,6 +13,8 @@ from sweep.report.series import featured
 
 from harness import run_here, symsweep
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 ENTRY = '=1+1 <script>alert("e")</script> 5%_[bold]$a^$ ```'
 PROBLEM = "=HYPERLINK('p') <img src=x onerror=alert(1)> ../\\input{x}"
 

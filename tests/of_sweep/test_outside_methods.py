@@ -28,6 +28,8 @@ from sweep.workers.local_runner import LocalRunner
 
 from harness import ROOT, Launched, is_alive, rows, run_here, saved, symsweep, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 needs_operon = pytest.mark.skipif(not find_spec("pyoperon"), reason="pyoperon is not installed")
 
 FOREST = "sklearn.ensemble:RandomForestRegressor"

@@ -10,6 +10,8 @@ import sweep
 import obvious
 from harness import ROOT, rows, run_here, symsweep, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 PUMP = pd.read_csv(ROOT / "sweeps" / "pump.csv")
 SWEEP = """
 budget = 400

@@ -13,6 +13,8 @@ from sweep.spec import read_sweep
 
 from harness import rows, run_here, symsweep, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 NUMPY = vars(np) | {"ln": np.log, "cot": lambda a: 1 / np.tan(a)}
 FIELD = [name for name in built_in_laws() if name.startswith(("feynman", "strogatz"))]
 MONOD = {"name": "monod", "formula": "2*s/(3 + s)", "ranges": {"s": [0.1, 20]}, "rows": 50}

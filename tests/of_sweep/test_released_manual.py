@@ -53,12 +53,12 @@ def quickstart(home):
 
 
 def run_briefly(document, out):
-    """In full, some of these take an hour. Only the keys that say how long are changed."""
+    """In full, some of these take an hour. Only the keys that say how much to do are changed."""
     brief = {"repetitions": 1, "trials": 2, "finalists": 2}
     brief["confirm"] = min(document.get("confirm", 2), 2)
     brief |= {"seconds": 0.002} if "seconds" in document else {"budget": 150}
     if "confirm_problems" in document:
-        brief["confirm_problems"] = "strogatz-lv2"
+        brief |= {"problems": "strogatz-lv1", "confirm_problems": "strogatz-lv2"}
     answer = run_here(document | brief, out).answer
     assert (answer["finished"], answer["failed_runs"]) == (True, 0)
 

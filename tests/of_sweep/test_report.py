@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
@@ -42,7 +43,7 @@ def finished(tmp_path_factory):
     }
     document = {"budget": 400, "repetitions": 1, "finalists": 2, "confirm": 4}
     document |= {"problems": [odd, foreign, *CLASSIC], "algorithms": algorithms}
-    return run_here(document, tmp_path_factory.mktemp("finished") / "finished", report=True)
+    return run_here(document, tmp_path_factory.mktemp("finished") / "finished")
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +51,7 @@ def interrupted(small, tmp_path_factory):
     folder = shutil.copytree(small, tmp_path_factory.mktemp("interrupted") / "interrupted")
     for part in sorted((folder / "runs").iterdir())[2:]:
         part.unlink()
-    results = sweep.load(folder)
-    results.report()
-    return results
+    return sweep.load(folder)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +60,17 @@ def failing(tmp_path_factory):
     folder = tmp_path_factory.mktemp("failing")
     keys = "repetitions = 1\nconfirm = 0"
     file = write(folder, tricky('trick = ["none", "raise"]\nlabel = [0, 1]', keys))
-    return run_here(file, folder / "failing", report=True)
+    return run_here(file, folder / "failing")
+
+
+@cache
+def report_of(folder):
+    """The folder of a sweep's report, which is written for the first test that needs it whole."""
+    return sweep.load(folder).report().parent
+
+
+def report_of_a_copy(results, tmp_path):
+    return sweep.load(shutil.copytree(results.folder, tmp_path / "copy")).report().parent
 
 
 @pytest.fixture
@@ -72,7 +81,7 @@ def opened(browser):
 
     def open_page(results, width=1280):
         page = context.new_page()
-        address = (results.folder / "report" / "index.html").as_uri()
+        address = (report_of(results.folder) / "index.html").as_uri()
         page.on("request", lambda request: request.url == address or faults.append(request.url))
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)
@@ -177,7 +186,7 @@ def test_an_interrupted_sweep_and_failures_show_on_the_first_screen(
 @needs_latex
 @pytest.mark.parametrize("state", ["finished", "interrupted", "failing"])
 def test_every_latex_file_fits_a_two_column_article(state, request, tmp_path):
-    report = shutil.copytree(request.getfixturevalue(state).folder / "report", tmp_path / "report")
+    report = shutil.copytree(report_of(request.getfixturevalue(state).folder), tmp_path / "report")
     files = sorted(path.relative_to(tmp_path) for path in report.rglob("*.tex"))
     assert len(files) > 10
     body = "".join(rf"\input{{{file}}}\clearpage " for file in files)
@@ -189,15 +198,15 @@ def test_every_latex_file_fits_a_two_column_article(state, request, tmp_path):
 def test_two_reports_go_into_one_paper_each_with_its_own_figure(finished, failing, tmp_path):
     body = ""
     for name, results in (("first", finished), ("second", failing)):
-        shutil.copytree(results.folder / "report", tmp_path / name)
+        shutil.copytree(report_of(results.folder), tmp_path / name)
         body += rf"\input{{{name}/figures/train-error-against-evaluations}}"
     assert complaints(tmp_path, body) == []
     log = (tmp_path / "paper.log").read_text().replace("\n", "")
     assert all(f"<{name}/figures/train-error" in log for name in ("first", "second"))
 
 
-def test_every_file_of_an_unfinished_sweep_says_so(interrupted):
-    for path in (interrupted.folder / "report").rglob("*.tex"):
+def test_every_file_of_an_unfinished_sweep_says_so(interrupted, blank_figures, tmp_path):
+    for path in report_of_a_copy(interrupted, tmp_path).rglob("*.tex"):
         assert "unfinished" in path.read_text().lower(), path
 
 
@@ -235,8 +244,9 @@ def test_the_main_table_marks_the_best_and_those_that_are_behind_it(finished, op
     assert latex.count(r"\bfseries") == page.locator("#by-problem b").count()
 
 
-def test_csv_holds_numbers_and_no_spreadsheet_formula(finished):
-    tables = finished.folder / "report" / "tables"
+def test_csv_holds_numbers_and_no_spreadsheet_formula(finished, tmp_path, monkeypatch):
+    monkeypatch.setattr(Contents, "figures", lambda _: [])
+    tables = report_of_a_copy(finished, tmp_path) / "tables"
     assert pd.read_csv(tables / "by-problem.csv")["problem's name"][0] == f"'{PROBLEM}"
     for path in tables.glob("*.csv"):
         cells = [cell for row in csv.reader(path.open()) for cell in row]

@@ -16,6 +16,8 @@ from sweep.spec.space import Space
 from harness import Crash, rows, run_here, symsweep, write
 from known import between, known
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 GEOMETRIC, CONSTANT = {"cooling": "geometric"}, {"cooling": ["constant"]}
 GRID = {
     "cooling": ["constant", "geometric"],
