@@ -18,8 +18,8 @@ from sweep.formula.frames import as_matrix
 from sweep.formula.notation import Text
 from sweep.formula.protection import as_shown
 from sweep.formula.reading import read_expression
-from sweep.formula.scores import Part, r2_text
-from sweep.formula.terms import Term, evaluate, walk
+from sweep.formula.scores import ScoredRows, r2_text
+from sweep.formula.terms import Term, evaluate, used_inputs
 from sweep.formula.typesetting import Latex, Mathml
 
 __all__ = ["Formula", "r2_text"]
@@ -81,7 +81,7 @@ class Formula:
     @property
     def used_inputs(self) -> list[int]:
         """The positions of the inputs that stand in it."""
-        return sorted({int(each.value) for each in walk(self._read) if each.operation == "input"})
+        return used_inputs(self._read)
 
     def predict(self, data: Any) -> engine.Floats:
         """On a data frame, Arrow table or dictionary, by name; on an array, by position.
@@ -147,17 +147,17 @@ class Formula:
         return read_expression(self.expression, len(self.inputs))
 
     @cached_property
-    def _scored(self) -> dict[str, Part]:
+    def _scored(self) -> dict[str, ScoredRows]:
         predict = partial(portable.values, self._read)
-        return {name: Part(predict, x, y) for name, (x, y) in self.parts.items()}
+        return {name: ScoredRows(predict, x, y) for name, (x, y) in self.parts.items()}
 
     @cached_property
-    def _parts(self) -> list[Part]:
+    def _parts(self) -> list[ScoredRows]:
         """The smallest part comes first, since it refutes a candidate soonest."""
         parts = list(self._scored.values())
         if self.weights is not None:
             predict = partial(portable.values, self._read)
-            parts.append(Part(predict, *self.parts["training"], self.weights))
+            parts.append(ScoredRows(predict, *self.parts["training"], self.weights))
         return sorted(parts, key=lambda part: len(part.y))
 
     @cached_property

@@ -13,9 +13,8 @@ from sweep.formula.terms import Term, combine, evaluate, number, unsigned
 Monomial = tuple[tuple[Term, int], ...]  # Factors with their exponents, sorted.
 Polynomial = dict[Monomial, float]  # No coefficient is 0.
 
-_LARGEST_OFFSET = (
-    100  # exp(a + c) becomes exp(c) * exp(a) only where neither is likely to overflow.
-)
+# exp(a + c) becomes exp(c) * exp(a) only where neither is likely to overflow.
+_LARGEST_OFFSET = 100
 
 
 def collected(term: Term) -> Term:

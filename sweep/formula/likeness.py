@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 
 from sweep.formula.canonical import Call, Input, Node, Product, Sum, canonical, with_numbers
-from sweep.formula.terms import Term, walk
+from sweep.formula.terms import Term, used_inputs
 
 Label = Callable[[int], str]  # Of an input, by its column.
 
@@ -12,9 +12,8 @@ Label = Callable[[int], str]  # Of an input, by its column.
 def form_digest(term: Term) -> str:
     """Equal for formulas that differ only in their inputs' names or order, a factor, an offset."""
     node = canonical(term)
-    columns = {int(each.value) for each in walk(term) if each.operation == "input"}
     # An input is known by the part that it plays: by the formula with that input alone marked.
-    parts = {column: _unscaled(node, _marking(column)) for column in columns}
+    parts = {column: _unscaled(node, _marking(column)) for column in used_inputs(term)}
     return _unscaled(node, parts.__getitem__)
 
 

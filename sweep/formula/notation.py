@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sweep.formula.terms import CHOPPED, OPERATIONS, Term, number, unsigned, walk
+from sweep.formula.terms import CHOPPED, GUARDS, OPERATIONS, Term, number, unsigned, walk
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # How tightly a piece of a formula holds together.
 
@@ -156,7 +156,7 @@ class Text(Notation):
 
     def _twice(self, term: Term, binding: int) -> tuple[str, str]:
         """A term for a test and again for its use. Nested tests would double the text each time."""
-        if not any(inner.operation in ("pdiv", "plog", "chop") for inner in walk(term)):
+        if not any(inner.operation in GUARDS for inner in walk(term)):
             return self.write(term), self.operand(term, binding)
         self._temporaries += 1
         temporary = f"_{self._temporaries}"

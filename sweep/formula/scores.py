@@ -27,7 +27,7 @@ def r2_text(nmse: float | None) -> str:
     return f"{1 - nmse:z.{decimals}f}".rstrip("0").rstrip(".")
 
 
-class Part:
+class ScoredRows:
     """Rows that score a formula, with what its run made of them."""
 
     def __init__(

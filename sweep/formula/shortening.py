@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from sweep.formula.algebra import collected
-from sweep.formula.scores import Part, Predictor
+from sweep.formula.scores import Predictor, ScoredRows
 from sweep.formula.terms import Term, combine, evaluate, size, walk, with_numbers
 
 _ALL_DIGITS = 17  # These tell any two float64 numbers apart.
 
-# How far the output may drift: see `Part.agrees_with`. A rearranged formula gets so little room
-# that it stays true for a reader who adds or multiplies in yet another order.
+# How far the output may drift: see `ScoredRows.agrees_with`. A rearranged formula gets so little
+# room that it stays true for a reader who adds or multiplies in yet another order.
 _ROUNDING_DRIFT = 1e-2
 _REARRANGING_DRIFT = 1e-10
 
@@ -23,11 +23,11 @@ _MOST_WORK = 2e8
 _ROWS_PER_CALL = 3000  # Calling NumPy costs about as much as this many rows.
 
 
-def is_safe_rearrangement(predictor: Predictor, parts: Sequence[Part]) -> bool:
+def is_safe_rearrangement(predictor: Predictor, parts: Sequence[ScoredRows]) -> bool:
     return _agrees(predictor, parts, _REARRANGING_DRIFT)
 
 
-def rearranged(stored: Term, parts: Sequence[Part], is_tidy: bool) -> Term | None:
+def rearranged(stored: Term, parts: Sequence[ScoredRows], is_tidy: bool) -> Term | None:
     """The term with like summands and factors collected, unless that changes its output."""
     term = stored if is_tidy else collected(stored)
     return term if is_safe_rearrangement(partial(evaluate, term), parts) else None
@@ -37,7 +37,7 @@ def rounded(term: Term, digits: int) -> Term:
     return with_numbers(term, {value: _round(value, digits) for value in _numbers(term)})
 
 
-def shortest(term: Term, parts: Sequence[Part]) -> Term:
+def shortest(term: Term, parts: Sequence[ScoredRows]) -> Term:
     """The term with few digits: first the same count for all numbers, then fewer for each."""
 
     def is_true(candidate: Term) -> bool:
@@ -61,14 +61,14 @@ def shortest(term: Term, parts: Sequence[Part]) -> Term:
     return with_numbers(term, numbers)
 
 
-def _agrees(predictor: Predictor, parts: Sequence[Part], drift: float) -> bool:
+def _agrees(predictor: Predictor, parts: Sequence[ScoredRows], drift: float) -> bool:
     """Without one finite figure, nothing can show that two formulas are alike."""
     if not any(math.isfinite(part.nmse) for part in parts):
         return False
     return all(part.agrees_with(predictor, drift) for part in parts)
 
 
-def _without_specks(term: Term, parts: Sequence[Part]) -> Term:
+def _without_specks(term: Term, parts: Sequence[ScoredRows]) -> Term:
     """Drop summands that are mere rounding errors, such as an exact fit's offset of 1e-16."""
     if term.operation != "sum":
         return term

@@ -6,15 +6,16 @@ here carry their own definitions for `subs`, `evalf`, `diff` and `lambdify` (whi
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy
 
 from sweep.formula.functions import FUNCTIONS
-from sweep.formula.scores import Part
+from sweep.formula.scores import ScoredRows
 from sweep.formula.shortening import is_safe_rearrangement
-from sweep.formula.terms import CHOPPED, OPERATIONS, Term, size
+from sweep.formula.terms import GUARDS, OPERATIONS, Term, size
 
 _LARGEST_REARRANGED = 600  # Operations. SymPy takes seconds to sort and print more.
 _DEEPEST_REARRANGED = 6  # Calls within calls. With some, SymPy's time multiplies at each level.
@@ -24,9 +25,7 @@ _BEYOND_NUMPY = {f.names.sympy: f.in_numpy for f in FUNCTIONS.values() if f.name
 class _Defined(sympy.Function):  # type: ignore[misc]
     """A function that gives way to its definition once its arguments are numbers."""
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        raise NotImplementedError
+    definition: ClassVar[Any]
 
     @classmethod
     def eval(cls, *arguments: Any) -> Any:
@@ -49,74 +48,57 @@ class _Defined(sympy.Function):  # type: ignore[misc]
         return rf"\operatorname{{{name}}}\left({inside}\right)" + (f"^{{{exp}}}" if exp else "")
 
 
-class div_or_1(_Defined):
-    """a/b, and 1 where b is 0.
+class _Guarded(_Defined):
+    """One of the protected operators.
 
-    A Piecewise would hold b twice, doubling with each level of nesting. Lambdified, it would also
-    raise ZeroDivisionError for a plain 0.
+    A Piecewise would hold an argument twice, doubling with each level of nesting. Lambdified, it
+    would also raise ZeroDivisionError for a plain 0.
     """
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        a, b = arguments
-        return sympy.Piecewise((1, sympy.Eq(b, 0)), (a / b, True))
+    operation: str
 
-    @staticmethod
-    def _imp_(a: Any, b: Any) -> Any:
+    @classmethod
+    def definition(cls, *arguments: Any) -> Any:
+        _, *terms = GUARDS[cls.operation]
+        tested, limit, protected, otherwise = (_free(term, arguments) for term in terms)
+        condition = sympy.Eq(tested, 0) if limit == 0 else tested <= limit
+        return sympy.Piecewise((protected, condition), (otherwise, True))
+
+    @classmethod
+    def _imp_(cls, *arguments: Any) -> Any:
         with np.errstate(all="ignore"):
-            return OPERATIONS["pdiv"](a, b)[()]
+            return OPERATIONS[cls.operation](*arguments)[()]
 
 
-class log_or_0(_Defined):
+class div_or_1(_Guarded):
+    """a/b, and 1 where b is 0."""
+
+    operation = "pdiv"
+
+
+class log_or_0(_Guarded):
     """log(a), and 0 where a is 0."""
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        [a] = arguments
-        return sympy.Piecewise((0, sympy.Eq(a, 0)), (sympy.log(a), True))
-
-    @staticmethod
-    def _imp_(a: Any) -> Any:
-        with np.errstate(all="ignore"):
-            return OPERATIONS["plog"](a)[()]
+    operation = "plog"
 
 
-class chop(_Defined):
+class chop(_Guarded):
     """a, and 0 where it is as small as gplearn takes for that."""
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        [a] = arguments
-        return sympy.Piecewise((0, sympy.Abs(a) <= CHOPPED), (a, True))
-
-    @staticmethod
-    def _imp_(a: Any) -> Any:
-        return OPERATIONS["chop"](a)[()]
+    operation = "chop"
 
 
 class real_cbrt(_Defined):
     """The cube root that has its argument's sign. Written out, it would hold the argument twice."""
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        [a] = arguments
-        return sympy.sign(a) * sympy.cbrt(sympy.Abs(a, evaluate=False))
-
-    @staticmethod
-    def _imp_(a: Any) -> Any:
-        return np.cbrt(a)
+    definition = staticmethod(lambda a: sympy.sign(a) * sympy.cbrt(sympy.Abs(a, evaluate=False)))
+    _imp_ = np.cbrt
 
 
 class brackets(_Defined):
     """Its argument, which SymPy may not merge with what surrounds it. `doit` removes it."""
 
-    @staticmethod
-    def definition(*arguments: Any) -> Any:
-        return arguments[0]
-
-    @staticmethod
-    def _imp_(a: Any) -> Any:
-        return a
+    definition = _imp_ = staticmethod(lambda a: a)
 
     def doit(self, **hints: Any) -> Any:
         return self.args[0].doit(**hints)
@@ -137,15 +119,16 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(sympy, function.names.sympy) for name, function in FUNCTIONS.items()},
     # Evaluating it would split the argument into real and imaginary parts.
     "abs": lambda a: sympy.Abs(a, evaluate=False),
+    # Evaluating these would refuse a NaN.
+    "minimum": partial(sympy.Min, evaluate=False),
+    "maximum": partial(sympy.Max, evaluate=False),
     "cbrt": lambda a: real_cbrt(a, evaluate=False),
-    "chop": lambda a: chop(a, evaluate=False),
-    "pdiv": lambda a, b: div_or_1(a, b, evaluate=False),
-    "plog": lambda a: log_or_0(a, evaluate=False),
+    **{each.operation: partial(each, evaluate=False) for each in (div_or_1, log_or_0, chop)},
 }
 
 
 def to_sympy(
-    stored: Term, rearranged: Term | None, inputs: Sequence[str], parts: Sequence[Part]
+    stored: Term, rearranged: Term | None, inputs: Sequence[str], parts: Sequence[ScoredRows]
 ) -> Any:
     """As SymPy would arrange it, if that gives the same output; else in the stored order."""
     symbols = [sympy.Symbol(name) for name in inputs]
@@ -154,7 +137,7 @@ def to_sympy(
     return _in_order(stored, symbols)
 
 
-def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) -> bool:
+def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[ScoredRows]) -> bool:
     """Whether the term keeps its output once SymPy has arranged and lambdified it.
 
     SymPy sorts by name. Where names are no identifiers, `lambdify` replaces them, and so sorts and
@@ -170,7 +153,9 @@ def _survives_sympy(term: Term, inputs: Sequence[str], parts: Sequence[Part]) ->
         if expression.has(sympy.re, sympy.im, sympy.I, sympy.zoo):
             return False
         function = sympy.lambdify(symbols, expression, [_BEYOND_NUMPY, "numpy"], docstring_limit=0)
-        return is_safe_rearrangement(lambda x: function(*x.T), parts)
+        with np.errstate(all="ignore"):
+            is_real = not any(np.iscomplexobj(function(*part.x[:1].T)) for part in parts)
+        return is_real and is_safe_rearrangement(lambda x: function(*x.T), parts)
 
     same_order = [f"x{ranks[name]:06}" for name in inputs]
     reverse_order = [f"x {len(inputs) - ranks[name]:06}" for name in inputs]

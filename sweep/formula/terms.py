@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
-from sweep.formula.functions import FUNCTIONS as FUNCTIONS
+from sweep.formula.functions import FUNCTIONS
 
 
 class Term(NamedTuple):
@@ -42,6 +42,25 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "chop": lambda a: np.where(np.abs(a) <= CHOPPED, 0.0, a),
     "pdiv": lambda a, b: np.where(b == 0, 1.0, np.divide(a, b)),
     "plog": lambda a: np.where(a == 0, 0.0, np.log(a)),
+}
+
+
+class Guard(NamedTuple):
+    """A protected operator: what it gives while `tested` is at most `limit`, and what otherwise."""
+
+    arguments: tuple[Term, ...]
+    tested: Term
+    limit: Term
+    protected: Term
+    otherwise: Term
+
+
+_A = Term("input", value=0)
+_B = Term("input", value=1)
+GUARDS = {
+    "pdiv": Guard((_A, _B), _B, ZERO, ONE, Term("quotient", (_A, _B))),
+    "plog": Guard((_A,), _A, ZERO, ZERO, Term("log", (_A,))),
+    "chop": Guard((_A,), Term("abs", (_A,)), Term("number", value=CHOPPED), ZERO, _A),
 }
 
 
@@ -92,6 +111,10 @@ def walk(term: Term) -> Iterator[Term]:
         term = waiting.pop()
         waiting.extend(reversed(term.arguments))
         yield term
+
+
+def used_inputs(term: Term) -> list[int]:
+    return sorted({int(each.value) for each in walk(term) if each.operation == "input"})
 
 
 def size(term: Term) -> int:

@@ -9,36 +9,16 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from sweep.formula.functions import FUNCTIONS
 from sweep.formula.notation import ATOM, POWER, PRODUCT, Notation, decimal_parts, is_plain_name
-from sweep.formula.terms import CHOPPED, ONE, ZERO, Term, number, walk
+from sweep.formula.terms import GUARDS, ZERO, Guard, Term, walk
 from sweep.text.latex import latex_text, needs_no_font, text_width
 
-_A = Term("input", value=0)
-_B = Term("input", value=1)
-
-
-class _Protection(NamedTuple):
-    """What a protected operator gives while `tested` is at most `limit`, and what otherwise."""
-
-    arguments: tuple[Term, ...]
-    tested: Term
-    limit: Term
-    protected: Term
-    otherwise: Term
-
-
-_DEFINITIONS = {
-    "pdiv": _Protection((_A, _B), _B, ZERO, ONE, Term("quotient", (_A, _B))),
-    "plog": _Protection((_A,), _A, ZERO, ZERO, Term("log", (_A,))),
-    "chop": _Protection((_A,), Term("abs", (_A,)), number(CHOPPED), ZERO, _A),
-}
 _LATEX = {name: function.names.latex for name, function in FUNCTIONS.items()}
-_LATEX |= {name: rf"\operatorname{{{name}}}" for name in _DEFINITIONS}
+_LATEX |= {name: rf"\operatorname{{{name}}}" for name in GUARDS}
 
 
 def _is_letter(name: str) -> bool:
@@ -75,11 +55,7 @@ class Typeset(Notation):
     def definitions(self, term: Term) -> list[str]:
         used = {inner.operation for inner in walk(term)}
         general = type(self)(("a", "b"))
-        return [
-            general._define(function, protection)
-            for function, protection in _DEFINITIONS.items()
-            if function in used
-        ]
+        return [general._define(name, guard) for name, guard in GUARDS.items() if name in used]
 
     def write(self, term: Term) -> str:
         if term.operation != "part":
@@ -88,13 +64,13 @@ class Typeset(Notation):
             self.parts.append(term.arguments[0])
         return self.part(self.parts.index(term.arguments[0]) + 1)
 
-    def _define(self, function: str, protection: _Protection) -> str:
-        relation = self.EQUALS if protection.limit == ZERO else self.AT_MOST
+    def _define(self, function: str, guard: Guard) -> str:
+        relation = self.EQUALS if guard.limit == ZERO else self.AT_MOST
         return self.definition(
-            self.call(function, protection.arguments),
-            self.write(protection.protected),
-            self.write(protection.tested) + relation + self.write(protection.limit),
-            self.write(protection.otherwise),
+            self.call(function, guard.arguments),
+            self.write(guard.protected),
+            self.write(guard.tested) + relation + self.write(guard.limit),
+            self.write(guard.otherwise),
         )
 
     def binding(self, term: Term) -> int:

@@ -103,10 +103,11 @@ def random_expression(rng, depth, functions=ALL_FUNCTIONS, leaf_chance=0.15):
         return str(rng.choice(leaves, p=[0.45, 0.35, 0.1, 0.08, 0.02]))
     function = rng.choice(functions)
     a = random_expression(rng, depth - 1, functions, leaf_chance)
-    if function.isalpha():
+    if engine.TABLE[engine.FUNCTIONS[function]].arity == 1:
         return f"{function}({a})"
     b = random_expression(rng, depth - 1, functions, leaf_chance)
-    return f"div({a}, {b})" if function == "/" else f"({a} {function} {b})"
+    name = "div" if function == "/" else function
+    return f"{name}({a}, {b})" if name.isalpha() else f"({a} {name} {b})"
 
 
 @pytest.mark.parametrize("functions", [ALL_FUNCTIONS, ALL_FUNCTIONS[:4]], ids=["all", "arithmetic"])
@@ -123,6 +124,12 @@ def test_random_formulas_give_their_figures_as_shown(kind, functions):
         for _ in range(50)
     ]
     assert_all_true_as_shown(formulas)
+
+
+def test_random_formulas_of_every_function_give_their_figures_as_shown():
+    rng = np.random.default_rng(0)
+    texts = [random_expression(rng, 3, [*engine.FUNCTIONS]) for _ in range(40)]
+    assert_all_true_as_shown([formula_of(text, rng.uniform(-1, 1, (40, 2))) for text in texts])
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
