@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Member
+from engine.algorithms.concise.heuristics import Searching
 from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.linear import linear_formula
-from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, WeightedRows
-from engine.algorithms.concise.search import Search
+from engine.algorithms.concise.probe_points import extreme_rows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
+from engine.algorithms.concise.search import Search, Watch
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
 from engine.algorithms.concise.writing import Writer
@@ -35,9 +36,7 @@ __all__ = ["Constant", "Discovery", "Finished"]
 # The most steps of a fit, and the share of the error that a step must gain.
 _ROUGH_FIT = 20, 1e-4
 _FINAL_FIT = 200, 1e-12
-
-# Is told the evaluations so far and the best formula, and says whether to go on.
-Watch = Callable[[int, Member], bool]
+_FLAT = 1e-11  # A target that varies by no larger share of its size is a constant.
 
 
 @dataclass(frozen=True)
@@ -53,42 +52,32 @@ class Finished:
 class Discovery:
     """Searches on any rows of a table. Several may run at once, each in a thread of its own."""
 
-    JUDGED_ROWS = JUDGED_ROWS  # A search's scores rest on at most so many.
+    JUDGED_ROWS = Searching.MOST_ROWS  # A search's scores rest on at most so many.
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
-        self._rows = WeightedRows.of_table(x, y, weights)
         self._inputs = Inputs.of(x)
+        self._rows = WeightedRows.of_table(x, y, weights, self._inputs)
 
     def search(
-        self,
-        rows: Integers,
-        seed: int,
-        watch: Watch,
-        known: Sequence[Member] = (),
+        self, rows: Integers, seed: int, watch: Watch, known: Sequence[Member] = ()
     ) -> list[Member]:
         """The best formula, and then the others of the front. `known` are from other searches."""
         some = _some_of(self._rows.take(rows), np.random.default_rng((seed, 0)))
-        if np.ptp(some.y) <= 1e-11 * np.abs(some.y).max():
-            return [self._constant(some)]
+        if np.ptp(some.y) <= _FLAT * np.abs(some.y).max():
+            formula = linear_formula(some.mean)
+            tree = Writer(self._inputs, self._settings.functions).tree(formula)
+            return [Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)]
+        inputs = self._inputs
         searches: list[Search] = []
 
-        def search(rng: Generator, evaluator: Evaluator) -> str:
-            started = self._settings.new_search(rng, evaluator, some, self._inputs)
-            searches.append(started)
+        class Watched(Concise):
+            def search(self, rng: Generator, evaluator: Evaluator) -> str:
+                searches.append(Search(rng, evaluator, some, inputs, self))
+                return searches[0].run([member.formula for member in known], watch)
 
-            def goes_on() -> bool:
-                return watch(int(evaluator.tally.evaluations), started.archive.members[0])
-
-            return started.run([member.formula for member in known], goes_on)
-
-        fit(_Hosted(self._settings, search), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
-        return searches[0].archive.members_for_a_reader() or [self._constant(some)]
-
-    def _constant(self, rows: WeightedRows) -> Member:
-        formula = linear_formula(rows.mean)
-        tree = Writer(self._inputs, self._settings.functions).tree(formula)
-        return Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)
+        fit(Watched(**vars(self._settings)), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
+        return searches[0].archive.members_for_a_reader()
 
     def finisher(self, rows: Integers) -> Callable[[Member], Finished | None]:
         """A function that fits a formula to all these rows, or gives None if it fails on one."""
@@ -98,7 +87,7 @@ class Discovery:
         writer = Writer(self._inputs, {*self._settings.functions, "**"})
 
         def finish(member: Member) -> Finished | None:
-            if judge.count > JUDGED_ROWS:  # More rows may refute a snap, or allow one.
+            if judge.count > self.JUDGED_ROWS:  # More rows may refute a snap, or allow one.
                 verdict = tidied(judge, member.formula, self._settings.functions)
             else:
                 verdict = judge.verdict(copy_of(member.formula))
@@ -126,11 +115,10 @@ class Discovery:
         self, finished: Finished, rows: Integers, weights: Floats
     ) -> tuple[list[Constant], Linearised]:
         """Fit a formula with nothing snapped. The Jacobian has a column for each constant."""
-        some = replace(self._with_columns(rows), weights=weights)
-        sample = replace(self._rows.take(rows), weights=weights)
-        sample = _some_of(sample, np.random.default_rng(0))
-        free = unsnapped(finished.formula, replace(sample, x=self._inputs.columns(sample.x)))
-        free = refitted(free, some, *_FINAL_FIT)
+        weighted = replace(self._rows.take(rows), weights=weights)
+        some = weighted.with_columns(self._inputs)
+        sample = _some_of(weighted, np.random.default_rng(0)).with_columns(self._inputs)
+        free = refitted(unsnapped(finished.formula, sample), some, *_FINAL_FIT)
         constants = constants_of(finished.formula, free, self._least_errors(free, some))
         sources = [*range(self._inputs.count), *(source for source, _ in self._inputs.shifted)]
         constants = [
@@ -147,25 +135,13 @@ class Discovery:
         return judge.verdict(copy_of(formula)).deviations
 
     def _with_columns(self, rows: Integers) -> WeightedRows:
-        some = self._rows.take(rows)
-        return replace(some, x=self._inputs.columns(some.x))
+        return self._rows.take(rows).with_columns(self._inputs)
 
 
 def _some_of(rows: WeightedRows, rng: Generator) -> WeightedRows:
     """As many as a search judges on, with the ends of each input's range among them."""
-    if len(rows.y) <= JUDGED_ROWS:
+    if len(rows.y) <= Searching.MOST_ROWS:
         return rows
     luck = rng.random(len(rows.y))
-    luck[[rows.x.argmin(axis=0), rows.x.argmax(axis=0)],] = 0
-    return rows.take(np.sort(luck.argsort(kind="stable")[:JUDGED_ROWS]))
-
-
-class _Hosted:
-    """An algorithm with the settings of `concise`, whose search is the caller's."""
-
-    def __init__(self, settings: Concise, search: Callable[[Generator, Evaluator], str]) -> None:
-        self._settings = settings
-        self.search = search
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._settings, name)
+    luck[extreme_rows(rows.x)] = 0
+    return rows.take(np.sort(luck.argsort(kind="stable")[: Searching.MOST_ROWS]))

@@ -12,17 +12,9 @@ from engine.evaluation.evaluator import TALLY
 from engine.evaluation.least_squares import fit, linearise, new_fitter
 from engine.evaluation.passes import JACOBIAN, VALUE
 from engine.running import BUDGET_LIMIT
+from engine.sums.editing import add_term, arrange
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import (
-    MOST_PARTS,
-    Formula,
-    Kind,
-    NumberRole,
-    add_term,
-    arrange,
-    blank_formulas,
-    copy_of,
-)
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of
 
 _BLOCK = 4096  # Rows whose derivatives are computed at once.
 _NEW_DIRECTION = 1e-7  # A derivative with less than this share outside the others' span is theirs.

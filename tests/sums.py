@@ -1,12 +1,14 @@
 """Sums of products for tests: random ones, and their values in plain NumPy."""
 
 import numpy as np
+from scipy.special import erf
 
 from engine.compiler.arrays import new_record, record
 from engine.evaluation.budget import BUDGET_FIELDS, untimed
 from engine.evaluation.least_squares import new_fitter
+from engine.sums.editing import add_part, arrange, remove, restart
 from engine.sums.objects import as_objects
-from engine.sums.parts import Kind, NumberRole, add_part, arrange, blank_formulas, clear
+from engine.sums.parts import Kind, NumberRole, blank_formulas
 
 FUNCTIONS = {
     Kind.BRACKET: lambda a: a,
@@ -16,6 +18,12 @@ FUNCTIONS = {
     Kind.EXP: np.exp,
     Kind.LOG: np.log,
     Kind.TANH: np.tanh,
+    Kind.TAN: np.tan,
+    Kind.ATAN: np.arctan,
+    Kind.ASIN: np.arcsin,
+    Kind.ERF: erf,
+    Kind.MIN: lambda a: np.minimum(a, 0),
+    Kind.MAX: lambda a: np.maximum(a, 0),
 }
 X = np.random.default_rng(0).uniform(0.5, 2, (23, 2))
 
@@ -23,7 +31,8 @@ X = np.random.default_rng(0).uniform(0.5, 2, (23, 2))
 def built(*terms):
     """A term is (coefficient, *factors), and a factor (input, power) or (kind, power, *terms)."""
     formula = blank_formulas()
-    clear(formula)
+    restart(formula, 0.0)
+    remove(formula, 1)
 
     def add_terms(parent, terms):
         for coefficient, *factors in terms:
@@ -56,7 +65,7 @@ def random_formula(seed):
         exponent = rng.choice([1, 1, 1, -1, 2, 0.5, 0.7])
         if depth == 2 or rng.random() < 0.6:
             return int(rng.integers(2)), exponent
-        return Kind(rng.choice([*FUNCTIONS, *[Kind.BRACKET] * 4])), exponent, *terms(depth + 1)
+        return Kind(rng.choice([*FUNCTIONS, *[Kind.BRACKET] * 8])), exponent, *terms(depth + 1)
 
     while True:
         formula = built(*terms(0))

@@ -6,9 +6,11 @@ So no formula bloats, and formulas of one structure have one hash.
 import math
 
 from engine.compiler.jit import inline, kernel
-from engine.sums.parts import Formula, Kind, NumberRole, arrange, end_of, remove
+from engine.sums.editing import arrange, move_children, remove, scale_sum
+from engine.sums.parts import Formula, Kind, NumberRole, children, end_of
 
 _NOTHING, _CHANGED, _SPOILT = range(3)
+_LARGEST_EXPONENT = 16  # That is multiplied out.
 
 
 @kernel
@@ -42,7 +44,7 @@ def _reduce_term(formula: Formula, at: int) -> int:
 
     # a·(b + c) = a·b + a·c, where the bracket is the term's only factor.
     if term.children == 1 and formula[at + 1].kind == Kind.BRACKET and _is_plain(formula, at + 1):
-        _move_children(formula, at + 1, term.parent, term.number)
+        move_children(formula, at + 1, term.parent, term.number)
         remove(formula, at)
         return _CHANGED
     return _NOTHING
@@ -61,7 +63,7 @@ def _reduce_factor(formula: Formula, at: int) -> int:
     twin = _later_sibling(formula, at, factor.kind == Kind.EXP)
     if twin > 0:
         if factor.kind == Kind.EXP:
-            _move_children(formula, twin, at, formula[twin].number / factor.number)
+            move_children(formula, twin, at, formula[twin].number / factor.number)
         else:
             factor.number += formula[twin].number
             factor.role = max(factor.role, formula[twin].role)
@@ -79,19 +81,17 @@ def _reduce_factor(formula: Formula, at: int) -> int:
 def _reduce_exponential(formula: Formula, at: int) -> int:
     # exp(a)ᵇ = exp(a·b)
     if formula[at].number != 1:
-        _move_children(formula, at, at, formula[at].number)
+        scale_sum(formula, at, formula[at].number)
         formula[at].number = 1.0
         return _CHANGED
 
     # exp(c) is a coefficient, and exp(c·log f) is a power. Both have shorter forms.
-    term = at + 1
-    while term < end_of(formula, at):
+    for term in children(formula, at):
         factors = formula[term].children
         if factors == 0:
             return _SPOILT
         if factors == 1 and formula[term + 1].kind == Kind.LOG and _is_plain(formula, term + 1):
             return _SPOILT
-        term = end_of(formula, term)
     return _NOTHING
 
 
@@ -100,13 +100,13 @@ def _dissolve_bracket(formula: Formula, at: int) -> int:
     """(c·f)ᵉ = cᵉ·fᵉ, for a whole or a half e."""
     exponent = formula[at].number
     coefficient = formula[at + 1].number
-    if 2 * exponent % 1 != 0 or abs(exponent) > 16:
+    if 2 * exponent % 1 != 0 or abs(exponent) > _LARGEST_EXPONENT:
         return _SPOILT
     power = 1.0 if exponent % 1 == 0 else math.sqrt(coefficient)
     for _ in range(int(abs(exponent))):
         power *= coefficient
     formula[formula[at].parent].number *= power if exponent > 0 else 1 / power
-    _move_children(formula, at + 1, formula[at].parent, exponent)
+    move_children(formula, at + 1, formula[at].parent, exponent)
     remove(formula, at)
     return _CHANGED
 
@@ -127,13 +127,3 @@ def _later_sibling(formula: Formula, at: int, of_its_kind: bool) -> int:
             return other
         other = end_of(formula, other)
     return 0
-
-
-@kernel
-def _move_children(formula: Formula, at: int, parent: int, multiple: float) -> None:
-    """Give a part's children to another parent, with their numbers multiplied."""
-    child = at + 1
-    while child < end_of(formula, at):
-        formula[child].parent = parent
-        formula[child].number *= multiple
-        child = end_of(formula, child)

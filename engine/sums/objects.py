@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from engine.sums.parts import Formula, Kind
+from engine.sums.parts import Formula, Kind, NumberRole
 
 _KINDS = list(Kind)
 
 
 @dataclass(eq=False, slots=True)
 class LinkedPart:
-    """See `parts.PART`."""
+    """A `parts.PART` that knows its parent and its children."""
 
     at: int
     kind: Kind
@@ -20,6 +20,10 @@ class LinkedPart:
     role: int
     parent: LinkedPart = field(init=False, repr=False)  # The outermost bracket is its own.
     children: list[LinkedPart] = field(default_factory=list)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.role == NumberRole.FIXED
 
 
 def as_objects(formula: Formula) -> list[LinkedPart]:
@@ -40,6 +44,3 @@ def write_back(formula: Formula, parts: list[LinkedPart]) -> None:
     """Give a formula the numbers, roles and kinds that its objects now have."""
     for name in ("number", "role", "kind"):
         formula[name][: len(parts)] = [getattr(part, name) for part in parts]
-
-
-Part = LinkedPart

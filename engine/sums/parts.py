@@ -3,22 +3,36 @@
 A term is a coefficient times factors. A factor is a power of an input, of a bracket, or of a
 function. Brackets and functions hold a sum of terms again. Part 0 is the outermost bracket.
 
-An edit appends parts, gives them other parents, or removes them. `arrange` then puts each part
-before its children again, so that a part and all within it are `formula[at : at + length]`.
+Once it is arranged, a part and all within it are `formula[at : at + length]`.
 """
 
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Any, cast
 
 import numpy as np
 
 from engine.compiler.arrays import Records, record
-from engine.compiler.jit import inline, kernel
+from engine.compiler.jit import inline
+from engine.functions.record import Parity
 from engine.functions.table import FACTORS
 
 # What a part is. Those from BRACKET on hold a sum.
 _FUNCTIONS = {function.name.upper(): kind for kind, function in FACTORS.items()}
 Kind: Any = cast(Any, IntEnum)("Kind", {"TERM": 0, "INPUT": 1, "BRACKET": 2} | _FUNCTIONS)
+
+
+def _kinds_of(has_trait: Callable[[Any], bool]) -> tuple[int, ...]:
+    return tuple(kind for kind, function in FACTORS.items() if has_trait(function))
+
+
+# What the table of functions says of the kinds, in a form that kernels can read.
+ODD = _kinds_of(lambda function: function.parity == Parity.ODD)
+EVEN = _kinds_of(lambda function: function.parity == Parity.EVEN)
+WAVES = _kinds_of(lambda function: function.factor.is_wave)
+CORNERS = _kinds_of(lambda function: function.factor.is_scalable)
+SCALABLE = Kind.BRACKET.value, *CORNERS  # f(s·u) = s·f(u), for s > 0.
+POSITIVE = _kinds_of(lambda function: function.domain[0] == 0)  # Their sums must be.
 
 
 class NumberRole(IntEnum):
@@ -46,7 +60,6 @@ Formula = Records
 
 MOST_PARTS = 104  # Enough for a linear model of 50 inputs.
 ROOM = 224  # For the parts of a formula while it is edited.
-_REMOVED = -1
 
 
 def blank_formulas(*shape: int, room: int = ROOM) -> Formula:
@@ -68,134 +81,29 @@ def end_of(formula: Formula, at: int) -> int:
     return int(at + formula[at].length)
 
 
-@kernel
-def clear(formula: Formula) -> None:
-    """Make the formula a sum of no terms."""
-    formula[0].length = 0
-    add_part(formula, _REMOVED, Kind.BRACKET, 0, 1.0, NumberRole.FIXED)
-
-
-@kernel
-def copy_formula(out: Formula, formula: Formula) -> None:
-    for at in range(formula[0].length):
-        out[at] = formula[at]
-
-
-@kernel
-def add_part(
-    formula: Formula, parent: int, kind: int, variable: int, number: float, role: int
-) -> int:
-    """Append a part, and return its position. A formula that fills its room is spoilt."""
-    at = min(formula[0].length, len(formula) - 1)
-    part = formula[at]
-    part.parent = parent
-    part.kind = kind
-    part.variable = variable
-    part.number = number
-    part.role = role
-    formula[0].length = at + 1
-    return int(at)
-
-
 @inline
-def add_term(formula: Formula, parent: int, coefficient: float) -> int:
-    return add_part(formula, parent, Kind.TERM, 0, coefficient, NumberRole.FITTED)
-
-
-@inline
-def add_input(formula: Formula, term: int, variable: int, exponent: float) -> int:
-    return add_part(formula, term, Kind.INPUT, variable, exponent, NumberRole.FIXED)
-
-
-@inline
-def add_function(formula: Formula, term: int, kind: int, exponent: float) -> int:
-    """Append a bracket or a function, whose sum has no terms yet."""
-    return add_part(formula, term, kind, 0, exponent, NumberRole.FIXED)
-
-
-@inline
-def remove(formula: Formula, at: int) -> None:
-    formula[at].parent = _REMOVED
-
-
-@kernel
-def graft(formula: Formula, parent: int, donor: Formula, at: int) -> int:
-    """Append a copy of a part of an arranged donor, with all within it. Return its position."""
-    start = min(formula[0].length, len(formula) - 1)
-    for source in range(at, end_of(donor, at)):
-        part = donor[source]
-        above = parent if source == at else part.parent - at + start
-        add_part(formula, above, part.kind, part.variable, part.number, part.role)
-    return int(start)
-
-
-@kernel
-def graft_factors(formula: Formula, term: int, donor: Formula, at: int, power: float) -> None:
-    """Multiply a term by a power of the factors of the donor's term at `at`."""
-    factor = at + 1
-    while factor < end_of(donor, at):
-        formula[graft(formula, term, donor, factor)].number *= power
-        factor = end_of(donor, factor)
-
-
-@kernel
-def arrange(formula: Formula, spare: Formula) -> bool:
-    """Put the parts in order, and measure and hash them. False means that it is spoilt."""
-    written = formula[0].length
-    if written >= len(formula):
-        return False
-    spare[0] = formula[0]
-    formula[0].place = 0
-    placed = 1
-    at = 0
-    child = 1  # Where the search for the next child of `at` goes on.
-    while at != _REMOVED:
-        while child < written and formula[child].parent != at:
-            child += 1
-        if child < written:
-            spare[placed] = formula[child]
-            spare[placed].parent = formula[at].place
-            formula[child].place = placed
-            placed += 1
-            at = child
-            child = 1
-        else:
-            _measure(spare, formula[at].place, placed)
-            child = at + 1
-            at = formula[at].parent
-    copy_formula(formula, spare)
-    return True
-
-
-@inline
-def _measure(formula: Formula, at: int, end: int) -> None:
-    """Count and hash a part's children. Their hashes are added, so that order does not matter."""
-    part = formula[at]
-    part.length = end - at
-    part.children = 0
-    structure = _mixed(part.kind + 16 * part.variable + 1)
-    identity = structure
+def children(formula: Formula, at: int) -> Iterator[int]:
+    """The positions of a sum's terms, or of a term's factors."""
     child = at + 1
-    while child < end:
-        inner = formula[child]
-        bits = int(np.float64(inner.number).view(np.int64))
-        is_fixed_exponent = inner.kind != Kind.TERM and inner.role == NumberRole.FIXED
-        mark = bits if is_fixed_exponent else int(inner.role == NumberRole.ROUNDED)
-        structure += _mixed(inner.structure + _mixed(mark))
-        identity += _mixed(inner.identity + _mixed(bits))
-        part.children += 1
+    while child < end_of(formula, at):
+        yield child
         child = end_of(formula, child)
-    part.structure = structure
-    part.identity = identity
 
 
 @inline
-def _mixed(value: int) -> int:
-    """Scramble 64 bits into 56, so that sums of a hundred cannot overflow."""
-    bits = np.uint64(value)
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(bits >> np.uint64(8)))
+def sum_around(formula: Formula, factor: int) -> int:
+    """The bracket or function that holds a factor's term."""
+    return int(formula[formula[factor].parent].parent)
+
+
+@inline
+def nesting(formula: Formula, factor: int, least_kind: int) -> int:
+    """How many of the sums around a factor are held by this kind of part, or by a later one."""
+    levels = 0
+    while factor != 0:
+        factor = sum_around(formula, factor)
+        levels += formula[factor].kind >= least_kind
+    return levels
 
 
 Role = NumberRole

@@ -1,17 +1,22 @@
 import re
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import erf
 
 import engine
-from engine.algorithms.concise.neighbourhood import LEVER, WANTED, new_neighbourhood
+from engine.algorithms.concise import heuristics
+from engine.algorithms.concise.neighbourhood import new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
 from engine.algorithms.concise.pool import fill
 from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.scan import scan
 from engine.evaluation.least_squares import linearise
-from engine.sums.parts import Kind, copy_formula
+from engine.sums.editing import copy_formula
+from engine.sums.parts import Kind
 from sweep.formula import Formula
 
 import obvious
@@ -61,6 +66,23 @@ def form(x, y, **options):
 )
 def test_a_law_is_written_as_a_textbook_would(law, low, high, written):
     assert text(*table(law, low, high), budget=600_000) == written
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "low", "high", "written"),
+    [
+        ("tan", lambda s, t: s * np.tan(t), [1, 0.1], [5, 1.2], "s*tan(t)"),
+        ("atan", lambda s, t: np.arctan(t / s), [1, -5], [5, 5], "arctan(t/s)"),
+        ("asin", lambda s, t: np.arcsin(s * np.sin(t)), [0, 1], [1, 5], "arcsin(s*sin(t))"),
+        ("erf", lambda s: 4.5 * erf(0.7 * s), -3, 4, "4.5*erf(0.7*s)"),
+        ("max", lambda s: 2.7 * np.maximum(s - 1.3, 0), -3, 5, "2.7*maximum(s - 1.3, 0)"),
+        ("min", lambda s: 2.7 * np.minimum(s - 1.3, 0), -3, 5, "2.7*minimum(s - 1.3, 0)"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_function_beyond_the_default_set_is_used_on_request(function, law, low, high, written):
+    assert function not in engine.Concise.functions
+    assert text(*table(law, low, high), functions=(*engine.Concise.functions, function)) == written
 
 
 def test_an_exact_formula_ends_the_run_and_its_front_leads_up_to_it():
@@ -140,17 +162,46 @@ def test_the_probes_find_poles_and_spikes(divisor, is_safe):
     assert probes.behaviour(built((1, (Kind.BRACKET, -1, *divisor)))).is_safe == is_safe
 
 
+@pytest.mark.parametrize(("rate", "is_safe"), [(0.5, True), (1, False)])
+def test_a_pole_of_a_function_is_unsafe_however_small_its_term(rate, is_safe):
+    x = np.linspace(-2, 2, 20)[:, None]
+    rows, tally = WeightedRows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
+    probes = Probes(np.random.default_rng(0), Inputs.of(x), rows, tally)
+    assert probes.behaviour(built((1e-9, (Kind.TAN, 1, (rate, (0, 1)))))).is_safe == is_safe
+
+
+def test_each_formula_of_the_front_is_costlier_and_more_accurate_than_the_one_before():
+    x, y = table(lambda s, t: s * t + np.sin(3 * s), [1, 1], [3, 3], noise=0.05)
+    discovery = engine.Discovery(engine.Concise(), x, y, np.ones(len(y)))
+    best, *others = discovery.search(np.arange(len(y)), 0, lambda spent, _: spent < 20_000)
+    assert len(others) > 3
+    assert all(best.score < other.score + 1e-6 for other in others)
+    for cheaper, costlier in pairwise(others):
+        assert cheaper.cost < costlier.cost
+        assert cheaper.counted_error > costlier.counted_error
+
+
+def test_every_number_in_the_record_is_used():
+    folder = Path(heuristics.__file__).parent
+    source = "".join(path.read_text("utf-8") for path in folder.glob("*.py"))
+    groups = {name: group for name, group in vars(heuristics).items() if name.istitle()}
+    names = [f"{name}.{each}" for name in groups for each in vars(groups[name]) if each.isupper()]
+    assert len(names) > 100
+    assert [name for name in names if "._" not in name and name not in source] == []
+
+
 def test_a_scan_picks_the_fragments_that_joint_least_squares_would():
     rng, x = np.random.default_rng(0), sums.X
     y, lever = np.sin(3 * x[:, 0]) * x[:, 1], x[:, 1]
     fitter, formula = sums.fitter(x, y), built((1, (0, 1)), (2, (1, 0.7)))
-    near = new_neighbourhood(fitter, np.arange(2), 80, 6, 3)
-    fill(rng, draw_plan(rng, engine.FUNCTIONS, 20, 30), fitter, near.pool, formula)
+    plan = draw_plan(rng, engine.Concise.functions, 20, 30)
+    near = new_neighbourhood(plan, fitter, np.arange(2), 80, 6, 3)
+    fill(rng, plan, fitter, near.pool, formula)
     copy_formula(near.formula, formula)
     linearise(fitter._replace(tape=near.tape), formula)
-    near.rows[:] = 0
-    near.rows[LEVER, : len(x)], near.rows[WANTED, : len(x)] = lever, y
-    scan(near, 0, 0)
+    near.lever[:] = near.residual[:] = 0
+    near.lever[: len(x)], near.residual[: len(x)] = lever, y
+    assert scan(near, 0, 0) == 3
 
     others = list(sums.jacobian(formula, x).values())
     ranks, coefficients = [], []

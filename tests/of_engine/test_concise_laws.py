@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import engine
-from engine.algorithms.concise.precision import fine_rounding, truncation_errors
+from engine.algorithms.concise.precision import Precision, fine_rounding, truncation_errors
 from engine.algorithms.concise.probe_points import Orders, far_points, near_points
-from engine.algorithms.concise.rows import Inputs, Precision
+from engine.algorithms.concise.rows import Inputs
 from engine.trees.notation import to_tidy_text
 
 
@@ -120,7 +120,7 @@ def test_single_precision_is_a_rounding_and_full_precision_or_counts_are_none():
 def test_a_shifted_copy_is_rounded_like_its_input():
     x = written(np.random.default_rng(0).uniform(1980, 2020, (50, 1)), "%.8g")
     inputs = Inputs.of(x)
-    copy = Precision.of(x, written(np.sqrt(x[:, 0]), "%.8g"), inputs).inputs[1]
+    copy = Precision.of(x, written(np.sqrt(x[:, 0]), "%.8g"), [0]).inputs[1]
     assert copy.half_steps(inputs.columns(x)[:, 1]) == pytest.approx(5e-5)
 
 

@@ -12,15 +12,8 @@ from engine.evaluation.interpreter import STEP
 from engine.evaluation.intervals import bound
 from engine.evaluation.passes import BASE, JACOBIAN, SLOTS, backward, forward, has_pole
 from engine.functions.table import FACTORS, UNARY
-from engine.sums.parts import (
-    Kind,
-    add_function,
-    add_input,
-    add_term,
-    arrange,
-    blank_formulas,
-    clear,
-)
+from engine.sums.editing import add_function, add_input, add_term, arrange, restart
+from engine.sums.parts import Kind, blank_formulas
 
 import obvious
 import workbench
@@ -145,8 +138,8 @@ def test_parity_domain_and_poles_are_as_the_record_says(function):
 def passed_forward(function, x, coefficient=1.0, exponent=1.0):
     """The sum of products f(coefficient·x)**exponent, with its data and its tape."""
     formula, spare = blank_formulas(2)
-    clear(formula)
-    factor = add_function(formula, add_term(formula, 0, 1.0), function.factor.kind, exponent)
+    restart(formula, 1.0)
+    factor = add_function(formula, 1, function.factor.kind, exponent)
     add_input(formula, add_term(formula, factor, coefficient), 0, 1.0)
     arrange(formula, spare)
     block = np.stack([np.zeros_like(x), np.ones_like(x), x])

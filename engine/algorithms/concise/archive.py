@@ -1,12 +1,27 @@
-"""What the walks have found: the front of error against cost, and the formula of best score."""
+"""What the walks have found. The archive keeps two things, and forgets all else.
+
+The **best** formula has the lowest score, which `judge` makes up of error, cost and penalties. It
+is the run's result.
+
+The **front** shows what each size can buy. A formula joins it if it is clearly more accurate than
+all there that cost no more, and leaves once another is as cheap and as accurate. Later walks start
+from the front and borrow its pieces, and a user may prefer one of its formulas. The best formula
+need not be among them, since the front knows no penalties and no reward for simple numbers.
+
+A formula that is not safe, since `safety` finds a pole or a spike near the rows, is not barred: a
+law may have one. But its error counts several times, and its score has the highest penalty.
+"""
 
 import math
-from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.random import Generator
+
 from engine.algorithms.concise.cost import cost_of
-from engine.algorithms.concise.judge import UNSAFE_ERROR, Judge, constants_in
-from engine.algorithms.concise.noise import NoiseModels, Trial
+from engine.algorithms.concise.heuristics import Keeping, Searching
+from engine.algorithms.concise.judge import constants_in
+from engine.algorithms.concise.noise import NoiseFit, NoiseModels
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
@@ -15,10 +30,6 @@ from engine.evaluation.evaluator import Evaluator, submit
 from engine.sums.parts import Formula
 from engine.trees.tree import Tree
 
-_FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
-_SAME_SCORE = 1e-6
-_MUCH_SHORTER = 0.7  # As a share of the cost. One term with a pole saves less.
-
 
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -26,15 +37,14 @@ class Member:
 
     formula: Formula
     tree: Tree
-    error: float
+    error: float  # The share of the target's variation that it leaves.
     cost: float  # With all its coefficients free, as a walk would count it.
     score: float
     is_safe: bool
 
     @property
-    def standing_error(self) -> float:
-        """The error that others must beat to join the front."""
-        return self.error if self.is_safe else UNSAFE_ERROR * self.error
+    def counted_error(self) -> float:
+        return _counted_error(self.error, self.is_safe)
 
 
 class Archive:
@@ -42,23 +52,32 @@ class Archive:
 
     def __init__(
         self,
-        rows: WeightedRows,
+        rng: Generator,
         evaluator: Evaluator,
-        new_judge: Callable[[WeightedRows], Judge],
-        probes: Probes,
+        rows: WeightedRows,
         writer: Writer,
-        functions: Collection[str],
+        parsimony: float,
     ) -> None:
         self._evaluator = evaluator
-        self._probes = probes
+        self._probes = Probes(rng, writer.inputs, rows, evaluator.tally)
         self._writer = writer
-        self._functions = functions
-        self._noise = NoiseModels(rows, new_judge)
+        self._parsimony = parsimony
+        self._empty(rows.take(np.arange(min(len(rows.y), Searching.FIRST_ROWS))))
+
+    def _empty(self, rows: WeightedRows) -> None:
+        self._noise = NoiseModels(rows, self._parsimony, self._evaluator.tally)
         self._judge = self._noise.loss
-        self._seen: dict[int, float] = {}  # The lowest error on a sample, by structure.
-        self.rows = len(rows.y)
-        self.front: list[Member] = []
+        self._seen: dict[int, float] = {}  # By structure, the sample's error when last considered.
+        self.judged_rows = len(rows.y)
+        self.front: list[Member] = []  # The cheapest first.
         self.best: Member | None = None
+
+    def judge_on(self, rows: WeightedRows) -> None:
+        """Begin anew on more rows, with the present members as the first finds."""
+        members = self.members
+        self._empty(rows)
+        for member in members:
+            self.consider(member.formula)
 
     @property
     def members(self) -> list[Member]:
@@ -79,7 +98,7 @@ class Archive:
             member
             for member in self.front
             if not member.is_safe
-            and member.cost <= _MUCH_SHORTER * best.cost
+            and member.cost <= Keeping.MUCH_SHORTER * best.cost
             and member.score - self._judge.unsafe_nats < best.score
             and self._probes.is_tame_among_rows(member.formula)
         ]
@@ -91,78 +110,93 @@ class Archive:
         """Whether the best formula fits up to rounding, with rows to spare."""
         if self.best is None or not self._judge.is_rounding(self.best.error):
             return False
-        return 2 * constants_in(self.best.formula) < self.rows
+        return Searching.ROWS_FOR_A_CONSTANT * constants_in(self.best.formula) < self.judged_rows
 
-    def is_news(self, find: Formula, sample_error: float) -> bool:
-        """Whether no walk has found this structure before, except with over twice the error."""
+    def consider_if_new(self, find: Formula, sample_error: float) -> None:
+        """Pass over a structure that a walk has found before, unless it now fits far better."""
         structure = int(find[0].structure)
-        is_news = sample_error < self._seen.get(structure, math.inf) / 2
-        if is_news:
+        if sample_error < Keeping.NEWS * self._seen.get(structure, math.inf):
             self._seen[structure] = sample_error
-        return is_news
+            self.consider(find)
 
     def consider(self, formula: Formula) -> None:
-        """Fit a formula to the judged rows, and keep it if it is the best or joins the front."""
+        """Fit, probe and tidy a formula, and keep it if it is the best or joins the front.
+
+        Probing and tidying take long, so each is done only if the formula could still be kept.
+        """
         formula = with_all_coefficients_free(formula)
         cost = cost_of(formula)
         error = self._judge.fitted_error(formula, self._error_to_beat(cost))
         if error == math.inf:
             return
-        trial = self._noise.better_trial(formula, error)
-
-        # Probing and tidying take long, so each is done only for what still has a chance.
-        if not (self._is_best(trial.best_case) or self._joins_front(error, cost)):
+        fitted = self._noise.better_fit(formula, error)
+        if not (self._is_best(fitted.best_case) or self._joins_front(error, cost)):
             return
-        behaviour = self._probes.behaviour(trial.formula, trial.judge is not self._judge)
-        best_case = trial.best_case + self._judge.penalty(behaviour, error)
-        standing_error = error if behaviour.is_safe else UNSAFE_ERROR * error
-        has_a_chance = self._is_best(best_case) or self._joins_front(standing_error, cost)
-        if has_a_chance and (member := self._tidy_member(trial)):
+
+        behaviour = self._probes.behaviour(fitted.formula, fitted.is_relative)
+        best_case = fitted.best_case + self._judge.penalty(behaviour, error)
+        if not (self._is_best(best_case) or self._joins_front(error, cost, behaviour.is_safe)):
+            return
+
+        member = self._tidied(fitted)
+        if member and self._is_within_limits(member.tree):
             self._keep(member)
 
-    def _tidy_member(self, trial: Trial) -> Member | None:
-        formula, error, score, _ = tidied(trial.judge, trial.formula, self._functions)
-        if trial.judge is not self._judge:
+    def _tidied(self, fitted: NoiseFit) -> Member | None:
+        formula, error, score, _ = tidied(fitted.judge, fitted.formula, self._writer.functions)
+        if fitted.is_relative:
             error = self._judge.fitted_error(formula)
         tree = self._judge.written(self._writer, formula, error)
         if tree is None or math.isnan(score):
             return None
-        behaviour = self._probes.behaviour(formula, trial.judge is not self._judge)
+        behaviour = self._probes.behaviour(formula, fitted.is_relative)
         return Member(
             formula=formula,
             tree=tree,
             error=error,
             cost=cost_of(with_all_coefficients_free(formula)),
-            score=score + trial.offset + self._judge.penalty(behaviour, error),
+            score=score + fitted.offset + self._judge.penalty(behaviour, error),
             is_safe=behaviour.is_safe,
         )
 
-    def _keep(self, member: Member) -> None:
+    def _is_within_limits(self, tree: Tree) -> bool:
         grammar = self._evaluator.grammar
-        if len(member.tree) > grammar.max_length or member.tree[0].depth > grammar.max_depth:
-            return
+        return len(tree) <= grammar.max_length and tree[0].depth <= grammar.max_depth
+
+    def _keep(self, member: Member) -> None:
         is_best = self._is_best(member.score)
-        joins_front = self._joins_front(member.standing_error, member.cost)
-        is_offered = is_best or (joins_front and member.is_safe)
-        if is_offered and submit(self._evaluator, member.tree, is_best) == math.inf:
-            return  # It fails on a row that is not judged.
+        joins_front = self._joins_front(member.error, member.cost, member.is_safe)
+
+        # The evaluator reports the run's result and front. An unsafe formula gets there only as
+        # the best. Otherwise it stays here, for walks to start from.
+        is_reported = is_best or (joins_front and member.is_safe)
+        if is_reported and submit(self._evaluator, member.tree, is_best) == math.inf:
+            return  # It fails on one of the table's other rows.
         if joins_front:
-            self.front = [each for each in self.front if not _dominates(member, each)]
-            self.front = sorted([*self.front, member], key=lambda each: each.cost)
+            unbeaten = [other for other in self.front if not _dominates(member, other)]
+            self.front = sorted([*unbeaten, member], key=lambda each: each.cost)
         if is_best:
             self.best = member
             self._noise.learn_from_best(member.formula, member.error)
 
     def _is_best(self, score: float) -> bool:
-        return self.best is None or score < self.best.score - _SAME_SCORE
+        return self.best is None or score < self.best.score - Keeping.SAME_SCORE
 
-    def _joins_front(self, error: float, cost: float) -> bool:
-        return error + self._judge.floor < _FRONT_STEP * self._error_to_beat(cost)
+    def _joins_front(self, error: float, cost: float, is_safe: bool = True) -> bool:
+        """Errors below the judge's floor are all equal, so an exact formula ends the front."""
+        counted = _counted_error(error, is_safe) + self._judge.floor
+        return counted < Keeping.FRONT_STEP * self._error_to_beat(cost)
 
     def _error_to_beat(self, cost: float) -> float:
-        rivals = (member.standing_error for member in self.front if member.cost <= cost)
-        return min(rivals, default=math.inf)
+        """The lowest of the front's formulas that cost no more."""
+        cheaper = (member for member in self.front if member.cost <= cost)
+        return min((member.counted_error for member in cheaper), default=math.inf)
+
+
+def _counted_error(error: float, is_safe: bool) -> float:
+    """The error by which a formula competes for the front."""
+    return error if is_safe else Keeping.UNSAFE_ERROR * error
 
 
 def _dominates(member: Member, other: Member) -> bool:
-    return member.cost <= other.cost and member.standing_error <= other.standing_error
+    return member.cost <= other.cost and member.counted_error <= other.counted_error

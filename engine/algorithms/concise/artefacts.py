@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from engine.algorithms.concise.heuristics import Reading
 from engine.algorithms.concise.rows import WeightedRows
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import FIRST_INPUT
 from engine.sums.parts import Formula, Kind, copy_of
 
-_MOST_ROUNDING = 1e-5  # Fine rounding leaves no larger share of the target's variation.
-_FAR_BELOW = 0.01  # Rounded inputs leave a third of their bound, on average.
-_UNEXPLAINED = 0.1  # The share of a formula's error that may remain without the truncation errors.
-_STEPS = 10
-_TOLERANCE = 0.01
+_FIT = 10, 0.01  # The most steps, and the share of the error that a step must gain.
 
 
 class RoundingBound:
@@ -34,12 +31,12 @@ class RoundingBound:
         Numbers such as counts and prices look rounded, and are exact. A formula proves that by an
         error far below what their rounding would cause, and keeps the credit for it.
         """
-        if not self._of_target or not self._exact_error < error <= _MOST_ROUNDING:
+        if not self._of_target or not self._exact_error < error <= Reading.MOST_ROUNDING_ERROR:
             return 0.0
         parts = formula[: formula[0].length]
         used = np.unique(parts["variable"][parts["kind"] == Kind.INPUT.value]).tolist()
         of_inputs = math.fsum(self._of_input(formula, each) for each in used)
-        has_exact_inputs = error <= self._of_target < _FAR_BELOW * of_inputs
+        has_exact_inputs = error <= self._of_target < Reading.FAR_BELOW_ROUNDING * of_inputs
         return self._of_target if has_exact_inputs else self._of_target + of_inputs
 
     def _of_input(self, formula: Formula, variable: int) -> float:
@@ -84,7 +81,5 @@ class Differencing:
         if self._fitters is None:
             return None
         copy = copy_of(formula)
-        as_given, corrected = (
-            fit(fitter, copy, _STEPS, _TOLERANCE, math.inf) for fitter in self._fitters
-        )
-        return copy if corrected < _UNEXPLAINED * as_given else None
+        as_given, corrected = (fit(fitter, copy, *_FIT, math.inf) for fitter in self._fitters)
+        return copy if corrected < Reading.BEYOND_TRUNCATION * as_given else None

@@ -5,7 +5,6 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.neighbourhood import new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
-from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.walk import new_walk, take_walk
 from engine.compiler.arrays import new_record
@@ -19,15 +18,13 @@ def compile_walks() -> None:
     rng = np.random.default_rng(0)
     x = np.arange(1.0, 9.0)
     fitter = new_fitter(x[:, None], x, x, new_record(TALLY))
-    near = new_neighbourhood(fitter, np.arange(1), pool_size=10, places=1, fragments=1)
     plan = draw_plan(rng, Concise.functions, len(x), most_cost=10)
-    compile_for(take_walk, rng, plan, fitter, near, new_walk(), 1, 1)
+    near = new_neighbourhood(plan, fitter, np.arange(1), pool_size=10, places=1, fragments=1)
+    compile_for(take_walk, rng, near, new_walk(), 1, 1)
 
 
 class WithoutWalks(Concise):
     """A search that ends before its first walk. Running it compiles the other half."""
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        rows = WeightedRows(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
-        search = self.new_search(rng, evaluator, rows, Inputs.of(rows.x))
-        return search.run(goes_on=lambda: False)
+        return self.new_search(rng, evaluator).run(watch=lambda *_: False)

@@ -1,19 +1,18 @@
 """Choosing among ways to write one function: signs, phases, and which constant of a bracket is 1.
 
-All of these change a formula in place, and none changes its value.
+The conventions change a formula in place, and none changes its value.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 
-from engine.algorithms.concise.simple_numbers import nearest_coefficient
+from engine.algorithms.concise.heuristics import Snapping
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects, write_back
-from engine.sums.parts import Formula, Kind, NumberRole
+from engine.sums.parts import EVEN, ODD, SCALABLE, WAVES, Formula, Kind, NumberRole
 
-_SCALABLE = Kind.BRACKET, Kind.ABS  # f(s·u) = s·f(u)
 _QUARTER_TURN = math.pi / 2
-_CLOSE = 0.003  # Simple values other than 1 are many, so only a close hit counts.
 
 
 def follow_conventions(formula: Formula, tolerance: float, functions: Collection[str]) -> None:
@@ -22,19 +21,30 @@ def follow_conventions(formula: Formula, tolerance: float, functions: Collection
     for factor in reversed(parts[1:]):
         if factor.kind > Kind.INPUT:
             _choose_sign(factor)
-        if factor.kind in (Kind.SIN, Kind.COS):
+        if factor.kind in WAVES:
             _reduce_phase(factor, tolerance, "sin" in functions and "cos" in functions)
-        elif factor.kind in _SCALABLE:
+        elif factor.kind in SCALABLE:
             _choose_scale(factor, tolerance)
         elif factor.kind == Kind.LOG:
             _move_scale_to_offset(factor)
     write_back(formula, parts)
 
 
+def simplest(simple: list[float], value: float, tolerance: float) -> float | None:
+    """The simplest of these sorted sizes that is within the tolerance, with the value's sign."""
+    size = abs(value)
+    near = simple[bisect_left(simple, size - tolerance) : bisect_right(simple, size + tolerance)]
+    if not near or not math.isfinite(size + tolerance):
+        return None
+    best = min(near, key=lambda each: (each % 1 != 0, each % 0.5 != 0, abs(size - each)))
+    return math.copysign(best, value)
+
+
 def _choose_sign(factor: LinkedPart) -> None:
     """Prefer sin(x) to -sin(-x), and a·(y - x) to -a·(x - y)."""
-    is_even = factor.kind in (Kind.COS, Kind.ABS) or factor.number % 2 == 0
-    if factor.kind in (Kind.EXP, Kind.LOG) or not (is_even or factor.number % 2 == 1):
+    is_odd = factor.kind in ODD or factor.kind == Kind.BRACKET
+    is_even = factor.kind in EVEN or (is_odd and factor.number % 2 == 0)
+    if not (is_even or (is_odd and factor.number % 2 == 1)):
         return
     is_mixed = len({term.number < 0 for term in factor.children}) > 1
     if factor.kind == Kind.BRACKET and is_mixed and not is_even:
@@ -54,7 +64,8 @@ def _reduce_phase(wave: LinkedPart, tolerance: float, may_swap: bool) -> None:
     quarters = round(phase.number / _QUARTER_TURN)
     for other in (quarters, quarters - 1, quarters + 1, quarters - 2, quarters + 2):
         rest = phase.number - other * _QUARTER_TURN
-        if abs(rest) < 0.3 or (tolerance < 1e-4 and abs(rest - round(rest)) < tolerance):
+        is_whole = abs(rest - round(rest)) < tolerance < Snapping.PRECISE_PHASE
+        if abs(rest) < Snapping.SMALL_PHASE or is_whole:
             quarters = other
             break
     if not may_swap:  # An odd number would turn a sine into a cosine.
@@ -70,7 +81,7 @@ def _choose_scale(bracket: LinkedPart, tolerance: float) -> None:
     """Fix at ±1 that constant of a·(b·x + c·y)ᵉ which leaves the most of the others simple."""
     outer = bracket.parent
     scales = {term: abs(term.number) for term in sorted(bracket.children, key=_rank_as_unit)}
-    is_first = bracket is next(each for each in outer.children if each.kind in _SCALABLE)
+    is_first = bracket is next(each for each in outer.children if each.kind in SCALABLE)
     if is_first and _keeps_its_scale(outer.parent) and bracket.number != 0:
         scales[outer] = power_of(abs(outer.number), -1 / bracket.number)
     gains = {unit: power_of(scale, bracket.number) for unit, scale in scales.items()}
@@ -79,8 +90,9 @@ def _choose_scale(bracket: LinkedPart, tolerance: float) -> None:
         numbers = [term.number / scales[unit] for term in bracket.children]
         numbers.append(outer.number * gains[unit])
         ones = sum(abs(abs(each) - 1) <= tolerance for each in numbers)
-        near = min(tolerance, _CLOSE)
-        return 2 * ones + sum(bool(nearest_coefficient(n, near * abs(n))) for n in numbers)
+        near = min(tolerance, Snapping.VAGUEST_OTHER)
+        simple = sum(bool(simplest(Snapping.COEFFICIENTS, n, near * abs(n))) for n in numbers)
+        return 2 * ones + simple
 
     usable = [unit for unit in scales if 0 < scales[unit] * gains[unit] < math.inf]
     if usable:
@@ -111,7 +123,7 @@ def _rank_as_unit(term: LinkedPart) -> int:
 
 
 def _keeps_its_scale(factor: LinkedPart) -> bool:
-    return factor.at == 0 or factor.kind not in (*_SCALABLE, Kind.LOG)
+    return factor.at == 0 or factor.kind not in (*SCALABLE, Kind.LOG)
 
 
 def _constant_term(factor: LinkedPart) -> LinkedPart | None:

@@ -1,31 +1,24 @@
 """The moves that change the formula without a fragment: its exponents, functions and terms."""
 
 import math
-from typing import Any
 
 from numpy.random import Generator
 
-from engine.algorithms.concise.insertions import draw_exponent, move_factors, root_of_factors
-from engine.algorithms.concise.neighbourhood import LEVER, RESIDUAL, SCRATCH, Neighbourhood, fork
-from engine.algorithms.concise.plan import draw_kind, draw_sign, log_uniform
+from engine.algorithms.concise.draws import draw_sign, log_uniform
+from engine.algorithms.concise.heuristics import Edits
+from engine.algorithms.concise.insertions import move_factors, root_of_factors
+from engine.algorithms.concise.neighbourhood import Neighbourhood, fork
+from engine.algorithms.concise.plan import draw_exponent, draw_kind, rounded
+from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.least_squares import Fitter
 from engine.evaluation.linear_algebra import dot, set_all, set_product
 from engine.evaluation.passes import JACOBIAN, VALUE, forward, gradient_by_factor
 from engine.functions.transcendental import power_of
 from engine.rng import below
-from engine.sums.parts import (
-    Formula,
-    Kind,
-    NumberRole,
-    add_function,
-    add_part,
-    add_term,
-    end_of,
-    remove,
-)
+from engine.sums.editing import add_function, add_part, add_term, remove, scale_sum
+from engine.sums.parts import ODD, Formula, Kind, NumberRole, children
 
-_MOST_NEW_EXPONENTS = 9
+_NOTHING = 1e-18  # A term that adds less to the error is negligible even in an exact formula.
 _OCTAVES = 0.5, 2.0
 
 
@@ -33,7 +26,7 @@ _OCTAVES = 0.5, 2.0
 def drop_terms(near: Neighbourhood) -> None:
     """Drop each term in turn, and then all at once that contribute next to nothing."""
     formula = near.formula
-    negligible = 0.01 * dot(near.rows[RESIDUAL], near.rows[RESIDUAL]) + 1e-18
+    negligible = Edits.NEGLIGIBLE * dot(near.residual, near.residual) + _NOTHING
     without_all = near.candidates[fork(near)]
     for at in range(1, formula[0].length):
         term = formula[at]
@@ -45,85 +38,77 @@ def drop_terms(near: Neighbourhood) -> None:
 
 
 @kernel
-def drop_factor(near: Neighbourhood, fitter: Fitter, factor: int) -> None:
+def drop_factor(rng: Generator, near: Neighbourhood, factor: int) -> None:
     candidate = near.candidates[fork(near)]
-    set_all(fitter.tape[factor, VALUE], 1.0)
-    _rescale(near, fitter, candidate, factor)
+    set_all(near.fitter.tape[factor, VALUE], 1.0)
+    _rescale(near, candidate, factor)
     remove(candidate, factor)
 
 
 @kernel
-def change_exponent(
-    rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, factor: int
-) -> None:
+def change_exponent(rng: Generator, near: Neighbourhood, factor: int) -> None:
     """Fᵃ becomes Fᵇ. A bracket may keep its slope, as (1 + c·f)ᵃ does in (1 + c·f·a/b)ᵇ."""
     formula = near.formula
     old = formula[factor].number
-    new = draw_exponent(rng, plan)
-    if formula[factor].kind == Kind.INPUT or rng.random() < 0.3:
-        new = math.floor(2 * old + 0.5) / 2 + draw_sign(rng) * (0.5 if rng.random() < 0.3 else 1.0)
-    if new == 0 or new == old or formula[factor].kind == Kind.EXP:
+    new = draw_exponent(rng, near.plan)
+    if formula[factor].kind == Kind.INPUT or rng.random() < Edits.STEPPING:
+        new = rounded(old, 0.5) + draw_sign(rng) * (0.5 if rng.random() < Edits.HALF_STEP else 1.0)
+    if new == 0 or new == old or formula[factor].kind == Kind.EXP:  # exp(u)ᵇ is exp(b·u).
         return
     candidate = near.candidates[fork(near)]
     candidate[factor].number = new
     candidate[factor].role = NumberRole.FIXED
-    if formula[factor].kind == Kind.BRACKET and rng.random() < 0.7:
-        largest = _largest_term(near, factor)
-        _scale_sum(candidate, factor, old / new * math.copysign(1.0, formula[largest].number))
+    if formula[factor].kind == Kind.BRACKET and rng.random() < Edits.SLOPE_KEPT:
+        largest = _largest_term(formula, near.tape, factor)
+        scale_sum(candidate, factor, old / new * math.copysign(1.0, formula[largest].number))
         candidate[largest].number = abs(formula[largest].number)
-    forward(candidate, factor, fitter.blocks[0], fitter.tape)
-    _rescale(near, fitter, candidate, factor)
+    forward(candidate, factor, near.fitter.blocks[0], near.fitter.tape)
+    _rescale(near, candidate, factor)
 
 
 @kernel
-def change_function(
-    rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, factor: int
-) -> None:
+def change_function(rng: Generator, near: Neighbourhood, factor: int) -> None:
     """g(S) becomes h(k·S), for the same or another function. It may lose its constant term."""
     formula = near.formula
     candidate = near.candidates[fork(near)]
-    kind = draw_kind(rng, plan)
-    candidate[factor].kind = kind
-    if kind != Kind.BRACKET and rng.random() < 0.7:
-        candidate[factor].number = 1.0
-        candidate[factor].role = NumberRole.FIXED
+    kind = draw_kind(rng, near.plan)
     constant = 0
-    for at in range(factor + 1, end_of(formula, factor)):
-        if formula[at].parent == factor and formula[at].children == 0:
-            constant = at
-    if kind == Kind.EXP and formula[factor].kind == Kind.BRACKET and constant > 0:
-        # (a + f)ᵉ is like exp(e·f/a).
+    for term in children(formula, factor):
+        if formula[term].children == 0:
+            constant = term
+    is_limit = kind == Kind.EXP and formula[factor].kind == Kind.BRACKET and constant > 0
+    candidate[factor].kind = kind
+    if (kind != Kind.BRACKET and rng.random() < Edits.EXPONENT_LOST) or is_limit:
         candidate[factor].number = 1.0
         candidate[factor].role = NumberRole.FIXED
-        _scale_sum(candidate, factor, formula[factor].number / formula[constant].number)
-    elif rng.random() < 0.5:
-        multiple = _OCTAVES[below(rng, 2)] if rng.random() < 0.5 else log_uniform(rng, 0.3, 3.0)
-        _scale_sum(candidate, factor, draw_sign(rng) * multiple)
+    if is_limit:  # (a + f)ᵉ is like exp(e·f/a).
+        scale_sum(candidate, factor, formula[factor].number / formula[constant].number)
+    elif rng.random() < Edits.RETUNING:
+        is_octave = rng.random() < Edits.OCTAVE
+        multiple = _OCTAVES[below(rng, 2)] if is_octave else log_uniform(rng, Edits.RETUNINGS)
+        scale_sum(candidate, factor, draw_sign(rng) * multiple)
 
-    is_dropped = constant > 0 and (kind == Kind.EXP or rng.random() < 0.6)
+    is_dropped = constant > 0 and (kind == Kind.EXP or rng.random() < Edits.CONSTANT_LOST)
     if is_dropped:
         candidate[constant].number = 0.0
-    forward(candidate, factor, fitter.blocks[0], fitter.tape)
-    _rescale(near, fitter, candidate, factor)
+    forward(candidate, factor, near.fitter.blocks[0], near.fitter.tape)
+    _rescale(near, candidate, factor)
     if is_dropped:
         remove(candidate, constant)
 
 
 @kernel
-def bend(
-    rng: Generator, plan: Any, near: Neighbourhood, term: int, chosen: int, exponent: float
-) -> None:
-    """The product uᵉ of some factors becomes (g(k·u)/k)ᵉ, for a g that is the identity near 0.
+def bend(rng: Generator, near: Neighbourhood, term: int, chosen: int, exponent: float) -> None:
+    """The product uᵉ of some factors becomes (g(k·u)/k)ᵉ, for a g that is like z near 0.
 
-    That is sin z, tanh z, exp z - 1 or log(1 + z).
+    That is any odd function, exp z - 1 or log(1 + z).
     """
-    kind = draw_kind(rng, plan)
-    if kind == Kind.BRACKET or kind == Kind.ABS or kind == Kind.COS:
+    kind = draw_kind(rng, near.plan)
+    can_bend = kind in ODD or kind == Kind.EXP or kind == Kind.LOG
+    if not can_bend or not root_of_factors(near, term, chosen, exponent):
         return
-    if not root_of_factors(near, term, chosen, exponent):
-        return
-    inverse = near.rows[SCRATCH]
-    k = abs(inverse[below(rng, len(inverse))]) * log_uniform(rng, 0.1, 1.5)
+    inverse = near.lever
+    k = abs(inverse[below(rng, len(inverse))]) * log_uniform(rng, Edits.BENDS)
     candidate = near.candidates[fork(near)]
     if kind == Kind.EXP:
         k *= draw_sign(rng) if exponent % 1 == 0 else 1.0
@@ -139,50 +124,42 @@ def bend(
 
 
 @kernel
-def free_exponents(rng: Generator, near: Neighbourhood, term: int, role: int) -> None:
+def fit_all_exponents(rng: Generator, near: Neighbourhood, term: int) -> None:
     """Fit the exponents of a term's unsigned inputs, and of those that it lacks, starting at 0."""
-    candidate = near.candidates[fork(near)]
     count = len(near.unsigned)
+    if count == 0:
+        return
+    candidate = near.candidates[fork(near)]
     start = below(rng, count)
-    for offset in range(min(count, _MOST_NEW_EXPONENTS)):
+    for offset in range(min(count, Edits.MOST_NEW_EXPONENTS)):
         variable = near.unsigned[(start + offset) % count]
-        add_part(candidate, term, Kind.INPUT, variable, 0.0, role)
+        add_part(candidate, term, Kind.INPUT, variable, 0.0, NumberRole.ROUNDED)
 
 
 @kernel
-def free_exponent(near: Neighbourhood, factor: int, role: int) -> None:
+def fit_exponent(rng: Generator, near: Neighbourhood, factor: int) -> None:
+    role = NumberRole.FITTED if near.plan.real_powers else NumberRole.ROUNDED
     near.candidates[fork(near)][factor].role = role
 
 
 @inline
-def _largest_term(near: Neighbourhood, at: int) -> int:
+def _largest_term(formula: Formula, tape: Floats, at: int) -> int:
     largest = at + 1
     most = 0.0
-    term = at + 1
-    while term < end_of(near.formula, at):
-        values = near.tape[term, VALUE]
-        size = abs(near.formula[term].number) * math.sqrt(dot(values, values))
+    for term in children(formula, at):
+        size = abs(formula[term].number) * math.sqrt(dot(tape[term, VALUE], tape[term, VALUE]))
         if size > most:
             largest = term
             most = size
-        term = end_of(near.formula, term)
     return largest
 
 
 @kernel
-def _scale_sum(candidate: Formula, at: int, multiple: float) -> None:
-    term = at + 1
-    while term < end_of(candidate, at):
-        candidate[term].number *= multiple
-        term = end_of(candidate, term)
-
-
-@kernel
-def _rescale(near: Neighbourhood, fitter: Fitter, candidate: Formula, factor: int) -> None:
+def _rescale(near: Neighbourhood, candidate: Formula, factor: int) -> None:
     """Keep a term as near as can be to what it was, given a factor's new values on the fitter."""
     term = near.formula[factor].parent
-    new = near.rows[LEVER]
+    new = near.scratch
     gradient_by_factor(new, near.formula, factor, near.tape)
-    set_product(new, 1.0, new, fitter.tape[factor, VALUE])
+    set_product(new, 1.0, new, near.fitter.tape[factor, VALUE])
     old = near.formula[term].number * dot(new, near.tape[term, JACOBIAN])
     candidate[term].number *= old / dot(new, new)

@@ -13,11 +13,13 @@ import numpy as np
 
 from engine.algorithms.concise.artefacts import Differencing, RoundingBound
 from engine.algorithms.concise.cost import cost_of, plain_terms
-from engine.algorithms.concise.rows import WeightedRows, log_sum
+from engine.algorithms.concise.heuristics import Keeping, Scores
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Behaviour
 from engine.algorithms.concise.walk import ROUNDING
 from engine.algorithms.concise.writing import Writer
 from engine.evaluation.budget import pay
+from engine.evaluation.interpreter import apply
 from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out, new_fitter
 from engine.evaluation.metrics import misfit
 from engine.evaluation.workspace import predict
@@ -25,17 +27,11 @@ from engine.functions.transcendental import log_of
 from engine.sums.parts import ROOM, Formula, NumberRole
 from engine.trees.tree import Tree
 
-UNSAFE_ERROR = 3.0  # The data demand an unsafe formula if it has this many times less error,
-_UNSAFE_NATS = 40.0  # and this much more is gained.
-_NEAR_NATS = 3.0  # For each range of the target by which a safe formula leaves it, beyond one.
-_FAR_NATS = 2.0  # Times the logarithm of how far it does so on rows that may yet come,
-_FARTHEST = 300.0  # up to this.
-_DOUBT_NATS = 20.0  # In addition, for data that are noisy and few.
-_NOISY = 0.05
-_FEW_ROWS = 500
-_CANCELLING_NATS = 2.0  # Large terms that cancel can mimic any curve.
-_PLAIN_DISCOUNT = 0.9  # On the cost of a term such as 2·x or 2·x². There are few of these to try.
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
+_EXACT = 100  # An error of up to so many times that of rounding is taken for it.
+_WRITING_SHARE, _WRITING_FLOORS = 1.05, 1e4  # A tree rounds otherwise, and may gain this in error.
+_A_CONSTANT = 2  # Its parts: the outermost bracket, and one term.
+_FINAL_FIT = 200, 1e-14  # The most steps, and the share of the error that a step must gain.
 
 
 class Verdict(NamedTuple):
@@ -56,7 +52,7 @@ class Judge:
         """A search stops each fit within a tenth of a standard error. A final fit goes on."""
         self.rows = rows.normalised()
         self.count = len(rows.y)
-        self._steps, self._tolerance = (200, 1e-14) if is_final else (20, 0.1 / self.count)
+        self._steps, self._tolerance = _FINAL_FIT if is_final else (20, 0.1 / self.count)
         self._fitter = new_fitter(self.rows.x, self.rows.y, self.rows.weights, tally)
         self.nats_per_cost = parsimony * (1 + log_of(float(self.count)) / 4)
         # A constant has a head start, since some other formula fits any noise a little by luck.
@@ -64,13 +60,13 @@ class Judge:
         self._constant_nats = -parsimony * log_of(chances)
         size = math.hypot(*(self.rows.weights * rows.y).tolist())
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
-        self._exact_error = 100 * self.floor
-        self.unsafe_nats = self.count / 2 * log_of(UNSAFE_ERROR) + _UNSAFE_NATS
+        self._exact_error = _EXACT * self.floor
+        self.unsafe_nats = self.count / 2 * log_of(Keeping.UNSAFE_ERROR) + Scores.UNSAFE
         self._rounding_error = self.rows.rounding_error  # Fitting that away explains nothing.
         self._rounding_bound = RoundingBound(self.rows, self._fitter, self._exact_error)
         self._differencing = Differencing(self.rows, tally)
         # The weights' part in the likelihood, by which scores under two models can be compared.
-        self.offset = -log_sum(self.rows.weights)
+        self.offset = -math.fsum(apply("log", self.rows.weights))
 
     def is_rounding(self, error: float) -> bool:
         """Whether this error is no more than that of the computer's arithmetic."""
@@ -111,36 +107,33 @@ class Judge:
         with np.errstate(all="ignore"):
             residuals = self.rows.weights * (predict(tree, self.rows.x) - self.rows.y)
         its_error, _ = misfit(residuals, 1.0, 1.0, 0.0, np.zeros(self.count))
-        return tree if its_error <= 1.05 * error + 1e4 * self.floor < math.inf else None
+        allowed = _WRITING_SHARE * error + _WRITING_FLOORS * self.floor
+        return tree if its_error <= allowed < math.inf else None
 
     def score(self, formula: Formula, error: float) -> float:
         freedom = self.count - constants_in(formula)
         if freedom < 1 or not error < math.inf:
             return math.inf
-        unexplained = self._unexplained(formula, error)
-        nats = freedom / 2 * log_of(unexplained + self.floor + self._rounding_error)
-        if formula[0].length == 2:
-            return nats + self._constant_nats
-        cost = cost_of(formula) - _PLAIN_DISCOUNT * plain_terms(formula)
-        return nats + self.nats_per_cost * cost
-
-    def _unexplained(self, formula: Formula, error: float) -> float:
-        """The error that counts. Formulas that leave only the table's own errors are equal."""
+        # Formulas that leave only the table's own errors, of differencing or rounding, are equal.
         if self._differencing.corrected(formula) is not None:
             error = 0.0
-        return max(error, self._rounding_bound.of(formula, error))
+        unexplained = max(error, self._rounding_bound.of(formula, error))
+        nats = freedom / 2 * log_of(unexplained + self.floor + self._rounding_error)
+        if formula[0].length == _A_CONSTANT:
+            return nats + self._constant_nats
+        cost = cost_of(formula) - Scores.PLAIN_DISCOUNT * plain_terms(formula)
+        return nats + self.nats_per_cost * cost
 
     def penalty(self, behaviour: Behaviour, error: float) -> float:
         """For what a formula does off its rows, and for forms that can fit almost anything."""
         if not behaviour.is_safe:
             return self.unsafe_nats
-        waves = sum(2 * log_of(1 + turns) for turns in behaviour.turns)
-        near = _NEAR_NATS * max(behaviour.near_overshoot - 1, 0)
-        # Noisy measurements on few rows are where the next row may be unlike all before it.
-        growth = min(max(behaviour.far_overshoot, 1.0), _FARTHEST)  # A line stays below 1.
-        doubt = min(error / _NOISY, 1) * min(_FEW_ROWS / self.count, 1)
-        far = (_FAR_NATS + doubt * _DOUBT_NATS) * log_of(growth)
-        mimicry = _CANCELLING_NATS * log_of(max(behaviour.cancellation, 1.0))
+        waves = sum(Scores.WAVE * log_of(1 + turns) for turns in behaviour.turns)
+        near = Scores.NEAR_OVERSHOOT * max(behaviour.near_overshoot - 1, 0)
+        growth = min(max(behaviour.far_overshoot, 1.0), Scores.LARGEST_OVERSHOOT)
+        doubt = min(error / Scores.NOISY, 1) * min(Scores.FEW_ROWS / self.count, 1)
+        far = (Scores.FAR_OVERSHOOT + doubt * Scores.DOUBT) * log_of(growth)
+        mimicry = Scores.CANCELLING * log_of(max(behaviour.cancellation, 1.0))
         return min(waves + near + far + mimicry, self.unsafe_nats)
 
 

@@ -9,16 +9,16 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.compiler.simd import padded
 from engine.evaluation.metrics import standardise
+from engine.sums.editing import add_input, add_term, restart
 from engine.sums.normal_form import normalise
-from engine.sums.parts import MOST_PARTS, Formula, add_input, add_term, blank_formulas, clear
+from engine.sums.parts import MOST_PARTS, Formula, blank_formulas
 from engine.trees.creation import Grammar
 
 
 def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
     """A constant, and a term for each of these inputs, whose coefficient is still 0."""
     formula = blank_formulas()
-    clear(formula)
-    add_term(formula, 0, constant)
+    restart(formula, constant)
     for variable in inputs:
         add_input(formula, add_term(formula, 0, 0.0), variable, 1.0)
     normalise(formula, blank_formulas())

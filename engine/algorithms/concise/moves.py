@@ -1,103 +1,111 @@
-"""Which moves are tried where. A place is any part: a sum, a term or a factor."""
+"""Which moves are tried where, and how often. A place is any term or factor."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.edits import (
-    bend,
-    change_exponent,
-    change_function,
-    drop_factor,
-    drop_terms,
-    free_exponent,
-    free_exponents,
-)
-from engine.algorithms.concise.insertions import (
-    add_to_sum,
-    correct_term,
-    draw_exponent,
-    multiply_term,
-    open_bracket,
-    replace_factor,
-    replace_term,
-)
+from engine.algorithms.concise import edits, insertions, rewrites
+from engine.algorithms.concise.heuristics import Edits
 from engine.algorithms.concise.neighbourhood import Neighbourhood, fork
-from engine.algorithms.concise.rewrites import can_pull_out, distribute, gather, pull_out
+from engine.algorithms.concise.plan import draw_exponent, has_kind
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.least_squares import Fitter
+from engine.compiler.switch import switch
 from engine.rng import below
-from engine.sums.parts import Kind, NumberRole, end_of
+from engine.sums.parts import Kind, NumberRole, children, sum_around
 
 
 @kernel
-def propose(rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, places: int) -> None:
+def propose(rng: Generator, near: Neighbourhood, places: int) -> None:
     """Write the candidates: all that drop a term, all that add one, and those at k other places."""
-    near.tally.candidates = 0
-    drop_terms(near)
-    add_to_sum(near, 0)
+    near.written.count = 0
+    edits.drop_terms(near)
+    insertions.add_to_sum(rng, near, 0)
     length = near.formula[0].length
     for at in range(1, length):
         if below(rng, length - at) < places:  # Selection sampling: Knuth's algorithm S.
             places -= 1
-            if near.formula[at].kind == Kind.TERM:
-                _at_term(rng, plan, near, at)
-            else:
-                _at_factor(rng, plan, near, fitter, at)
+            for move, weight in enumerate(_WEIGHTS[_sort_of(near.formula[at])]):
+                for _ in range(weight):
+                    _write(move, rng, near, at)
 
 
 @inline
-def _at_term(rng: Generator, plan: Any, near: Neighbourhood, term: int) -> None:
-    factors = near.formula[term].children
-    multiply_term(near, term)
-    if len(near.unsigned) > 0:
-        free_exponents(rng, near, term, NumberRole.ROUNDED)
-    if factors == 0:
-        return
-    replace_term(near, term)
-    correct_term(rng, plan, near, term)
-    if plan.kinds != 0:
-        every = (1 << factors) - 1
-        some = every if rng.random() < 0.5 else 1 + below(rng, every)
-        open_bracket(rng, near, term, some, draw_exponent(rng, plan))
-        bend(rng, plan, near, term, some, draw_exponent(rng, plan))
+def _sort_of(place: Any) -> int:
+    """Its position among the weights of a `Move`."""
+    is_constant = place.kind == Kind.TERM and place.children == 0
+    return 0 if is_constant else 1 + int(min(place.kind, Kind.BRACKET + 1))
 
 
-@inline
-def _at_factor(rng: Generator, plan: Any, near: Neighbourhood, fitter: Fitter, factor: int) -> None:
-    formula = near.formula
-    part = formula[factor]
-    drop_factor(near, fitter, factor)
-    replace_factor(near, factor)
-    for _ in range(1 if part.kind == Kind.INPUT else 3):
-        change_exponent(rng, plan, near, fitter, factor)
-    if part.kind <= Kind.BRACKET:
-        free_exponent(near, factor, NumberRole.FITTED if plan.real_powers else NumberRole.ROUNDED)
-    if part.kind != Kind.INPUT:
-        add_to_sum(near, factor)
-        for _ in range(2):
-            change_function(rng, plan, near, fitter, factor)
-
-    if plan.kinds != 0 and part.kind != Kind.BRACKET and part.role == NumberRole.FIXED:
-        alone = 1 << _number_among_siblings(near, factor)
-        is_kept = part.kind == Kind.INPUT and rng.random() < 0.5
-        exponent = part.number if is_kept else draw_exponent(rng, plan)
-        open_bracket(rng, near, part.parent, alone, exponent)
-        bend(rng, plan, near, part.parent, alone, part.number)
-
-    if part.kind == Kind.BRACKET and part.number == 1:
-        distribute(near.candidates[fork(near)], formula, factor)
-    if formula[formula[part.parent].parent].children > 1 and part.role == NumberRole.FIXED:
-        gather(near.candidates[fork(near)], formula, factor)
-    if can_pull_out(formula, factor):
-        pull_out(near.candidates[fork(near)], formula, factor)
+@kernel
+def _wrap_some_factors(rng: Generator, near: Neighbourhood, term: int) -> None:
+    if has_kind(near.plan, Kind.BRACKET):
+        every = (1 << near.formula[term].children) - 1
+        some = every if rng.random() < Edits.ALL_FACTORS else 1 + below(rng, every)
+        insertions.open_bracket(rng, near, term, some, draw_exponent(rng, near.plan))
+        edits.bend(rng, near, term, some, draw_exponent(rng, near.plan))
 
 
-@inline
-def _number_among_siblings(near: Neighbourhood, factor: int) -> int:
-    number = 0
-    sibling = near.formula[factor].parent + 1
-    while sibling != factor:
-        sibling = end_of(near.formula, sibling)
-        number += 1
-    return number
+@kernel
+def _wrap_factor(rng: Generator, near: Neighbourhood, factor: int) -> None:
+    part = near.formula[factor]
+    if has_kind(near.plan, Kind.BRACKET) and part.role == NumberRole.FIXED:
+        alone = 1  # Its bit among the term's factors.
+        for sibling in children(near.formula, part.parent):
+            alone <<= sibling < factor
+        is_kept = part.kind == Kind.INPUT and rng.random() < Edits.EXPONENT_OUTSIDE
+        exponent = part.number if is_kept else draw_exponent(rng, near.plan)
+        insertions.open_bracket(rng, near, part.parent, alone, exponent)
+        edits.bend(rng, near, part.parent, alone, part.number)
+
+
+@kernel
+def _multiply_out(rng: Generator, near: Neighbourhood, bracket: int) -> None:
+    if near.formula[bracket].number == 1:
+        rewrites.distribute(near.candidates[fork(near)], near.formula, bracket)
+
+
+@kernel
+def _factor_out(rng: Generator, near: Neighbourhood, factor: int) -> None:
+    has_other_terms = near.formula[sum_around(near.formula, factor)].children > 1
+    if has_other_terms and near.formula[factor].role == NumberRole.FIXED:
+        rewrites.gather(near.candidates[fork(near)], near.formula, factor)
+
+
+@kernel
+def _pull_out(rng: Generator, near: Neighbourhood, factor: int) -> None:
+    if rewrites.can_pull_out(near.formula, factor):
+        rewrites.pull_out(near.candidates[fork(near)], near.formula, factor)
+
+
+class Move(NamedTuple):
+    """A way to write candidates, and its weights: how often it is tried at each sort of place."""
+
+    write: Callable[[Generator, Neighbourhood, int], None]
+    constant: int = 0  # A term without factors.
+    term: int = 0
+    input: int = 0
+    bracket: int = 0
+    function: int = 0
+
+
+MOVES = (
+    Move(insertions.multiply_term, constant=1, term=1),
+    Move(edits.fit_all_exponents, constant=1, term=1),
+    Move(insertions.replace_term, term=1),
+    Move(insertions.correct_term, term=1),
+    Move(_wrap_some_factors, term=1),
+    Move(edits.drop_factor, input=1, bracket=1, function=1),
+    Move(insertions.replace_factor, input=1, bracket=1, function=1),
+    Move(edits.change_exponent, input=1, bracket=3, function=3),
+    Move(edits.fit_exponent, input=1, bracket=1),
+    Move(insertions.add_to_sum, bracket=1, function=1),
+    Move(edits.change_function, bracket=2, function=2),
+    Move(_wrap_factor, input=1, function=1),
+    Move(_multiply_out, bracket=1),
+    Move(_factor_out, input=1, bracket=1, function=1),
+    Move(_pull_out, input=1),
+)
+_WEIGHTS = np.array([move[1:] for move in MOVES]).T.copy()  # By sort of place, and move.
+_write = switch({number: move.write for number, move in enumerate(MOVES)})

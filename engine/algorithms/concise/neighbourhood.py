@@ -9,7 +9,8 @@ from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import kernel
 from engine.compiler.simd import aligned
 from engine.evaluation.least_squares import Fitter
-from engine.sums.parts import MOST_PARTS, Formula, blank_formulas, copy_formula
+from engine.sums.editing import copy_formula
+from engine.sums.parts import MOST_PARTS, Formula, blank_formulas
 
 _MOVES_AT_A_PLACE = 16  # At most, for each of the n fragments.
 _PICK = record(
@@ -18,44 +19,45 @@ _PICK = record(
     joint="f8",  # Its coefficient when all other constants are fitted with it,
     alone="f8",  # and when they stay as they are.
 )
-_TALLY = record(candidates="i8", picks="i8")
-
-# The rows of `Neighbourhood.rows`.
-RESIDUAL = 0  # Of the current formula.
-LEVER = 1  # What a fragment is multiplied by on its way to the formula's weighted value.
-WANTED = 2  # What it should explain.
-SCRATCH = 3
-SECOND_SCRATCH = 4
 
 
 class Neighbourhood(NamedTuple):
     """The current formula, linearised on the walk's sample, and the candidates around it."""
 
+    plan: Any
+    fitter: Fitter  # Of the sample.
     formula: Formula
     tape: Floats  # Of `formula`, after both passes.
-    rows: Floats
+    residual: Floats  # Of `formula`, weighted.
+    lever: Floats  # What a fragment is multiplied by on its way to the formula's weighted value.
+    scratch: Floats
     axes: Floats  # For `scan`.
     unsigned: Integers  # The inputs that are never negative, and so can take any exponent.
     pool: WalkPool
     picks: Records  # The n best fragments of the last scan.
     candidates: Formula
-    tally: Any
+    written: Any  # How many of them there are.
 
 
 def new_neighbourhood(
-    fitter: Fitter, unsigned: Integers, pool_size: int, places: int, fragments: int
+    plan: Any, fitter: Fitter, unsigned: Integers, pool_size: int, places: int, fragments: int
 ) -> Neighbourhood:
     width = fitter.blocks.shape[2]
+    residual, lever, scratch = aligned(3, width)
     return Neighbourhood(
+        plan=plan,
+        fitter=fitter,
         formula=blank_formulas(),
         tape=aligned(fitter.tape.size // width, width).reshape(fitter.tape.shape),
-        rows=aligned(SECOND_SCRATCH + 1, width),
+        residual=residual,
+        lever=lever,
+        scratch=scratch,
         axes=aligned(MOST_PARTS + 4, width),
         unsigned=unsigned,
         pool=new_pool(pool_size, width),
         picks=np.empty(fragments, _PICK),
         candidates=blank_formulas(most_candidates(places, fragments)),
-        tally=new_record(_TALLY),
+        written=new_record(record(count="i8")),
     )
 
 
@@ -66,7 +68,7 @@ def most_candidates(places: int, fragments: int) -> int:
 @kernel
 def fork(near: Neighbourhood) -> int:
     """Begin a candidate as a copy of the current formula, and return its index."""
-    index = min(near.tally.candidates, len(near.candidates) - 1)
+    index = min(near.written.count, len(near.candidates) - 1)
     copy_formula(near.candidates[index], near.formula)
-    near.tally.candidates = index + 1
+    near.written.count = index + 1
     return int(index)

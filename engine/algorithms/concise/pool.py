@@ -10,15 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise import fragments
 from engine.algorithms.concise.cost import cost_of
-from engine.algorithms.concise.fragments import (
-    MOST_FRAGMENT_PARTS,
-    TERM,
-    begin_fragment,
-    draw_function,
-    draw_piece,
-    draw_product,
-)
+from engine.algorithms.concise.fragments import MOST_FRAGMENT_PARTS, TERM
+from engine.algorithms.concise.heuristics import Fragments
 from engine.algorithms.concise.plan import allowed_exponent, has_kind
 from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import inline, kernel
@@ -28,26 +23,16 @@ from engine.evaluation.linear_algebra import dot, set_multiple
 from engine.evaluation.passes import FIRST_INPUT, TARGET, VALUE, forward, has_pole
 from engine.functions.transcendental import exp_of
 from engine.rng import below
-from engine.sums.parts import (
-    Formula,
-    Kind,
-    NumberRole,
-    add_function,
-    add_input,
-    add_term,
-    arrange,
-    blank_formulas,
-    copy_formula,
-)
+from engine.sums.editing import add_function, add_input, add_term, arrange, copy_formula, restart
+from engine.sums.parts import WAVES, Formula, Kind, NumberRole, blank_formulas
 
-_PIECES = 64
-_SEEN = 2**13
+_SEEN = 2**13  # Places for hashes.
 
 # The fragments of one input with which every pool begins, as far as half of it has room.
 _SINGLES = np.array(
     [
         *((Kind.INPUT, exponent) for exponent in (1, 2, -1, -2, 0.5, 3)),
-        *((kind, 1) for kind in (Kind.SIN, Kind.COS, Kind.LOG)),
+        *((kind, 1) for kind in (*WAVES, Kind.LOG)),  # An angle, and log x, need no scale.
         *((Kind.INPUT, exponent) for exponent in (-0.5, 4, 5, 6)),
     ],
     np.float64,
@@ -75,7 +60,7 @@ class WalkPool(NamedTuple):
 
 
 def new_pool(size: int, width: int) -> WalkPool:
-    places = size + _PIECES
+    places = size + Fragments.PIECES
     return WalkPool(
         fragments=blank_formulas(places, room=MOST_FRAGMENT_PARTS),
         outputs=aligned(places, width),
@@ -92,12 +77,12 @@ def fill(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, mentor: Form
 
     Some are pieces of the `mentor`. A close approximation is often made of the law's own pieces.
     """
-    size = len(pool.fragments) - _PIECES
+    size = len(pool.fragments) - Fragments.PIECES
     inputs = fitter.blocks.shape[1] - FIRST_INPUT
     draft = pool.drafts[0]
     pool.filling.count = 0
     pool.filling.salt = below(rng, 2**52)
-    begin_fragment(draft)
+    restart(draft, 1.0)
     _offer(plan, fitter, pool)
 
     start = below(rng, inputs)
@@ -110,14 +95,14 @@ def fill(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, mentor: Form
             _take_piece(rng, plan, fitter, pool, mentor)
             continue
         choice = rng.random()
-        if choice < 0.35 or plan.kinds == 0:
-            begin_fragment(draft)
-            draw_product(rng, plan, inputs, draft, False)
+        if choice < Fragments.PRODUCT or plan.kinds == 0:
+            restart(draft, 1.0)
+            fragments.draw_product(rng, plan, inputs, draft, False)
         else:
-            core = pool.fragments[below(rng, pool.filling.count)]
-            is_nested = choice > 0.85 and core[TERM].children > 0
-            draw_function(rng, plan, fitter, draft, pool.drafts[1], core, TERM if is_nested else 0)
-            if rng.random() < 0.15:
+            earlier = below(rng, pool.filling.count)
+            inner = earlier if choice > 1 - Fragments.NESTED else 0
+            fragments.draw_function(rng, plan, fitter, pool.drafts, pool.fragments[inner])
+            if rng.random() < Fragments.TIMES_INPUT:
                 add_input(draft, TERM, below(rng, inputs), 1.0)
         _offer(plan, fitter, pool)
     pool.filling.drawn = pool.filling.count
@@ -126,7 +111,7 @@ def fill(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, mentor: Form
 @inline
 def _write_single(plan: Any, out: Formula, row: int, variable: int) -> None:
     kind = int(_SINGLES[row, 0])
-    begin_fragment(out)
+    restart(out, 1.0)
     if kind == Kind.INPUT:
         add_input(out, TERM, variable, allowed_exponent(plan, _SINGLES[row, 1]))
     elif has_kind(plan, kind):
@@ -143,27 +128,23 @@ def draw_start(rng: Generator, fitter: Fitter, pool: WalkPool, out: Formula) -> 
 
 
 @kernel
-def renew_pieces(
-    rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, formula: Formula
-) -> None:
+def renew_pieces(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, donor: Formula) -> None:
     """Fill the pool's last places with pieces of the current formula."""
     pool.filling.count = pool.filling.drawn
     pool.filling.salt += 1
-    for _ in range(min(_PIECES, 4 * formula[0].length)):
-        _take_piece(rng, plan, fitter, pool, formula)
+    for _ in range(min(Fragments.PIECES, Fragments.PIECES_FOR_A_PART * donor[0].length)):
+        _take_piece(rng, plan, fitter, pool, donor)
 
 
 @kernel
-def _take_piece(
-    rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, formula: Formula
-) -> None:
+def _take_piece(rng: Generator, plan: Any, fitter: Fitter, pool: WalkPool, donor: Formula) -> None:
     """Put in a piece of a formula, or a function of one."""
     draft, spare, piece = pool.drafts[0], pool.drafts[1], pool.drafts[2]
-    draw_piece(rng, plan, formula, piece)
+    fragments.draw_piece(rng, plan, donor, piece)
     if not arrange(piece, spare) or piece[TERM].children == 0:
         return
-    if plan.kinds != 0 and rng.random() < 0.6:
-        draw_function(rng, plan, fitter, draft, spare, piece, TERM)
+    if plan.kinds != 0 and rng.random() < Fragments.FUNCTION_OF_PIECE:
+        fragments.draw_function(rng, plan, fitter, pool.drafts, piece)
     else:
         copy_formula(draft, piece)
     _offer(plan, fitter, pool)
@@ -194,5 +175,5 @@ def _offer(plan: Any, fitter: Fitter, pool: WalkPool) -> None:
     copy_formula(pool.fragments[place], draft)
     set_multiple(pool.outputs[place], 1 / norm, values)
     pool.facts[place].norm = norm
-    pool.facts[place].handicap = exp_of(0.3 * plan.price * cost_of(draft))
+    pool.facts[place].handicap = exp_of(Fragments.HANDICAP * plan.price * cost_of(draft))
     pool.filling.count += 1

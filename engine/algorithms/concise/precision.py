@@ -5,22 +5,19 @@ difference is a smooth function of the inputs. Further terms can fit both, with 
 """
 
 import math
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.algorithms.concise.heuristics import Reading
 from engine.compiler.arrays import Floats
 
-_ROWS_TO_READ = 1000  # These show how a column was made.
 _FULL_DIGITS = 14  # With as many, a number has all the precision that a formula's value has.
-_FINE = 1e-3  # Of a column's standard deviation. Coarser values may be settings or counts.
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-307, 309)])
 _SINGLE_DIGITS = 7  # About what single precision holds.
-
-_FEWEST_DIFFERENCES = 10
-_MATCH = 0.3  # A target is a difference if it is within this share of that difference's error.
 
 
 class Rounding(NamedTuple):
@@ -40,10 +37,15 @@ class Rounding(NamedTuple):
     def is_as_long_as(self, other: "Rounding") -> bool:
         return self.digits >= other.digits or self.decimals >= other.decimals
 
+    def shifted(self, values: Floats) -> "Rounding":
+        """That of a copy of these values from which an origin was taken. It keeps the decimals."""
+        step = 2 * float(self.half_steps(values).max())
+        return Rounding(_FULL_DIGITS, decimals=-Decimal(repr(step)).adjusted())
+
 
 def fine_rounding(values: Floats) -> Rounding | None:
     """How a column was rounded, unless it has full precision or only a few digits."""
-    some = values[:: math.ceil(len(values) / _ROWS_TO_READ)]
+    some = values[:: math.ceil(len(values) / Reading.ROWS)]
     numbers = [Decimal(repr(value)).normalize().as_tuple() for value in some.tolist()]
     digits = max(len(number.digits) for number in numbers)
     rounding = Rounding(digits, decimals=max(-int(number.exponent) for number in numbers))
@@ -52,20 +54,30 @@ def fine_rounding(values: Floats) -> Rounding | None:
             if not np.array_equal(some.astype(np.float32), some):
                 return None
             rounding = Rounding(_SINGLE_DIGITS, rounding.decimals, is_single=True)
-        is_fine = 2 * np.median(rounding.half_steps(some)) < _FINE * some.std()
+        is_fine = 2 * np.median(rounding.half_steps(some)) < Reading.FINE_ROUNDING * some.std()
     return rounding if is_fine else None
 
 
-def input_rounding(values: Floats, target: Rounding) -> Rounding | None:
-    """An input with fewer digits than the target was not rounded with it, and so may be exact."""
-    rounding = fine_rounding(values)
-    return rounding if rounding and rounding.is_as_long_as(target) else None
+@dataclass(frozen=True)
+class Precision:
+    """How the target and each of a formula's columns were rounded, where that was finely."""
 
+    target: Rounding | None = None
+    inputs: tuple[Rounding | None, ...] = ()
 
-def shifted_rounding(rounding: Rounding, values: Floats) -> Rounding:
-    """That of a copy of these values from which an origin was taken. It keeps their decimals."""
-    step = 2 * float(rounding.half_steps(values).max())
-    return Rounding(_FULL_DIGITS, decimals=-Decimal(repr(step)).adjusted())
+    @classmethod
+    def of(cls, x: Floats, y: Floats, shifted: list[int]) -> "Precision":
+        """`shifted` are the inputs that have a copy from which an origin was taken."""
+        target = fine_rounding(y)
+        if target is None:
+            return cls()
+        # An input with fewer digits than the target was not rounded with it, and so may be exact.
+        roundings = map(fine_rounding, x.T)
+        inputs = [each if each and each.is_as_long_as(target) else None for each in roundings]
+        for variable in shifted:
+            original = inputs[variable]
+            inputs.append(original and original.shifted(x[:, variable]))
+        return cls(target, tuple(inputs))
 
 
 class _Stencil(NamedTuple):
@@ -89,16 +101,16 @@ def truncation_errors(x: Floats, y: Floats) -> Floats | None:
 
     It is NaN where it is not known, as at the ends of each series in the table.
     """
-    if len(y) < _FEWEST_DIFFERENCES + 2:
+    if len(y) < Reading.FEWEST_DIFFERENCES + 2:
         return None
-    head = slice(_ROWS_TO_READ)
+    head = slice(Reading.ROWS)
     for stencil in _STENCILS:
         errors = _applied(stencil.error, y)
-        tolerance = _MATCH * np.median(np.abs(errors[head]))
+        tolerance = Reading.DIFFERENCE_MATCH * np.median(np.abs(errors[head]))
         for column in x.T:
             differences = _applied(stencil.difference, column[head])
             ratios = y[head][1:-1][differences != 0] / differences[differences != 0]
-            if len(ratios) < _FEWEST_DIFFERENCES:
+            if len(ratios) < Reading.FEWEST_DIFFERENCES:
                 continue
             factor = np.median(ratios)
             if np.median(np.abs(y[head][1:-1] - factor * differences)) < tolerance:

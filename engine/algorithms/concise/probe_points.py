@@ -3,16 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise.heuristics import Probing
 from engine.compiler.arrays import Floats, Integers
 
 AIMED = 32  # The last of the near points, which are aimed anew for each formula.
-_PROBES_OF_A_KIND = 512
-_MOST_INNER_POINTS = 4096
-_MARGIN = 0.15  # Of an input's range, on each side.
-_NEAREST_TO_ZERO = 0.7  # An input or a gap that keeps its sign comes only this much nearer to 0.
-_FAR_MARGIN = 0.5  # For new records in a small table.
-_FAR_ROWS = 100  # In a larger one, it is this number over the rows.
-_LEAST_BREAKS = 3  # Where luck would break an order in so many rows, it keeps it one time in 20.
 _FIRST_ROWS = 32  # These refute most orders.
 
 
@@ -31,9 +25,9 @@ class Orders:
             lower = np.flatnonzero(overlaps & (first[:, [upper]] > first).all(axis=0))
             gaps = (values[:, None] - x[:, lower]).min(axis=0)
             breaks = np.searchsorted(np.sort(values), x[:, lower], "right").mean(axis=0)
-            holds = (gaps > 0) & (breaks >= _LEAST_BREAKS)
+            holds = (gaps > 0) & (breaks >= Probing.LEAST_BREAKS)
             if holds.any():
-                self._below.append((upper, lower[holds], _NEAREST_TO_ZERO * gaps[holds]))
+                self._below.append((upper, lower[holds], Probing.NEAREST_TO_ZERO * gaps[holds]))
 
     def kept(self, rows: Floats, points: Floats) -> Floats:
         """The points, each drawn back towards its row as far as the orders demand."""
@@ -45,26 +39,30 @@ class Orders:
         return np.where(reach[:, None] < 1, rows + reach[:, None] * (points - rows), points)
 
 
+def extreme_rows(x: Floats) -> Integers:
+    """Those at which an input has an end of its range."""
+    return np.unique([x.argmin(axis=0), x.argmax(axis=0)])
+
+
 def inner_points(x: Floats) -> Floats:
     """Rows, with the ends of each input's range among them, and points on the way to the next."""
-    ends = np.unique([x.argmin(axis=0), x.argmax(axis=0)])[:_PROBES_OF_A_KIND]
-    rows = np.concatenate([x[ends], x[:_PROBES_OF_A_KIND]])
+    rows = np.concatenate([x[extreme_rows(x)[: Probing.POINTS]], x[: Probing.POINTS]])
     steps = np.roll(rows, 1, axis=0) - rows
-    count = _MOST_INNER_POINTS // len(rows)
+    count = Probing.INNER_POINTS // len(rows)
     return np.concatenate([rows + step / count * steps for step in range(count)])
 
 
 def near_points(rng: Generator, x: Floats, orders: Orders) -> Floats:
     """Between two rows, around a row, and where one input of a row has any other value."""
-    count = _PROBES_OF_A_KIND
-    margin = _MARGIN * np.ptp(x, axis=0)
+    count = Probing.POINTS
+    margin = Probing.NEAR_MARGIN * np.ptp(x, axis=0)
     lowest, highest = _widened(x, margin, margin)
 
     start = _random_rows(rng, x)
     between = start + rng.random((count, 1)) * (_random_rows(rng, x) - start)
 
     centres = _random_rows(rng, x)
-    extremes = x[np.unique([x.argmin(axis=0), x.argmax(axis=0)])][: count // 8]
+    extremes = x[extreme_rows(x)[: count // 8]]  # Each four times, in up to half of the points.
     centres[: 4 * len(extremes)] = np.repeat(extremes, 4, axis=0)
     around = np.clip(centres + margin * (2 * rng.random(centres.shape) - 1), lowest, highest)
 
@@ -84,22 +82,23 @@ def far_points(rng: Generator, x: Floats, orders: Orders) -> Floats:
     few rows, it may also be beaten by far more.
     """
     ordered = np.sort(x, axis=0)
-    runner_up = min(3, len(x) // 4)
+    runner_up = min(Probing.RUNNER_UP, len(x) // 4)
     gaps = ordered[runner_up] - ordered[0], ordered[-1] - ordered[-1 - runner_up]
-    least = np.ptp(x, axis=0) * min(_FAR_ROWS / len(x), _FAR_MARGIN)
-    lowest, highest = _widened(x, *(np.maximum(1.5 * gap, least) for gap in gaps))
+    least = np.ptp(x, axis=0) * min(Probing.FAR_ROWS / len(x), Probing.FAR_MARGIN)
+    lowest, highest = _widened(x, *(np.maximum(Probing.RECORD_GAPS * gap, least) for gap in gaps))
     rows = _random_rows(rng, x)
     luck = rng.random(rows.shape)
-    mixed = np.select([luck < 0.1, luck < 0.2, luck < 0.6], [lowest, highest, rows[::-1]], rows)
+    limits = Probing.AT_A_RECORD, 2 * Probing.AT_A_RECORD, 1 - Probing.AS_IN_ITS_ROW
+    mixed = np.select([luck < limit for limit in limits], [lowest, highest, rows[::-1]], rows)
     return orders.kept(rows, mixed)
 
 
 def _widened(x: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
     low, high = x.min(axis=0), x.max(axis=0)
-    lowest = np.maximum(low - below, np.where(low >= 0, _NEAREST_TO_ZERO * low, -np.inf))
-    highest = np.minimum(high + above, np.where(high <= 0, _NEAREST_TO_ZERO * high, np.inf))
+    lowest = np.maximum(low - below, np.where(low >= 0, Probing.NEAREST_TO_ZERO * low, -np.inf))
+    highest = np.minimum(high + above, np.where(high <= 0, Probing.NEAREST_TO_ZERO * high, np.inf))
     return lowest, highest
 
 
 def _random_rows(rng: Generator, x: Floats) -> Floats:
-    return np.asarray(x[(rng.random(_PROBES_OF_A_KIND) * len(x)).astype(int)])
+    return np.asarray(x[(rng.random(Probing.POINTS) * len(x)).astype(int)])

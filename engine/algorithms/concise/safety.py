@@ -6,26 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.probe_points import (
-    AIMED,
-    Orders,
-    far_points,
-    inner_points,
-    near_points,
-)
+from engine.algorithms.concise import probe_points
+from engine.algorithms.concise.heuristics import Probing
+from engine.algorithms.concise.probe_points import AIMED, Orders
 from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
+from engine.functions.table import FACTORS
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import Formula, Kind
+from engine.sums.parts import CORNERS, POSITIVE, WAVES, Formula, Kind
 
 _PAIRS = 4  # Of probes, between which others are aimed at one factor's zero.
-_AIMING_ROUNDS = 2
-_CANCELLED = 3e-4
-_BLOW_UP = 10  # In ranges of the target.
-_MANY_DECADES = 4  # Fewer may come from one target that lies near 0 by chance.
 
 
 class Behaviour(NamedTuple):
@@ -37,11 +30,11 @@ class Behaviour(NamedTuple):
     near_overshoot: float
     far_overshoot: float
     cancellation: float  # The ranges of its terms together, over its own.
-    turns: list[float]  # The largest angle of each sine and cosine, in turns, times its exponent.
+    turns: list[float]  # The largest angle of each wave, in turns, times its exponent.
 
     @property
     def is_safe(self) -> bool:
-        return self.near_overshoot < _BLOW_UP
+        return self.near_overshoot < Probing.BLOW_UP
 
 
 _WILD = Behaviour(math.inf, math.inf, 1.0, [])
@@ -77,22 +70,18 @@ class Probes:
     """Points at which no target is known, and at which a formula should still be sensible."""
 
     def __init__(self, rng: Generator, inputs: Inputs, rows: WeightedRows, tally: Any) -> None:
-        def fitter_on(points: Floats) -> Fitter:
-            nothing = np.zeros(len(points))
-            return new_fitter(inputs.columns(points), nothing, nothing, tally, block=len(points))
-
-        x = rows.x[:, : inputs.count]
-        orders = Orders(x)
-        self._near = fitter_on(near_points(rng, x, orders))
-        self._far = fitter_on(far_points(rng, x, orders))
-        self._rows = len(rows.y)
-        self._inputs, self._x, self._tally = inputs, x, tally
+        self._inputs = inputs
+        self._tally = tally
+        self._x = rows.x[:, : inputs.count]
+        orders = Orders(self._x)
+        self._near = self._fitter_on(probe_points.near_points(rng, self._x, orders))
+        self._far = self._fitter_on(probe_points.far_points(rng, self._x, orders))
 
         sizes = np.abs(rows.y)
         of_target = _decades(sizes.min(), sizes.max())
         of_noise = _decades(rows.weights[sizes.argmax()], rows.weights[sizes.argmin()])
         self._scale = self._relative_scale = _Scale(rows.y, min(of_noise, of_target))
-        if _MANY_DECADES < of_target < math.inf:
+        if Probing.MANY_DECADES < of_target < math.inf:
             self._relative_scale = _Scale(rows.y, of_target)
 
     @np.errstate(all="ignore")
@@ -103,16 +92,19 @@ class Probes:
         block = self._near.blocks[0]
         block[:, -AIMED:] = block[:, :AIMED]
         near = _overshoot(self._near, formula, scale)
-        can_spike = any(part.kind == Kind.LOG or _is_divisor(part) for part in parts)
-        for _ in range(_AIMING_ROUNDS):
+        can_spike = any(part.kind in POSITIVE or _is_divisor(part) for part in parts)
+        for _ in range(Probing.AIMING_ROUNDS):
             if can_spike and near < math.inf and self._aim_at_zeros(parts):
                 near = max(near, _overshoot(self._near, formula, scale))
         if near == math.inf or any(map(self._reaches_zero, filter(_is_divisor, parts))):
             return _WILD
 
         tape = self._near.tape
-        waves = [part for part in parts if part.kind in (Kind.SIN, Kind.COS)]
-        if any(np.ptp(tape[wave.at, SUM]) > math.pi * self._rows for wave in waves):
+        has_poles = any(FACTORS[part.kind].has_poles for part in parts if part.kind in FACTORS)
+        if has_poles and has_pole(formula, block, tape):
+            return _WILD
+        waves = [part for part in parts if part.kind in WAVES]
+        if any(np.ptp(tape[wave.at, SUM]) > math.pi * len(self._x) for wave in waves):
             return _WILD  # With under two rows a period, nothing is known between the rows.
         turns = [float(np.abs(w.number * tape[w.at, SUM]).max()) / math.tau for w in waves]
 
@@ -123,11 +115,13 @@ class Probes:
 
     def is_tame_among_rows(self, formula: Formula) -> bool:
         """Whether it has no pole or spike at the rows and between them, whatever it does beyond."""
-        points = self._inputs.columns(inner_points(self._x))
-        nothing = np.zeros(len(points))
-        fitter = new_fitter(points, nothing, nothing, self._tally, block=len(points))
+        fitter = self._fitter_on(probe_points.inner_points(self._x))
         stays_near = _overshoot(fitter, formula, self._scale) < 1
         return stays_near and not has_pole(formula, fitter.blocks[0], fitter.tape)
+
+    def _fitter_on(self, points: Floats) -> Fitter:
+        nothing = np.zeros(len(points))
+        return new_fitter(self._inputs.columns(points), nothing, nothing, self._tally, len(points))
 
     def _reaches_zero(self, divisor: LinkedPart) -> bool:
         """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
@@ -137,7 +131,7 @@ class Probes:
         if divisor.kind != Kind.BRACKET:
             return False
         sizes = sum(np.abs(t.number * self._near.tape[t.at, VALUE]) for t in divisor.children)
-        return bool((np.abs(base) < _CANCELLED * sizes).any())
+        return bool((np.abs(base) < Probing.CANCELLED * sizes).any())
 
     def _aim_at_zeros(self, parts: list[LinkedPart]) -> bool:
         """Move the last probes to where a squared factor is 0, and say whether there is one.
@@ -145,11 +139,13 @@ class Probes:
         1/((x - m)² - ε) has its poles in a gap that random points would miss. Each call is one
         step of the secant method.
         """
-        factors = (part for part in parts if part.kind != Kind.TERM)
         block = self._near.blocks[0]
         aimed = []
-        for part in (each for each in factors if each.kind == Kind.ABS or each.number % 2 == 0):
-            values = self._near.tape[part.at, SUM] if part.kind == Kind.ABS else self._base(part)
+        for part in parts:
+            is_square = part.kind != Kind.TERM and part.number % 2 == 0
+            if not (is_square or part.kind in CORNERS):
+                continue
+            values = self._near.tape[part.at, SUM] if part.kind in CORNERS else self._base(part)
             order = values.argsort(kind="stable")
             first = int(np.searchsorted(values[order], 0))
             below, above = order[:first][::-1][:_PAIRS], order[first:][:_PAIRS]

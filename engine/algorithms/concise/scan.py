@@ -7,11 +7,12 @@ lever. With the Jacobian's columns projected out of both h·f and the target t, 
 
 import math
 
-from engine.algorithms.concise.neighbourhood import LEVER, SCRATCH, WANTED, Neighbourhood
-from engine.compiler.arrays import Floats
+from engine.algorithms.concise.neighbourhood import Neighbourhood
+from engine.compiler.arrays import Floats, Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import WIDTH, broadcast, load, total
 from engine.evaluation.linear_algebra import (
+    add_multiple,
     dot,
     four_dots,
     project_out,
@@ -22,19 +23,27 @@ from engine.evaluation.linear_algebra import (
 from engine.evaluation.passes import JACOBIAN
 from engine.sums.parts import NumberRole
 
-_DEPENDENT = 1e-13  # A column with a smaller share of its square outside the others adds nothing.
+_DEPENDENT = 1e-13  # A fragment adds nothing with a smaller share of its square outside the axes,
+_NO_AXIS = 1e-20  # and a column of the Jacobian with less than this.
+_ALL_EXPLAINED = 1e-9  # Of the error. Fragments that leave less are ranked by their cost.
 
 
 @kernel
-def scan(near: Neighbourhood, skip_from: int, skip_to: int) -> None:
-    """Fill `near.picks` for the rows LEVER and WANTED. The constants of some parts are left out."""
-    near.tally.picks = 0
-    lever = near.rows[LEVER]
-    target = near.rows[WANTED]
+def scan(near: Neighbourhood, term: int, end: int) -> int:
+    """Pick the best fragments for `near.lever`, and return how many there are.
+
+    They take the place of a term, whose parts before `end` are then not fitted. With `term` and
+    `end` at 0, they are added to the formula as it is.
+    """
+    lever = near.lever
     size = math.sqrt(dot(lever, lever))
     if not 0 < size < math.inf:
-        return
-    count = _orthonormal_axes(near, skip_from, skip_to)
+        return 0
+    target = near.scratch
+    set_multiple(target, 1.0, near.residual)
+    if term > 0:
+        add_multiple(target, near.formula[term].number, near.tape[term, JACOBIAN])
+    count = _orthonormal_axes(near, term, end)
     for k in range(1, count):
         project_out(target, near.axes[k])
     error = dot(target, target)
@@ -45,23 +54,30 @@ def scan(near: Neighbourhood, skip_from: int, skip_to: int) -> None:
         set_product(near.axes[k], 1 / size, lever, near.axes[k])
     for k in range(count, count + 3):
         set_all(near.axes[k], 0.0)
-    set_multiple(near.rows[SCRATCH], 1 / size, lever)
+    set_multiple(lever, 1 / size, lever)
 
     pool = near.pool
+    picked = 0
     for fragment in range(pool.filling.count):
         output = pool.outputs[fragment]
-        whole = _squared_norm(near.rows[SCRATCH], output)
+        whole = _squared_norm(lever, output)
         product, a, b, c = four_dots(near.axes[:4], output)
         new = whole - (a * a + b * b + c * c)
         for k in range(4, count, 4):
             a, b, c, d = four_dots(near.axes[k : k + 4], output)
             new -= a * a + b * b + c * c + d * d
         if new > _DEPENDENT * whole:
-            left = max(error - product * product / new, 1e-9 * error)
+            left = max(error - product * product / new, _ALL_EXPLAINED * error)
             rank = left * pool.facts[fragment].handicap
-            if near.tally.picks < len(near.picks) or rank < near.picks[-1].rank:
+            if picked < len(near.picks) or rank < near.picks[-1].rank:
                 coefficient = product / (size * pool.facts[fragment].norm)
-                _pick(near, fragment, rank, coefficient / new, coefficient / whole)
+                picked = min(picked + 1, len(near.picks))
+                pick = near.picks[_make_room(near.picks, picked - 1, rank)]
+                pick.fragment = fragment
+                pick.rank = rank
+                pick.joint = coefficient / new
+                pick.alone = coefficient / whole
+    return picked
 
 
 @inline
@@ -77,7 +93,7 @@ def _orthonormal_axes(near: Neighbourhood, skip_from: int, skip_to: int) -> int:
         for k in range(2 * (count - 1)):  # Twice, since once leaves errors where columns are alike.
             project_out(axis, near.axes[1 + k % (count - 1)])
         new = dot(axis, axis)
-        if new > 1e-20 * whole:
+        if new > _NO_AXIS * whole:
             set_multiple(axis, 1 / math.sqrt(new), axis)
             count += 1
     return count
@@ -93,15 +109,9 @@ def _squared_norm(lever: Floats, output: Floats) -> float:
 
 
 @inline
-def _pick(near: Neighbourhood, fragment: int, rank: float, joint: float, alone: float) -> None:
-    """Insert a fragment among the picks, of which the best comes first."""
-    picks = near.picks
-    near.tally.picks = min(near.tally.picks + 1, len(picks))
-    at = near.tally.picks - 1
+def _make_room(picks: Records, at: int, rank: float) -> int:
+    """Move the worse picks back, as far as `at`, and return the place for one of this rank."""
     while at > 0 and picks[at - 1].rank > rank:
         picks[at] = picks[at - 1]
         at -= 1
-    picks[at].fragment = fragment
-    picks[at].rank = rank
-    picks[at].joint = joint
-    picks[at].alone = alone
+    return at

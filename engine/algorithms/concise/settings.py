@@ -7,15 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
+from engine.algorithms.concise.heuristics import Samples, Searching
 from engine.algorithms.concise.neighbourhood import most_candidates
-from engine.algorithms.concise.rows import JUDGED_ROWS, Inputs, WeightedRows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.search import Search
-from engine.algorithms.concise.walker import LARGEST_SAMPLE, WalkSettings
 from engine.evaluation.evaluator import Evaluator
 from engine.sums.parts import PART, ROOM
 
 _FUNCTIONS = "+", "-", "*", "/", "sin", "cos", "exp", "log", "sqrt", "**", "abs", "tanh"
-_COST_OF_A_NODE = 0.6  # About, and so the limit on a walk's formulas that `max_length` sets.
+_COST_OF_A_NODE = 0.6  # About.
+_LEAST_COST = 4  # Of a·x + b, with room for an exponent.
 _MOST_COST = 60  # Walks take ever longer beyond this. Only the linear model may cost more.
 
 
@@ -83,29 +84,23 @@ class Concise(Algorithm):
                 raise SettingError(f"concise takes no {name}: {reason}.")
 
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
-        rows = WeightedRows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
-        return self.new_search(rng, evaluator, rows, Inputs.of(rows.x)).run()
+        return self.new_search(rng, evaluator).run()
 
-    def new_search(
-        self, rng: Generator, evaluator: Evaluator, rows: WeightedRows, inputs: Inputs
-    ) -> Search:
-        """For callers that weigh the evaluator's rows, or want more than the best formula."""
-        settings = WalkSettings(
-            functions=self.functions,
-            most_cost=min(max(_COST_OF_A_NODE * self.max_length, 4), _MOST_COST),
-            cut_points=self.cut_points,
-            fragments=self.fragments,
-            pool_size=self.pool_size,
-            patience=self.patience,
-            fresh_starts=self.fresh_starts,
-        )
-        return Search(rng, evaluator, rows, inputs, settings, self.parsimony)
+    def new_search(self, rng: Generator, evaluator: Evaluator) -> Search:
+        inputs = Inputs.of(evaluator.x)
+        rows = WeightedRows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)), inputs)
+        return Search(rng, evaluator, rows, inputs, self)
+
+    @property
+    def most_cost(self) -> float:
+        """The limit on a walk's formulas that `max_length` sets."""
+        return min(max(_COST_OF_A_NODE * self.max_length, _LEAST_COST), _MOST_COST)
 
     def memory(self, rows: int) -> int:
+        sizes = {*Samples.PRECISE_SIZES, *Samples.NOISY_SIZES}  # Each has its own neighbourhood.
         candidates = most_candidates(self.cut_points, self.fragments) * ROOM * PART.itemsize
-        pool = self.pool_size * (8 * min(rows, LARGEST_SAMPLE) + 1000)
-        sizes_of_samples = 7
-        return sizes_of_samples * (candidates + pool) + 1000 * min(rows, JUDGED_ROWS) + 2**24
+        pool = self.pool_size * (8 * min(rows, max(sizes)) + 1000)
+        return len(sizes) * (candidates + pool) + 1000 * min(rows, Searching.MOST_ROWS) + 2**24
 
 
 _NOT_USED = {

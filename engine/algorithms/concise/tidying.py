@@ -6,21 +6,16 @@ A change is tried where it is within a few standard errors of the fit. It stays 
 import math
 from collections.abc import Collection, Iterator
 
-from engine.algorithms.concise.conventions import follow_conventions
+from engine.algorithms.concise.conventions import follow_conventions, simplest
+from engine.algorithms.concise.heuristics import Snapping
 from engine.algorithms.concise.judge import Judge, Verdict
-from engine.algorithms.concise.simple_numbers import nearest_coefficient, nearest_exponent
 from engine.functions.transcendental import log_of
+from engine.sums.editing import remove
 from engine.sums.normal_form import normalise
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of, remove
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of
 
-_REACH = 2.6  # In standard errors. A true value lies further off once in a hundred times.
-# The largest standard errors with which landing near a simple value still means something.
-_VAGUEST_EXPONENT = 0.1
-_VAGUEST_ONE = 0.1
-_VAGUEST_HALF = 0.02  # For a half, and for whole numbers.
-_VAGUEST_OTHER = 0.003  # As a share.
-_LUCK = 0.4
+_LAST_DIGIT = 1e-16
 
 
 def tidied(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdict:
@@ -44,7 +39,8 @@ def _judged(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdi
     formula = with_all_coefficients_free(formula)
     error = judge.fitted_error(formula)
     if error < math.inf:
-        tolerance = min(max(30 * math.sqrt(error / judge.count), 1e-8), 0.1)
+        least, most = Snapping.TOLERANCES
+        tolerance = min(max(Snapping.SCATTERS * math.sqrt(error / judge.count), least), most)
         follow_conventions(formula, tolerance, functions)
     return judge.verdict(formula, error)
 
@@ -54,13 +50,13 @@ def _other_structures(verdict: Verdict) -> Iterator[Formula]:
     for part in _fitted_parts(verdict.formula):
         deviation = verdict.deviations[part.at]
         if part.kind == Kind.TERM:
-            if abs(part.number) > _REACH * deviation or len(part.parent.children) == 1:
+            if abs(part.number) > Snapping.REACH * deviation or len(part.parent.children) == 1:
                 continue
             changed = copy_of(verdict.formula)
             remove(changed, part.at)
         else:
-            exponent = nearest_exponent(part.number, _REACH * deviation)
-            if exponent is None or deviation > _VAGUEST_EXPONENT:
+            exponent = simplest(Snapping.EXPONENTS, part.number, Snapping.REACH * deviation)
+            if exponent is None or deviation > Snapping.VAGUEST_EXPONENT:
                 continue
             changed = _with_fixed(verdict.formula, part.at, exponent)
         if normalise(changed, blank_formulas()) and changed[0].length <= MOST_PARTS:
@@ -80,7 +76,8 @@ def _with_coefficients_snapped(judge: Judge, best: Verdict) -> Verdict:
         tried.add(at)
         snapped = judge.verdict(_with_fixed(best.formula, at, values[at]))
         if snapped.score < best.score:
-            surprise = log_of(_LUCK * min(abs(values[at]), 1) / (best.deviations[at] or 1e-16))
+            deviation = best.deviations[at] or _LAST_DIGIT
+            surprise = log_of(Snapping.LUCK * min(abs(values[at]), 1) / deviation)
             score -= min(best.score - snapped.score, surprise)
             best = snapped
 
@@ -95,19 +92,19 @@ def _simple_values(verdict: Verdict) -> Iterator[tuple[int, float]]:
     """The positions of the coefficients that could be snapped, each with its value."""
     for part in _fitted_parts(verdict.formula):
         deviation = verdict.deviations[part.at]
-        value = nearest_coefficient(part.number, _REACH * deviation)
+        value = simplest(Snapping.COEFFICIENTS, part.number, Snapping.REACH * deviation)
         if part.kind == Kind.TERM and value and deviation <= _vaguest(abs(value)):
             yield part.at, value
 
 
 def _vaguest(size: float) -> float:
     if size == 1:
-        return _VAGUEST_ONE
-    return _VAGUEST_HALF if size == 0.5 or size % 1 == 0 else _VAGUEST_OTHER * size
+        return Snapping.VAGUEST_ONE
+    return Snapping.VAGUEST_WHOLE if size == 0.5 or size % 1 == 0 else Snapping.VAGUEST_OTHER * size
 
 
 def _fitted_parts(formula: Formula) -> list[LinkedPart]:
-    return [part for part in as_objects(formula) if part.role != NumberRole.FIXED]
+    return [part for part in as_objects(formula) if not part.is_fixed]
 
 
 def _with_fixed(formula: Formula, at: int, number: float) -> Formula:

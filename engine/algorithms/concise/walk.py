@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.heuristics import Edits, Walks
 from engine.algorithms.concise.moves import propose
-from engine.algorithms.concise.neighbourhood import RESIDUAL, Neighbourhood
-from engine.algorithms.concise.plan import follows, widen
+from engine.algorithms.concise.neighbourhood import Neighbourhood
+from engine.algorithms.concise.plan import follows, rounded, widen
 from engine.algorithms.concise.pool import draw_start, fill, renew_pieces
 from engine.compiler.arrays import Floats, Integers
 from engine.compiler.jit import inline, kernel
@@ -19,25 +20,13 @@ from engine.evaluation.linear_algebra import set_multiple
 from engine.evaluation.passes import BASE, FIRST_INPUT, forward, has_pole
 from engine.functions.transcendental import exp_of, log_of, power_of
 from engine.rng import below
+from engine.sums.editing import add_function, add_term, arrange, copy_formula
 from engine.sums.normal_form import normalise
-from engine.sums.parts import (
-    MOST_PARTS,
-    Formula,
-    Kind,
-    NumberRole,
-    add_function,
-    add_term,
-    arrange,
-    blank_formulas,
-    copy_formula,
-    end_of,
-)
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, children
 
 ROUNDING = 1e-24  # Errors below this are equal.
-COSTS = 64  # A walk keeps its best formula at each whole cost below this.
-_MOST_ITERATIONS = 60
-_PROGRESS = 0.02  # In score.
-_TRIED = 2**12
+_COSTS = 64  # A walk keeps its best formula at each whole cost below this.
+_TRIED = 2**12  # Places for hashes.
 
 
 class Walk(NamedTuple):
@@ -49,7 +38,8 @@ class Walk(NamedTuple):
     visited: Integers  # The tabu list: the structure of each formula on the way.
     tried: Integers  # Hashes of this iteration's candidates, by their low bits.
     finds: Formula  # The best candidate at each cost,
-    errors: Floats  # and its error.
+    errors: Floats  # its error,
+    scores: Floats  # and its score.
 
 
 def new_walk() -> Walk:
@@ -57,24 +47,18 @@ def new_walk() -> Walk:
         current=blank_formulas(),
         mentor=blank_formulas(),
         spare=blank_formulas(),
-        visited=np.empty(_MOST_ITERATIONS + 1, np.int64),
+        visited=np.empty(Walks.MOST_MOVES + 1, np.int64),
         tried=np.zeros(_TRIED, np.int64),
-        finds=blank_formulas(COSTS),
-        errors=np.empty(COSTS),
+        finds=blank_formulas(_COSTS),
+        errors=np.empty(_COSTS),
+        scores=np.empty(_COSTS),
     )
 
 
 @kernel
-def take_walk(
-    rng: Generator,
-    plan: Any,
-    fitter: Fitter,
-    near: Neighbourhood,
-    walk: Walk,
-    places: int,
-    patience: int,
-) -> None:
+def take_walk(rng: Generator, near: Neighbourhood, walk: Walk, places: int, patience: int) -> None:
     """Walk from `walk.current` until `patience` moves in a row bring no progress."""
+    plan, fitter = near.plan, near.fitter
     walk.errors[:] = math.inf
     fill(rng, plan, fitter, near.pool, walk.mentor)
     if plan.starts_from_fragment:
@@ -84,12 +68,13 @@ def take_walk(
     widen(plan, walk.current)
     lowest = math.inf
     stalled = 0
-    for iteration in range(_MOST_ITERATIONS):
+    steps, tolerance = Walks.CURRENT_FIT
+    for iteration in range(Walks.MOST_MOVES):
         # Finish the fit of the current formula, and make its structure tabu.
-        error = fit(fitter, walk.current, 20, 1e-3, math.inf)
+        error = fit(fitter, walk.current, steps, tolerance, math.inf)
         score = _note(plan, fitter, walk, walk.current, error)
         walk.visited[iteration] = walk.current[0].structure
-        stalled = 0 if score < lowest - _PROGRESS else stalled + 1
+        stalled = 0 if score < lowest - Walks.PROGRESS else stalled + 1
         lowest = min(lowest, score)
         if stalled >= patience or error == math.inf:
             return
@@ -98,59 +83,58 @@ def take_walk(
         end_if_spent(fitter.tally)
         fitter.tally.iterations += 1
         renew_pieces(rng, plan, fitter, near.pool, walk.current)
-        _linearise_current(rng, fitter, near, walk)
-        propose(rng, plan, near, fitter, places)
+        _linearise_current(rng, near, walk)
+        propose(rng, near, places)
 
         # Fit all constants of each, and move to the best that is not tabu, even if it is worse.
-        chosen = _choose(rng, plan, fitter, near, walk, iteration + 1)
+        chosen = _choose(rng, near, walk, iteration + 1)
         if chosen < 0:
             return
         copy_formula(walk.current, near.candidates[chosen])
 
 
 @inline
-def _linearise_current(rng: Generator, fitter: Fitter, near: Neighbourhood, walk: Walk) -> None:
+def _linearise_current(rng: Generator, near: Neighbourhood, walk: Walk) -> None:
     """Prepare the moves. Some or all terms may first be put in a bracket, to be moved as one."""
-    formula = near.formula
+    formula, fitter = near.formula, near.fitter
     copy_formula(formula, walk.current)
-    length = formula[0].length
-    if formula[0].children > 1 and length + 2 <= MOST_PARTS and rng.random() < 0.5:
+    has_room = formula[0].length + 2 <= MOST_PARTS
+    if formula[0].children > 1 and has_room and rng.random() < Edits.GROUPING:
         bracket = add_function(formula, add_term(formula, 0, 1.0), Kind.BRACKET, 1.0)
-        share = 1.0 if rng.random() < 0.6 else 0.6
-        term = 1
-        while term < length:
+        share = 1.0 if rng.random() < Edits.GROUPING_ALL else Edits.GROUPING_EACH
+        for term in children(walk.current, 0):
             if term == 1 or rng.random() < share:
                 formula[term].parent = bracket
-            term = end_of(formula, term)
         arrange(formula, walk.spare)
     on_own_tape = Fitter(
         fitter.blocks, near.tape, fitter.residual, fitter.matrices, fitter.constants, fitter.tally
     )
     linearise(on_own_tape, formula)
-    set_multiple(near.rows[RESIDUAL], 1.0, fitter.residual[0])
+    set_multiple(near.residual, 1.0, fitter.residual[0])
 
 
 @inline
-def _choose(
-    rng: Generator, plan: Any, fitter: Fitter, near: Neighbourhood, walk: Walk, visited: int
-) -> int:
+def _choose(rng: Generator, near: Neighbourhood, walk: Walk, visited: int) -> int:
     """Fit the candidates, and return the index of the best, or -1 if none is allowed."""
+    plan, fitter = near.plan, near.fitter
+    steps, tolerance = Walks.CANDIDATE_FIT
     salt = below(rng, 2**52)
     chosen = -1
     lowest = math.inf
-    for index in range(near.tally.candidates):
+    for index in range(near.written.count):
         candidate = near.candidates[index]
         if not _is_new(plan, walk, candidate, visited, salt):
             continue
         if _has_exponents_to_round(candidate):
-            fit(fitter, candidate, 10, 0.02, math.inf)
-            _round_exponents(fitter, candidate, 0.5 if plan.roots and rng.random() < 0.5 else 1.0)
+            fit(fitter, candidate, steps, tolerance, math.inf)
+            to_halves = plan.roots and rng.random() < Edits.ROUNDING_TO_HALVES
+            _round_exponents(fitter, candidate, 0.5 if to_halves else 1.0)
             if not _is_new(plan, walk, candidate, visited, salt):
                 continue
         cost = cost_of(candidate)
         if cost > plan.most_cost:
             continue
-        error = fit(fitter, candidate, 10, 0.02, exp_of(lowest - plan.price * cost))
+        error = fit(fitter, candidate, steps, tolerance, exp_of(lowest - plan.price * cost))
         score = _note(plan, fitter, walk, candidate, error)
         if score < lowest:
             chosen = index
@@ -182,19 +166,13 @@ def _note(plan: Any, fitter: Fitter, walk: Walk, formula: Formula, error: float)
     if not plan.poles and has_pole(formula, fitter.blocks[0], fitter.tape):
         return math.inf
     cost = cost_of(formula)
-    level = min(int(cost), COSTS - 1)
-    rival = walk.finds[level]
-    if walk.errors[level] == math.inf or (
-        _score(plan, error, cost) < _score(plan, walk.errors[level], cost_of(rival))
-    ):
+    score = float(log_of(error + ROUNDING) + plan.price * cost)
+    level = min(int(cost), _COSTS - 1)
+    if walk.errors[level] == math.inf or score < walk.scores[level]:
         walk.errors[level] = error
-        copy_formula(rival, formula)
-    return _score(plan, error, cost)
-
-
-@inline
-def _score(plan: Any, error: float, cost: float) -> float:
-    return float(log_of(error + ROUNDING) + plan.price * cost)
+        walk.scores[level] = score
+        copy_formula(walk.finds[level], formula)
+    return score
 
 
 @inline
@@ -215,8 +193,8 @@ def _round_exponents(fitter: Fitter, formula: Formula, unit: float) -> None:
         if part.role == NumberRole.ROUNDED:
             is_input = part.kind == Kind.INPUT
             base = block[FIRST_INPUT + part.variable, 0] if is_input else fitter.tape[at, BASE, 0]
-            rounded = unit * np.floor(part.number / unit + 0.5)
+            exponent = rounded(part.number, unit)
             if base > 0:
-                formula[part.parent].number *= power_of(base, part.number - rounded)
-            part.number = rounded
+                formula[part.parent].number *= power_of(base, part.number - exponent)
+            part.number = exponent
             part.role = NumberRole.FIXED

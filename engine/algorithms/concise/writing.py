@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from engine.algorithms.concise.rewrites import can_pull_out, pull_out
 from engine.algorithms.concise.rows import Inputs
+from engine.functions.table import FACTORS
 from engine.sums.normal_form import normalise
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import Formula, Kind, NumberRole, blank_formulas, copy_of
+from engine.sums.parts import Formula, Kind, blank_formulas, copy_of
 from engine.trees.notation import from_text
 from engine.trees.tree import Tree
 
@@ -21,8 +22,8 @@ class Writer:
     """Writes with the run's functions alone, and in terms of the problem's own inputs."""
 
     def __init__(self, inputs: Inputs, functions: Collection[str]) -> None:
-        self._inputs = inputs
-        self._functions = functions
+        self.inputs = inputs
+        self.functions = functions
 
     def tree(self, formula: Formula) -> Tree:
         """The numbers that were fitted stand in it as they are, apart from their signs.
@@ -46,9 +47,8 @@ class Writer:
         exponent = part.parent.parent.number
         if part.kind != Kind.INPUT or part.number > 0 or exponent > 0:
             return None
-        may_leave_a_root = part.variable in self._inputs.positive and _leaves_the_first_constant(
-            part
-        )
+        is_positive = part.variable in self.inputs.positive
+        may_leave_a_root = is_positive and _leaves_the_first_constant(part)
         if (exponent % 1 != 0 and not may_leave_a_root) or not can_pull_out(formula, part.at):
             return None
         cleared = copy_of(formula)
@@ -70,7 +70,7 @@ class Writer:
         terms.remove(first)
         text = self._product(first.number, first.children)
         for term in terms:
-            if term.number < 0 and "-" in self._functions:
+            if term.number < 0 and "-" in self.functions:
                 text += " - " + self._product(-term.number, term.children)
             else:
                 text += " + " + self._product(term.number, term.children)
@@ -79,15 +79,13 @@ class Writer:
     def _product(self, coefficient: float, factors: list[LinkedPart]) -> str:
         above = []
         below = []
-        if coefficient in _FRACTIONS and factors and "/" in self._functions:
+        if coefficient in _FRACTIONS and factors and "/" in self.functions:
             coefficient, denominator = _FRACTIONS[coefficient]
             below.append(str(denominator))
         factors = sorted(factors, key=lambda each: (each.kind, each.variable))
-        roots = [
-            each for each in factors if abs(each.number) == 0.5 and each.role == NumberRole.FIXED
-        ]
+        roots = [each for each in factors if abs(each.number) == 0.5 and each.is_fixed]
         for factor in (each for each in factors if each not in roots):
-            if factor.number < 0 and factor.role == NumberRole.FIXED:
+            if factor.number < 0 and factor.is_fixed:
                 below.append(self._power(self._base(factor), -factor.number))
             else:
                 above.append(self._power(self._base(factor), factor.number))
@@ -107,29 +105,29 @@ class Writer:
     def _base(self, factor: LinkedPart) -> str:
         if factor.kind == Kind.INPUT:
             return self._input(factor.variable)
-        if factor.kind == Kind.EXP and len(factor.children) == 1 and "**" in self._functions:
+        if factor.kind == Kind.EXP and len(factor.children) == 1 and "**" in self.functions:
             [term] = factor.children
             for inner in term.children:  # exp(y·log x) is x**y.
                 if inner.kind == Kind.LOG and inner.number == 1:
                     others = [each for each in term.children if each is not inner]
                     return f"(({self._sum(inner)})**({self._product(term.number, others)}))"
-        name = "" if factor.kind == Kind.BRACKET else factor.kind.name.lower()
-        return f"{name}({self._sum(factor)})"
+        text = self._sum(factor)
+        return f"({text})" if factor.kind == Kind.BRACKET else FACTORS[factor.kind].of_sum(text)
 
     def _input(self, variable: int) -> str:
-        if variable < self._inputs.count:
+        if variable < self.inputs.count:
             return f"x{variable}"
-        variable, origin = self._inputs.shifted[variable - self._inputs.count]
-        if origin > 0 and "-" in self._functions:
+        variable, origin = self.inputs.shifted[variable - self.inputs.count]
+        if origin > 0 and "-" in self.functions:
             return f"(x{variable} - {origin!r})"
         return f"(x{variable} + {-origin!r})"
 
     def _power(self, base: str, exponent: float) -> str:
         if exponent == 1:
             return base
-        if exponent == 0.5 and "sqrt" in self._functions:
+        if exponent == 0.5 and "sqrt" in self.functions:
             return f"sqrt({base})"
-        if "**" in self._functions:
+        if "**" in self.functions:
             return f"{base}**{exponent!r}"
         return "*".join([base] * int(exponent) + [f"sqrt({base})"] * (exponent % 1 != 0))
 

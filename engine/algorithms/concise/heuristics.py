@@ -1,0 +1,237 @@
+"""The record of the chances and thresholds of `concise`, in the order in which a run meets them.
+
+A chance is from 0 to 1. A span is two ends, between which a number is drawn on a logarithmic scale.
+An error is the share of the target's variation that a formula leaves. A change here moves rows.
+The prices of a formula's parts are in `cost`, and the weights of the moves in `moves`.
+"""
+
+import math
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Group = TypeVar("Group")
+
+
+def _for_kernels(group: Group) -> Group:
+    """Numba reads no attribute of a class, but takes those of a module for constants."""
+    module = ModuleType(__name__)
+    vars(module).update(vars(group))
+    return cast(Group, module)
+
+
+def _weighted(weights: dict[float, int]) -> Any:
+    """Values to draw from, each as often as its weight says."""
+    return np.repeat(np.array(list(weights), float), list(weights.values()))
+
+
+class Reading:
+    """What the table's own numbers are taken to show."""
+
+    ROWS = 1000  # These show how a column was made.
+    LARGE_OFFSET = 5  # An input that is so many times its range from 0 gets a shifted copy.
+    FEWEST_DISTINCT_ROWS = 5  # From fewer, no formula could be told from luck, so copies stay.
+    FEW_LEVELS = 4  # A target with no more, such as 0 and 1, was not rounded from anything.
+    MOST_DECIMALS = 10  # Rounding to more adds no error that matters.
+    FINE_ROUNDING = 1e-3  # Of a column's deviation. Coarser values may be settings or counts.
+    MOST_ROUNDING_ERROR = 1e-5  # Fine rounding leaves no larger error.
+    FAR_BELOW_ROUNDING = 0.01  # Proves inputs exact. Rounded ones leave a third of their bound.
+    FEWEST_DIFFERENCES = 10  # Fewer could match the target by luck.
+    DIFFERENCE_MATCH = 0.3  # The target may miss a difference by this share of its truncation.
+    BEYOND_TRUNCATION = 0.1  # The share of a law's error that may remain once that is corrected.
+
+
+class Searching:
+    """How many rows judge the finds, and when a run ends."""
+
+    FIRST_ROWS = 1000  # These judge until the error stops falling.
+    MOST_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
+    PROGRESS = 0.7  # The error still falls if it comes down to this share
+    LEAST_WAIT = 60_000  # within so many evaluations, or as many as were made before.
+    NOISELESS = 1e-7  # Below this error, more rows show nothing new.
+    WALKS_TO_SHORTEN = 10  # An exact formula gets these, times 1 + the square of its constants.
+    ROWS_FOR_A_CONSTANT = 2  # With no more, an exact fit proves nothing.
+
+
+class Samples:
+    """The rows of one walk. Few show an exact law, and it takes many to see through noise."""
+
+    PRECISE = 1e-4  # The best formula's error, below which the data count as precise.
+    PRECISE_SIZES = 32, 48, 48, 64
+    NOISY_SIZES = 48, 64, 64, 96, 128, 256, 512
+    RELATIVE = 0.5  # The chance that small targets weigh more, which shows a product's structure.
+    SOFTENINGS = 0.1, 0.3, 1  # In median targets. One is added to each target before it divides.
+    FLATTERY = 2  # A fitted constant lowers a sample's error by about this over its rows (Akaike).
+    LUCK = 4  # Errors that differ by this over its rows may be in the other order on all rows.
+
+
+class Plans:
+    """What one walk may use. With everything at hand, a close approximation soon traps it."""
+
+    POLYNOMIAL = 0.12  # The chance of sums and products alone,
+    ALGEBRAIC = 0.25  # and of brackets, quotients and roots too. The other walks draw functions:
+    FUNCTIONS = (("sin cos", 0.6), ("exp", 0.5), ("log", 0.3), ("tanh", 0.15), ("abs", 0.1))
+    OTHER_FUNCTION = 0.5  # Any that is not listed. A user who names it expects it in the law.
+    QUOTIENTS = 0.9  # The chances that exponents may be negative,
+    ROOTS = 0.6  # halves,
+    REAL_POWERS = 0.25  # and any number.
+    POLES = 0.3  # The chance that a divisor may pass through 0.
+    MENTOR_SHARES = 0.0, 0.2, 0.5  # Of the pool, for pieces of one formula of the front.
+    PRICES = 0.005, 0.4  # The span of what a unit of cost is worth in ln(error).
+    COST_LIMITS = 12, 14, 16, 20, 24, 30
+    NESTING_LIMITS = 1, 2, 2, 3
+
+
+class Starts:
+    """Where a walk begins. The setting `fresh_starts` is the chance that it ignores the front."""
+
+    POLISHING = 0.6  # The chance that it begins at the best formula anyway, once that is exact.
+    FRAGMENT = 0.4  # The chance that a fresh start is a fragment, and not a constant.
+    BEST = 0.35  # The chance that another is the best formula, and not any of the front,
+    TERM_LOST = 0.4  # and that it loses a term first.
+    ROOM_TO_GROW = 4  # The cost that it may gain, even beyond its plan's limit.
+
+
+@_for_kernels
+class Fragments:
+    """What the pool is filled with: products of powers, g(a·u + b·v)ᵉ, and pieces of formulas."""
+
+    PRODUCT = 0.35  # The chance of a product,
+    NESTED = 0.15  # and of a g whose u is an earlier fragment. In the others, u is a product.
+    TIMES_INPUT = 0.15  # The chance that g is multiplied by an input.
+    PRODUCT_SIZES = _weighted({1: 1, 2: 4, 3: 2, 4: 1})
+    ARGUMENT_SIZES = _weighted({1: 4, 2: 2, 3: 1})  # For the products u and v.
+    BARE_ARGUMENT = 0.6  # The chance that one of a single input has no exponent.
+    INPUT_EXPONENTS = _weighted({1: 6, -1: 4, 2: 2, -2: 1, 0.5: 1, 3: 1})
+    BRACKET_EXPONENTS = _weighted({1: 2, -1: 3, 2: 2, -2: 1, 0.5: 1, -0.5: 1})
+    WAVE_EXPONENTS = _weighted({1: 7, 2: 2, -1: 1, -2: 1})  # Other functions have none.
+
+    SECOND_TERM = 0.4  # The chance of b·v. A bracket always has it,
+    SECOND_TERM_AT_CORNER = 0.7  # and a function with a corner needs it to move that from 0.
+    SECOND_PRODUCT = 0.6  # The chance that v is a product and not 1,
+    SECOND_PRODUCT_OF_ONE_INPUT = 0.2  # or in a table with one input.
+    PLAIN = 0.5  # The chance that a and b are plain numbers, as they often are in a law,
+    PLAIN_NUMBERS = _weighted({1: 4, 2: 1, 0.5: 1})
+    PLAIN_SPREADS = 0.02, 30.0  # if the standard deviation of u is between these
+    ROWS_FOR_A_RADIAN = 4  # and the sample could show a wave of it.
+    SPREADS = 0.4, 4.0  # Otherwise, the span of the standard deviation of a·u.
+    STEEP = 0.3  # The chance that a wave or an exponential is steeper. This scans frequencies,
+    STEEP_SPREAD = 3.0  # from here up to half the sample's rows.
+    DECAY = 0.7  # The chance that an exponential falls.
+    SECOND_SPREADS = 0.4, 2.5  # The span of the standard deviation of b·v, over that of a·u.
+    OFFSETS = 0.03, 5.0  # The span of b over the size of a·u, where the sum should keep its sign.
+
+    PIECES = 64  # The pool's places for pieces of the current formula,
+    PIECES_FOR_A_PART = 4  # of which a short one needs fewer.
+    PIECE_POWERS = _weighted({1: 5, -1: 2, 2: 1})
+    PIECE_ROOT = 0.5  # The chance that a piece loses its exponent, as x/y for x³/y³,
+    FUNCTION_OF_PIECE = 0.6  # and that it becomes the u of a g.
+    HANDICAP = 0.3  # The share of a fragment's price that counts against it in a scan.
+
+
+@_for_kernels
+class Edits:
+    """How the moves vary a formula."""
+
+    NEGLIGIBLE = 0.01  # Of the error. Terms that contribute less are also dropped all at once.
+    GROUPING = 0.5  # The chance that terms are first put in a bracket, to be moved as one,
+    GROUPING_ALL = 0.6  # that these are all terms,
+    GROUPING_EACH = 0.6  # and otherwise that each is among them.
+    EXPONENTS = _weighted({1: 2, -1: 3, 0.5: 1, -0.5: 1, 2: 1, -2: 1})  # For a new bracket.
+    CORRECTIONS = 3  # How many of them T·(1 + c·f)ᵉ tries.
+    CAUTIOUS_START = 0.7  # The chance that c starts as if fitted alone, and not with all others.
+    ALL_FACTORS = 0.5  # The chance that a term is wrapped whole, and not some of its factors.
+    EXPONENT_OUTSIDE = 0.5  # The chance that xᵉ is wrapped as (x + c·f)ᵉ, with its own e.
+    BENDS = 0.1, 1.5  # The span of k·u on a random row, where u becomes g(k·u)/k.
+    STEPPING = 0.3  # The chance that an exponent takes a step, as an input's always does,
+    HALF_STEP = 0.3  # and that the step is ½ and not 1.
+    SLOPE_KEPT = 0.7  # The chance that a bracket keeps its slope under a new exponent.
+    EXPONENT_LOST = 0.7  # The chances that a changed function loses its exponent,
+    CONSTANT_LOST = 0.6  # that it loses its constant term,
+    RETUNING = 0.5  # and that its sum is multiplied:
+    OCTAVE = 0.5  # with this chance by ½ or 2,
+    RETUNINGS = 0.3, 3.0  # and otherwise by a number of this span.
+    MOST_NEW_EXPONENTS = 9  # That one move fits. Many more would fit any small sample.
+    ROUNDING_TO_HALVES = 0.5  # The chance that they are rounded so, and not to whole numbers.
+
+
+@_for_kernels
+class Walks:
+    """How far a walk goes, and how long it fits."""
+
+    MOST_MOVES = 60
+    PROGRESS = 0.02  # What a move must gain in score, or it counts against `patience`.
+    LARGEST_EXPONENT = 12
+    CANDIDATE_FIT = 10, 0.02  # The most steps, and the share of the error that a step must gain.
+    CURRENT_FIT = 20, 1e-3  # The same, for the formula that the walk has moved to.
+
+
+class Keeping:
+    """What the archive keeps."""
+
+    NEWS = 0.5  # A structure is judged again only with this share of its earlier error.
+    FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
+    SAME_SCORE = 1e-6  # The best formula stays unless another gains more.
+    UNSAFE_ERROR = 3.0  # An unsafe formula's error counts so many times.
+    MUCH_SHORTER = 0.7  # A law's cost as a share of its mimic's. One term with a pole saves less.
+
+
+class Scores:
+    """What a formula pays beside its error and its cost, in nats."""
+
+    UNSAFE = 40.0  # Beyond what `Keeping.UNSAFE_ERROR` comes to. No penalty is higher.
+    WAVE = 2.0  # Times ln(1 + its turns). A quick one has many frequencies to choose from.
+    CANCELLING = 2.0  # Times ln(cancellation). Large terms that cancel can mimic any curve.
+    NEAR_OVERSHOOT = 3.0  # For each range of the target beyond the first.
+    FAR_OVERSHOOT = 2.0  # Times its logarithm, from 1, which a line stays below,
+    LARGEST_OVERSHOOT = 300.0  # up to this overshoot.
+    DOUBT = 20.0  # Added to that in full where the next row may be unlike all before it:
+    NOISY = 0.05  # from this error on,
+    FEW_ROWS = 500  # and up to these rows.
+    PLAIN_DISCOUNT = 0.9  # On the cost of a term such as 2·x or 2·x². There are few to try.
+
+    RELATIVE_NOISE = 3.0  # For taking the noise to be in proportion to the target. It may be
+    WIDE_TARGET = 4  # if the target's largest size is so many times its least,
+    MOST_RELATIVE_NOISE = 0.25  # and the errors are no larger shares of it than this.
+    MANY_ROWS = 1000  # On more, that second fit takes long. It is then made only while
+    NEAR_MISS = 20.0  # relative noise comes this near for the best formula.
+
+
+class Snapping:
+    """When a fitted number is taken for a simple one."""
+
+    _FRACTIONS = 1 / 2, 3 / 2, 5 / 2, 1 / 3, 2 / 3, 4 / 3, 1 / 4, 3 / 4
+    COEFFICIENTS = sorted([*range(1, 11), *_FRACTIONS, math.pi / 2, math.pi, 2 * math.pi])
+    EXPONENTS = sorted([*range(13), *_FRACTIONS, 7 / 2, 5 / 3])
+    REACH = 2.6  # In standard errors. A true value lies further off once in a hundred times.
+    VAGUEST_ONE = 0.1  # The largest standard error with which a hit means something: for ±1,
+    VAGUEST_EXPONENT = 0.1  # for an exponent,
+    VAGUEST_WHOLE = 0.02  # for a whole number or ½,
+    VAGUEST_OTHER = 0.003  # and for the many others, as a share.
+    LUCK = 0.4  # A snap earns at most ln(this over the standard error).
+
+    SCATTERS = 30  # Conventions take a constant to be off by so many times √(error / rows),
+    TOLERANCES = 1e-8, 0.1  # within these limits.
+    SMALL_PHASE = 0.3  # In radians. What is left of a phase should be smaller,
+    PRECISE_PHASE = 1e-4  # or else whole, if the tolerance is below this.
+
+
+class Probing:
+    """Where a formula is tried beyond its rows, and what makes it unsafe."""
+
+    POINTS = 512  # Of each kind.
+    INNER_POINTS = 4096  # Among the rows, for a law with a pole beyond them.
+    NEAR_MARGIN = 0.15  # Of an input's range, on each side.
+    FAR_MARGIN = 0.5  # The same, for new records in a small table.
+    FAR_ROWS = 100  # In a larger one, it is this number over the rows,
+    RECORD_GAPS = 1.5  # or so many times the last record's lead
+    RUNNER_UP = 3  # over the value that is so many places behind.
+    AT_A_RECORD = 0.1  # The chance that a far point has an input at each new record,
+    AS_IN_ITS_ROW = 0.4  # and as it was. Otherwise it is from another row.
+    NEAREST_TO_ZERO = 0.7  # An input or a gap that keeps its sign comes only this much nearer to 0.
+    LEAST_BREAKS = 3  # Where luck would break an order in so many rows, it keeps it one time in 20.
+    AIMING_ROUNDS = 2  # Steps of the secant method towards a factor's zero.
+    BLOW_UP = 10  # The overshoot that is unsafe, in ranges of the target.
+    CANCELLED = 3e-4  # A divisor that is a smaller share of its terms counts as 0.
+    MANY_DECADES = 4  # Of the target. Fewer may come from one row that lies near 0 by chance.
