@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 import sweep
 
-from processes import Forked, called_here, command
+from processes import Forked, called_here, called_in_fork, command
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).parent / "symsweep")
@@ -152,13 +152,14 @@ def rows(folder):
     return table.sort_by("run_id").to_pylist()
 
 
-def symsweep(*arguments, cwd=None, env=None, code=0, program=UNPATCHED, **options):
-    """Give the command, which must end with `code`. Only a new Python takes other `options`."""
+def symsweep(*arguments, cwd=None, code=0, program=UNPATCHED, **options):
+    """Give the command, which must end with `code`. With `env` or `preexec_fn`, a fork does."""
     words = list(map(str, arguments))
     if isinstance(program, dict):
-        done = called_here(functools.partial(command, words, program), cwd, env, **options)
+        call = called_in_fork if options else called_here
+        done = call(functools.partial(command, words, program), cwd=cwd, **options)
     else:
-        options |= {"cwd": cwd, "env": env, "capture_output": True, "text": True, "timeout": 400}
+        options |= {"cwd": cwd, "capture_output": True, "text": True, "timeout": 400}
         done = subprocess.run([*program, *words], **options)
     assert done.returncode == code, done.stdout + done.stderr
     # Only `replay` may show one: that of the run which it repeats.

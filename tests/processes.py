@@ -1,8 +1,11 @@
 """Two quick stand-ins for starting Python: a call in this process, and a fork of a prepared one."""
 
 import atexit
+import ctypes
 import multiprocessing
 import os
+import resource
+import struct
 import subprocess
 import sys
 import tempfile
@@ -16,6 +19,7 @@ import psutil
 
 _STREAMS = {1: "stdout", 2: "stderr"}
 _SECONDS = 400
+_CAPABILITIES_VERSION = 0x20080522  # Linux's third, with two words for each of three sets.
 # What the forks' server imports. None of it may start a thread of Python's or of Ray's.
 _PRELOADED = (
     *("__main__", "harness", "sweep.cli.answer", "sweep.results", "sweep.tuning.driver"),
@@ -33,14 +37,9 @@ def command(words, patches):
         sweep.cli.main()
 
 
-def called_here(function, cwd=None, env=None):
+def called_here(function, cwd=None):
     """As `subprocess.run`, for a function that stands for a program."""
-    with (
-        chdir(cwd or "."),
-        patch.dict(os.environ, env or {}, clear=env is not None),
-        _captured(1) as output,
-        _captured(2) as errors,
-    ):
+    with chdir(cwd or "."), _captured(1) as output, _captured(2) as errors:
         code = _exit_code(function)
         return subprocess.CompletedProcess(function, code, output(), errors())
 
@@ -131,13 +130,16 @@ def _serve(link):
         atexit._run_exitfuncs()  # `multiprocessing` would skip them.
 
 
-def script_in_fork(script, *arguments, **options):
-    """As `subprocess.run` of `python -c`."""
-    function = partial(_run_script, script, list(map(str, arguments)))
+def called_in_fork(function, **options):
+    """As `subprocess.run`, for a function that can be pickled."""
     with tempfile.NamedTemporaryFile() as output, tempfile.NamedTemporaryFile() as errors:
         code = Forked(function, output, errors, **options).wait()
         texts = [Path(file.name).read_text() for file in (output, errors)]
-    return subprocess.CompletedProcess(script, code, *texts)
+    return subprocess.CompletedProcess(function, code, *texts)
+
+
+def script_in_fork(script, *arguments, **options):
+    return called_in_fork(partial(_run_script, script, list(map(str, arguments))), **options)
 
 
 def python(script, *arguments, **options):
@@ -151,3 +153,16 @@ def _run_script(script, arguments):
     sys.argv = ["-c", *arguments]
     sys.path.insert(0, "")
     exec(script, {"__name__": "__main__"})
+
+
+def set_limits(**limits):
+    """As `ulimit`, which sets the soft and the hard limit."""
+    for kind, limit in limits.items():
+        resource.setrlimit(getattr(resource, kind), (limit, limit))
+
+
+def drop_privileges():
+    """Bind this process by the permissions of files, even if it is root's."""
+    if os.geteuid() == 0:
+        header, no_capabilities = struct.pack("Ii", _CAPABILITIES_VERSION, 0), bytes(24)
+        assert ctypes.CDLL(None).capset(header, no_capabilities) == 0

@@ -89,7 +89,9 @@ def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
     file = write(
         tmp_path, tricky('trick = ["none", "fork and die"]', "repetitions = 1\nconfirm = 0")
     )
-    with Launched(tmp_path, "run", file, "--out", "out", program=BLANK_FIGURES) as run:
+    with Launched(
+        tmp_path, "run", file, "--out", "out", "--workers", 1, program=BLANK_FIGURES
+    ) as run:
         run.until(lambda: "Report:" in run.output or run.process.poll() is not None)
         assert run.finish() == 0
         assert "the run killed its worker 3 times" in run.output

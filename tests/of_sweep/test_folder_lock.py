@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 import sweep
-from sweep.spec.columns import Rows
+from sweep.spec.columns import BlockRows
 from sweep.store.folder import claim
 from sweep.store.inputs import open_sweep
 from sweep.store.parts import Writer
@@ -50,9 +50,9 @@ def test_a_living_driver_keeps_its_folder(copied):
 
 
 def test_a_driver_that_has_lost_its_folder_writes_nothing_more(copied):
-    with claim(copied, open_sweep(copied), print) as manifest:
+    with claim(copied, open_sweep(copied), print) as (manifest, _):
         writer = Writer(copied, manifest.settings)
-        writer.add(Rows({}, {"status": ["failed"], "trace": [b""]}))
+        writer.add(BlockRows({}, {"status": ["failed"], "trace": [b""]}))
         (copied / ".lease").unlink()
         (copied / ".lease").write_text("the next driver's")
         parts = os.listdir(copied / "runs")

@@ -9,6 +9,7 @@ import socket
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,8 @@ from sweep.workers.ray.capacity import memory, object_store_bytes
 from sweep.workers.ray.instance import private
 from sweep.workers.spans import batch_of
 
-from harness import NEW_PYTHON, SMALL, one_ray, rows, run_here, symsweep, write
+from harness import SMALL, one_ray, rows, run_here, symsweep, write
+from processes import set_limits
 
 # Its setting `exposed` meets the trouble that the file `trouble` names, until that file is gone.
 EXPOSED = """
@@ -284,13 +286,10 @@ def test_check_blames_the_machine_and_not_the_sweep_file(study):
 
 @pytest.mark.usefixtures("small")  # Compiling must not use up the limit.
 def test_a_limit_on_cpu_time_is_told_from_a_crash(study):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (8, 8))  # `ulimit -t` sets both.
-
+    limit = partial(set_limits, RLIMIT_CORE=0, RLIMIT_CPU=4)
     study.write_text(study.read_text().replace("[false, true]", "true"))
     cause("endless", study)
-    done = symsweep("check", study, code=1, program=NEW_PYTHON, preexec_fn=limit)
+    done = symsweep("check", study, code=1, preexec_fn=limit)
     assert "Error: the limit on a process's CPU time was reached" in done.stderr
 
 
@@ -309,12 +308,9 @@ def test_a_driver_without_memory_stops_and_calls_no_file_damaged(small, copied, 
 
 @pytest.mark.parametrize(("kind", "option"), [("RLIMIT_DATA", "-d"), ("RLIMIT_AS", "-v")])
 def test_the_memory_check_sees_a_limit_on_each_process(tmp_path, kind, option):
-    def limit():
-        resource.setrlimit(getattr(resource, kind), (3 * 10**9, 3 * 10**9))
-
+    limit = partial(set_limits, **{kind: 3 * 10**9})
     file = write(tmp_path, SMALL.replace("high = 200,", "high = 1_000_000,"))
-    options = {"cwd": tmp_path, "program": NEW_PYTHON, "preexec_fn": limit}
-    done = symsweep("run", file, "--workers", 1, code=2, **options)
+    done = symsweep("run", file, "--workers", 1, cwd=tmp_path, code=2, preexec_fn=limit)
     assert f"`ulimit {option}` allows a process 3.0 GB" in done.stderr
 
 

@@ -23,7 +23,7 @@ def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path,
     for runs_made.limit in range(13, len(expected), 13):
         with pytest.raises(Crash):
             run_here(file, tmp_path / "out")
-        assert not sweep.load(tmp_path / "out").answer["finished"]
+        assert not sweep.load(tmp_path / "out").conclusions.finished
     runs_made.limit = None
     results = run_here(file, tmp_path / "out")
     assert rows(results.folder) == expected

@@ -21,6 +21,7 @@ from engine.compiler.cache import CACHE_FOLDER, fetch
 from sweep import cli
 
 from harness import (
+    BLANK_FIGURES,
     COMMAND,
     NEW_PYTHON,
     SMALL,
@@ -32,6 +33,7 @@ from harness import (
     tricky,
     write,
 )
+from processes import drop_privileges
 
 LATIN_1 = os.fsdecode(b"caf\xe9")
 TINY = 'budget = 50\nproblems = ["nguyen-1"]\nconfirm = 0\n[algorithms.random]\n'
@@ -73,27 +75,23 @@ def test_an_answer_that_a_full_disk_refuses_is_an_error(copied):
     assert b"Error: [Errno 28] No space left" in done.stderr
 
 
-def unprivileged(*arguments):
-    """The command, bound by permissions even if the tests run as root."""
-    drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
-    command = [*(drop if os.geteuid() == 0 else []), COMMAND, *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+def unprivileged(*arguments, code):
+    return symsweep(*arguments, code=code, program=BLANK_FIGURES, preexec_fn=drop_privileges)
 
 
 def test_a_read_only_folder_still_gives_its_answer(copied):
     for path in [copied, *copied.rglob("*")]:
         path.chmod(0o555)
-    done = unprivileged("report", copied)
+    done = unprivileged("report", copied, code=1)
     assert sweep.load(copied).answer["headline"][0] in done.stdout
     assert "Report:" not in done.stdout
     assert done.stderr.startswith(f"Error: the report cannot be written in {copied}")
-    assert done.returncode == 1
-    assert "cannot be written: Permission denied" in unprivileged("run", copied).stderr
+    assert "cannot be written: Permission denied" in unprivileged("run", copied, code=2).stderr
 
 
 def test_runs_that_may_not_be_listed_are_not_taken_for_none(copied):
     (copied / "runs").chmod(0o300)
-    done = unprivileged("query", copied, "SELECT count(*) FROM runs")
+    done = unprivileged("query", copied, "SELECT count(*) FROM runs", code=1)
     (copied / "runs").chmod(0o700)
     assert (done.returncode, done.stdout) == (1, "")
     assert "Permission denied" in done.stderr
@@ -101,7 +99,7 @@ def test_runs_that_may_not_be_listed_are_not_taken_for_none(copied):
 
 def test_a_manifest_that_may_not_be_read_is_not_called_damaged(copied):
     (copied / "manifest.json").chmod(0)
-    assert "Permission denied" in unprivileged("report", copied).stderr
+    assert "Permission denied" in unprivileged("report", copied, code=1).stderr
 
 
 def test_paths_in_latin_1_work_throughout(tmp_path):
@@ -109,8 +107,8 @@ def test_paths_in_latin_1_work_throughout(tmp_path):
     write(home, "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(40)), "data.csv")
     problems = '[{ file = "data.csv", target = "y" }]'
     file = write(home, TINY.replace('["nguyen-1"]', problems), f"{LATIN_1}.toml")
-    environment = os.environ | {"TMPDIR": str(home), "PYTHONIOENCODING": "utf-8:strict"}
-    options = {"cwd": home, "env": environment, "program": NEW_PYTHON}
+    # A fork's standard output refuses what is not UTF-8, as under most locales.
+    options = {"cwd": home, "env": os.environ | {"TMPDIR": str(home)}}
     assert "(10 rows)" in symsweep("run", file, "--workers", 1, **options).stdout
     out = home / "results" / LATIN_1
     assert (out / "report" / "index.html").exists()
