@@ -272,7 +272,8 @@ class _Evidence:
         if self._is_ranked_by_surface(name):
             best = self._best_by_surface(name)
             return next(trial for trial in trials if trial["trial"] == best)
-        return min(trials, key=lambda trial: self._objective.rank(trial["score"]), default=None)
+        rank = self._objective.rank
+        return min(trials, key=lambda trial: (rank(trial["score"]), trial["failed"]), default=None)
 
     def _is_ranked_by_surface(self, name: str) -> bool:
         """The model's trials have few runs each, so their own scores are mostly luck."""
@@ -289,9 +290,10 @@ class _Evidence:
             if raced or stage["stage"] == 0:
                 records[stage["trial"]].append(stage)
 
-        def standing(trial: Row, stages: int) -> float:
+        def standing(trial: Row, stages: int) -> tuple[float, float]:
             own = records[trial["trial"]][:stages]
-            return self._objective.rank(sum(s["total"] for s in own) / sum(s["runs"] for s in own))
+            total, failed, runs = (sum(s[key] for s in own) for key in ("total", "failed", "runs"))
+            return self._objective.rank(total / runs), failed / runs
 
         others = [(t, len(records[t["trial"]])) for t in self._trials[name] if t is not leader]
         return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]

@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 from sweep.errors import MachineError
 
 _STARTS_A_CHILD = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
+_PATH = str, bytes, os.PathLike
 _WRITING = os.O_WRONLY | os.O_RDWR
 
 _watching: list["Watch"] = []
@@ -67,13 +68,13 @@ class Watch:
         self._paths = {os.path.realpath(path): path for path in paths}
         self._names = {path.name for path in self._paths.values()}
         self.written: set[Path] = set()
+        self.opened: set[str] = set()  # Any paths, also those that were given to a child.
         self._read: set[Path] = set()
         self._has_children = False
 
     @contextmanager
     def on(self) -> Iterator[None]:
-        if self._paths:
-            _listen()
+        _listen()
         _watching.append(self)
         try:
             yield
@@ -89,17 +90,32 @@ class Watch:
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _STARTS_A_CHILD:
             self._has_children = True
+            self._note(_words_of(arguments[:2]))
         elif event == "os.rename":
             self.written |= self._watched(arguments[1])
         elif event == "open":
             seen = self.written if arguments[2] & _WRITING else self._read
             seen |= self._watched(arguments[0])
+            self._note(arguments[:1])
+
+    def _note(self, paths: Iterable[Any]) -> None:
+        with suppress(OSError):  # The current folder may be gone.
+            self.opened |= {os.path.abspath(os.fsdecode(p)) for p in paths if isinstance(p, _PATH)}
 
     def _watched(self, given: Any) -> set[Path]:
         if isinstance(given, int) or os.path.basename(os.fsdecode(given)) not in self._names:
             return set()
         path = self._paths.get(os.path.realpath(os.fsdecode(given)))
         return {path} if path else set()
+
+
+def _words_of(command: Any) -> Iterator[str]:
+    """A child's program and arguments, each whole and as a shell might split it."""
+    if isinstance(command, _PATH):
+        yield from (os.fsdecode(command), *os.fsdecode(command).split())
+    elif isinstance(command, list | tuple):
+        for each in command:
+            yield from _words_of(each)
 
 
 @cache

@@ -117,13 +117,13 @@ def _named_elsewhere(texts: list[str], tops: list[Path]) -> Iterator[tuple[PureP
     for text, path in paths.items():
         if path.suffix or path.parent != Path():
             name = _CHECKSUMS / hashlib.sha256(ascii(text).encode()).hexdigest()[:16]
-            files = filter(_is_input_elsewhere, (folder / path for folder in folders))
+            files = filter(is_input_elsewhere, (folder / path for folder in folders))
             copies = filter(os.path.isfile, (top / name for top in tops))
             if file := next(files, None) or next(copies, None):
                 yield name, file.resolve(), ""
 
 
-def _is_input_elsewhere(path: Path) -> bool:
+def is_input_elsewhere(path: Path) -> bool:
     """The files of /proc change at every look, and say that they are empty."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK) and path.stat().st_size):
         return False
@@ -134,10 +134,12 @@ def _is_input_elsewhere(path: Path) -> bool:
 
 
 def _content(path: Path, as_checksum: bool) -> bytes:
-    if not as_checksum:
-        return path.read_bytes()
+    return checksum(path).encode() if as_checksum else path.read_bytes()
+
+
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest().encode()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def own_places(
@@ -156,13 +158,13 @@ def own_places(
     if any(place.is_file() or (place / "__init__.py").is_file() for place in beside):
         return beside
     elsewhere = _places_on_path(module)
-    if any(map(_lies_among_installed, elsewhere)):
+    if any(map(lies_among_installed, elsewhere)):
         return []
     return [place for place in dict.fromkeys([*beside, *elsewhere]) if place != plug_in]
 
 
 def is_installed(module: str) -> bool:
-    return module in NEVER_OWN or any(map(_lies_among_installed, _places_on_path(module)))
+    return module in NEVER_OWN or any(map(lies_among_installed, _places_on_path(module)))
 
 
 def _places_on_path(module: str) -> list[Path]:
@@ -179,7 +181,7 @@ def _places(spec: ModuleSpec | None) -> list[Path]:
     return [Path(place).absolute() for place in found]
 
 
-def _lies_among_installed(place: Path) -> bool:
+def lies_among_installed(place: Path) -> bool:
     """An editable install does not: its files are where the user works on them."""
     return (
         not place.exists()  # It lies in an archive.

@@ -23,6 +23,7 @@ import engine
 from sweep.methods.mentions import top_level
 from sweep.methods.outputs import Watch, stamp_of
 from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, is_installed, own_places
+from sweep.methods.reads import Reads
 from sweep.system.environment import current_folder
 
 # Between an `import` statement and `find_spec`, the stack holds only these modules.
@@ -61,6 +62,7 @@ class OwnImports:
         opened = {name: file.path for name, file in self._files.items() if file.is_opened}
         self._stamps = {name: stamp_of(path) for name, path in opened.items()}
         self._watch = Watch(opened.values())
+        self.reads = Reads(self._watch, [file.path for file in self._files.values()])
         # Numba's own cache sees no edit to another file, whose code and constants it has built in.
         caches = Path(numba.config.CACHE_DIR or user_cache_path("symsweep"))
         self._numba_cache = str(caches / "own-compiled" / f"{digest}-{engine.SOURCE_DIGEST}")
@@ -98,6 +100,7 @@ class OwnImports:
         loaded = importlib.import_module(module or self._plug_in_name)
         if current_folder() != before:
             self.folder = current_folder()
+        self.reads.so_far()  # Before the user can edit what the import has read.
         return loaded
 
     def changed_files(self) -> Iterator[str]:

@@ -35,6 +35,11 @@ class Metric(TypedDict):
     value: float | None
 
 
+class FileRead(TypedDict):
+    path: str
+    checksum: str
+
+
 class RunPlace(TypedDict):
     """Where a run belongs in its sweep. No plug-in may have a setting of these names."""
 
@@ -81,6 +86,7 @@ class Outcome(TypedDict, total=False):
     trace: Annotated[Trace, "a step for each improvement in fitness", RESERVED]
     trace_seconds: Annotated[list[float], "in a timed run: the CPU time at each step", CIRCUMSTANCE]
     metrics: Annotated[list[Metric], "the method's own figures", CIRCUMSTANCE]
+    files_read: Annotated[list[FileRead], "those that a plug-in found as it ran", CIRCUMSTANCE]
     cpu_seconds: Annotated[float, "CPU time, without compilation", CIRCUMSTANCE, RESERVED]
     node: Annotated[str, "the host's name", CIRCUMSTANCE, RESERVED]
     cpu_model: Annotated[str, "in a timed run: the processor's name", CIRCUMSTANCE]

@@ -21,6 +21,7 @@ from sweep.methods.mentions import Mentions, top_level
 from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, gather, named_files
 from sweep.methods.own_imports import OwnImports
 from sweep.methods.packages import forget_if_changed, install_command, installed_text
+from sweep.methods.record import FileRead
 from sweep.system.environment import visiting
 
 _MOST_DESCRIBED = 2000  # Characters of an exception's message.
@@ -107,6 +108,10 @@ class Source:
                 f"{path} has changed in mid-sweep, and {self.origin} may read it. No run is saved "
                 "with the new content. Undo the edit, or keep it, and run the same command."
             )
+
+    def files_read(self) -> list[FileRead]:
+        """The user's files that the code has read so far, and that were not gathered."""
+        return self._imports.reads.so_far() if self._imports else []
 
     def named_with(self, path: Path) -> list[Path]:
         """The file, and all others that the same pattern names."""
@@ -205,9 +210,10 @@ class Source:
         except (SyntaxError, UnicodeError) as error:
             raise InputError(f"{self.origin} cannot be loaded: {error}.") from error
         key = digest, *(file.path for file in self.files.values())
-        if key not in _own_imports:
+        if key not in _own_imports or _own_imports[key].reads.are_outdated:
             plug_in = self.plug_in.path.name if self.plug_in else None
             _own_imports[key] = OwnImports(self.files, plug_in, digest)
+        _own_imports[key].reads.begin()
         return _own_imports[key]
 
     def _passed_over(self, error: BaseException) -> list[str]:

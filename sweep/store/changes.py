@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sweep.store.former import Former
 from sweep.store.manifest import Manifest
 from sweep.text.phrases import count
 
@@ -16,8 +17,9 @@ def is_unchanged(old: Manifest, new: Manifest) -> bool:
     return (old.sweep, old.settings, old.revisions) == (new.sweep, new.settings, new.revisions)
 
 
-def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:
-    """Each change in a clause. `revised` names the parts of symsweep that cost the sweep rows."""
+def describe_changes(last: Former, new: Manifest) -> str:
+    """Each change in a clause."""
+    old = last.manifest
     staying = old.sweep["problems"].keys() & new.sweep["problems"].keys()
     was, now = (
         {
@@ -27,7 +29,8 @@ def describe_changes(old: Manifest, new: Manifest, revised: set[str]) -> str:
         for each in (old.sweep, new.sweep)
     )
     clauses = list(_changes(was, now, ()))
-    clauses += [f"this release has revised {part}" for part in sorted(revised)]
+    clauses += [f"this release has revised {part}" for part in sorted(last.revised)]
+    clauses += sorted({f"{path} was edited" for path, _ in last.edited_files})
     if (untold := len(clauses) - _MOST_TOLD) > 0:
         clauses[_MOST_TOLD:] = [f"and {count(untold, 'more change')}"]
     return "; ".join(clauses) or "another release wrote the folder"

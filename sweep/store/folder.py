@@ -110,7 +110,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
         )
     rows = Snapshot.of(folder, old.settings, old.row_upgrades)
     held = rows.verify()
-    if is_unchanged(old, new) and rows.has_todays_columns():
+    if is_unchanged(old, new) and rows.has_todays_columns() and not rows.edited_files():
         continue_attempt(old, new)
         new.finished_runs = old.finished_runs
         new.entries = old.entries
@@ -144,7 +144,7 @@ def _change_over(
 ) -> None:
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
     old = last.manifest
-    say(f"The sweep has changed: {describe_changes(old, new, last.revised)}.")
+    say(f"The sweep has changed: {describe_changes(last, new)}.")
     count_attempt(last, new)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)

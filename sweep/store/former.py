@@ -7,6 +7,8 @@ A run holds if making it again would give the same outcome. Each condition has a
 3. `_in_entry`: that entry can still ask for its settings.
 4. `_revisions_since`: no release has revised a part of symsweep that those settings use.
 5. `_would_end_alike`: today's timeout would not end it otherwise, and no machine failed it.
+6. `_has_its_files`: the files that it found and read as it ran are as they were.
+7. `_can_be_scored`: it has the figure that the objective rests on.
 
 The entry's name, the trial's number and the objective do not matter. `keeping.py` decides whether
 the changed sweep has a place for a run that holds.
@@ -29,7 +31,7 @@ from sweep.system.machine_faults import names_a_fault
 
 _DECIDING = [
     *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
-    *("status", "failure", "train_nmse", "recovered", "cpu_seconds"),
+    *("status", "failure", "train_nmse", "recovered", "cpu_seconds", "files_read"),
 ]
 
 
@@ -46,6 +48,7 @@ class Former:
         self.manifest = manifest
         self.rows = rows
         self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
+        self.edited_files = rows.edited_files()
         self._sweep = sweep
         self._new = new
         self._problems = _same_problems(manifest, new)
@@ -57,9 +60,10 @@ class Former:
     def holding(self, part: Any) -> Iterator[HoldingRun]:
         """The runs of a part that hold. One that serves several entries comes once for each."""
         for position, row in enumerate(part.select(_DECIDING).to_pylist()):
-            if row["problem"] in self._problems and self._can_be_scored(row):
+            if row["problem"] in self._problems and self._has_its_files(row):
                 for configuration in self._configurations[row["config_id"]]:
-                    if self._would_end_alike(row, self._sweep.entries[configuration.entry]):
+                    entry = self._sweep.entries[configuration.entry]
+                    if self._would_end_alike(row, entry) and self._can_be_scored(row):
                         yield HoldingRun(position, row, configuration)
 
     @cached_property
@@ -111,6 +115,10 @@ class Former:
         revised = self.manifest.revised(entry.method.revisions(configuration.given))
         is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout
         return [part for part in revised if is_on_the_clock or part not in CLOCK_REVISIONS]
+
+    def _has_its_files(self, row: Row) -> bool:
+        read = ((file["path"], file["checksum"]) for file in row["files_read"] or ())
+        return self.edited_files.isdisjoint(read)
 
     def _can_be_scored(self, row: Row) -> bool:
         """A run may have been stored without a judgement of its formula."""

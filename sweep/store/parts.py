@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.errors import InputError
+from sweep.methods.reads import has_changed
 from sweep.methods.record import OUTCOME, PLACE
 from sweep.spec.columns import BlockRows
 from sweep.store.disk import write_atomically
@@ -196,6 +197,16 @@ class Snapshot:
                 if row["config_id"] not in seen:
                     seen.add(row["config_id"])
                     yield row
+
+    def edited_files(self) -> set[tuple[str, str]]:
+        """The path and former checksum of each file that a run has read, and that has changed."""
+        read = set()
+        for table in self.tables(["files_read"]):
+            listed = pc.list_flatten(table["files_read"]).combine_chunks()
+            files = pa.Table.from_struct_array(listed)
+            distinct = files.group_by(files.column_names, use_threads=False).aggregate([])
+            read |= set(zip(*distinct.to_pydict().values(), strict=True))
+        return {file for file in read if has_changed(*file)}
 
     def table(self) -> pa.Table:
         return pa.concat_tables(self.tables())

@@ -8,6 +8,7 @@ import numpy as np
 import engine
 from sweep.methods.adapting import Budget
 from sweep.spec import Configuration
+from sweep.spec.objectives import Objective
 
 
 @dataclass(eq=False)
@@ -39,3 +40,9 @@ class Block:
 
 def mean_score(blocks: list[Block]) -> float:
     return math.fsum(block.total for block in blocks) / sum(block.scores.size for block in blocks)
+
+
+def standing(blocks: list[Block], objective: Objective) -> tuple[float, float]:
+    """Lower is better. A failed run scores as a useless one does, so failures break ties."""
+    runs = sum(block.scores.size for block in blocks)
+    return objective.rank(mean_score(blocks)), sum(block.failed for block in blocks) / runs

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import reversions
-from sweep.tuning.blocks import Block, mean_score
+from sweep.tuning.blocks import Block, standing
 from sweep.tuning.study.sampler import Sampler
 
 
@@ -96,7 +96,7 @@ def _race(
 def _sure_places(sweep: Sweep, entry: Entry, trials: list[Block]) -> Iterator[int]:
     """The trials that race in any case, so that neither luck nor a smooth surface hides them."""
     yield from (n for n, trial in enumerate(trials) if entry.is_baseline(trial.configuration))
-    yield min(range(len(trials)), key=lambda n: sweep.objective.rank(mean_score([trials[n]])))
+    yield min(range(len(trials)), key=lambda n: standing([trials[n]], sweep.objective))
 
 
 def _validate_baseline(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import settings_text
-from sweep.tuning.blocks import Block, mean_score
+from sweep.tuning.blocks import Block, mean_score, standing
 
 
 @dataclass
@@ -24,7 +24,7 @@ class EntryStatus:
 
     def note_trial(self, trial: Block, objective: Objective) -> None:
         rivals = [self.best or trial, trial]
-        self.best = min(rivals, key=lambda each: objective.rank(mean_score([each])))
+        self.best = min(rivals, key=lambda each: standing([each], objective))
 
     def note_end(self) -> None:
         self.planned = self.done

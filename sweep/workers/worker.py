@@ -55,6 +55,8 @@ class Worker:
                 on_error(error)
             outcome = failed(self.methods[job.entry].describe(error))
         outcome["node"] = self._node
+        if files := self.context.sources[job.entry].files_read():
+            outcome["files_read"] = files
         if job.budget.seconds:
             outcome["cpu_model"] = cpu_model()
         return outcome

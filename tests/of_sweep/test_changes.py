@@ -18,6 +18,8 @@ from sweep.spec import ids, read_sweep
 
 from harness import BLANK_FIGURES, Crash, Launched, rows, run_here, symsweep, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 PLUG_IN = """
 from dataclasses import dataclass
 import engine

@@ -19,6 +19,8 @@ from sweep.methods.source import Source
 
 from harness import ROOT, Launched, rows, run_here, symsweep, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 RELEASED = ROOT / "tests" / "released" / "format-1"
 each_folder = pytest.mark.parametrize("name", ["finished", "interrupted"])
 

@@ -19,6 +19,8 @@ from sweep.spec.objectives import OBJECTIVES
 
 from harness import BLANK_FIGURES, drop_a_run, run_here, symsweep, tricky, write
 
+pytestmark = pytest.mark.usefixtures("no_pdfs")
+
 ERROR, SUCCESS = OBJECTIVES["train_error"], OBJECTIVES["success"]
 
 # Evaluates one formula. `noise` makes it depend on the seed.
@@ -368,3 +370,13 @@ def test_no_verdict_gives_a_size_against_a_side_whose_test_errors_are_never_fini
         {"knows_only_its_rows": False}, {"idle": 1, "knows_only_its_rows": True}
     )
     assert compared["effect"] == "every run of the second failed"
+
+
+@pytest.mark.parametrize("confirm", [0, 6])
+def test_among_trials_that_all_score_the_worst_one_that_runs_wins(tmp_path, confirm):
+    keys = f'objective = "recovery"\nrepetitions = 2\nconfirm = {confirm}'
+    file = write(
+        tmp_path, tricky('trick = ["raise", "none"]\nbaseline = { trick = "raise" }', keys)
+    )
+    own = run_here(file, tmp_path / "out").answer["algorithms"]["own"]
+    assert (own["winner_varied"], own["tied_with"]) == ({"trick": "none"}, [])

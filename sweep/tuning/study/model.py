@@ -19,7 +19,7 @@ from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.kernel import Flags
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
-from sweep.tuning.blocks import Block, mean_score
+from sweep.tuning.blocks import Block, mean_score, standing
 from sweep.tuning.study.sampler import StudySampler
 
 
@@ -44,7 +44,8 @@ class ModelSampler(StudySampler):
         """
         costs = self._expected_costs(records)
         is_broken = self._broken(self._ended)
-        order = sorted(field, key=lambda trial: (is_broken[trial], costs[trial], trial))
+        failed = [standing(record, self._sweep.objective)[1] for record in records]
+        order = sorted(field, key=lambda n: (is_broken[n], costs[n], failed[n], n))
         raced = {trial: records[trial][1:] for trial in order}
         favourite = order[0]
         if not raced[favourite]:
@@ -55,7 +56,7 @@ class ModelSampler(StudySampler):
             return Scores(runs, self._sweep.problems_of("race"))
 
         objective = self._sweep.objective
-        leader = min(order, key=lambda trial: objective.rank(mean_score(raced[trial])))
+        leader = min(order, key=lambda trial: standing(raced[trial], objective))
         if leader != favourite:
             overtakes = is_better(race_scores(leader), race_scores(favourite), objective)
             order.remove(leader)

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 from sweep.methods.method import Settings
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ids import derive_seed
-from sweep.tuning.blocks import Block, mean_score
+from sweep.tuning.blocks import Block, mean_score, standing
 from sweep.tuning.study.translation import direction, distributions, to_params
 
 _RANDOM_PROPOSALS = 5000
@@ -52,7 +52,7 @@ class Sampler:
 
     def ranked(self, records: list[list[Block]], field: list[int]) -> list[int]:
         """Some trials' numbers, best first. A trial's record has its blocks of search and race."""
-        return sorted(field, key=lambda n: (self._sweep.objective.rank(mean_score(records[n])), n))
+        return sorted(field, key=lambda n: (standing(records[n], self._sweep.objective), n))
 
     def _ended_before(self, number: int) -> int:
         """How many trials must have ended before this one is chosen."""

@@ -1,0 +1,70 @@
+"""A file whose path no scan of a plug-in can find still decides its runs."""
+
+import pytest
+
+from harness import run_here, write
+
+ADAPTER = """
+import functools, os, subprocess
+from dataclasses import dataclass
+from pathlib import Path
+import sweep
+
+HERE = Path(os.environ["TABLES"])
+{top}
+
+@dataclass(frozen=True)
+class Plug:
+    def fit(self, x, y, budget, seed):
+        return sweep.Fitted(lambda rows: rows[:, 0], iterations=int({reading}))
+"""
+FOUND = "next(HERE.iterdir())"
+WAYS = {
+    "in each run": ("", f"{FOUND}.read_text()"),
+    "on import": (f"DEGREE = {FOUND}.read_text()", "DEGREE"),
+    "once": (f"degree = functools.cache(lambda: {FOUND}.read_text())", "degree()"),
+    "by a child": ("", f"subprocess.check_output(['cat', {FOUND}])"),
+}
+STUDY = """
+budget = 5
+problems = ["nguyen-1"]
+repetitions = 3
+confirm = 0
+[algorithms.random]
+[algorithms.own]
+use = "plug.py:Plug"
+"""
+
+
+def study(tmp_path, monkeypatch, top, reading):
+    monkeypatch.setenv("TABLES", str(tmp_path / "tables"))
+    write(tmp_path / "home", ADAPTER.format(top=top, reading=reading), "plug.py")
+    return write(tmp_path / "home", STUDY)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_edit_remakes_the_runs_and_undoing_it_brings_them_back(
+    tmp_path, monkeypatch, runs_made, capsys, way
+):
+    file = study(tmp_path, monkeypatch, *WAYS[way])
+
+    def runs_made_for(degree):
+        runs_made.jobs.clear()
+        write(tmp_path / "tables", str(degree), "degree")
+        results = run_here(file, tmp_path / "out", quiet=False)
+        found = results.sql("SELECT iterations FROM runs WHERE algorithm = 'own'")
+        assert found["iterations"].to_pylist() == [degree] * 3
+        return sum(bool(job.run_id) for job in runs_made.jobs)
+
+    assert [runs_made_for(degree) for degree in (1, 1, 6, 1)] == [6, 0, 3, 0]
+    assert "degree was edited" in capsys.readouterr().err
+
+
+def test_a_file_that_a_child_writes_for_the_method_costs_no_run(tmp_path, monkeypatch, runs_made):
+    reading = f"os.system(f'echo {{seed}} > {{{FOUND}}}') or {FOUND}.read_text()"
+    file = study(tmp_path, monkeypatch, "", reading)
+    write(tmp_path / "tables", "0", "scratch")
+    assert run_here(file, tmp_path / "out").runs["files_read"].null_count == 6
+    made = runs_made.count
+    run_here(file, tmp_path / "out")
+    assert runs_made.count == made
