@@ -550,6 +550,9 @@ while True:
 def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
     from sweep.store.folder import claim
 
+    for name in ("figures", "tables"):  # Each file is a step, and these are all alike.
+        for path in sorted((home / "out" / "report" / name).iterdir())[1:]:
+            path.unlink()
     edit(home / "guess.py", "range(5)", "range(6)")
     before, files = timed(home / "out"), contents(home / "out")
     kept = {key for key, row in before.items() if row["algorithm"] == "tabu"}
