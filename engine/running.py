@@ -22,7 +22,7 @@ from engine.problem import Problem
 from engine.result import Fit, Result, prediction_errors
 from engine.stopwatch import Stopwatch
 from engine.trees.notation import to_text, to_tidy_text
-from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
+from engine.trees.tree import Tree, scaled
 
 BUDGET_LIMIT = 10**10
 
@@ -195,20 +195,12 @@ def _layout(shared: Algorithm, rows: int, inputs: int) -> Layout:
     )
 
 
-def _reported_formula(best: Tree, tally: Any) -> Tree:
-    """The best tree of the run, with its scaling where the fitness has one."""
-    if not tally.scaled or tally.submitted:
-        return best
-    formula = np.empty(best["length"][0] + SCALING_LENGTH, NODE)
-    scale(formula, best, 0, tally.slope, tally.offset)
-    return formula
-
-
 def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: Stopwatch) -> Fit:
     tally = read_record(evaluator.tally)
     if not tally.has_best:
         raise ValueError("the search ended without evaluating any candidate")
-    formula = _reported_formula(evaluator.best, tally)
+    is_scaled = tally.scaled and not tally.submitted
+    formula = scaled(evaluator.best, tally.slope, tally.offset) if is_scaled else evaluator.best
     write = to_tidy_text if tally.submitted else to_text
     steps = evaluator.trace[: tally.improvements]
     trace = steps[list(TRACE.names or ())].astype(TRACE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.arrays import Records, record
 from engine.compiler.jit import inline
-from engine.trees.tree import NODE, SCALING_LENGTH, Tree, scale
+from engine.trees.tree import NODE, Tree, scaled
 
 LONGEST = 250  # Longer trees are not kept.
 _MEMBER = record(error="f8", slope="f8", offset="f8")
@@ -53,9 +53,6 @@ def front_formulas(front: Front) -> list[Tree]:
     for length, (error, slope, offset) in enumerate(front.members.tolist()):
         if error < lowest:
             lowest = error
-            formula = front.trees[length, :length]
-            if (slope, offset) != (1, 0):
-                formula = np.empty(length + SCALING_LENGTH, NODE)
-                scale(formula, front.trees[length], 0, slope, offset)
-            formulas.append(formula)
+            tree = front.trees[length, :length]
+            formulas.append(tree if (slope, offset) == (1, 0) else scaled(tree, slope, offset))
     return formulas

@@ -18,7 +18,7 @@ from engine.trees.symbols import Symbol, is_binary
 
 _MARGIN = 0.15  # New data reach somewhat beyond the training rows.
 
-interval_of = switch({symbol: function.interval for symbol, function in TABLE.items()})
+_interval = switch({symbol: function.interval for symbol, function in TABLE.items()})
 
 
 def new_bounds(x: Floats, slots: int) -> Floats:
@@ -43,7 +43,7 @@ def bound(steps: Records, bounds: Floats, leaves: int) -> None:
         if not math.isfinite((a + b) + (c + d)):
             low, high = POLE
         elif is_binary(step.symbol):
-            low, high = interval_of(step.symbol, a, b, c, d)
+            low, high = _interval(step.symbol, a, b, c, d)
             # An input's square keeps its sign. Equal branches share a slot only while cached.
             if step.symbol == Symbol.MUL and step.left == step.right < leaves:
                 if step.left_weight * step.right_weight >= 0:
@@ -53,7 +53,7 @@ def bound(steps: Records, bounds: Floats, leaves: int) -> None:
         else:
             out[0], out[1], out[2], out[3] = a, b, a, b
             unary(step.symbol, out, out, 1.0)
-            low, high = interval_of(step.symbol, a, b, out[0], out[1])
+            low, high = _interval(step.symbol, a, b, out[0], out[1])
         out[0], out[1] = low, high
 
 

@@ -124,9 +124,8 @@ def _residual(fitter: Fitter, formula: Formula, block: Floats) -> float:
     forward(formula, 0, block, fitter.tape)
     squares = broadcast(0.0)
     for i in range(0, block.shape[1], WIDTH):
-        residual = (load(block[TARGET], i) - load(fitter.tape[0, VALUE], i)) * load(
-            block[WEIGHT], i
-        )
+        difference = load(block[TARGET], i) - load(fitter.tape[0, VALUE], i)
+        residual = difference * load(block[WEIGHT], i)
         store(fitter.residual[0], i, residual)
         squares = squares + residual * residual
     return total(squares)

@@ -10,19 +10,9 @@ import numpy as np
 
 from engine.compiler.arrays import Floats, record
 from engine.compiler.jit import inline, kernel
-from engine.compiler.simd import (
-    WIDTH,
-    Vector,
-    broadcast,
-    if_less,
-    if_zero,
-    load,
-    square_root,
-    store,
-)
+from engine.compiler.simd import WIDTH, broadcast, if_less, if_zero, load, square_root, store
 from engine.compiler.switch import switch
 from engine.evaluation.interpreter import binary, unary
-from engine.evaluation.intervals import interval_of
 from engine.evaluation.linear_algebra import add_multiple, set_all, set_multiple, set_product
 from engine.functions.record import Binary, Protection, Unary
 from engine.functions.table import FACTORS
@@ -42,14 +32,25 @@ TARGET = 0
 WEIGHT = 1
 FIRST_INPUT = 2
 
-Slope = Callable[[Vector, Vector], Vector]
 
-# What these kernels ask of the table, by kind.
-_FACTS = np.zeros(
-    max(FACTORS) + 1, record(lowest="f8", symbol="i4", is_protected="?", has_poles="?")
+def _slope_by_sum(function: Unary | Binary) -> Callable[..., Floats]:
+    if isinstance(function, Unary):
+        return function.slope
+    first_slope = function.first_slope
+    return inline(lambda x, y: first_slope(broadcast(1.0), x, broadcast(0.0)))
+
+
+# What these kernels take from the table, by kind.
+_slope = switch(
+    {Kind.BRACKET: inline(lambda x, y: broadcast(1.0))}
+    | {kind: _slope_by_sum(function) for kind, function in FACTORS.items()}
 )
+_interval = switch({kind: each.interval for kind, each in FACTORS.items() if each.has_poles})
+_WITH_POLES = tuple(kind for kind, function in FACTORS.items() if function.has_poles)
+_WAVES = tuple(kind for kind, each in FACTORS.items() if each.factor and each.factor.is_wave)
+_FACTS = np.zeros(max(FACTORS) + 1, record(lowest="f8", symbol="i4", is_protected="?"))
 _FACTS[list(FACTORS)] = [
-    (each.domain[0], Symbol[each.name.upper()], each.protection != Protection.NONE, each.has_poles)
+    (each.domain[0], Symbol[each.name.upper()], each.protection != Protection.NONE)
     for each in FACTORS.values()
 ]
 
@@ -96,7 +97,7 @@ def backward(formula: Formula, block: Floats, tape: Floats) -> None:
             set_product(column, formula[above].number, column, tape[above, JACOBIAN])
         if part.kind != Kind.INPUT:
             gradient_by_factor(tape[at, GRADIENT], formula, at, tape)
-            _chain_rules(part.kind, part.number, tape[at])
+            _chain_rule(part.kind, part.number, tape[at])
 
 
 @kernel
@@ -154,37 +155,22 @@ def _apply(kind: int, out: Floats, argument: Floats) -> None:
             store(out, i, if_less(beyond, 0.0, load(out, i), broadcast(math.nan)))
 
 
-def _slope(function: Unary | Binary) -> Slope:
-    if isinstance(function, Unary):
-        return function.slope
-    first_slope = function.first_slope
-    return inline(lambda x, y: first_slope(broadcast(1.0), x, broadcast(0.0)))
+@inline
+def _chain_rule(kind: int, exponent: float, slots: Floats) -> None:
+    """Turn the gradient by a factor's value into that by its sum.
 
-
-def _chain_rule(slope: Slope, is_wave: bool) -> Callable[..., None]:
-    @inline
-    def loop(exponent: float, slots: Floats) -> None:
-        """Turn the gradient by a factor's value into that by its sum."""
-        for i in range(0, slots.shape[1], WIDTH):
-            base = load(slots[BASE], i)
-            rate = slope(load(slots[SUM], i), base)
-            if is_wave:  # A second `backward` then errs, but the rows of `concise` rest on it.
-                store(slots[SUM], i, rate)
-            if exponent != 1:
-                rate = if_zero(base, base, rate * exponent * load(slots[VALUE], i) / base)
-            store(slots[GRADIENT], i, load(slots[GRADIENT], i) * rate)
-
-    return loop
-
-
-_chain_rules = switch(
-    {Kind.BRACKET: _chain_rule(inline(lambda x, y: broadcast(1.0)), False)}
-    | {
-        kind: _chain_rule(_slope(each), each.factor.is_wave)
-        for kind, each in FACTORS.items()
-        if each.factor
-    }
-)
+    A wave's slope overwrites its sum. That is a flaw: a second `backward` without a `forward` gets
+    a wrong slope, and costs `fit` a step. To mend it moves rows, and so needs a new revision.
+    """
+    is_wave = kind in _WAVES
+    for i in range(0, slots.shape[1], WIDTH):
+        base = load(slots[BASE], i)
+        slope = _slope(kind, load(slots[SUM], i), base)
+        if is_wave:
+            store(slots[SUM], i, slope)
+        if exponent != 1:
+            slope = if_zero(base, base, slope * exponent * load(slots[VALUE], i) / base)
+        store(slots[GRADIENT], i, load(slots[GRADIENT], i) * slope)
 
 
 @kernel
@@ -197,17 +183,10 @@ def has_pole(formula: Formula, block: Floats, tape: Floats) -> bool:
             for value in base:
                 if (value < 0) != (base[0] < 0):
                     return True
-    return meets_pole_of_function(formula, tape)
-
-
-@kernel
-def meets_pole_of_function(formula: Formula, tape: Floats) -> bool:
-    """After `forward`, whether a function such as tan has a pole within the range of its sum."""
-    for at in range(1, formula[0].length):
-        facts = _FACTS[formula[at].kind]
-        if facts.has_poles:
+        if part.kind in _WITH_POLES:
             x, y = tape[at, SUM], tape[at, BASE]
-            low, high = x.argmin(), x.argmax()
-            if math.isnan(interval_of(facts.symbol, x[low], x[high], y[low], y[high])[0]):
-                return True
+            for row in range(len(x)):  # Any pole lies between the first row and some other.
+                low, high = (0, row) if x[0] <= x[row] else (row, 0)
+                if math.isnan(_interval(part.kind, x[low], x[high], y[low], y[high])[0]):
+                    return True
     return False

@@ -42,19 +42,19 @@ def rising_between_poles(a: float, b: float, at_a: float, at_b: float) -> Interv
 
 
 @inline
-def product_interval(a: float, b: float, c: float, d: float) -> Interval:
+def product(a: float, b: float, c: float, d: float) -> Interval:
     return min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
 
 
 @inline
-def quotient_interval(a: float, b: float, c: float, d: float) -> Interval:
+def quotient(a: float, b: float, c: float, d: float) -> Interval:
     if c <= 0 <= d:
         return POLE
     return min(a / c, a / d, b / c, b / d), max(a / c, a / d, b / c, b / d)
 
 
 @inline
-def power_interval(a: float, b: float, c: float, d: float) -> Interval:
+def power(a: float, b: float, c: float, d: float) -> Interval:
     is_defined = a >= 0 or (c == d and c % 1 == 0)
     holds_zero = a <= 0 <= b
     if not is_defined or (holds_zero and c < 0):

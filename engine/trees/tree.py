@@ -151,6 +151,12 @@ def scale(out: Tree, tree: Tree, at: int, slope: float, offset: float) -> None:
     out[0].depth = tree[at].depth + 2
 
 
+def scaled(tree: Tree, slope: float, offset: float) -> Tree:
+    out = np.empty(tree["length"][0] + SCALING_LENGTH, NODE)
+    scale(out, tree, 0, slope, offset)
+    return out
+
+
 @kernel
 def fingerprint(tree: Tree) -> int:
     """A 64-bit hash that equal trees share."""

@@ -8,7 +8,7 @@ import pytest
 
 import engine
 from engine.evaluation.derivatives import chain_rule
-from engine.evaluation.interpreter import STEP
+from engine.evaluation.interpreter import STEP, unary
 from engine.evaluation.intervals import bound
 from engine.evaluation.passes import BASE, JACOBIAN, SLOTS, backward, forward, has_pole
 from engine.functions.table import FACTORS, UNARY
@@ -98,8 +98,8 @@ def test_slopes_equal_differences(function):
 
 @for_each(engine.TABLE)
 def test_a_slope_at_zero_is_a_number(function):
-    zeros, found = np.zeros(4), np.empty(4)
-    chain_rule(symbol_of(function), True, zeros, zeros, np.ones(4), found)
+    found = np.empty(4)
+    chain_rule(symbol_of(function), True, np.zeros(4), np.zeros(4), np.ones(4), found)
     assert np.isfinite(found).all()
 
 
@@ -203,9 +203,9 @@ def test_a_record_that_lacks_a_part_is_refused():
         type(sine)(name="sine", names=sine.names, value=sine.value, interval=sine.interval)
 
 
-def test_a_symbol_without_a_record_is_not_taken_for_another():
+def test_a_symbol_without_a_kernel_is_not_taken_for_another():
     with pytest.raises(KeyError, match="no function"):
-        chain_rule(max(engine.TABLE) + 1, True, *np.zeros((4, 4)))
+        unary(int(engine.Symbol.ADD), *np.zeros((2, 4)), 1.0)
 
 
 def test_a_function_takes_as_many_arrays_as_it_has_arguments():
