@@ -25,7 +25,7 @@ from engine.evaluation.passes import (
     forward,
 )
 from engine.functions.transcendental import exp_of
-from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, end_of
+from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, children
 
 # In evaluations, however many rows and constants there are.
 PRICE_OF_VALUES = 1
@@ -231,11 +231,9 @@ def _is_log_linear(formula: Formula, at: int) -> bool:
     """
     if formula[at].kind != Kind.TERM:
         return False
-    factor = at + 1
-    while factor < end_of(formula, at):
+    for factor in children(formula, at):
         if _is_active(formula[factor + 1 if formula[factor].kind == Kind.EXP else factor]):
             return True
-        factor = end_of(formula, factor)
     return False
 
 

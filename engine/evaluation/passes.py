@@ -16,7 +16,7 @@ from engine.evaluation.interpreter import binary, unary
 from engine.evaluation.linear_algebra import add_multiple, set_all, set_multiple, set_product
 from engine.functions.record import Binary, Protection, Unary
 from engine.functions.table import FACTORS
-from engine.sums.parts import Formula, Kind, NumberRole, end_of
+from engine.sums.parts import Formula, Kind, NumberRole, children, end_of
 from engine.trees.symbols import Symbol, is_binary
 
 # `tape[part, slot]` has a number for each row of the data. These are the slots.
@@ -68,10 +68,8 @@ def forward(formula: Formula, top: int, block: Floats, tape: Floats) -> None:
         else:
             total = tape[at, SUM]
             set_all(total, 0.0)
-            term = at + 1
-            while term < end_of(formula, at):
+            for term in children(formula, at):
                 add_multiple(total, formula[term].number, tape[term, VALUE])
-                term = end_of(formula, term)
             if part.kind == Kind.BRACKET:
                 set_multiple(tape[at, BASE], 1.0, total)
             else:
@@ -112,11 +110,9 @@ def gradient_by_factor(out: Floats, formula: Formula, at: int, tape: Floats) -> 
 def product_without(out: Floats, formula: Formula, term: int, left_out: int, tape: Floats) -> None:
     """The product of a term's factors, but for one."""
     set_all(out, 1.0)
-    factor = term + 1
-    while factor < end_of(formula, term):
+    for factor in children(formula, term):
         if factor != left_out:
             set_product(out, 1.0, out, tape[factor, VALUE])
-        factor = end_of(formula, factor)
 
 
 @kernel
