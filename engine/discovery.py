@@ -11,7 +11,7 @@ from engine.algorithms.concise.heuristics import Searching
 from engine.algorithms.concise.judge import Judge, constants_in
 from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.probe_points import extreme_rows
-from engine.algorithms.concise.rows import Inputs, WeightedRows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.search import Search, Watch
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
@@ -56,8 +56,7 @@ class Discovery:
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
-        self._inputs = Inputs.of(x)
-        self._rows = WeightedRows.of_table(x, y, weights, self._inputs)
+        self._rows = WeightedRows.of_table(x, y, weights)
 
     def search(
         self, rows: Integers, seed: int, watch: Watch, known: Sequence[Member] = ()
@@ -66,25 +65,24 @@ class Discovery:
         some = _some_of(self._rows.take(rows), np.random.default_rng((seed, 0)))
         if np.ptp(some.y) <= _FLAT * np.abs(some.y).max():
             formula = linear_formula(some.mean)
-            tree = Writer(self._inputs, self._settings.functions).tree(formula)
+            tree = Writer(some.inputs, self._settings.functions).tree(formula)
             return [Member(formula, tree, error=1.0, cost=1.0, score=0.0, is_safe=True)]
-        inputs = self._inputs
         searches: list[Search] = []
 
         class Watched(Concise):
             def search(self, rng: Generator, evaluator: Evaluator) -> str:
-                searches.append(Search(rng, evaluator, some, inputs, self))
+                searches.append(Search(rng, evaluator, some, self))
                 return searches[0].run([member.formula for member in known], watch)
 
-        fit(Watched(**vars(self._settings)), some.x, some.y, BUDGET_LIMIT, seed, 0.0)
+        fit(Watched(**vars(self._settings)), some.given_x, some.y, BUDGET_LIMIT, seed, 0.0)
         return searches[0].archive.members_for_a_reader()
 
     def finisher(self, rows: Integers) -> Callable[[Member], Finished | None]:
         """A function that fits a formula to all these rows, or gives None if it fails on one."""
-        some = self._with_columns(rows)
+        some = self._rows.take(rows)
         judge = Judge(some, self._settings.parsimony, unlimited_tally(), is_final=True)
         unit = float(some.weights[0] / judge.rows.weights[0])  # The judge's weights are scaled.
-        writer = Writer(self._inputs, {*self._settings.functions, "**"})
+        writer = Writer(some.inputs, {*self._settings.functions, "**"})
 
         def finish(member: Member) -> Finished | None:
             if judge.count > self.JUDGED_ROWS:  # More rows may refute a snap, or allow one.
@@ -108,19 +106,18 @@ class Discovery:
         formula = member.formula
         if fitted_to is not None:
             free = with_all_coefficients_free(formula)
-            formula = refitted(free, self._with_columns(fitted_to), *_ROUGH_FIT)
-        return linearised(formula, self._with_columns(rows).x)
+            formula = refitted(free, self._rows.take(fitted_to), *_ROUGH_FIT)
+        return linearised(formula, self._rows.x[rows])
 
     def free_fit(
         self, finished: Finished, rows: Integers, weights: Floats
     ) -> tuple[list[Constant], Linearised]:
         """Fit a formula with nothing snapped. The Jacobian has a column for each constant."""
-        weighted = replace(self._rows.take(rows), weights=weights)
-        some = weighted.with_columns(self._inputs)
-        sample = _some_of(weighted, np.random.default_rng(0)).with_columns(self._inputs)
+        some = replace(self._rows.take(rows), weights=weights)
+        sample = _some_of(some, np.random.default_rng(0))
         free = refitted(unsnapped(finished.formula, sample), some, *_FINAL_FIT)
         constants = constants_of(finished.formula, free, self._least_errors(free, some))
-        sources = [*range(self._inputs.count), *(source for source, _ in self._inputs.shifted)]
+        sources = [*range(some.inputs.count), *(source for source, _ in some.inputs.shifted)]
         constants = [
             each._replace(inputs=tuple(sorted({sources[column] for column in each.inputs})))
             for each in constants
@@ -134,14 +131,11 @@ class Discovery:
         judge = Judge(rows, self._settings.parsimony, unlimited_tally())
         return judge.verdict(copy_of(formula)).deviations
 
-    def _with_columns(self, rows: Integers) -> WeightedRows:
-        return self._rows.take(rows).with_columns(self._inputs)
-
 
 def _some_of(rows: WeightedRows, rng: Generator) -> WeightedRows:
     """As many as a search judges on, with the ends of each input's range among them."""
     if len(rows.y) <= Searching.MOST_ROWS:
         return rows
     luck = rng.random(len(rows.y))
-    luck[extreme_rows(rows.x)] = 0
+    luck[extreme_rows(rows.given_x)] = 0
     return rows.take(np.sort(luck.argsort(kind="stable")[: Searching.MOST_ROWS]))

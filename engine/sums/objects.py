@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from engine.sums.parts import Formula, Kind, NumberRole
-
-_KINDS = list(Kind)
+from engine.sums.parts import Formula, NumberRole
 
 
 @dataclass(eq=False, slots=True)
@@ -14,7 +12,7 @@ class LinkedPart:
     """A `parts.PART` that knows its parent and its children."""
 
     at: int
-    kind: Kind
+    kind: int
     variable: int
     number: float
     role: int
@@ -32,7 +30,7 @@ def as_objects(formula: Formula) -> list[LinkedPart]:
     columns = (used[name].tolist() for name in ("kind", "variable", "number", "role", "parent"))
     parts: list[LinkedPart] = []
     for at, (kind, variable, number, role, parent) in enumerate(zip(*columns, strict=True)):
-        part = LinkedPart(at, _KINDS[kind], variable, number, role)
+        part = LinkedPart(at, kind, variable, number, role)
         part.parent = parts[parent] if at else part
         if at:
             part.parent.children.append(part)

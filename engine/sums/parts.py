@@ -104,6 +104,3 @@ def nesting(formula: Formula, factor: int, least_kind: int) -> int:
         factor = sum_around(formula, factor)
         levels += formula[factor].kind >= least_kind
     return levels
-
-
-Role = NumberRole

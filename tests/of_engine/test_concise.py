@@ -11,7 +11,7 @@ from engine.algorithms.concise import heuristics
 from engine.algorithms.concise.neighbourhood import new_neighbourhood
 from engine.algorithms.concise.plan import draw_plan
 from engine.algorithms.concise.pool import fill
-from engine.algorithms.concise.rows import Inputs, WeightedRows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.scan import scan
 from engine.evaluation.least_squares import linearise
@@ -157,16 +157,16 @@ def test_the_targets_rounding_is_not_fitted():
 )
 def test_the_probes_find_poles_and_spikes(divisor, is_safe):
     x = np.linspace(-2, 2, 20)[:, None]
-    rows, tally = WeightedRows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
-    probes = Probes(np.random.default_rng(0), Inputs.of(x), rows, tally)
+    rows, tally = WeightedRows.of_table(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
+    probes = Probes(np.random.default_rng(0), rows, tally)
     assert probes.behaviour(built((1, (Kind.BRACKET, -1, *divisor)))).is_safe == is_safe
 
 
 @pytest.mark.parametrize(("rate", "is_safe"), [(0.5, True), (1, False)])
 def test_a_pole_of_a_function_is_unsafe_however_small_its_term(rate, is_safe):
     x = np.linspace(-2, 2, 20)[:, None]
-    rows, tally = WeightedRows(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
-    probes = Probes(np.random.default_rng(0), Inputs.of(x), rows, tally)
+    rows, tally = WeightedRows.of_table(x, x[:, 0], np.ones(20)), sums.fitter(x, x[:, 0]).tally
+    probes = Probes(np.random.default_rng(0), rows, tally)
     assert probes.behaviour(built((1e-9, (Kind.TAN, 1, (rate, (0, 1)))))).is_safe == is_safe
 
 

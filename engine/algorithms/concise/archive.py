@@ -14,6 +14,7 @@ law may have one. But its error counts several times, and its score has the high
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -51,17 +52,12 @@ class Archive:
     """Judges the walks' finds on many rows, and hands the evaluator those that it keeps."""
 
     def __init__(
-        self,
-        rng: Generator,
-        evaluator: Evaluator,
-        rows: WeightedRows,
-        writer: Writer,
-        parsimony: float,
+        self, rng: Generator, evaluator: Evaluator, rows: WeightedRows, settings: Any
     ) -> None:
         self._evaluator = evaluator
-        self._probes = Probes(rng, writer.inputs, rows, evaluator.tally)
-        self._writer = writer
-        self._parsimony = parsimony
+        self._probes = Probes(rng, rows, evaluator.tally)
+        self.writer = Writer(rows.inputs, settings.functions)
+        self._parsimony = settings.parsimony
         self._empty(rows.take(np.arange(min(len(rows.y), Searching.FIRST_ROWS))))
 
     def _empty(self, rows: WeightedRows) -> None:
@@ -143,10 +139,10 @@ class Archive:
             self._keep(member)
 
     def _tidied(self, fitted: NoiseFit) -> Member | None:
-        formula, error, score, _ = tidied(fitted.judge, fitted.formula, self._writer.functions)
+        formula, error, score, _ = tidied(fitted.judge, fitted.formula, self.writer.functions)
         if fitted.is_relative:
             error = self._judge.fitted_error(formula)
-        tree = self._judge.written(self._writer, formula, error)
+        tree = self._judge.written(self.writer, formula, error)
         if tree is None or math.isnan(score):
             return None
         behaviour = self._probes.behaviour(formula, fitted.is_relative)

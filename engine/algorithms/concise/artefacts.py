@@ -48,12 +48,10 @@ class RoundingBound:
         original = values.copy()
         half_steps = rounding.half_steps(original)
         errors = []
-        try:
-            for direction in (-1, 0, 1):
-                values[:] = original + direction * half_steps
-                errors.append(fit(self._fitter, formula, 0, 0.0, 0.0))
-        finally:
-            values[:] = original
+        for direction in (-1, 0, 1):
+            values[:] = original + direction * half_steps
+            errors.append(fit(self._fitter, formula, 0, 0.0, 0.0))
+        values[:] = original
         below, here, above = errors
         gain = (below + above) / 2 - here
         return gain if 0 < gain < math.inf else 0.0  # A step may leave the formula's domain.

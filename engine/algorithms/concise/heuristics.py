@@ -45,6 +45,7 @@ class Reading:
 class Searching:
     """How many rows judge the finds, and when a run ends."""
 
+    ROWS_FOR_A_PICKED_INPUT = 3  # Of the linear model, where not all fit in. Picking flatters them.
     FIRST_ROWS = 1000  # These judge until the error stops falling.
     MOST_ROWS = 10_000  # Further rows would hardly change which formula is chosen.
     PROGRESS = 0.7  # The error still falls if it comes down to this share

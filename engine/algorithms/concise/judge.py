@@ -1,6 +1,6 @@
 """The score by which formulas of different size are compared: a description length, in nats.
 
-    score = (n - p)/2 · ln(leave-one-out error) + parsimony · cost + penalties for being unsafe
+    score = (n - p)/2 · ln(leave-one-out error) + parsimony · (1 + ln(n)/4) · cost + penalties
 
 for n rows and p fitted constants. A constant must pay for its own digits, of which it needs the
 more the lower the error is. So a formula with a constant for each row explains nothing.
@@ -24,6 +24,7 @@ from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out,
 from engine.evaluation.metrics import misfit
 from engine.evaluation.workspace import predict
 from engine.functions.transcendental import log_of
+from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import ROOM, Formula, NumberRole
 from engine.trees.tree import Tree
 
@@ -41,6 +42,10 @@ class Verdict(NamedTuple):
     error: float  # The share of the target's weighted variation that it leaves.
     score: float
     deviations: list[float]  # The standard error of each part's number.
+
+    def fitted_parts(self) -> list[tuple[LinkedPart, float]]:
+        parts = as_objects(self.formula)
+        return [(part, self.deviations[part.at]) for part in parts if not part.is_fixed]
 
 
 class Judge:

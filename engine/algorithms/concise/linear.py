@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from engine.algorithms.concise.heuristics import Searching
 from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.compiler.simd import padded
@@ -27,15 +28,15 @@ def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
 
 def linear_inputs(rows: WeightedRows, grammar: Grammar) -> list[int]:
     """All inputs, or as many of the most correlated as the rows and the size limits allow."""
+    # Each input takes two parts, four nodes, one level and one row. The rest is for the constant.
     by_size = (MOST_PARTS - 4) // 2, (grammar.max_length - 1) // 4, grammar.max_depth - 3
     room = max(min(*by_size, len(rows.y) - 2), 0)
     if grammar.inputs <= room:
         return list(range(grammar.inputs))
     target = _standardised(rows.y)
-    columns = rows.x.T[: grammar.inputs]
-    strengths = [abs(math.fsum((_standardised(each) * target).tolist())) for each in columns]
+    strengths = [abs(math.fsum(_standardised(each) * target)) for each in rows.given_x.T]
     ranked = sorted(range(grammar.inputs), key=lambda variable: -strengths[variable])
-    return sorted(ranked[: min(room, len(rows.y) // 3)])
+    return sorted(ranked[: min(room, len(rows.y) // Searching.ROWS_FOR_A_PICKED_INPUT)])
 
 
 def _standardised(values: Floats) -> Floats:

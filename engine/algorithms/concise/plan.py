@@ -10,7 +10,6 @@ from engine.algorithms.concise.draws import choose, draw_from, log_uniform
 from engine.algorithms.concise.heuristics import Edits, Plans, Samples, Walks
 from engine.compiler.arrays import new_record, record
 from engine.compiler.jit import inline, kernel
-from engine.functions.table import FACTORS
 from engine.rng import below
 from engine.sums.parts import Formula, Kind, NumberRole, nesting
 
@@ -29,8 +28,7 @@ PLAN = record(
     most_nesting="i8",
 )
 
-_KINDS = {function.name: kind for kind, function in FACTORS.items()}
-_LISTED = {name: _KINDS[name] for names, _ in Plans.FUNCTIONS for name in names.split()}
+_LISTED = {name: Kind[name.upper()] for names, _ in Plans.FUNCTIONS for name in names.split()}
 
 
 def draw_plan(rng: Generator, functions: Collection[str], rows: int, most_cost: float) -> Any:
@@ -61,10 +59,10 @@ def draw_plan(rng: Generator, functions: Collection[str], rows: int, most_cost: 
 
 def _draw_functions(rng: Generator, functions: Collection[str]) -> list[int]:
     """Unlisted functions take a draw only where they are allowed, so a new one moves no row."""
-    others = [name for name in _KINDS if name in functions and name not in _LISTED]
+    others = [name for name in functions if hasattr(Kind, name.upper()) and name not in _LISTED]
     chances = [*Plans.FUNCTIONS, *((name, Plans.OTHER_FUNCTION) for name in others)]
     drawn = [names for names, chance in chances if rng.random() < chance]
-    return [_KINDS[name] for names in drawn for name in names.split() if name in functions]
+    return [Kind[name.upper()] for names in drawn for name in names.split() if name in functions]
 
 
 @inline

@@ -1,12 +1,11 @@
-"""The rows as the search sees them: shuffled, weighted, and with shifted copies of some inputs."""
+"""The rows as the search sees them: weighted, and with shifted copies of some inputs."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 
 from engine.algorithms.concise.heuristics import Reading
 from engine.algorithms.concise.precision import Precision, truncation_errors
@@ -35,42 +34,37 @@ class Inputs:
         return cls(x.shape[1], tuple(shifted), frozenset(positive))
 
     def columns(self, x: Floats) -> Floats:
-        return np.column_stack([x, *(x[:, variable] - origin for variable, origin in self.shifted)])
+        copies = [x[:, variable] - origin for variable, origin in self.shifted]
+        return np.column_stack([x, *copies]) if copies else x
 
 
 @dataclass(frozen=True)
 class WeightedRows:
-    """Inputs and target, with the weights of the loss."""
+    """A formula's columns and the target, with the weights of the loss."""
 
     x: Floats
     y: Floats
     weights: Floats
-    precision: Precision = field(default_factory=Precision)
-    truncation: Floats | None = None  # Each target's error, if it is a finite difference.
+    inputs: Inputs
+    precision: Precision
+    truncation: Floats | None  # Each target's error, if it is a finite difference.
 
     @classmethod
-    def of_table(cls, x: Floats, y: Floats, weights: Floats, inputs: Inputs) -> Self:
-        """With what the whole table, in its own order, shows of its errors."""
+    def of_table(cls, x: Floats, y: Floats, weights: Floats) -> Self:
+        """With what the whole table, in its own order, shows of its inputs and its errors."""
+        inputs = Inputs.of(x)
         precision = Precision.of(x, y, [variable for variable, _ in inputs.shifted])
-        return cls(x, y, weights, precision, truncation_errors(x, y))
+        return cls(inputs.columns(x), y, weights, inputs, precision, truncation_errors(x, y))
 
     def take(self, index: Integers) -> Self:
         truncation = None if self.truncation is None else self.truncation[index]
         x, y, weights = self.x[index], self.y[index], self.weights[index]
-        return type(self)(x, y, weights, self.precision, truncation)
+        return type(self)(x, y, weights, self.inputs, self.precision, truncation)
 
-    def with_columns(self, inputs: Inputs) -> Self:
-        return replace(self, x=inputs.columns(self.x))
-
-    def without_copies(self) -> Self:
-        return self.take(distinct_rows(self.x, self.y, self.weights))
-
-    def shuffled(self, rng: Generator, most: int) -> Self:
-        return self.take(rng.random(len(self.y)).argsort(kind="stable")[:most])
-
-    def window(self, rng: Generator, count: int) -> Self:
-        """A run of the rows from a random place on, which is a random sample once shuffled."""
-        return self.take((int(rng.random() * len(self.y)) + np.arange(count)) % len(self.y))
+    @property
+    def given_x(self) -> Floats:
+        """Without the shifted copies."""
+        return self.x[:, : self.inputs.count]
 
     @property
     def mean(self) -> float:
@@ -86,7 +80,7 @@ class WeightedRows:
         for decimals in range(Reading.MOST_DECIMALS + 1):
             if np.array_equal(np.round(self.y, decimals), self.y):
                 norm = math.hypot(*self.weights.tolist()) / float(10**decimals)
-                return norm * norm / 12
+                return norm * norm / 12  # The variance of a uniform error.
         return 0.0
 
     def normalised(self) -> Self:

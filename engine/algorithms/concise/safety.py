@@ -9,7 +9,7 @@ from numpy.random import Generator
 from engine.algorithms.concise import probe_points
 from engine.algorithms.concise.heuristics import Probing
 from engine.algorithms.concise.probe_points import AIMED, Orders
-from engine.algorithms.concise.rows import Inputs, WeightedRows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
@@ -69,10 +69,10 @@ def _decades(small: float, large: float) -> float:
 class Probes:
     """Points at which no target is known, and at which a formula should still be sensible."""
 
-    def __init__(self, rng: Generator, inputs: Inputs, rows: WeightedRows, tally: Any) -> None:
-        self._inputs = inputs
+    def __init__(self, rng: Generator, rows: WeightedRows, tally: Any) -> None:
+        self._inputs = rows.inputs
         self._tally = tally
-        self._x = rows.x[:, : inputs.count]
+        self._x = rows.given_x
         orders = Orders(self._x)
         self._near = self._fitter_on(probe_points.near_points(rng, self._x, orders))
         self._far = self._fitter_on(probe_points.far_points(rng, self._x, orders))

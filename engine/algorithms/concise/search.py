@@ -1,20 +1,32 @@
 """The outer loop of `concise`: short tabu walks on samples, whose finds an archive judges."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive, Member
-from engine.algorithms.concise.heuristics import Searching
+from engine.algorithms.concise.draws import choose
+from engine.algorithms.concise.heuristics import Samples, Searching, Starts
 from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.linear import linear_formula, linear_inputs
-from engine.algorithms.concise.rows import Inputs, WeightedRows
-from engine.algorithms.concise.walker import Walker
-from engine.algorithms.concise.writing import Writer
+from engine.algorithms.concise.neighbourhood import Neighbourhood, new_neighbourhood
+from engine.algorithms.concise.plan import draw_plan
+from engine.algorithms.concise.rows import WeightedRows, distinct_rows
+from engine.algorithms.concise.tidying import with_all_coefficients_free
+from engine.algorithms.concise.walk import new_walk, take_walk
 from engine.evaluation.evaluator import Evaluator, submit
+from engine.evaluation.least_squares import Fitter, fit, new_fitter
+from engine.sums.editing import remove
+from engine.sums.normal_form import normalise
+from engine.sums.objects import as_objects
 from engine.sums.parts import Formula
+
+_SAME_ERROR = 1e-20  # Exact formulas differ by less.
+_NEARLY_ZERO = 1e-3  # Stands for a mean of 0, from which no product could grow.
 
 # Is told the evaluations so far and the best formula, and says whether to go on.
 Watch = Callable[[int, Member], bool]
@@ -24,19 +36,19 @@ class Search:
     """One run. Its `archive` holds what it has found, however it ends."""
 
     def __init__(
-        self,
-        rng: Generator,
-        evaluator: Evaluator,
-        rows: WeightedRows,
-        inputs: Inputs,
-        settings: Any,
+        self, rng: Generator, evaluator: Evaluator, rows: WeightedRows, settings: Any
     ) -> None:
         """`settings` is a `Concise`. The rows are the evaluator's, with any weights."""
-        self._rows = rows.without_copies().shuffled(rng, Searching.MOST_ROWS).with_columns(inputs)
+        self._rng = rng
         self._evaluator = evaluator
-        self._writer = Writer(inputs, settings.functions)
-        self._walker = Walker(rng, self._rows, settings, evaluator.tally)
-        self.archive = Archive(rng, evaluator, self._rows, self._writer, settings.parsimony)
+        self._settings = settings
+        distinct = distinct_rows(rows.x, rows.y, rows.weights)
+        shuffled = distinct[rng.random(len(distinct)).argsort(kind="stable")]
+        self._rows = rows.take(shuffled[: Searching.MOST_ROWS])
+        self._unsigned = np.flatnonzero(self._rows.x.min(axis=0) >= 0)
+        self._walk = new_walk()
+        self._neighbourhoods: dict[int, Neighbourhood] = {}  # By the size of the sample.
+        self.archive = Archive(rng, evaluator, self._rows, settings)
         self._last_progress = 0, math.inf  # The evaluations and the error.
 
     def run(self, known: Sequence[Formula] = (), watch: Watch = lambda *_: True) -> str:
@@ -48,7 +60,7 @@ class Search:
         idle_walks = 0
         while watch(int(self._evaluator.tally.evaluations), best := archive.members[0]):
             # Walk on a sample. Fit the finds to many rows, tidy them, and keep the good ones.
-            for find, error in self._walker.walk(archive):
+            for find, error in self._take_walk():
                 archive.consider_if_new(find, error)
             idle_walks = idle_walks + 1 if archive.is_exact and archive.best is best else 0
 
@@ -63,7 +75,7 @@ class Search:
 
     def _begin(self, known: Sequence[Formula]) -> None:
         constant = linear_formula(self._rows.mean)
-        submit(self._evaluator, self._writer.tree(constant), True)
+        submit(self._evaluator, self.archive.writer.tree(constant), True)
         self.archive.consider(constant)
         inputs = linear_inputs(self._rows, self._evaluator.grammar)
         self.archive.consider(linear_formula(self._rows.mean, inputs))
@@ -79,3 +91,71 @@ class Search:
             self._last_progress = now, error
         then = self._last_progress[0]
         return error > Searching.NOISELESS and now - then > max(then, Searching.LEAST_WAIT)
+
+    def _take_walk(self) -> Iterator[tuple[Formula, float]]:
+        """Take a walk, and yield its finds that may beat the front, with their errors."""
+        rng, settings = self._rng, self._settings
+        sample = self._draw_sample()
+        count = len(sample.y)
+        fitter = new_fitter(sample.x, sample.y, sample.weights, self._evaluator.tally, block=count)
+        plan = draw_plan(rng, settings.functions, count, settings.most_cost)
+        if count not in self._neighbourhoods:
+            sizes = settings.pool_size, settings.cut_points, settings.fragments
+            self._neighbourhoods[count] = new_neighbourhood(plan, fitter, self._unsigned, *sizes)
+        near = self._neighbourhoods[count]._replace(plan=plan, fitter=fitter)
+        start = self._draw_start(sample, plan)
+        mentor = with_all_coefficients_free(choose(rng, self.archive.front).formula)
+        walk = self._walk._replace(current=start, mentor=mentor)
+        take_walk(rng, near, walk, settings.cut_points, settings.patience)
+        yield from self._promising_finds(fitter, count)
+
+    def _draw_sample(self) -> WeightedRows:
+        rng = self._rng
+        is_precise = self.archive.members[0].error < Samples.PRECISE
+        size = choose(rng, Samples.PRECISE_SIZES if is_precise else Samples.NOISY_SIZES)
+        rows = len(self._rows.y)
+        start = choose(rng, range(rows))  # They are shuffled, so a run of them is a random sample.
+        sample = self._rows.take((start + np.arange(min(size, rows))) % rows)
+        magnitudes = np.abs(sample.y)
+        usual = float(np.median(magnitudes))
+        if rng.random() < Samples.RELATIVE and usual > 0 and np.ptp(sample.weights) == 0:
+            softening = choose(rng, Samples.SOFTENINGS) * usual
+            sample = replace(sample, weights=1 / (magnitudes + softening))
+        return sample.normalised()
+
+    def _draw_start(self, sample: WeightedRows, plan: Any) -> Formula:
+        """A constant, the best formula, or another of the front. The plan is made to suit it."""
+        rng, archive = self._rng, self.archive
+        is_polishing = archive.is_exact and rng.random() < Starts.POLISHING
+        if rng.random() < self._settings.fresh_starts and not is_polishing:
+            plan.starts_from_fragment = rng.random() < Starts.FRAGMENT
+            return linear_formula(sample.mean or _NEARLY_ZERO / sample.weights.max())
+        is_best = rng.random() < Starts.BEST or is_polishing
+        member = archive.members[0] if is_best else choose(rng, archive.front)
+        limit = max(self._settings.most_cost, member.cost)
+        plan.most_cost = min(max(plan.most_cost, member.cost + Starts.ROOM_TO_GROW), limit)
+        formula = with_all_coefficients_free(member.formula)
+        terms = as_objects(formula)[0].children
+        if len(terms) > 1 and rng.random() < Starts.TERM_LOST:
+            remove(formula, choose(rng, terms).at)
+        normalise(formula, self._walk.spare)
+        return formula
+
+    def _promising_finds(self, fitter: Fitter, count: int) -> Iterator[tuple[Formula, float]]:
+        """Those that do about as well on the sample as all cheaper ones, the front's included."""
+        front = self.archive.front
+        rivals = [(member.cost, fit(fitter, member.formula, 0, 0.0, 0.0)) for member in front]
+        unseen_share = 1 - count / len(self._rows.y)
+        lowest = math.inf
+        for level, error in enumerate(self._walk.errors.tolist()):
+            if not error < lowest:
+                continue
+            lowest = error
+            find = self._walk.finds[level]
+            rival = min((each for cost, each in rivals if cost < level + 1), default=math.inf)
+            # A find was fitted to this very sample, which flatters it. The rival was not.
+            flattery = Samples.FLATTERY * constants_in(find) / count * unseen_share
+            error_on_all_rows = error * (1 + flattery)
+            rival_at_worst = rival * (1 + Samples.LUCK / count) + _SAME_ERROR
+            if error_on_all_rows < rival_at_worst:
+                yield find, error

@@ -9,14 +9,14 @@ from numpy.random import Generator
 from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
 from engine.algorithms.concise.heuristics import Samples, Searching
 from engine.algorithms.concise.neighbourhood import most_candidates
-from engine.algorithms.concise.rows import Inputs, WeightedRows
+from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.search import Search
 from engine.evaluation.evaluator import Evaluator
 from engine.sums.parts import PART, ROOM
 
 _FUNCTIONS = "+", "-", "*", "/", "sin", "cos", "exp", "log", "sqrt", "**", "abs", "tanh"
 _COST_OF_A_NODE = 0.6  # About.
-_LEAST_COST = 4  # Of a·x + b, with room for an exponent.
+_LEAST_COST = 4  # Leaves room for a·x + b.
 _MOST_COST = 60  # Walks take ever longer beyond this. Only the linear model may cost more.
 
 
@@ -87,9 +87,8 @@ class Concise(Algorithm):
         return self.new_search(rng, evaluator).run()
 
     def new_search(self, rng: Generator, evaluator: Evaluator) -> Search:
-        inputs = Inputs.of(evaluator.x)
-        rows = WeightedRows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)), inputs)
-        return Search(rng, evaluator, rows, inputs, self)
+        rows = WeightedRows.of_table(evaluator.x, evaluator.y, np.ones(len(evaluator.y)))
+        return Search(rng, evaluator, rows, self)
 
     @property
     def most_cost(self) -> float:

@@ -12,7 +12,6 @@ from engine.algorithms.concise.judge import Judge, Verdict
 from engine.functions.transcendental import log_of
 from engine.sums.editing import remove
 from engine.sums.normal_form import normalise
-from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, copy_of
 
 _LAST_DIGIT = 1e-16
@@ -47,8 +46,7 @@ def _judged(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdi
 
 def _other_structures(verdict: Verdict) -> Iterator[Formula]:
     """Each has a term less, or an exponent snapped."""
-    for part in _fitted_parts(verdict.formula):
-        deviation = verdict.deviations[part.at]
+    for part, deviation in verdict.fitted_parts():
         if part.kind == Kind.TERM:
             if abs(part.number) > Snapping.REACH * deviation or len(part.parent.children) == 1:
                 continue
@@ -90,8 +88,7 @@ def _with_coefficients_snapped(judge: Judge, best: Verdict) -> Verdict:
 
 def _simple_values(verdict: Verdict) -> Iterator[tuple[int, float]]:
     """The positions of the coefficients that could be snapped, each with its value."""
-    for part in _fitted_parts(verdict.formula):
-        deviation = verdict.deviations[part.at]
+    for part, deviation in verdict.fitted_parts():
         value = simplest(Snapping.COEFFICIENTS, part.number, Snapping.REACH * deviation)
         if part.kind == Kind.TERM and value and deviation <= _vaguest(abs(value)):
             yield part.at, value
@@ -101,10 +98,6 @@ def _vaguest(size: float) -> float:
     if size == 1:
         return Snapping.VAGUEST_ONE
     return Snapping.VAGUEST_WHOLE if size == 0.5 or size % 1 == 0 else Snapping.VAGUEST_OTHER * size
-
-
-def _fitted_parts(formula: Formula) -> list[LinkedPart]:
-    return [part for part in as_objects(formula) if not part.is_fixed]
 
 
 def _with_fixed(formula: Formula, at: int, number: float) -> Formula:

@@ -16,13 +16,14 @@ _FRACTIONS = {
     for above, below in ((1, 2), (1, 3), (2, 3), (4, 3), (1, 4))
     for sign in (1, -1)
 }
+_FAMILIAR = 2  # The nodes that a form such as s/(k + s) or 1 - u may add.
 
 
 class Writer:
     """Writes with the run's functions alone, and in terms of the problem's own inputs."""
 
     def __init__(self, inputs: Inputs, functions: Collection[str]) -> None:
-        self.inputs = inputs
+        self._inputs = inputs
         self.functions = functions
 
     def tree(self, formula: Formula) -> Tree:
@@ -37,7 +38,7 @@ class Writer:
             if cleared is None:
                 continue
             is_saturation = len(part.parent.children) == 1 and len(part.parent.parent.children) == 2
-            room = 2 if is_saturation or _leaves_the_first_constant(part) else 0
+            room = _FAMILIAR if is_saturation or _leaves_the_first_constant(part) else 0
             if len(from_text(self._sum(as_objects(cleared)[0]))) <= len(tree) + room:
                 return self.tree(cleared)
         return tree
@@ -47,7 +48,7 @@ class Writer:
         exponent = part.parent.parent.number
         if part.kind != Kind.INPUT or part.number > 0 or exponent > 0:
             return None
-        is_positive = part.variable in self.inputs.positive
+        is_positive = part.variable in self._inputs.positive
         may_leave_a_root = is_positive and _leaves_the_first_constant(part)
         if (exponent % 1 != 0 and not may_leave_a_root) or not can_pull_out(formula, part.at):
             return None
@@ -115,9 +116,9 @@ class Writer:
         return f"({text})" if factor.kind == Kind.BRACKET else FACTORS[factor.kind].of_sum(text)
 
     def _input(self, variable: int) -> str:
-        if variable < self.inputs.count:
+        if variable < self._inputs.count:
             return f"x{variable}"
-        variable, origin = self.inputs.shifted[variable - self.inputs.count]
+        variable, origin = self._inputs.shifted[variable - self._inputs.count]
         if origin > 0 and "-" in self.functions:
             return f"(x{variable} - {origin!r})"
         return f"(x{variable} + {-origin!r})"
