@@ -25,7 +25,7 @@ from engine.evaluation.metrics import misfit
 from engine.evaluation.workspace import predict
 from engine.functions.transcendental import log_of
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import ROOM, Formula, NumberRole
+from engine.sums.parts import Formula, NumberRole
 from engine.trees.tree import Tree
 
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
@@ -88,7 +88,7 @@ class Judge:
     def verdict(self, formula: Formula, error: float | None = None) -> Verdict:
         """Fit a formula in place, unless its error is given, and score it."""
         error = self.fitted_error(formula) if error is None else error
-        variances = np.zeros(ROOM)
+        variances = np.zeros(formula[0].length)
         if error == math.inf:
             return Verdict(formula, error, math.inf, variances.tolist())
         left_out = leave_one_out(self._fitter, formula, variances)
