@@ -109,6 +109,12 @@ def _specimens_with_law(rng: Generator) -> tuple[Floats, Floats]:
     return x, 2.7 * x[:, 0] * x[:, 1] + 2 * offsets
 
 
+def _graded_specimens(rng: Generator) -> tuple[Floats, Floats]:
+    """Ten specimens of ten rows, each with a random grade from 1 to 5."""
+    x = np.repeat(rng.uniform(1, 5, (10, 2)), 10, axis=0) * rng.normal(1, 0.03, (100, 2))
+    return x, np.repeat(rng.integers(1, 6, 10), 10).astype(float)
+
+
 def _drift(rng: Generator, kept: float) -> tuple[Floats, Floats]:
     """40 to 150 times, and a series that keeps this share of its last value."""
     rows = rng.integers(40, 151)
@@ -118,6 +124,12 @@ def _drift(rng: Generator, kept: float) -> tuple[Floats, Floats]:
 def _noisy_walk(rng: Generator) -> tuple[Floats, Floats]:
     time, walk = _drift(rng, 1)
     return time, walk + rng.normal(size=len(time))
+
+
+def _rounded_walk(rng: Generator) -> tuple[Floats, Floats]:
+    """It shows about five levels."""
+    time, walk = _drift(rng, 1)
+    return time, np.round(20 + 0.25 * walk)
 
 
 def _two_walks(rng: Generator) -> tuple[Floats, Floats]:
@@ -191,8 +203,10 @@ class Table(NamedTuple):
 
 DEPENDENT = {
     "no law; specimens": Table(_specimens_without_law),
+    "no law; specimens with grades": Table(_graded_specimens),
     "no law; a random walk": Table(lambda rng: _drift(rng, 1)),
     "no law; a random walk with noise": Table(_noisy_walk),
+    "no law; a random walk, coarsely rounded": Table(_rounded_walk),
     "no law; one random walk against another": Table(_two_walks),
     "a product; specimens": Table(_specimens_with_law, lambda x: 2.7 * x[:, 0] * x[:, 1]),
     "a parabola; drifting noise": Table(_law_with_drift, lambda x: 0.013 * x[:, 0] ** 2),

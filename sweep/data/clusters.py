@@ -1,10 +1,12 @@
-"""Rows whose inputs are nearly equal, as those of one specimen are."""
+"""Rows that are nearly equal in all inputs or in some, as those of one specimen are."""
 
 import numpy as np
 
 import engine
 from sweep.data.dataset import Integers, group_rows
 
+ENOUGH_GROUPS = 10  # For a split. With fewer, holding some out would leave too little to fit.
+MOST_INPUTS = 20  # Only so many are each tried alone, since that takes time.
 _LINKED_ROWS = 2000  # Linking takes time by the square. Further rows join their nearest.
 _FEWEST_CLUSTERS = 3
 _REACHES = [0.0, *(2.0 ** np.arange(-16, -2, 0.5))]  # As shares of each input's range.
@@ -26,7 +28,39 @@ def groups_to_split(x: engine.Floats) -> tuple[Integers, bool]:
     for near in _near_clusterings(x)[:1]:
         if near.max() < equal.max() and all(_is_tight(column, near) for column in x.T):
             return near, True
-    return equal, False
+    specimens = [each for each in _specimens(x) if each.max() < equal.max()]
+    return (specimens[0], True) if specimens else (equal, False)
+
+
+def _specimens(x: engine.Floats) -> list[Integers]:
+    """The clusters of single inputs that are no design of an experiment, the likeliest first.
+
+    A specimen keeps its properties while other inputs vary. It shows in that several inputs have
+    the same clusters, or that one has many values which nobody would choose.
+    """
+    found = [
+        (each, labels) for each in x.T[:MOST_INPUTS] for labels in _near_clusterings(each[:, None])
+    ]
+    specimens = []
+    for column, labels in found:
+        sharing = sum(np.array_equal(labels, other) for _, other in found)
+        values = np.bincount(labels, column) / np.bincount(labels)
+        is_designed = (
+            len(values) < ENOUGH_GROUPS or has_even_steps(values) or _has_even_ratios(values)
+        )
+        if (sharing > 1 or not is_designed) and _is_tight(column, labels):
+            specimens.append((-sharing, len(values), labels))
+    return [labels for *_, labels in sorted(specimens, key=lambda each: each[:2])]
+
+
+def has_even_steps(values: engine.Floats) -> bool:
+    """Whether most steps from one value to the next larger are about the same."""
+    steps = np.diff(np.sort(values))
+    return bool(np.isclose(steps, np.median(steps), rtol=0.1, atol=0).mean() > 0.5)
+
+
+def _has_even_ratios(values: engine.Floats) -> bool:
+    return has_even_steps(np.log(np.abs(values[values != 0])))
 
 
 def _near_clusterings(x: engine.Floats) -> list[Integers]:

@@ -5,12 +5,11 @@ import hashlib
 import numpy as np
 
 from engine import Floats
-from sweep.data.clusters import groups_to_split
+from sweep.data.clusters import ENOUGH_GROUPS, groups_to_split
 from sweep.data.datafile import Table
 from sweep.data.dataset import FEWEST, Dataset, check_target, group_rows, hold_out
 from sweep.errors import InputError
 
-_ENOUGH_GROUPS = 10  # Distinct inputs. With fewer, holding some out would leave too little to fit.
 # A row saved with fewer digits is still that row. It lies within this share of the columns'
 # standard deviations, and of the way to the next row.
 _ROUNDING = 1e-3
@@ -25,7 +24,7 @@ def split(name: str, table: Table, test: Table | float, seed: int) -> Dataset:
     groups, has_clusters = groups_to_split(x)
     # One decision for all splits, or the race would ask another question than confirmation does.
     distinct = len(np.unique(groups[: len(table.y)]))
-    grouped = distinct >= _ENOUGH_GROUPS
+    grouped = distinct >= ENOUGH_GROUPS
     if not grouped:
         groups = np.arange(len(y))
     if isinstance(test, Table):

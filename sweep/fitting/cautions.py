@@ -1,8 +1,9 @@
 """What a reader must know before trusting a fit, in the same words wherever it is shown."""
 
+from sweep.data.clusters import near_equal_rows
 from sweep.fitting.outcome import TableFit
-from sweep.fitting.task import Task
-from sweep.text.phrases import count
+from sweep.fitting.task import FEWEST_ROWS, Task
+from sweep.text.phrases import count, listed
 
 _CLEARLY = 1.1  # A ratio of RMS errors.
 _MOST_NAMED = 12  # Rows in one sentence.
@@ -21,7 +22,7 @@ def cautions(fit: TableFit) -> list[str]:
     for rows, advice in (fit.set_aside, _SET_ASIDE), (fit.pulling, _PULLING):
         if len(rows.y):
             sentences.append(f"{_far_off(fit, rows)} {advice}")
-    return [*sentences, *_of_dependence(fit), *_of_validation(fit)]
+    return [*sentences, *_of_dependence(fit), *_of_few_values(fit), *_of_validation(fit)]
 
 
 def _far_off(fit: TableFit, rows: Task) -> str:
@@ -61,19 +62,34 @@ def _of_dependence(fit: TableFit) -> list[str]:
     ]
 
 
+def _of_few_values(fit: TableFit) -> list[str]:
+    """Folds cannot hold out one of so few values, and so do not show a curve that is made up."""
+    task, used = fit.task, fit.chosen.formula.used_inputs
+    if fit.chosen.is_exact or not used:
+        return []
+    for columns in used, *([column] for column in used):
+        names = tuple(task.inputs[column] for column in columns)
+        values = int(near_equal_rows(task.x[:, columns]).max()) + 1
+        own_constants = sum(set(each.inputs) <= set(names) for each in fit.chosen.constants)
+        # Beside other inputs, one counts if it has a constant for each value. Two make no curve.
+        may_be_made_up = columns == used or 2 < values <= own_constants
+        if values < FEWEST_ROWS and may_be_made_up:
+            return [
+                f"The rows have only {values} distinct values of {listed(list(names))}. Almost any "
+                "curve can pass through so few, so neither the formula nor its errors can be "
+                "trusted for other values."
+            ]
+    return []
+
+
 def _of_validation(fit: TableFit) -> list[str]:
-    """What cross-validation holds against the formula, or cannot say."""
+    """What cross-validation holds against the formula."""
     validation = fit.validation
     if validation is None or fit.chosen.is_exact:
         return []
     has_inputs = bool(fit.chosen.formula.used_inputs)
     validation = validation.without_ends or validation.without_outliers or validation
     search, linear = validation.search, validation.linear
-    if has_inputs and validation.repeated_inputs:
-        return [
-            f"The rows have only {validation.repeated_inputs} distinct inputs, and every fold has "
-            "met them. So the errors cannot be trusted for any other inputs."
-        ]
     if search.loss > _CLEARLY * linear.loss:
         return ["On rows that they had not seen, a linear model did better than the search."]
     explains_nothing = search.r2 is None or search.r2 <= 0

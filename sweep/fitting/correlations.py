@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
 
 import engine
-from sweep.data.clusters import clusterings
+from sweep.data.clusters import MOST_INPUTS, clusterings, has_even_steps
 from sweep.fitting.task import Positions, Task
 
 # The variance of a cluster's offset, over that of a row's own noise.
@@ -20,7 +20,6 @@ _OFFSETS = 10 ** np.arange(-1.5, 8.1, 0.5)
 _DRIFTS = list(itertools.product([0.5, 0.2, 0.05, 0.005], [1e-3, 0.02, 0.2, 2.0, 1e3]))
 
 _FEWEST_LEVELS = 5  # Fewer values of one input are the design of an experiment, not specimens.
-_MOST_INPUTS = 20  # Only so many are each tried alone, since that takes time.
 _FEWEST_IN_ORDER = 12  # Rows. With fewer, no drift can be told from a law.
 _FEWEST_RUNS, _MOST_RUNS = 5, 200
 _WORTH_OF_A_RUN = 4  # Independent rows. Runs of that length hardly depend on each other.
@@ -126,14 +125,12 @@ def _drifts(task: Task) -> list[Drift]:
 
 
 def _single_inputs(task: Task) -> Iterator[tuple[str, engine.Floats]]:
-    return itertools.islice(zip(task.inputs, task.x.T, strict=True), _MOST_INPUTS)
+    return itertools.islice(zip(task.inputs, task.x.T, strict=True), MOST_INPUTS)
 
 
 def _could_be_a_clock(column: engine.Floats) -> bool:
     """Whether it has a value for each row, and either sorts the table or goes in even steps."""
-    steps = np.diff(np.sort(column))
-    is_even = np.isclose(steps, np.median(steps), rtol=0.1, atol=0).mean() > 0.5
-    return bool(steps.all() and (is_even or _is_sorted(column)))
+    return len(np.unique(column)) == len(column) and (has_even_steps(column) or _is_sorted(column))
 
 
 def _is_sorted(column: engine.Floats) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 import engine
 from sweep.fitting.correlations import Clusters, Correlation, correlations_of
-from sweep.fitting.levels import has_few_levels, level_step, without_sawtooth
+from sweep.fitting.levels import level_step, without_sawtooth
 from sweep.fitting.noise import basis_of, misfit, noise_sizes, restricted_misfit
 from sweep.fitting.task import Positions, Task, judged_rows
 
@@ -59,8 +59,6 @@ class Residuals:
 
     def dependence(self, members: Sequence[engine.Member]) -> Dependence | None:
         """`members` were scored on these rows, and the best comes first."""
-        if has_few_levels(self.task.y):
-            return None
         correlations = correlations_of(self.task)
         every = np.arange(len(self._rows))
         trials = [(judged_rows(every), members)]

@@ -1,6 +1,6 @@
 """How coarse a target is. Rounded readings, counts and classes take only certain levels.
 
-Errors within one step between levels are no noise: they follow the law, in a sawtooth. So they are
+The errors of rounding to such levels are no noise: they follow the law, in a sawtooth. So they are
 evidence neither that rows depend on each other, nor that a row is far off.
 """
 
@@ -27,10 +27,10 @@ def level_step(y: engine.Floats) -> float:
 def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:
     """The target, with nothing left of the pattern that rounding gives a formula's errors.
 
-    Each error within one step gets a random sign. Independent rounding errors are then added,
+    Each error within half a step gets a random sign. Independent rounding errors are then added,
     since the search's scores count those once more for every formula.
     """
     rng, step = np.random.default_rng(0), level_step(y)
     errors = y - values
-    is_flipped = (np.abs(errors) < step) & (rng.random(len(y)) < 0.5)
+    is_flipped = (np.abs(errors) < step / 2) & (rng.random(len(y)) < 0.5)
     return np.where(is_flipped, values - errors, y) + step * rng.uniform(-0.5, 0.5, len(y))

@@ -48,7 +48,6 @@ class Validation:
     folds: int
     search: Errors
     linear: Errors
-    repeated_inputs: int | None  # How many distinct inputs there are, if too few to hold any out.
     without_outliers: "Validation | None" = None  # The same on the fitted rows, if not all were.
     # Under a drift, the same without the first and the last run too, whose errors are a forecast's.
     without_ends: "Validation | None" = None
@@ -108,13 +107,10 @@ def cross_validation(
     tested = [np.append(rows[fold], outliers[at :: len(folds)]) for at, fold in enumerate(folds)]
     by_search = held_out(table, tested, trial)
     by_line = _held_out_by_line(table, tested, outliers)
-    inputs = near_equal_rows(table.x[rows])
-    distinct = int(inputs.max()) + 1
-    repeated = distinct if distinct < FEWEST_ROWS and not keeps_together(folds, inputs) else None
 
     def on(some: Positions) -> Validation:
         search, linear = (Errors.of(table.take(some), each[some]) for each in (by_search, by_line))
-        return Validation(len(folds), search, linear, repeated)
+        return Validation(len(folds), search, linear)
 
     validation = replace(on(every_row), without_outliers=on(rows) if outliers.size else None)
     if dependence and dependence.kind == "drift":

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweep.data.datafile import MAX_ROWS, read_table
+from sweep.data.datafile import read_table
 from sweep.data.datafile.sheet import MAX_COLUMNS
 from sweep.errors import InputError
 
@@ -247,9 +247,11 @@ def test_ten_complete_rows_are_needed_by_default():
 
 @pytest.mark.parametrize(
     ("rows", "columns", "unit"),
-    [(MAX_ROWS + 1, 2, "rows"), (2, MAX_COLUMNS + 1, "columns"), (2, 10**6, "columns")],
+    [(20_001, 2, "rows"), (2, MAX_COLUMNS + 1, "columns"), (2, 10**6, "columns")],
 )
-def test_a_file_beyond_the_limits_is_refused(rows, columns, unit):
+def test_a_file_beyond_the_limits_is_refused(monkeypatch, rows, columns, unit):
+    for module in ("sheet", "delimited"):  # Reading as many rows as the true limit takes long.
+        monkeypatch.setattr(f"sweep.data.datafile.{module}.MAX_ROWS", 20_000)
     with pytest.raises(InputError, match=rf"the limit is [\d,]+(\.| {unit})"):
         read((",".join("7" * columns) + "\n") * rows, -1)
 

@@ -148,7 +148,30 @@ def test_tight_clusters_are_found_and_scattered_rows_form_none(rows):
 
 def test_too_few_distinct_inputs_to_cross_validate_are_named():
     x = np.repeat([1.0, 2, 4], 20)
-    assert "only 3 distinct inputs" in cautions(fit_of(x, 3.3 * x + 0.1 * NOISE))[0]
+    assert "only 3 distinct values of x0" in cautions(fit_of(x, 3.3 * x + 0.1 * NOISE))[0]
+
+
+@pytest.mark.parametrize("slope", [0, 0.4])
+def test_a_curve_through_four_specimens_is_not_trusted_whatever_other_inputs_vary(slope):
+    density = np.tile([3.5, 2.1, 1.2, 1.1], 15)
+    y = np.tile([9.3, 12.4, 6.8, 11.1], 15) + slope * S + 0.1 * NOISE
+    assert "only 4 distinct values of x0" in " ".join(cautions(fit_of(np.c_[density, S], y)))
+
+
+def test_a_plain_law_in_a_factor_of_four_levels_needs_no_caution():
+    x = np.c_[np.tile([1.0, 2, 4, 8], 15), S]
+    assert cautions(fit_of(x, 2.7 * x[:, 0] * S + 0.1 * NOISE)) == []
+
+
+def thermometer(rng):
+    return np.arange(100.0), np.round(20 + rng.normal(0, 0.15, 100).cumsum())
+
+
+@pytest.mark.parametrize("draw", [DEPENDENT["no law; specimens with grades"].draw, thermometer])
+def test_a_target_of_few_levels_can_raise_the_alarm(draw):
+    fit = fitted(draw, 0, engine.Concise(), 15_000)
+    assert len(np.unique(fit.task.y)) <= 5
+    assert fit.dependence
 
 
 def test_dropouts_are_named_and_the_law_is_fitted_to_the_other_rows():

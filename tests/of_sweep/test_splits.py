@@ -53,6 +53,36 @@ def test_a_few_levels_with_many_replicates_are_split_by_row_throughout(levels):
     assert f"With only {levels} distinct inputs, held-out rows repeat" in data.read
 
 
+def crossed(specimens, temperatures):
+    return np.array([[*each, other] for other in temperatures for each in specimens])
+
+
+@pytest.mark.parametrize(
+    "specimens",
+    [X[:12], X[:12, :1], np.c_[np.arange(12), np.arange(12) % 5 + np.arange(12) / 100]],
+    ids=["two properties", "one", "numbered"],
+)
+def test_a_specimen_stays_on_one_side_while_another_input_varies(specimens):
+    x = crossed(specimens, np.linspace(20, 90, 30))
+    (data,) = datasets({"x": x, "y": x.sum(axis=1)})
+    parts = [set(x[:, 0]) for x, _ in data.rows_of_run(False, 0).values()]
+    assert sum(map(len, parts)) == 12
+    assert "12 tight clusters" in data.read
+
+
+def test_a_few_specimens_are_split_by_row_and_the_answer_says_so():
+    x = crossed(X[:6], np.linspace(20, 90, 30))
+    (data,) = datasets({"x": x, "y": x.sum(axis=1)})
+    assert "With only 6 clusters of inputs" in data.read
+
+
+@pytest.mark.parametrize("levels", [[1, 2, 5, 9, 30], np.arange(12), np.geomspace(1, 99, 12)])
+def test_a_designed_grid_has_no_clusters(levels):
+    x = crossed(np.c_[levels], np.linspace(20, 90, 15))
+    (data,) = datasets({"x": x, "y": x.sum(axis=1)})
+    assert (data.grouped, data.clusters) == (True, None)
+
+
 def test_one_table_under_three_names_has_three_splits():
     three = datasets(*({"x": X, "y": X[:, 0], "name": name} for name in "abc"))
     assert len({frozenset(data.rows[data.known :]) for data in three}) == 3
