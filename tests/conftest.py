@@ -30,8 +30,9 @@ settings.load_profile("seeded")
 # These start first, so that no worker is left with one at the end. Those that mostly wait for Ray
 # take turns with those that compute.
 SLOW_FILES = (
-    *("cluster", "installed_wheel", "as_a_user", "faults", "private_ray", "tutorials", "changes"),
-    *("outside_methods", "report", "dashboard", "surroundings", "machine_faults", "resume"),
+    *("cluster", "installed_wheel", "as_a_user", "faults", "private_ray", "changes", "report"),
+    *("outside_methods", "explanation", "machine_faults", "released_manual", "tutorials", "resume"),
+    *("surroundings", "statistics", "fit", "ctrl_c", "verdicts", "compilation"),
 )
 # The marks that `make test` leaves to `make test-all`, by the fixture that earns a test one.
 MARKS = {"installed": "wheel", "browser": "browser", "pdflatex": "latex", "nodes": "cluster"}
