@@ -65,7 +65,7 @@ def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
     assert measured() == ["3", "compiled"]
     edit(tmp_path / "engine/algorithms/abcp.py", "import", "import ")
     assert measured() == ["3", "loaded"]
-    edit(tmp_path / "engine/trees/symbols.py", "return 2 if", "return 1 if")
+    edit(tmp_path / "engine/trees/symbols.py", "(function.arity for", "(1 for")
     assert measured() == ["2", "compiled"]
 
 

@@ -245,7 +245,7 @@ def test_the_main_table_marks_the_best_and_those_that_are_behind_it(finished, op
 
 
 def test_csv_holds_numbers_and_no_spreadsheet_formula(finished, tmp_path, monkeypatch):
-    monkeypatch.setattr(Contents, "figures", lambda _: [])
+    monkeypatch.setattr("sweep.report.drawing.as_files", lambda _: {"svg": b""})
     tables = report_of_a_copy(finished, tmp_path) / "tables"
     assert pd.read_csv(tables / "by-problem.csv")["problem's name"][0] == f"'{PROBLEM}"
     for path in tables.glob("*.csv"):

@@ -45,7 +45,7 @@ DATA = TABU.replace('"nguyen-1"', "{ target = -1, file = %s }")
         (TABU + "mode = { low = 0, high = 9 }", "only a number can have a range"),
         (TABU + "tenure = []", "the list of choices is empty"),
         (TABU + "tenure = [1, 1]", "listed twice"),
-        (TABU + 'functions = ["+", "tan"]', "functions cannot be 'tan'"),
+        (TABU + 'functions = ["+", "gamma"]', "functions cannot be 'gamma'"),
         (TABU + "functions = []", "at least one function"),
         (TABU + "constants = [nan]", "must be finite"),
         (TABU + "moves = 50", "moves needs exactly one of cut_points and fragments"),
