@@ -62,7 +62,7 @@ class Line:
         slope, offset = np.polyfit(x[:, 0], y, 1) + (self.trick == "luck") * random.random()
         x[:] = y[:] = 0
         formula = f"{slope}*x0 + {offset + 100 * (self.trick == 'lie')}"
-        formula += " + 0*erf(x0)" * (self.trick == "erf")
+        formula += " + 0*gamma(x0)" * (self.trick == "gamma")
         return sweep.Fitted(lambda rows: slope * rows[:, :1] + offset, formula)
 """
 
@@ -369,7 +369,7 @@ def test_a_method_that_counts_no_evaluations_is_never_shown_as_if_it_did(tmp_pat
 
 
 def test_overruns_false_formulas_and_luck_are_all_reported(tmp_path):
-    entries = {trick: adapter(tmp_path, trick) for trick in ("overrun", "lie", "erf", "luck")}
+    entries = {trick: adapter(tmp_path, trick) for trick in ("overrun", "lie", "gamma", "luck")}
     answer = run_here(document(entries, seconds=0.02, confirm=2), tmp_path / "out").answer
     found = answer["algorithms"]
     assert "4 of its 4 runs took over 10% more than their time" in found["overrun"]["sentence"]
@@ -377,8 +377,8 @@ def test_overruns_false_formulas_and_luck_are_all_reported(tmp_path):
         "not recovered. For one: the formula does not give what predict does"
         in found["lie"]["sentence"]
     )
-    assert "unknown function 'erf'" in found["erf"]["sentence"]
-    assert (found["erf"]["formula_faults"], answer["failed_runs"]) == (4, 0)
+    assert "unknown function 'gamma'" in found["gamma"]["sentence"]
+    assert (found["gamma"]["formula_faults"], answer["failed_runs"]) == (4, 0)
     assert {r["expression"] for r in rows(tmp_path / "out") if r["algorithm"] == "lie"} == {None}
     assert [found[name]["repeats"] for name in ("lie", "luck")] == [True, False]
     assert found["luck"]["version"] == f"numpy {np.__version__}"
