@@ -39,7 +39,9 @@ def _specimens(x: engine.Floats) -> list[Integers]:
     the same clusters, or that one has many values which nobody would choose.
     """
     found = [
-        (each, labels) for each in x.T[:MOST_INPUTS] for labels in _near_clusterings(each[:, None])
+        (each, labels)
+        for each in x.T[:MOST_INPUTS]
+        for labels in _near_clusterings(each[:, None])[:1]
     ]
     specimens = []
     for column, labels in found:
@@ -102,7 +104,7 @@ def clusterings(x: engine.Floats, most_reach: float = 1.0) -> list[Integers]:
     for reach in sorted(reaches, key=lambda reach: (-surviving(reach), reach)):
         count = count_at(reach)
         is_tight = surviving(reach) >= _SURVIVING and _FEWEST_CLUSTERS <= count <= len(linked) / 2
-        if not is_tight or any(other / 2 < count < 2 * other for other in counts):
+        if not is_tight or count in counts:
             continue
         labels = fcluster(tree, reach, "distance")
         if np.bincount(labels).max() <= len(linked) * min(_CROWD / count, 0.5):
