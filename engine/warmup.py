@@ -17,7 +17,7 @@ from engine.running import run
 
 LOCK_SECONDS = 150.0  # Several times as long as an algorithm takes to compile.
 
-Part = Callable[[], object]  # Calling it compiles a part of the engine.
+Compilation = Callable[[], object]  # Calling it compiles a part of the engine.
 
 
 def is_compiled(algorithm: Algorithm | type[Algorithm]) -> bool:
@@ -54,7 +54,7 @@ def _main_loops(algorithm: Algorithm | type[Algorithm]) -> list[type[Algorithm]]
     return [algorithm]
 
 
-def _parts(loop: type[Algorithm]) -> dict[str, Part]:
+def _parts(loop: type[Algorithm]) -> dict[str, Compilation]:
     """What can be compiled side by side, by name."""
     if issubclass(loop, Concise):
         return {"Concise-walks": compile_walks, "Concise": partial(_run_briefly, WithoutWalks)}
@@ -65,7 +65,7 @@ def _run_briefly(loop: type[Algorithm]) -> None:
     run(loop(), "nguyen-5", loop.warm_up_budget, 0)
 
 
-def _compile_once(name: str, part: Part, waits: bool) -> None:
+def _compile_once(name: str, part: Compilation, waits: bool) -> None:
     """Compile a part. If another process is at it, wait for that one, or else leave it be."""
     with ExitStack() as held:
         # The lock only saves work. If its holder is stuck, or the disk has no locks, this

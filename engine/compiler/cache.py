@@ -101,7 +101,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         digest = reach_digest({function.__module__, *modules})
         if digest is None or function.__closure__:
             return None
-        variant = digest, modules, [str(argument) for argument in signature]
+        line = function.__code__.co_firstlineno  # Lambdas share one name.
+        variant = digest, line, modules, [str(argument) for argument in signature]
         return cache_path(f"{function.__module__}.{function.__qualname__}", variant)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:

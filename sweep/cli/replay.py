@@ -8,6 +8,7 @@ from rich.console import Console
 from sweep.analysis.findings import Findings
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
+from sweep.methods.reads import has_changed
 from sweep.methods.record import CIRCUMSTANCE, OUTCOME, columns_with
 from sweep.methods.settings import as_setting
 from sweep.spec.columns import JUDGING_PHASES, Row
@@ -117,6 +118,9 @@ def _caveats(findings: Findings, worker: Worker, job: Job, row: Row) -> list[str
         caveats.append(f"{what} since, so the run need not match its row.")
     if not method.can.be_stopped and row["stop_reason"] == "seconds":
         caveats.append("The clock ended this outside method, so the run need not match its row.")
+    for file in row["files_read"] or ():
+        if has_changed(file["path"], file["checksum"], row["node"]):
+            caveats.append(f"{file['path']} has changed since, so the run need not match its row.")
     if manifest.entries[job.entry]["repeats"] is False:
         caveats.append("This method does not repeat under a seed.")
     return caveats

@@ -69,6 +69,7 @@ class Watch:
         self._names = {path.name for path in self._paths.values()}
         self.written: set[Path] = set()
         self.opened: set[str] = set()  # Any paths, also those that were given to a child.
+        self.opened_to_write: set[str] = set()
         self._read: set[Path] = set()
         self._has_children = False
 
@@ -90,23 +91,26 @@ class Watch:
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _STARTS_A_CHILD:
             self._has_children = True
-            self._note(_words_of(arguments[:2]))
+            self.opened |= _absolute(_words_of(arguments[:2]))
         elif event == "os.rename":
             self.written |= self._watched(arguments[1])
         elif event == "open":
             seen = self.written if arguments[2] & _WRITING else self._read
             seen |= self._watched(arguments[0])
-            self._note(arguments[:1])
-
-    def _note(self, paths: Iterable[Any]) -> None:
-        with suppress(OSError):  # The current folder may be gone.
-            self.opened |= {os.path.abspath(os.fsdecode(p)) for p in paths if isinstance(p, _PATH)}
+            anywhere = self.opened_to_write if arguments[2] & _WRITING else self.opened
+            anywhere |= _absolute(arguments[:1])
 
     def _watched(self, given: Any) -> set[Path]:
         if isinstance(given, int) or os.path.basename(os.fsdecode(given)) not in self._names:
             return set()
         path = self._paths.get(os.path.realpath(os.fsdecode(given)))
         return {path} if path else set()
+
+
+def _absolute(paths: Iterable[Any]) -> set[str]:
+    with suppress(OSError):  # The current folder may be gone.
+        return {os.path.abspath(os.fsdecode(each)) for each in paths if isinstance(each, _PATH)}
+    return set()
 
 
 def _words_of(command: Any) -> Iterator[str]:

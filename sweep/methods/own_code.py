@@ -124,8 +124,9 @@ def _named_elsewhere(texts: list[str], tops: list[Path]) -> Iterator[tuple[PureP
 
 
 def is_input_elsewhere(path: Path) -> bool:
-    """The files of /proc change at every look, and say that they are empty."""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK) and path.stat().st_size):
+    """The files of /proc and /sys change at every look."""
+    is_kernels = any(map(path.absolute().is_relative_to, ("/proc", "/sys")))
+    if is_kernels or not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with suppress(PermissionError):  # Someone else's manifest.json may lie above it.
         if any(map(holds_results, path.resolve().parents)):

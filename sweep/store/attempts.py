@@ -2,7 +2,8 @@
 
 An attempt is one chance of a verdict. Confirmation runs that the user may have seen must not judge
 a sweep that has changed since, so a change after the first of them begins a new attempt. The race
-only chooses, so it keeps its seeds and its runs, unless the user has merely asked for more.
+only chooses, so it keeps its seeds and its runs. But raising `trials` or `confirm` and nothing else
+is a second try at the same question, and then the race gets new seeds too.
 """
 
 from collections.abc import Collection

@@ -121,6 +121,8 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
     is_finished = old.finished_runs == held and not rows.upgraded  # A correction is to be stored.
     if is_finished and _asks_the_same(folder, sweep, old, new) and last.all_runs_hold:
         say("The sweep is finished and all its runs hold, so it stays as its release left it.")
+        if old.sweep != new.sweep:
+            say(f"To go on with today's defaults, name one of them: {describe_changes(last, new)}.")
         return Claim(old, rows)
     if held or old.finished_runs or earlier_folders(folder):
         _change_over(folder, sweep, last, held, new, say)

@@ -2,10 +2,11 @@
 
 A run holds if making it again would give the same outcome. Each condition has a function here:
 
-1. `_same_problems`: its problem has the same rows, and its hits are counted as they were.
-2. `_heirs`: an entry has the same code, and the same budget.
+1. `_same_problems`: the sweep's seed is the same, its problem has the same rows,
+   and its hits are counted as they were.
+2. `_heirs`: an entry has the same code, and the same budget. An unchanged one inherits nothing.
 3. `_in_entry`: that entry can still ask for its settings.
-4. `_revisions_since`: no release has revised a part of symsweep that those settings use.
+4. `_revisions_since`: no release has revised a component of symsweep that those settings use.
 5. `_would_end_alike`: today's timeout would not end it otherwise, and no machine failed it.
 6. `_has_its_files`: the files that it found and read as it ran are as they were.
 7. `_can_be_scored`: it has the figure that the objective rests on.
@@ -36,7 +37,7 @@ _DECIDING = [
 
 
 class HoldingRun(NamedTuple):
-    position: int  # In its part.
+    position: int  # In its Parquet part.
     row: Row  # Its deciding columns.
     configuration: Configuration  # Of the changed sweep.
 
@@ -47,7 +48,7 @@ class Former:
     def __init__(self, manifest: Manifest, rows: Snapshot, sweep: Sweep, new: Manifest) -> None:
         self.manifest = manifest
         self.rows = rows
-        self.revised: set[str] = set()  # Parts of symsweep whose revision has cost it rows.
+        self.revised: set[str] = set()  # The components whose revision has cost it rows.
         self.edited_files = rows.edited_files()
         self._sweep = sweep
         self._new = new
@@ -114,7 +115,7 @@ class Former:
         """How CPU time is counted matters only where the user has limited it."""
         revised = self.manifest.revised(entry.method.revisions(configuration.given))
         is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout
-        return [part for part in revised if is_on_the_clock or part not in CLOCK_REVISIONS]
+        return [each for each in revised if is_on_the_clock or each not in CLOCK_REVISIONS]
 
     def _has_its_files(self, row: Row) -> bool:
         read = ((file["path"], file["checksum"]) for file in row["files_read"] or ())

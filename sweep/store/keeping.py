@@ -3,7 +3,8 @@
 `former.py` says which runs hold. Former trials get their numbers first, as many as `trials` allows.
 Then a run has a place if its phase still runs on its problem, and:
 
-- in the search, if its configuration is a trial, and `repetitions` reaches it;
+- in the search, if its configuration is a trial, and `repetitions` reaches it. A grid or TPE
+  takes only runs with shared seeds;
 - in the race, if a round has its repetition;
 - in confirmation or ablation, if it is the entry's own. It stays in its attempt, and so counts in
   no later one: see `attempts.py`.

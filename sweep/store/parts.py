@@ -201,12 +201,13 @@ class Snapshot:
     def edited_files(self) -> set[tuple[str, str]]:
         """The path and former checksum of each file that a run has read, and that has changed."""
         read = set()
-        for table in self.tables(["files_read"]):
-            listed = pc.list_flatten(table["files_read"]).combine_chunks()
-            files = pa.Table.from_struct_array(listed)
-            distinct = files.group_by(files.column_names, use_threads=False).aggregate([])
+        for table in self.tables(["files_read", "node"]):
+            lists = table["files_read"].combine_chunks()
+            files = pa.Table.from_struct_array(lists.flatten())
+            files = files.append_column("node", table["node"].take(lists.value_parent_indices()))
+            distinct = files.group_by(["path", "checksum", "node"], use_threads=False).aggregate([])
             read |= set(zip(*distinct.to_pydict().values(), strict=True))
-        return {file for file in read if has_changed(*file)}
+        return {file[:2] for file in read if has_changed(*file)}
 
     def table(self) -> pa.Table:
         return pa.concat_tables(self.tables())

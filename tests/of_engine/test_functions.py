@@ -231,3 +231,9 @@ def test_normal_draws_follow_the_normal_distribution():
 
     rng = np.random.default_rng(0)
     assert kstest([engine.normal(rng) for _ in range(20_000)], "norm").pvalue > 0.01
+
+
+def test_kernels_without_names_do_not_share_their_compiled_code():
+    records = {record.name: record for record in engine.TABLE.values()}
+    found = [records[name].interval(1.0, 2.0, 10.0, 20.0) for name in ("add", "sub")]
+    assert found == [(11, 22), (-19, -8)]

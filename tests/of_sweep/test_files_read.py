@@ -23,6 +23,10 @@ WAYS = {
     "in each run": ("", f"{FOUND}.read_text()"),
     "on import": (f"DEGREE = {FOUND}.read_text()", "DEGREE"),
     "once": (f"degree = functools.cache(lambda: {FOUND}.read_text())", "degree()"),
+    "as a script": (
+        "import runpy",
+        f"runpy.run_path(str({FOUND})) and os.popen('cat $TABLES/*').read()",
+    ),
     "by a child": ("", f"subprocess.check_output(['cat', {FOUND}])"),
 }
 STUDY = """
@@ -50,14 +54,14 @@ def test_an_edit_remakes_the_runs_and_undoing_it_brings_them_back(
 
     def runs_made_for(degree):
         runs_made.jobs.clear()
-        write(tmp_path / "tables", str(degree), "degree")
+        write(tmp_path / "tables", str(degree), "degree.py")
         results = run_here(file, tmp_path / "out", quiet=False)
         found = results.sql("SELECT iterations FROM runs WHERE algorithm = 'own'")
         assert found["iterations"].to_pylist() == [degree] * 3
         return sum(bool(job.run_id) for job in runs_made.jobs)
 
     assert [runs_made_for(degree) for degree in (1, 1, 6, 1)] == [6, 0, 3, 0]
-    assert "degree was edited" in capsys.readouterr().err
+    assert "degree.py has changed" in capsys.readouterr().err
 
 
 def test_a_file_that_a_child_writes_for_the_method_costs_no_run(tmp_path, monkeypatch, runs_made):
@@ -68,3 +72,37 @@ def test_a_file_that_a_child_writes_for_the_method_costs_no_run(tmp_path, monkey
     made = runs_made.count
     run_here(file, tmp_path / "out")
     assert runs_made.count == made
+
+
+def test_a_file_that_the_method_keeps_open_to_write_costs_no_run(tmp_path, monkeypatch, runs_made):
+    file = study(
+        tmp_path, monkeypatch, f"OUT = open({FOUND}, 'a', buffering=1)", "OUT.write('x\\n')"
+    )
+    write(tmp_path / "tables", "", "progress")
+    assert run_here(file, tmp_path / "out").runs["files_read"].null_count == 6
+
+
+def _replace(tables):
+    (tables / "degree").unlink()
+    write(tables, "6", "other")
+
+
+def _point_elsewhere(tables):
+    (tables / "degree").unlink()
+    (tables / "degree").symlink_to(write(tables.parent, "6", "second"))
+
+
+def _fill(tables):
+    (tables / "degree").write_text("6")
+
+
+@pytest.mark.parametrize("change", [_replace, _point_elsewhere, _fill])
+def test_a_file_that_is_replaced_or_was_empty_remakes_the_runs(tmp_path, monkeypatch, change):
+    file = study(tmp_path, monkeypatch, "", f"{FOUND}.read_text() or 1")
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables" / "degree").symlink_to(write(tmp_path, "", "first"))
+    for degree in 1, 6:
+        found = run_here(file, tmp_path / "out").sql("FROM runs WHERE algorithm = 'own'")
+        assert found["iterations"].to_pylist() == [degree] * 3
+        if degree == 1:
+            change(tmp_path / "tables")

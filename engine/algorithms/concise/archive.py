@@ -1,7 +1,7 @@
 """What the walks have found. The archive keeps two things, and forgets all else.
 
 The **best** formula has the lowest score, which `judge` makes up of error, cost and penalties. It
-is the run's result.
+is the run's result. Its cost is its length, as `cost.py` prices the parts.
 
 The **front** shows what each size can buy. A formula joins it if it is clearly more accurate than
 all there that cost no more, and leaves once another is as cheap and as accurate. Later walks start
@@ -9,7 +9,8 @@ from the front and borrow its pieces, and a user may prefer one of its formulas.
 need not be among them, since the front knows no penalties and no reward for simple numbers.
 
 A formula that is not safe, since `safety` finds a pole or a spike near the rows, is not barred: a
-law may have one. But its error counts several times, and its score has the highest penalty.
+law may have one. But its error counts several times, and its score has the highest penalty. The
+front that a run reports is the evaluator's, which gets only the safe members and the best formula.
 """
 
 import math
@@ -111,7 +112,7 @@ class Archive:
     def consider_if_new(self, find: Formula, sample_error: float) -> None:
         """Pass over a structure that a walk has found before, unless it now fits far better."""
         structure = int(find[0].structure)
-        if sample_error < Keeping.NEWS * self._seen.get(structure, math.inf):
+        if sample_error < Keeping.REJUDGE_BELOW * self._seen.get(structure, math.inf):
             self._seen[structure] = sample_error
             self.consider(find)
 

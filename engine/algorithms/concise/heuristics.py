@@ -171,7 +171,7 @@ class Walks:
 class Keeping:
     """What the archive keeps."""
 
-    NEWS = 0.5  # A structure is judged again only with this share of its earlier error.
+    REJUDGE_BELOW = 0.5  # A structure is judged again only with this share of its earlier error.
     FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
     SAME_SCORE = 1e-6  # The best formula stays unless another gains more.
     UNSAFE_ERROR = 3.0  # An unsafe formula's error counts so many times.
