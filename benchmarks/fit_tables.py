@@ -194,6 +194,15 @@ def _outcomes(rng: Generator) -> tuple[Floats, Floats]:
     return dose, (rng.random(len(dose)) < _response(dose)).astype(float)
 
 
+def _rising_grade(x: Floats) -> Floats:
+    return np.asarray(np.clip(0.5 + 0.4 * x[:, 0], 1, 4))
+
+
+def _grades(rng: Generator) -> tuple[Floats, Floats]:
+    x = rng.uniform(0, 10, (100, 1))
+    return x, np.clip(np.round(0.5 + 0.4 * x[:, 0] + rng.normal(0, 0.4, len(x))), 1, 4)
+
+
 class Table(NamedTuple):
     """A kind of table, and the law behind it if there is one."""
 
@@ -221,5 +230,6 @@ INDEPENDENT = {
     "a cooling curve; rounded": Table(_rounded_readings, _cooling),
     "a decay; counts": Table(_counts(_decay, np.arange(30.0)), _decay),
     "a peak; counts": Table(_counts(_peak, np.linspace(-5, 5, 60)), _peak),
+    "a line; grades from 1 to 4": Table(_grades, _rising_grade),
     "a dose response; 0 or 1": Table(_outcomes, _response),
 }

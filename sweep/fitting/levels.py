@@ -9,7 +9,6 @@ import numpy as np
 import engine
 
 _FEW_LEVELS = 5  # As for yes and no, or a rating.
-_UNROUNDED_LEVELS = 4  # With so few, the search's scores count no errors of rounding.
 _ROWS_FOR_A_LEVEL = 2  # With fewer, it is the table that is small.
 _SAME_LEVEL = 1e-12  # Of the target's size. Arithmetic leaves such differences.
 
@@ -29,10 +28,9 @@ def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:
     """The target, with nothing left of the pattern that rounding gives a formula's errors.
 
     Each error within half a step gets a random sign. Independent rounding errors are then added,
-    where the search's scores count those once more for every formula.
+    since the search's scores count those once more for every formula.
     """
     rng, step = np.random.default_rng(0), level_step(y)
     errors = y - values
     is_flipped = (np.abs(errors) < step / 2) & (rng.random(len(y)) < 0.5)
-    rounding = step * rng.uniform(-0.5, 0.5, len(y)) if len(np.unique(y)) > _UNROUNDED_LEVELS else 0
-    return np.where(is_flipped, values - errors, y) + rounding
+    return np.where(is_flipped, values - errors, y) + step * rng.uniform(-0.5, 0.5, len(y))

@@ -48,7 +48,9 @@ def test_a_law_is_found_on_dependent_rows(name):
     assert answers(DEPENDENT[name], [0], 10_000) == (1, 1, 0, 0)
 
 
-@pytest.mark.parametrize("name", [name for name in INDEPENDENT if "0 or 1" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name in INDEPENDENT if "0 or 1" not in name and "grades" not in name]
+)
 def test_independent_rows_raise_no_alarm_however_they_are_sorted_rounded_or_counted(name):
     assert answers(INDEPENDENT[name], [0], 20_000) == (0, 1, 0, 0)
 
