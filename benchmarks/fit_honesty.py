@@ -13,6 +13,7 @@ import engine
 from benchmarks.fit_tables import DEPENDENT, FORMS, INDEPENDENT, Draw, Form, Table
 from benchmarks.printing import markdown, put_in_docs
 from sweep.fitting import Effort, Searches, TableFit, Task, fit_table
+from sweep.fitting.cautions import cautions
 
 # The rules were set on lower seeds.
 _INTERVAL_SEEDS = range(30_000, 30_200)
@@ -74,7 +75,8 @@ def answers(table: Table, seeds: Sequence[int], budget: int = _ALARM_BUDGET) -> 
     draws = []
     for seed in seeds:
         fit = fitted(table.draw, seed, engine.Concise(), budget)
-        alarm, right = fit.dependence is not None, _is_right(table, fit)
+        alarm = any(each.startswith("The rows are not independent") for each in cautions(fit))
+        right = _is_right(table, fit)
         names_rows = len(fit.set_aside.y) + len(fit.pulling.y) > 0
         draws.append([alarm, right, not (alarm or right), names_rows])
     return Answers(*np.sum(draws, axis=0).tolist())

@@ -1,6 +1,7 @@
 """What a reader must know before trusting a fit, in the same words wherever it is shown."""
 
 from sweep.data.clusters import near_equal_rows
+from sweep.fitting.levels import distinct_readings
 from sweep.fitting.outcome import TableFit
 from sweep.fitting.task import FEWEST_ROWS, Task
 from sweep.text.phrases import count, listed
@@ -8,6 +9,7 @@ from sweep.text.phrases import count, listed
 _CLEARLY = 1.1  # A ratio of RMS errors.
 _MOST_NAMED = 12  # Rows in one sentence.
 _INPUTS_OF_A_ROW = 3  # So many name it, if the formula has none.
+_REPEATS = 3  # Rows for each distinct reading, from which the repeats are worth a word.
 _POLE = (
     "It has a pole or grows very fast between or just beyond the rows. No formula without that "
     "came close to its error."
@@ -22,7 +24,8 @@ def cautions(fit: TableFit) -> list[str]:
     for rows, advice in (fit.set_aside, _SET_ASIDE), (fit.pulling, _PULLING):
         if len(rows.y):
             sentences.append(f"{_far_off(fit, rows)} {advice}")
-    return [*sentences, *_of_dependence(fit), *_of_few_values(fit), *_of_validation(fit)]
+    sentences += _of_dependence(fit) or _of_few_readings(fit)
+    return [*sentences, *_of_few_values(fit), *_of_validation(fit)]
 
 
 def _far_off(fit: TableFit, rows: Task) -> str:
@@ -59,6 +62,22 @@ def _of_dependence(fit: TableFit) -> list[str]:
         "the error on all rows cannot be trusted for new rows, and a drift can pass for a law. "
         "Folds and intervals keep runs of neighbouring rows together. Without the first and the "
         "last run, the cross-validated error is that of filling a gap, and not of a forecast."
+    ]
+
+
+def _of_few_readings(fit: TableFit) -> list[str]:
+    """A large formula can follow a coarse target within its steps, which hides the dependence."""
+    task, chosen = fit.task, fit.chosen
+    if not (used := chosen.formula.used_inputs) or chosen.is_exact:
+        return []
+    readings = min(distinct_readings(x, task.y) for x in (task.x, task.x[:, used]))
+    if readings > min(chosen.size, len(task.y) / _REPEATS):
+        return []
+    return [
+        f"The rows are not independent: rows that lie together have the same {task.target}, so the "
+        f"{len(task.y):,} rows hold only {readings} distinct readings. A formula of {chosen.size} "
+        "nodes can follow so few without any law, so neither it nor its errors can be trusted for "
+        "new rows."
     ]
 
 

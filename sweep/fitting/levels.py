@@ -7,6 +7,7 @@ evidence neither that rows depend on each other, nor that a row is far off.
 import numpy as np
 
 import engine
+from sweep.data.clusters import clusterings, near_equal_rows
 
 _FEW_LEVELS = 5  # As for yes and no, or a rating.
 _ROWS_FOR_A_LEVEL = 2  # With fewer, it is the table that is small.
@@ -34,3 +35,14 @@ def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:
     errors = y - values
     is_flipped = (np.abs(errors) < step / 2) & (rng.random(len(y)) < 0.5)
     return np.where(is_flipped, values - errors, y) + step * rng.uniform(-0.5, 0.5, len(y))
+
+
+def distinct_readings(x: engine.Floats, y: engine.Floats) -> int:
+    """How many rows are left if near-equal rows, or neighbours, with one target count once.
+
+    Neighbours are those in the order of an input, if there is just one.
+    """
+    if x.shape[1] == 1:
+        return 1 + np.count_nonzero(np.diff(y[np.lexsort((y, x[:, 0]))]))
+    clusters = [near_equal_rows(x), *clusterings(x)[:1]]
+    return min(len(np.unique(np.column_stack([each, y]), axis=0)) for each in clusters)
