@@ -43,6 +43,6 @@ def distinct_readings(x: engine.Floats, y: engine.Floats) -> int:
     Neighbours are those in the order of an input, if there is just one.
     """
     if x.shape[1] == 1:
-        return 1 + np.count_nonzero(np.diff(y[np.lexsort((y, x[:, 0]))]))
+        return 1 + int(np.count_nonzero(np.diff(y[np.lexsort((y, x[:, 0]))])))
     clusters = [near_equal_rows(x), *clusterings(x)[:1]]
     return min(len(np.unique(np.column_stack([each, y]), axis=0)) for each in clusters)

@@ -13,6 +13,7 @@ from benchmarks.fit_tables import DEPENDENT, INDEPENDENT
 from sweep.data.clusters import near_equal_rows
 from sweep.fitting import Effort, Searches, Task, fit_table
 from sweep.fitting.cautions import cautions
+from sweep.fitting.levels import distinct_readings
 from sweep.fitting.outliers import far_rows
 from sweep.report import fit_charts
 from sweep.report.fit_files import as_json
@@ -174,6 +175,18 @@ def test_a_target_of_few_levels_can_raise_the_alarm(draw):
     fit = fitted(draw, 0, engine.Concise(), 15_000)
     assert len(np.unique(fit.task.y)) <= 5
     assert fit.dependence
+
+
+def test_repeats_of_a_coarse_target_count_as_one_reading():
+    x, grades = DEPENDENT["no law; specimens with grades"].draw(np.random.default_rng(0))
+    assert distinct_readings(x, grades) == 10
+    assert distinct_readings(S[:, None], np.floor(S / 5)) == 5
+    assert distinct_readings(S[:, None], NOISE) == 60
+
+
+def test_graded_specimens_get_no_formula_without_an_alarm():
+    found = answers(DEPENDENT["no law; specimens with grades"], range(2))
+    assert found.wrong_without_alarm == 0
 
 
 def test_dropouts_are_named_and_the_law_is_fitted_to_the_other_rows():
