@@ -59,12 +59,6 @@ def _from_format_1(content: Content) -> list[RowUpgrade]:
 def _from_format_2(content: Content) -> list[RowUpgrade]:
     """It called some formulas recovered that are not the law, so those are judged anew."""
     sweep = content["sweep"]
-    # Format 2 marked the attempts of format 1, which compared entries by their winners.
-    compared_winners = content["has_format_1_rules"] and content["finished_runs"]
-    for entry in content["entries"].values():
-        entry["budget"] = sweep["budget"], sweep["seconds"]
-        entry["can"] = (OUTSIDE if entry["is_outside"] else ON_THE_ENGINE)._asdict()
-        entry["contender"] = "winner" if compared_winners else None
     if not content["problems_with_truth"]:
         return []
 
@@ -91,7 +85,19 @@ def _from_format_2(content: Content) -> list[RowUpgrade]:
     return [judge_anew]
 
 
-_STEPS = _from_format_1, _from_format_2
+def _from_format_3(content: Content) -> list[RowUpgrade]:
+    """Its entries had no budgets and abilities of their own."""
+    sweep = content["sweep"]
+    # Format 1 compared entries by their winners, and a finished attempt keeps that answer.
+    compared_winners = content["has_format_1_rules"] and content["finished_runs"]
+    for entry in content["entries"].values():
+        entry["budget"] = sweep["budget"], sweep["seconds"]
+        entry["can"] = (OUTSIDE if entry["is_outside"] else ON_THE_ENGINE)._asdict()
+        entry["contender"] = "winner" if compared_winners else None
+    return []
+
+
+_STEPS = _from_format_1, _from_format_2, _from_format_3
 FORMAT_VERSION = len(_STEPS) + 1
 
 
