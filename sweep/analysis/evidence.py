@@ -54,8 +54,8 @@ def find_answer(
     sweep = manifest.sweep
     evidence = _Evidence(database, manifest, best_by_surface)
     failures = [Failure(**row) for row in database.rows(_FAILURES)]
-    entries = {name: evidence.entry(name) for name in sweep["algorithms"]}
     finished = manifest.finished_runs == runs
+    entries = {name: evidence.entry(name, finished) for name in sweep["algorithms"]}
     contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
     all_confirmed = len(contenders) == len(entries)
     return Answer(
@@ -95,7 +95,6 @@ class _Evidence:
         self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], int]
     ) -> None:
         self._database = database
-        self._ablates = manifest.sweep["ablation"] and manifest.finished_runs is None
         self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = manifest.objective
@@ -110,7 +109,7 @@ class _Evidence:
                 ids[name].append(leader["config_id"])
         self.conditions = Conditions(database, manifest, ids)
 
-    def entry(self, name: str) -> EntryAnswer:
+    def entry(self, name: str, finished: bool) -> EntryAnswer:
         defined = self._manifest.sweep["algorithms"][name]
         described = self._manifest.entries[name]
         scores = self._scores(name)
@@ -128,6 +127,7 @@ class _Evidence:
 
         judgement = Judgement("unconfirmed")
         ablation = {}
+        will_ablate = self._manifest.sweep["ablation"] and defined["space"] and not finished
         if scores and winner and baseline:
             judgement = verdicts.judge(scores["winner"] - scores["baseline"], self._objective)
             if winner.config_id == baseline.config_id:
@@ -155,7 +155,7 @@ class _Evidence:
             judgement=judgement,
             contender=contender,
             ablation=ablation,
-            awaits_ablation=bool(scores and defined["space"] and not ablation and self._ablates),
+            awaits_ablation=bool(will_ablate and scores and not ablation),
         )
 
     def comparisons(

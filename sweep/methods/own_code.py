@@ -129,7 +129,7 @@ def is_input_elsewhere(path: Path) -> bool:
     if is_kernels or not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with suppress(PermissionError):  # Someone else's manifest.json may lie above it.
-        if any(map(holds_results, path.resolve().parents)):
+        if any(map(_is_set_apart, Path(os.path.abspath(path)).parents)):
             return False
     return _may_be_input(path)
 
@@ -274,8 +274,12 @@ def _may_be_input(path: Path) -> bool:
         return False
     if not os.path.isdir(path):
         return True
-    is_environment = any(os.path.exists(path / mark) for mark in _MARKS_AN_ENVIRONMENT)
-    return os.access(path, os.R_OK | os.X_OK) and not (is_environment or holds_results(path))
+    return os.access(path, os.R_OK | os.X_OK) and not _is_set_apart(path)
+
+
+def _is_set_apart(folder: Path) -> bool:
+    is_environment = any(os.path.exists(folder / mark) for mark in _MARKS_AN_ENVIRONMENT)
+    return is_environment or holds_results(folder)
 
 
 def _leads_back(folder: Path) -> bool:

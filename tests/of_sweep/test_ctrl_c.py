@@ -10,7 +10,7 @@ import pytest
 import sweep
 from sweep.system.interruption import on_signal, uninterrupted
 
-from harness import TRICKY, WITHOUT_REPORT, Launched, run_here, tricky, write
+from harness import NEW_PYTHON, TRICKY, WITHOUT_REPORT, Launched, run_here, tricky, write
 from processes import python
 
 # The first run in a folder is over at once. Those that never end first say that they have begun.
@@ -104,7 +104,7 @@ def test_ctrl_c_ends_a_query(small, tmp_path, inherited):
     begun = tmp_path / "begun.csv"
     sql = f"COPY (SELECT 1) TO '{begun}'; {ENDLESS_QUERY}"
     inherit = partial(signal.signal, signal.SIGINT, inherited)
-    with Launched(tmp_path, "query", small, sql, preexec_fn=inherit) as run:
+    with Launched(tmp_path, "query", small, sql, program=NEW_PYTHON, preexec_fn=inherit) as run:
         run.until(begun.exists)
         run.process.send_signal(signal.SIGINT)
         assert run.finish() == 130

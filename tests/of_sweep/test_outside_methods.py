@@ -225,7 +225,7 @@ def test_runs_are_kept_only_while_a_regressors_parameters_stay_the_same(tmp_path
     def new_runs(**table):
         runs_made.jobs.clear()
         run_here(document({"forest": {"use": FOREST, "n_estimators": 3} | table}), tmp_path)
-        return sum(job.budget is None for job in runs_made.jobs)
+        return sum(bool(job.run_id) for job in runs_made.jobs)
 
     assert new_runs(max_depth=2) == 2
     assert new_runs() == 2

@@ -279,7 +279,11 @@ def test_secrets_logs_environments_and_results_are_no_part_of_a_plug_in(tmp_path
     files["out/manifest.json"] = '{"format": "symsweep"}'
     files["plug.py"] = adapter(f"FILES = [Path(__file__).parent / name for name in {names}]")
     source = read_sweep(lay_out(tmp_path / "home", files, a="plug.py")).entries["a"].source
-    assert list(source.files) == ["plug.py", "table.txt"]
+    assert [name for name, file in source.files.items() if not file.is_checksum] == [
+        "plug.py",
+        "table.txt",
+    ]
+    assert [file.path.name for file in source.files.values() if file.is_checksum] == ["above.txt"]
 
 
 def test_a_failure_names_the_line_of_the_users_module(tmp_path):
