@@ -68,15 +68,17 @@ class Reads:
         return [FileRead(path=path, checksum=each) for path, each in self._checksums.items()]
 
     def _is_input(self, path: Path) -> bool:
-        is_older = path.stat().st_ctime_ns < self._began
-        return is_older and path.resolve() not in self._gathered and _is_the_users(path)
+        was_there = path.stat().st_ctime_ns < self._began
+        return was_there and path.resolve() not in self._gathered and _is_the_users(path)
 
 
 def _is_the_users(path: Path) -> bool:
     """Libraries read their own files, and keep settings and secrets in hidden folders."""
     if not str(path).isprintable() or any(part.startswith(".") for part in path.parts):
         return False
-    if lies_among_installed(path) or any(map(path.is_relative_to, _NOT_THE_USERS)):
+    # An editable install has its metadata beside the user's code, and Numba reads that.
+    is_installed = lies_among_installed(path) or path.parent.suffix == ".egg-info"
+    if is_installed or any(map(path.is_relative_to, _NOT_THE_USERS)):
         return False
     return not _is_a_module(path) and is_input_elsewhere(path)
 

@@ -106,3 +106,10 @@ def test_a_file_that_is_replaced_or_was_empty_remakes_the_runs(tmp_path, monkeyp
         assert found["iterations"].to_pylist() == [degree] * 3
         if degree == 1:
             change(tmp_path / "tables")
+
+
+def test_the_metadata_of_an_editable_install_is_no_input(tmp_path, monkeypatch):
+    file = study(tmp_path, monkeypatch, "", f"next({FOUND}.iterdir()).read_text()")
+    (tmp_path / "tables").mkdir()
+    write(tmp_path / "tables" / "mine.egg-info", "1", "entry_points.txt")
+    assert run_here(file, tmp_path / "out").runs["files_read"].null_count == 6
