@@ -42,7 +42,7 @@ def judge(
         return Judgement(verdict, difference, effect, has_failed_side=True)
     is_open = verdict == "cannot tell" and not negligible
     needed = stats.repetitions_to_settle(found, differences.runs.shape[1], 1 + len(others))
-    each = [_test(differences.on(name), objective).verdict for name in differences.problems]
+    each = [_verdict_alone(differences.on(name), objective) for name in differences.problems]
     carrier = None
     effect_without = None
     if verdict != "cannot tell" and len(differences.problems) > 1:
@@ -137,7 +137,12 @@ def _mean(scores: Scores) -> stats.Estimate:
     return towards_0._replace(low=down.low, high=up.high)
 
 
-def _test(differences: Scores, objective: Objective, others: engine.Floats = _NO_OTHERS) -> _Test:
+def _verdict_alone(differences: Scores, objective: Objective) -> Verdict:
+    found = estimate(differences, objective)
+    return verdict_of(found, found.p, objective)
+
+
+def _test(differences: Scores, objective: Objective, others: engine.Floats) -> _Test:
     found = estimate(differences, objective)
     p = stats.holm_of(found.p, others)
     if is_negligible(found, objective):

@@ -70,7 +70,8 @@ def _of_few_readings(fit: TableFit) -> list[str]:
     task, chosen = fit.task, fit.chosen
     if not (used := chosen.formula.used_inputs) or chosen.is_exact:
         return []
-    readings = min(distinct_readings(x, task.y) for x in (task.x, task.x[:, used]))
+    tables = [task.x] if len(used) == len(task.inputs) else [task.x, task.x[:, used]]
+    readings = min(distinct_readings(x, task.y) for x in tables)
     if readings > min(chosen.size, len(task.y) / _REPEATS):
         return []
     return [

@@ -42,7 +42,10 @@ def mean_score(blocks: list[Block]) -> float:
     return math.fsum(block.total for block in blocks) / sum(block.scores.size for block in blocks)
 
 
+def failed_share(blocks: list[Block]) -> float:
+    return sum(block.failed for block in blocks) / sum(block.scores.size for block in blocks)
+
+
 def standing(blocks: list[Block], objective: Objective) -> tuple[float, float]:
     """Lower is better. A failed run scores as a useless one does, so failures break ties."""
-    runs = sum(block.scores.size for block in blocks)
-    return objective.rank(mean_score(blocks)), sum(block.failed for block in blocks) / runs
+    return objective.rank(mean_score(blocks)), failed_share(blocks)

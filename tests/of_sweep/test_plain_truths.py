@@ -210,3 +210,22 @@ def test_predictions_that_are_never_finite_give_no_size_of_a_difference(tmp_path
     (pair,) = run_here(document | {"algorithms": algorithms}, tmp_path / "o").answer["comparisons"]
     assert pair["effect"] == "every run of lost failed"
     assert "not finite, and took the worst score, in 6 of 6 runs of lost" in pair["sentence"]
+
+
+def test_no_verdict_gives_a_size_against_a_side_whose_test_errors_are_never_finite(tmp_path):
+    entry = {
+        "use": f"{write(tmp_path, ADAPTER, 'mean.py')}:Mean",
+        "knows_only_its_rows": [True, False],
+    }
+    document = {"budget": 1, "problems": ["nguyen-1"], "repetitions": 2, "confirm": 6}
+    document["algorithms"] = {
+        "own": entry | {"most_inputs": [7], "baseline": {"knows_only_its_rows": True}}
+    }
+    results = run_here(document, tmp_path / "out")
+    own = results.answer["algorithms"]["own"]
+    assert own["effect"] == "every run of the baseline failed"
+    assert own["ablation"]["knows_only_its_rows"]["effect"] == "every run of the latter failed"
+    compared = results.compare(
+        {"knows_only_its_rows": False}, {"most_inputs": 7, "knows_only_its_rows": True}
+    )
+    assert compared["effect"] == "every run of the second failed"

@@ -338,40 +338,6 @@ def test_a_report_in_mid_confirmation_names_its_marks_the_total_and_the_command(
     assert "go on with: <code>symsweep run" in (copied / "report" / "index.html").read_text()
 
 
-LOST = """
-from dataclasses import dataclass
-import numpy as np
-import sweep
-
-@dataclass(frozen=True)
-class Lost:
-    knows_only_its_rows: bool = True
-    idle: int = 0
-
-    def fit(self, x, y, budget, seed):
-        if self.knows_only_its_rows:
-            return sweep.Fitted(lambda rows: np.where(np.isin(rows[:, 0], x), 0, np.nan))
-        return sweep.Fitted(lambda rows: rows[:, 0])
-"""
-
-
-def test_no_verdict_gives_a_size_against_a_side_whose_test_errors_are_never_finite(tmp_path):
-    entry = {
-        "use": f"{write(tmp_path, LOST, 'lost.py')}:Lost",
-        "knows_only_its_rows": [True, False],
-    }
-    document = {"budget": 1, "problems": ["nguyen-1"], "repetitions": 2, "confirm": 6}
-    document["algorithms"] = {"own": entry | {"idle": [1]}}
-    results = run_here(document, tmp_path / "out")
-    own = results.answer["algorithms"]["own"]
-    assert own["effect"] == "every run of the baseline failed"
-    assert own["ablation"]["knows_only_its_rows"]["effect"] == "every run of the latter failed"
-    compared = results.compare(
-        {"knows_only_its_rows": False}, {"idle": 1, "knows_only_its_rows": True}
-    )
-    assert compared["effect"] == "every run of the second failed"
-
-
 @pytest.mark.parametrize("confirm", [0, 6])
 def test_among_trials_that_all_score_the_worst_one_that_runs_wins(tmp_path, confirm):
     keys = f'objective = "recovery"\nrepetitions = 2\nconfirm = {confirm}'

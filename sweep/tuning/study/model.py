@@ -19,7 +19,7 @@ from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.kernel import Flags
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
-from sweep.tuning.blocks import Block, mean_score, standing
+from sweep.tuning.blocks import Block, failed_share, mean_score, standing
 from sweep.tuning.study.sampler import StudySampler
 
 
@@ -44,8 +44,7 @@ class ModelSampler(StudySampler):
         """
         costs = self._expected_costs(records)
         is_broken = self._broken(self._ended)
-        failed = [standing(record, self._sweep.objective)[1] for record in records]
-        order = sorted(field, key=lambda n: (is_broken[n], costs[n], failed[n], n))
+        order = sorted(field, key=lambda n: (is_broken[n], costs[n], failed_share(records[n]), n))
         raced = {trial: records[trial][1:] for trial in order}
         favourite = order[0]
         if not raced[favourite]:
