@@ -8,9 +8,9 @@ from rich.console import Console
 from sweep.analysis.findings import Findings
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
-from sweep.methods.reads import has_changed
 from sweep.methods.record import CIRCUMSTANCE, OUTCOME, columns_with
 from sweep.methods.settings import as_setting
+from sweep.methods.watch import has_changed
 from sweep.spec.columns import JUDGING_PHASES, Row
 from sweep.store.inputs import stored_source
 from sweep.store.schema import as_stored

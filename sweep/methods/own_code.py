@@ -55,7 +55,7 @@ def gather(
     folders: Sequence[Path],
     settings: Iterable[str] = (),
 ) -> OwnFiles:
-    """The user's own files among these modules, and all that they or the plug-in's file need.
+    """The plug-in's file, the user's own files among these modules, and all that those need.
 
     A module is looked for in the `folders`, and then wherever Python would look. `settings` are
     the texts that the sweep file gives the method, which may name files as its own texts do.
@@ -65,7 +65,7 @@ def gather(
     if plug_in:
         gathering.add(plug_in.path.name, plug_in)
     gathering.modules |= set(modules)
-    return {name: file for name, file in gathering.complete().items() if file is not plug_in}
+    return gathering.complete()
 
 
 def named_files(

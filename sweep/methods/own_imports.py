@@ -21,9 +21,8 @@ from platformdirs import user_cache_path
 
 import engine
 from sweep.methods.mentions import top_level
-from sweep.methods.outputs import Watch, stamp_of
 from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, is_installed, own_places
-from sweep.methods.reads import Reads
+from sweep.methods.watch import Watch
 from sweep.system.environment import current_folder
 
 # Between an `import` statement and `find_spec`, the stack holds only these modules.
@@ -57,12 +56,7 @@ class OwnImports:
         self._roots = list(dict.fromkeys(roots))
         # For the processes that `multiprocessing` starts, which copy `sys.path`.
         self._lent_roots = [] if is_alone else self._roots
-        # For each file that the code opens, its size and time when it was last found unchanged.
-        self._files = self._files | checksums
-        opened = {name: file.path for name, file in self._files.items() if file.is_opened}
-        self._stamps = {name: stamp_of(path) for name, path in opened.items()}
-        self._watch = Watch(opened.values())
-        self.reads = Reads(self._watch, [file.path for file in self._files.values()])
+        self.watch = Watch(self._files | checksums)
         # Numba's own cache sees no edit to another file, whose code and constants it has built in.
         caches = Path(numba.config.CACHE_DIR or user_cache_path("symsweep"))
         self._numba_cache = str(caches / "own-compiled" / f"{digest}-{engine.SOURCE_DIGEST}")
@@ -82,7 +76,7 @@ class OwnImports:
         sys.meta_path.insert(0, self)
         usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, self._numba_cache
         try:
-            with self._watch.on():
+            with self.watch.on():
                 yield
         finally:
             numba.config.CACHE_DIR = usual_cache
@@ -100,22 +94,8 @@ class OwnImports:
         loaded = importlib.import_module(module or self._plug_in_name)
         if current_folder() != before:
             self.folder = current_folder()
-        self.reads.so_far()  # Before the user can edit what the import has read.
+        self.watch.files_read()  # Before the user can edit what the import has read.
         return loaded
-
-    def changed_files(self) -> Iterator[str]:
-        """The names of the files that the code opens, and that have been written since."""
-        for name, known in self._stamps.items():
-            file = self._files[name]
-            if (stamp := stamp_of(file.path)) == known:
-                continue
-            if file.path in self._watch.written or not file.is_as_read:
-                yield name
-            else:
-                self._stamps[name] = stamp
-
-    def may_have_written(self, name: str) -> bool:
-        return self._watch.may_have_written(self._files[name].path)
 
     def is_own(self, module: str) -> bool:
         return top_level(module) in self._names

@@ -7,7 +7,7 @@ import importlib.util
 import sys
 import traceback
 import types
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,32 +35,33 @@ class Source:
     """All that a worker needs to get hold of an algorithm, with no disk in common."""
 
     use: str
-    code: bytes | None = None  # The content of a plug-in file.
-    folder: Path = Path()  # Where that file lies, or where a module was looked for first.
-    companions: OwnFiles = field(default_factory=dict)  # The user's other files that it needs.
-    copy_name: str = ""  # The plug-in file's name, if it was read from a copy that has another.
-    more_folders: tuple[Path, ...] = ()  # Where else those files were looked for.
+    plug_in: OwnFile | None = None  # The file that `use` names, unless it names a module.
+    folders: tuple[Path, ...] = ()  # Where the user's files are looked for. Its own comes first.
     settings: tuple[str, ...] = ()  # The texts among its entry's settings, which may name files.
+    # All of the user's own that decides a run, once gathered. An installed class has none.
+    files: OwnFiles = field(default_factory=dict)
 
-    def with_companions(self, more_folders: Sequence[Path] = ()) -> Self:
-        """The source with the user's own modules, as far as they show without running it."""
-        return self._gathered((), more_folders)
+    def gathered(self, missed: Collection[str] = ()) -> Self:
+        """The source with the user's own files, as far as they show without running it."""
+        modules = [*missed] if self.plug_in else [top_level(self.origin), *missed]
+        files = gather(self.plug_in, modules, self.folders, self.settings)
+        return dataclasses.replace(self, files=files)
 
-    def completed(self, more_folders: Sequence[Path] = ()) -> Self:
+    def completed(self) -> Self:
         """The same, and with those that show once it runs, as when it extends `sys.path`."""
-        source = self.with_companions(more_folders)
+        source = self.gathered()
         missed: set[str] = set()
         while imports := source._imports:
             # It may lack a module yet. If it has another fault, `load` will say so.
             with source.running(), suppress(InputError):
                 source._module()
-            written = list(filter(imports.may_have_written, imports.changed_files()))
-            outputs.note(source.companions[name].path for name in written)
+            written = list(filter(imports.watch.may_have_written, imports.watch.changed_files()))
+            outputs.note(source.files[name].path for name in written)
             if not (imports.missed or imports.added_paths or written):
                 break
             missed |= imports.missed
             with source.running():
-                fuller = source._gathered(missed, more_folders)
+                fuller = source.gathered(missed)
             if fuller == source:
                 break
             source = fuller
@@ -76,15 +77,9 @@ class Source:
         return self.use.rpartition(":")[0]
 
     @property
-    def plug_in(self) -> OwnFile | None:
-        if self.code is None:
-            return None
-        return OwnFile(self.folder / (self.copy_name or PurePath(self.origin).name), self.code)
-
-    @property
-    def files(self) -> OwnFiles:
-        """All of the user's own that decides a run. An installed class has none."""
-        return ({self.plug_in.path.name: self.plug_in} if self.plug_in else {}) | self.companions
+    def folder(self) -> Path:
+        """Where the plug-in's file lies, or where a module was looked for first."""
+        return self.folders[0] if self.folders else Path()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -100,9 +95,9 @@ class Source:
         """Call this after a run, which may have read one of the user's files."""
         if not self._imports:
             return
-        for name in self._imports.changed_files():
-            path = self.companions[name].path
-            if self._imports.may_have_written(name):
+        for name in self._imports.watch.changed_files():
+            path = self.files[name].path
+            if self._imports.watch.may_have_written(name):
                 raise outputs.OutputWasGathered(path)
             raise MachineError(
                 f"{path} has changed in mid-sweep, and {self.origin} may read it. No run is saved "
@@ -111,19 +106,18 @@ class Source:
 
     def files_read(self) -> list[FileRead]:
         """The user's files that the code has read so far, and that were not gathered."""
-        return self._imports.reads.so_far() if self._imports else []
+        return self._imports.watch.files_read() if self._imports else []
 
     def named_with(self, path: Path) -> list[Path]:
         """The file, and all others that the same pattern names."""
-        files = self.companions.values()
+        files = self.files.values()
         patterns = {file.pattern for file in files if file.path == path and file.pattern}
         return [path, *(file.path for file in files if file.pattern in patterns)]
 
     def ungathered_files(self) -> dict[PurePath, Path]:
         """By name, the files that the code names, and that are outputs or have appeared since."""
-        folders = self.folder, *self.more_folders
         modules = {name: file for name, file in self.files.items() if name.endswith(".py")}
-        named = (named_files(name, file, folders, self.settings) for name, file in modules.items())
+        named = (named_files(*module, self.folders, self.settings) for module in modules.items())
         gathered = {file.path for file in self.files.values()}
         return {name: path for each in named for name, path, _ in each if path not in gathered}
 
@@ -178,25 +172,22 @@ class Source:
         """What is cached belongs to this process, and does not travel."""
         return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
 
-    def _gathered(self, missed: Collection[str], more_folders: Sequence[Path]) -> Self:
-        modules = [*missed] if self.plug_in else [top_level(self.origin), *missed]
-        companions = gather(self.plug_in, modules, [self.folder, *more_folders], self.settings)
-        return dataclasses.replace(self, companions=companions, more_folders=tuple(more_folders))
-
     @cached_property
     def _own_digest(self) -> str:
         """The text of the plug-in's file or package counts alone, unless there are other files.
 
         That is how released folders have it, so their runs hold.
         """
-        others = {name: file.content for name, file in self.companions.items()}
+        others = {
+            name: file.content for name, file in self.files.items() if file is not self.plug_in
+        }
         texts = {name: others.pop(name) for name in list(others) if name.endswith(".py")}
-        if self.code is None:
+        if self.plug_in is None:
             package = top_level(self.origin)
             members = [name for name in texts if top_level(PurePath(name).parts[0]) == package]
             parts = [_as_text(texts.pop(name)) for name in sorted(members, key=PurePath)]
         else:
-            parts = [importlib.util.decode_source(self.code)]
+            parts = [importlib.util.decode_source(self.plug_in.content)]
         parts += [f"{name!a} {_digest_of(_as_text(text))}" for name, text in texts.items()]
         parts += [f"{name!a} {hashlib.sha256(data).hexdigest()}" for name, data in others.items()]
         return _digest_of("\0".join(parts))
@@ -210,10 +201,10 @@ class Source:
         except (SyntaxError, UnicodeError) as error:
             raise InputError(f"{self.origin} cannot be loaded: {error}.") from error
         key = digest, *(file.path for file in self.files.values())
-        if key not in _own_imports or _own_imports[key].reads.are_outdated:
+        if key not in _own_imports or _own_imports[key].watch.has_read_outdated:
             plug_in = self.plug_in.path.name if self.plug_in else None
             _own_imports[key] = OwnImports(self.files, plug_in, digest)
-        _own_imports[key].reads.begin()
+        _own_imports[key].watch.begin()
         return _own_imports[key]
 
     def _passed_over(self, error: BaseException) -> list[str]:

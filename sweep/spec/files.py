@@ -12,6 +12,7 @@ from pathlib import Path
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.own_code import OwnFile
 from sweep.methods.source import Source
 from sweep.spec.document import FILE_LIMIT
 from sweep.system.results_folders import holds_results
@@ -119,7 +120,7 @@ class Files:
     def source(self, use: str, table: object) -> Source:
         """The code that an entry's `use` names. To find all of it, this runs a plug-in's module."""
         source = dataclasses.replace(self.bare_source(use), settings=tuple(_texts_in(table)))
-        return source.completed(self._more_folders) if source.origin else source
+        return source.completed() if source.origin else source
 
     def bare_source(self, use: str) -> Source:
         """The same without the modules that it imports. Nothing is run."""
@@ -128,14 +129,10 @@ class Files:
             return Source(use)
         path = self._path(origin)
         folder = path.parent.resolve()
-        if origin.endswith(".py"):
-            return Source(use, read_file(path, FILE_LIMIT), folder, copy_name=path.name)
-        return Source(use, folder=folder)
-
-    @property
-    def _more_folders(self) -> list[Path]:
-        """A module may lie beside the sweep file too. A results folder has each by its plug-in."""
-        return [] if self._copies else [self._base.resolve()]
+        is_file = origin.endswith(".py")
+        plug_in = OwnFile(folder / path.name, read_file(path, FILE_LIMIT)) if is_file else None
+        # A module may lie beside the sweep file too. A results folder has each by its plug-in.
+        return Source(use, plug_in, (folder,) if self._copies else (folder, self._base.resolve()))
 
     def _path(self, given: str) -> Path:
         return self._base / expanded(self._copies.get(given, given))

@@ -46,7 +46,7 @@ def refuse_stored_code(source: Path) -> None:
         tables = validated(SweepKeys, document).algorithms
     for name, table in tables.items():
         stored = files.bare_source(str(table.get("use", name)))
-        if stored.origin and stored.with_companions().files:
+        if stored.origin and stored.gathered().files:
             raise InputError(
                 f"{folder} is a results folder, and this would run its plug-in {stored.origin}. "
                 "Only `run` and `replay` do that. Give the original sweep file instead."

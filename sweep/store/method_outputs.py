@@ -64,7 +64,7 @@ def drop_copied_outputs(folder: Path, sweep: Sweep, manifest: Manifest) -> None:
 def without_a_copy(source: Source, folder: Path, manifest: Manifest) -> Iterator[Path]:
     """The files that a source opens, and that were no part of it when the folder was run."""
     if copy := manifest.inputs.get(source.origin):
-        for name, file in source.companions.items():
+        for name, file in source.files.items():
             twin = folder / as_run_twin((Path(copy).parent / name).as_posix())
             if file.is_opened and not twin.exists():
                 yield file.path

@@ -22,8 +22,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.errors import InputError
-from sweep.methods.reads import has_changed
 from sweep.methods.record import OUTCOME, PLACE
+from sweep.methods.watch import has_changed
 from sweep.spec.columns import BlockRows
 from sweep.store.disk import write_atomically
 from sweep.store.formats import RowUpgrade

@@ -1,5 +1,6 @@
 """Folders that released versions wrote open whole, replay, and go on."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -15,7 +16,6 @@ import pytest
 from optuna_dashboard import get_note
 
 import sweep
-from sweep.methods.source import Source
 
 from harness import ROOT, Launched, rows, run_here, symsweep, write
 
@@ -180,7 +180,7 @@ def with_a_setting_named_size(folder):
     for file in ("inputs/climb.py", "sweep.toml", "manifest.json"):
         text = (folder / file).read_text()
         texts = text, text.replace("patience", "size")
-        digests = digests or [Source("a.py:A", each.encode()).digest() for each in texts]
+        digests = digests or [hashlib.sha256(each.encode()).hexdigest()[:16] for each in texts]
         (folder / file).write_text(texts[1].replace(*digests))
     for part in (folder / "runs").iterdir():
         table = pq.read_table(part).rename_columns({"patience": "size"})
