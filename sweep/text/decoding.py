@@ -1,5 +1,7 @@
 """The text of a file, however its editor encoded it."""
 
+from contextlib import suppress
+
 import chardet
 
 from sweep.errors import InputError
@@ -29,16 +31,10 @@ def decode(content: bytes, name: str) -> str:
         prefer_superset=True,
         no_match_encoding=None,
     )
-    refusal = InputError(
+    with suppress(UnicodeDecodeError):
+        if found["encoding"] and "\0" not in (text := content.decode(found["encoding"])):
+            return text.lstrip("\ufeff")
+    raise InputError(
         f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
         "Save it as plain text in UTF-8 (in a spreadsheet: as CSV UTF-8)."
     )
-    if found["encoding"] is None:
-        raise refusal
-    try:
-        text = content.decode(found["encoding"])
-    except UnicodeDecodeError:
-        raise refusal from None
-    if "\0" in text:
-        raise refusal
-    return text.lstrip("\ufeff")

@@ -3,7 +3,7 @@
 A small file can stand for billions of cells, and calamine ends its process when memory runs out.
 So `workbook.py` runs this file in a process of its own. It imports nothing of symsweep's, which
 would take a second and fill the limit on memory. It reads a `Request` from its standard input,
-and writes an `Answer` to its standard output, both pickled.
+and writes an `Answer` to its standard output, both pickled. Or it fails, and says why.
 """
 
 import contextlib
@@ -40,7 +40,6 @@ class Request(TypedDict):
 class Answer(TypedDict, total=False):
     """It ends at the first key that leaves no sheet to read."""
 
-    damage: str
     titles: list[str]  # Of all sheets.
     filled: list[str]  # Those that may be meant, and have data.
     shape: tuple[int, int]
@@ -178,10 +177,9 @@ def _main() -> None:
         with contextlib.suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(kind, (most, most))
     try:
-        answer = _unpack(request)
+        pickle.dump(_unpack(request), sys.stdout.buffer)
     except _DAMAGE as error:
-        answer = {"damage": str(error)}
-    pickle.dump(answer, sys.stdout.buffer)
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

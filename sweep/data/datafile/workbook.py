@@ -80,8 +80,6 @@ def _unpacked(content: bytes, name: str, wanted: str | None) -> unpacking.Answer
     if ended.returncode:
         raise _unreadable(name, ended.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     answer: unpacking.Answer = pickle.loads(ended.stdout)
-    if "damage" in answer:
-        raise _unreadable(name, answer["damage"])
     return answer
 
 

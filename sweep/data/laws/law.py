@@ -1,8 +1,8 @@
 """What a law is, and its two simplest kinds."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -16,33 +16,38 @@ Rows = tuple[engine.Floats, engine.Floats]  # x and y.
 _TEST_ROWS = range(1000, 10_001)
 
 
-class Law(Protocol):
+class Law(ABC):
     """A known function, and where its rows lie. They are the same on every CPU."""
 
-    @property
-    def formula(self) -> str:
-        """For people to read."""
+    formula: str  # For people to read.
+    inputs: tuple[str, ...]
+    training_rows: int
+    test_rows: int
+    has_closed_form = True
 
-    @property
+    @cached_property
     def term(self) -> Term | None:
-        """None where the function has no closed form."""
+        return read_law(self.formula, self.inputs) if self.has_closed_form else None
 
-    @property
-    def inputs(self) -> tuple[str, ...]: ...
-
-    @property
-    def training_rows(self) -> int: ...
-
-    @property
-    def test_rows(self) -> int: ...
-
+    @abstractmethod
     def sample(self, seed: int) -> engine.Problem: ...
 
+    @abstractmethod
     def fresh_rows(self, count: int) -> Rows:
         """Always the same points of the training region, which no run has."""
 
+    def _rows_at(self, x: engine.Floats) -> Rows:
+        assert self.term is not None
+        return x, portable.values(self.term, x)
 
-class Classic:
+    def _problem_at(self, x: engine.Floats) -> engine.Problem:
+        """The first of these points are for training, and the others for testing."""
+        _, y = self._rows_at(x)
+        cut = self.training_rows
+        return engine.Problem(self.formula, x[:cut], y[:cut], x[cut:], y[cut:])
+
+
+class Classic(Law):
     """One of the engine's benchmarks."""
 
     def __init__(self, name: str) -> None:
@@ -52,10 +57,7 @@ class Classic:
         self.inputs = ("x", "y", "z")[: benchmark.train.inputs]
         self.training_rows = benchmark.train.rows
         self.test_rows = benchmark.test.rows
-
-    @cached_property
-    def term(self) -> Term | None:
-        return None if "..." in self.formula else read_law(self.formula, self.inputs)
+        self.has_closed_form = "..." not in self.formula
 
     def sample(self, seed: int) -> engine.Problem:
         return engine.BENCHMARKS[self._name].sample(seed)
@@ -65,7 +67,7 @@ class Classic:
 
 
 @dataclass(frozen=True)
-class UniformLaw:
+class UniformLaw(Law):
     """A formula whose inputs are drawn uniformly, each from its own range."""
 
     formula: str
@@ -75,22 +77,17 @@ class UniformLaw:
     training_rows: int
 
     @cached_property
-    def term(self) -> Term:
-        return read_law(self.formula, self.inputs)
-
-    @property
-    def test_rows(self) -> int:
+    def test_rows(self) -> int:  # type: ignore[override]
         """A quarter of all rows, within limits."""
         return min(max(self.training_rows // 3, _TEST_ROWS[0]), _TEST_ROWS[-1])
 
     def sample(self, seed: int) -> engine.Problem:
-        x, y = self._draw(self.training_rows + self.test_rows, np.random.default_rng((seed, 0)))
-        cut = self.training_rows
-        return engine.Problem(self.formula, x[:cut], y[:cut], x[cut:], y[cut:])
+        count = self.training_rows + self.test_rows
+        return self._problem_at(self._draw(count, np.random.default_rng((seed, 0))))
 
     def fresh_rows(self, count: int) -> Rows:
-        return self._draw(count, np.random.default_rng((0, 2)))
+        return self._rows_at(self._draw(count, np.random.default_rng((0, 2))))
 
-    def _draw(self, count: int, rng: np.random.Generator) -> Rows:
-        x = self.lows + np.subtract(self.highs, self.lows) * rng.random((count, len(self.inputs)))
-        return x, portable.values(self.term, x)
+    def _draw(self, count: int, rng: np.random.Generator) -> engine.Floats:
+        widths = np.subtract(self.highs, self.lows)
+        return np.asarray(self.lows + widths * rng.random((count, len(self.inputs))))

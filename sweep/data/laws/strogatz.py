@@ -8,10 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import engine
-from sweep.data.laws.law import Rows
-from sweep.formula import portable
-from sweep.formula.reading import read_law
-from sweep.formula.terms import Term
+from sweep.data.laws.law import Law, Rows
 
 _STEP = 0.01  # The share of the way from one state to another at which a fresh row lies.
 _RATES_OF_CHANGE = {  # Of x, and of y.
@@ -26,7 +23,7 @@ _RATES_OF_CHANGE = {  # Of x, and of y.
 
 
 @dataclass(frozen=True)
-class Strogatz:
+class Strogatz(Law):
     """A rate of change at a system's 400 recorded states. Each seed splits them anew."""
 
     system: str
@@ -35,24 +32,17 @@ class Strogatz:
     training_rows = 300
     test_rows = 100
 
-    @functools.cached_property
-    def term(self) -> Term:
-        return read_law(self.formula, self.inputs)
-
     def sample(self, seed: int) -> engine.Problem:
         states = _states(self.system)
-        x = states[np.random.default_rng((seed, 0)).random(len(states)).argsort()]
-        y = portable.values(self.term, x)
-        cut = self.training_rows
-        return engine.Problem(self.formula, x[:cut], y[:cut], x[cut:], y[cut:])
+        order = np.random.default_rng((seed, 0)).random(len(states)).argsort()
+        return self._problem_at(states[order])
 
     def fresh_rows(self, count: int) -> Rows:
         """Each lies a small step from one state towards another."""
         states = _states(self.system)
         draws = np.random.default_rng((0, 2)).random((2, count))
         start, towards = states[(draws * len(states)).astype(int)]
-        x = start + _STEP * (towards - start)
-        return x, portable.values(self.term, x)
+        return self._rows_at(start + _STEP * (towards - start))
 
 
 def strogatz_laws() -> dict[str, Strogatz]:
