@@ -5,6 +5,7 @@ does the same, but takes long over large formulas, and does not keep the order t
 """
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -33,15 +34,9 @@ def _polynomial(term: Term) -> Polynomial:
         case "sum":
             return _sum(arguments)
         case "product":
-            result = arguments[0]
-            for factor in arguments[1:]:
-                result = _product(result, factor, 1)
-            return result
+            return reduce(_product, arguments)
         case "power":
-            result = arguments[0]
-            for _ in range(int(term.value) - 1):
-                result = _product(result, arguments[0], 1)
-            return result
+            return reduce(_product, arguments * int(term.value))
         case "quotient" if arguments[1]:
             return _product(arguments[0], arguments[1], -1)
         case "pdiv" if not arguments[1] or arguments[0] == arguments[1]:
@@ -86,7 +81,7 @@ def _sum(summands: list[Polynomial]) -> Polynomial:
     return _nonzero(total)
 
 
-def _product(left: Polynomial, right: Polynomial, exponent: int) -> Polynomial:
+def _product(left: Polynomial, right: Polynomial, exponent: int = 1) -> Polynomial:
     """`left * right**exponent`, for an exponent of 1 or -1. Only numbers are distributed."""
     if not left or not right:
         return {}

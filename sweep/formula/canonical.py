@@ -7,6 +7,7 @@ and protection is dropped. SymPy itself takes far longer over this than a short 
 
 import math
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +52,7 @@ def canonical(term: Term) -> Node:
         case "sum":
             return _add(arguments)
         case "product":
-            for factor in arguments[1:]:
-                first = _multiply(first, factor)
-            return first
+            return reduce(_multiply, arguments)
         case "minus":
             return _multiply(-1.0, first)
         case "pdiv" if arguments[1] == 0:

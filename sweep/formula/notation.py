@@ -46,6 +46,7 @@ class Notation(ABC):
     PLUS: str
     MINUS: str
     NEGATIVE: str
+    BRACKETS: str  # With %s for what they hold.
 
     def __init__(self, inputs: Sequence[str]) -> None:
         self.inputs = inputs
@@ -75,7 +76,7 @@ class Notation(ABC):
     def operand(self, term: Term, binding: int) -> str:
         """The term, in brackets unless it holds together at least as tightly as `binding`."""
         written = self.write(term)
-        return written if self.binding(term) >= binding else self.brackets(written)
+        return written if self.binding(term) >= binding else self.BRACKETS % written
 
     def binding(self, term: Term) -> int:
         loose = {"sum": SUM, "minus": SUM, "product": PRODUCT, "quotient": PRODUCT}
@@ -92,9 +93,6 @@ class Notation(ABC):
 
     @abstractmethod
     def name(self, name: str) -> str: ...
-
-    @abstractmethod
-    def brackets(self, inside: str) -> str: ...
 
     @abstractmethod
     def times(self, factor: Term) -> str:
@@ -116,6 +114,7 @@ class Text(Notation):
     PLUS = " + "
     MINUS = " - "
     NEGATIVE = "-"
+    BRACKETS = "(%s)"
 
     def __init__(self, inputs: Sequence[str]) -> None:
         super().__init__(inputs)
@@ -129,9 +128,6 @@ class Text(Notation):
 
     def name(self, name: str) -> str:
         return name if is_plain_name(name) else "`" + name.replace("`", "``") + "`"
-
-    def brackets(self, inside: str) -> str:
-        return f"({inside})"
 
     def times(self, factor: Term) -> str:
         return "*"

@@ -7,7 +7,7 @@ import numpy as np
 
 import engine
 from sweep.formula import portable
-from sweep.formula.terms import CHOPPED, Term, combine, evaluate, number
+from sweep.formula.terms import CHOPPED, Term, combine, evaluate, number, unsigned
 
 _PLAIN = {"pdiv": "quotient", "plog": "log"}
 
@@ -39,13 +39,9 @@ def _with_constants_worked_out(term: Term) -> Term:
         return term
     arguments = [_with_constants_worked_out(argument) for argument in term.arguments]
     result = combine(term.operation, arguments, term.value)
-    if all(map(_is_number, arguments)):
+    if all(unsigned(each).operation == "number" for each in arguments):
         return number(portable.values(result, np.zeros((1, 0)))[0])
     return result
-
-
-def _is_number(term: Term) -> bool:
-    return term.operation == "number" or (term.operation == "minus" and _is_number(*term.arguments))
 
 
 def _without_idle_protection(term: Term, acting: set[int]) -> Term:

@@ -1,6 +1,7 @@
 """The shortest way to write a formula that still gives its figures."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -87,14 +88,8 @@ def _without_specks(term: Term, parts: Sequence[ScoredRows]) -> Term:
 
 def _fewest(enough: int, is_enough: Callable[[int], bool]) -> int:
     """Bisect for a small count of digits that is enough, given one that is."""
-    too_few = 0
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        if is_enough(middle):
-            enough = middle
-        else:
-            too_few = middle
-    return enough
+    fewer = range(enough - 1, 0, -1)
+    return enough - bisect_left(fewer, True, key=lambda digits: not is_enough(digits))
 
 
 def _numbers(term: Term) -> list[float]:

@@ -40,6 +40,11 @@ class Typeset(Notation):
     EQUALS: str
     AT_MOST: str
     ABOUT: str
+    # These have a %s for each of their pieces.
+    FRACTION: str
+    RAISED: str
+    SUBSCRIPT: str
+    CASES: str  # A call, its value under a condition, that condition, and its value otherwise.
 
     def __init__(self, inputs: Sequence[str], letter: str = "u") -> None:
         """A term "part" is written as this letter with a number, in place of its argument."""
@@ -66,7 +71,7 @@ class Typeset(Notation):
 
     def _define(self, function: str, guard: Guard) -> str:
         relation = self.EQUALS if guard.limit == ZERO else self.AT_MOST
-        return self.definition(
+        return self.CASES % (
             self.call(function, guard.arguments),
             self.write(guard.protected),
             self.write(guard.tested) + relation + self.write(guard.limit),
@@ -87,13 +92,18 @@ class Typeset(Notation):
             return self.INVISIBLE_TIMES
         return self.DOT
 
-    def base(self, term: Term) -> str:
-        """What is raised to a power. Without brackets, sin(x)² could mean sin(x²)."""
-        written = self.write(term)
-        return written if term.operation in ("input", "part", "abs") else self.brackets(written)
+    def quotient(self, above: Term, below: Term) -> str:
+        return self.FRACTION % (self.write(above), self.write(below))
 
-    @abstractmethod
-    def part(self, index: int) -> str: ...
+    def power(self, base: Term, exponent: Term) -> str:
+        """Without brackets, sin(x)² could mean sin(x²)."""
+        written = self.write(base)
+        if base.operation not in ("input", "part", "abs"):
+            written = self.BRACKETS % written
+        return self.RAISED % (written, self.write(exponent))
+
+    def part(self, index: int) -> str:
+        return self.SUBSCRIPT % (self.letter, index)
 
     @abstractmethod
     def words(self, text: str) -> str: ...
@@ -101,9 +111,6 @@ class Typeset(Notation):
     @abstractmethod
     def words_width(self, text: str) -> float:
         """In ems."""
-
-    @abstractmethod
-    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str: ...
 
 
 class Latex(Typeset):
@@ -119,6 +126,11 @@ class Latex(Typeset):
     EQUALS = " = "
     AT_MOST = r" \le "
     ABOUT = r" \approx "
+    BRACKETS = r"\left(%s\right)"
+    FRACTION = r"\frac{%s}{%s}"
+    RAISED = "%s^{%s}"
+    SUBSCRIPT = "%s_{%s}"
+    CASES = r"%s = \begin{cases} %s & \text{if } %s \\ %s & \text{otherwise} \end{cases}"
 
     def number(self, value: float) -> str:
         if not math.isfinite(value):
@@ -132,32 +144,16 @@ class Latex(Typeset):
         text = self.words(name)
         return text if needs_no_box(name) else rf"\boxed{{{text}}}"
 
-    def part(self, index: int) -> str:
-        return f"{self.letter}_{{{index}}}"
-
     def words(self, text: str) -> str:
         return rf"\text{{{latex_text(text)}}}"
 
     def words_width(self, text: str) -> float:
         return text_width(text)
 
-    def brackets(self, inside: str) -> str:
-        return rf"\left({inside}\right)"
-
-    def quotient(self, above: Term, below: Term) -> str:
-        return rf"\frac{{{self.write(above)}}}{{{self.write(below)}}}"
-
-    def power(self, base: Term, exponent: Term) -> str:
-        return f"{self.base(base)}^{{{self.write(exponent)}}}"
-
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         inside = ", ".join(map(self.write, arguments))
         latex = _LATEX[function]
-        return latex.replace("#", inside) if "#" in latex else latex + self.brackets(inside)
-
-    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:
-        cases = rf"{protected} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
-        return rf"{call} = \begin{{cases}} {cases} \end{{cases}}"
+        return latex.replace("#", inside) if "#" in latex else latex + self.BRACKETS % inside
 
 
 class Mathml(Typeset):
@@ -173,6 +169,16 @@ class Mathml(Typeset):
     EQUALS = "<mo>=</mo>"
     AT_MOST = "<mo>≤</mo>"
     ABOUT = "<mo>≈</mo>"
+    BRACKETS = "<mrow><mo>(</mo>%s<mo>)</mo></mrow>"
+    FRACTION = "<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>"
+    RAISED = "<msup>%s<mrow>%s</mrow></msup>"
+    SUBSCRIPT = "<msub><mi>%s</mi><mn>%s</mn></msub>"
+    CASES = (
+        "<mrow>%s<mo>=</mo><mrow><mo>{</mo><mtable>"
+        "<mtr><mtd>%s</mtd><mtd><mtext>if&#xA0;</mtext>%s</mtd></mtr>"
+        "<mtr><mtd>%s</mtd><mtd><mtext>otherwise</mtext></mtd></mtr>"
+        "</mtable></mrow></mrow>"
+    )
     _BOX = "border: 1px solid; border-radius: 0.2em; padding: 0.15em 0.25em; margin: 0.1em"
 
     def formula(self, term: Term) -> str:
@@ -192,9 +198,6 @@ class Mathml(Typeset):
             return f"<mi>{html.escape(name)}</mi>"
         return f'<mi mathvariant="normal" style="{self._BOX}">{html.escape(name)}</mi>'
 
-    def part(self, index: int) -> str:
-        return f"<msub><mi>{self.letter}</mi><mn>{index}</mn></msub>"
-
     def words(self, text: str) -> str:
         return f"<mtext>{html.escape(text).replace(' ', '&#xA0;')}</mtext>"
 
@@ -203,15 +206,6 @@ class Mathml(Typeset):
             text_width(each) if needs_no_font(each) else 0.65 * cell_len(each) for each in text
         )
 
-    def brackets(self, inside: str) -> str:
-        return _row(f"<mo>(</mo>{inside}<mo>)</mo>")
-
-    def quotient(self, above: Term, below: Term) -> str:
-        return f"<mfrac>{_row(self.write(above))}{_row(self.write(below))}</mfrac>"
-
-    def power(self, base: Term, exponent: Term) -> str:
-        return f"<msup>{self.base(base)}{_row(self.write(exponent))}</msup>"
-
     def call(self, function: str, arguments: Sequence[Term]) -> str:
         inside = "<mo>,</mo>".join(map(self.write, arguments))
         if function == "abs":
@@ -219,14 +213,7 @@ class Mathml(Typeset):
         if function == "sqrt":
             return f"<msqrt>{inside}</msqrt>"
         name = re.findall(r"\w+", _LATEX[function])[-1]  # The word that LaTeX prints.
-        return _row(f"<mi>{name}</mi><mo>&#x2061;</mo>{self.brackets(inside)}")
-
-    def definition(self, call: str, protected: str, condition: str, otherwise: str) -> str:
-        cases = (
-            f"<mtr><mtd>{protected}</mtd><mtd><mtext>if&#xA0;</mtext>{condition}</mtd></mtr>"
-            f"<mtr><mtd>{otherwise}</mtd><mtd><mtext>otherwise</mtext></mtd></mtr>"
-        )
-        return _row(f"{call}<mo>=</mo>" + _row(f"<mo>{{</mo><mtable>{cases}</mtable>"))
+        return _row(f"<mi>{name}</mi><mo>&#x2061;</mo>{self.BRACKETS % inside}")
 
 
 def _row(inside: str) -> str:

@@ -291,6 +291,22 @@ def test_sympy_gets_plain_symbols_and_no_complex_parts():
     assert symbolic.free_symbols == {symbol}
 
 
+@pytest.mark.parametrize("function", ["min", "max"])
+def test_sympy_gets_a_minimum_or_maximum_of_what_is_no_number(function):
+    x = np.linspace(0.1, 0.9, 10)
+    expression = formula_of(f"{function}(x0, asin(2))", x, x).to_sympy()
+    assert np.isnan(read_sympy(expression, {"x": x})).all()
+
+
+@pytest.mark.filterwarnings("error::numpy.exceptions.ComplexWarning")
+def test_sympy_takes_no_detour_through_complex_numbers():
+    x = np.random.default_rng(0).uniform(-1, 1, 40)
+    formula = formula_of("abs(abs(1.5*x0)**erf(x0))", x, names=["not an identifier"])
+    values = read_sympy(formula.to_sympy(), {"not an identifier": x})
+    assert values.dtype == float
+    assert values == pytest.approx(formula.predict(x))
+
+
 def test_sympy_keeps_every_bit_through_lambdify():
     formula = formula_of("0.30000000000000004*x0", [1, 2, 3, 4])
     assert sympy.lambdify(sympy.Symbol("x"), formula.to_sympy())(1.0) == 0.1 + 0.2
