@@ -59,9 +59,7 @@ class Contents:
         self.by_problem = self._listed(problem_tables.main_table(findings, series))
         self.problems = self._listed(problem_tables.detail_table(findings, series))
         self.fits = {fit.problem: fit for fit in offered_fits(findings)}
-        self.fit_plots = {
-            problem: self._add(fit.chart(f"fit-{problem}")) for problem, fit in self.fits.items()
-        }
+        self.fit_plots = {problem: self._add(fit.chart()) for problem, fit in self.fits.items()}
         self.audit = {title: self._listed(each) for title, each in audit_tables(findings).items()}
 
     def figures(self) -> Iterable[Chart]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from sweep.analysis import stats
 from sweep.analysis.findings import Findings
@@ -128,7 +128,7 @@ def _charts(
             yield Chart(
                 f"{objective.name}-against-{clock.name}",
                 f"{caption}{bands} {_on_smaller_budgets(findings, series)}{more}{note}",
-                functools.partial(_draw, plot, objective),
+                functools.partial(drawing.one_panel, 2.3, _draw, plot, objective),
             )
 
 
@@ -164,9 +164,7 @@ def _has_band(curve: Any) -> bool:
     return bool(np.isfinite(curve).all())
 
 
-def _draw(plot: _Plot, objective: Objective) -> Figure:
-    figure = drawing.new_figure(2.3)
-    axes = figure.subplots()
+def _draw(axes: Axes, plot: _Plot, objective: Objective) -> drawing.Legend:
     handles = {}
     is_crowded = len(plot.series) > _FEW_SERIES
     for number, each in enumerate(plot.series):
@@ -181,5 +179,4 @@ def _draw(plot: _Plot, objective: Objective) -> Figure:
     axes.set(xscale="log", xlabel=plot.clock.name)
     drawing.log_ticks(axes.xaxis, plot.marks[0], plot.marks[-1], most=5)
     drawing.score_axis(axes, objective)
-    drawing.legend_below(figure, handles)
-    return figure
+    return handles

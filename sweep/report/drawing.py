@@ -4,7 +4,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,23 +13,35 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import (
-    FuncFormatter,
-    LogLocator,
-    MaxNLocator,
-    NullLocator,
-)
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from rich.cells import cell_len
 
 from sweep.report import fonts
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import printable, shortened
 
+Legend = dict[str, Any]  # What was drawn, by its label.
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers. In grey they do not, so
 # whatever has a colour of its own also has a marker of its own.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 MARKERS = "osD^vPX<>ph*"
 COLUMN = 3.15  # Inches: just within the narrowest of the usual two-column layouts.
+
+# How trials are marked.
+WINNER: dict[str, Any] = {
+    "marker": "*",
+    "s": 90,
+    "linewidths": 0.6,
+    "c": "#F0E442",
+    "edgecolors": "k",
+    "zorder": 5,
+}
+FAILED: dict[str, Any] = {"marker": "x", "s": 14, "c": "#CC0000", "linewidths": 0.8, "zorder": 4}
+SOME_FAILED: dict[str, Any] = FAILED | {"marker": "+", "s": 24}
+FAILED_LABEL, SOME_FAILED_LABEL = "every run failed", "some runs failed"
+FAILING_COLOUR, FAILING_LABEL = "#F4C7C3", "runs fail"
+BASELINE: dict[str, Any] = {"color": "0.3", "linestyle": ":", "linewidth": 1}
 
 _DASHES = "-", "--", "-.", ":"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -87,6 +99,13 @@ def wrapped(text: str, width: int, most: int = 3) -> str:
 def new_figure(height: float, width: float = COLUMN) -> Figure:
     """It has no title, which is the caption's job. A legend adds to its height."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def one_panel(height: float, draw: Callable[..., Legend], *arguments: Any) -> Figure:
+    """The figure of `draw(axes, *arguments)`, with its legend."""
+    figure = new_figure(height)
+    legend_below(figure, draw(figure.subplots(), *arguments))
+    return figure
 
 
 def colour(number: int) -> str:
@@ -153,7 +172,7 @@ def score_axis(axes: Axes, objective: Objective, is_change: bool = False) -> Non
     axes.set_axisbelow(True)
 
 
-def legend_below(figure: Figure, handles: dict[str, Any]) -> None:
+def legend_below(figure: Figure, handles: Legend) -> None:
     """In as many columns as fit."""
     line = int(_LEGEND_LINE * figure.get_figwidth() / COLUMN)
     labels = [wrapped(label, line - 4, most=5) for label in handles]

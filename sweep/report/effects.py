@@ -1,27 +1,16 @@
 """Each setting's effect on the search's surface, with the other settings at the winner's."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import exploratory
-from sweep.report.setting_axes import (
-    BASELINE,
-    FAILING_COLOUR,
-    FAILING_LABEL,
-    WINNER,
-    SettingAxes,
-    in_sheets,
-    label_scores,
-    new_panels,
-)
+from sweep.report.setting_axes import SettingAxes, panel_charts
 from sweep.surface.landscape import BAND
 
 _MOST_PANELS = 12
@@ -47,8 +36,7 @@ def effect_charts(findings: Findings, name: str) -> Iterator[Chart]:
         "value, with the 95% band of that change. The plateau can be wider than the curve "
         f"suggests, since there other settings may follow.{more} {exploratory(findings, name)}"
     )
-    for ending, keys in in_sheets(effects.keys):
-        yield Chart(f"{name}-effects{ending}", caption, partial(effects.draw, keys))
+    return panel_charts(f"{name}-effects", caption, effects.keys, effects.draw, effects.score_axis)
 
 
 class _Effects:
@@ -62,23 +50,15 @@ class _Effects:
         shown = [key for key in self._exploration.by_importance if key in self._varied]
         self.keys = [key for key in shown if dimensions[key].size > 1][:_MOST_PANELS]
 
-    def draw(self, keys: list[str]) -> Figure:
-        objective = self._findings.objective
-        figure, panels = new_panels(len(keys))
-        handles: dict[str, Any] = {}
-        for axes, key in zip(panels, keys, strict=True):
-            handles |= self._draw_panel(axes, key, is_small=len(keys) > 1)
-        for axes in panels:
-            drawing.score_axis(axes, objective, is_change=True)
-            if objective.is_rate:
-                axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}")
-        star = self.axes.star.noun
+    def score_axis(self, axes: Axes) -> None:
+        objective, star = self._findings.objective, self.axes.star.noun
+        drawing.score_axis(axes, objective, is_change=True)
+        if objective.is_rate:
+            axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}")
         change = f"− the {star}'s (points)" if objective.is_rate else f"÷ the {star}'s"
-        label_scores(panels, f"{objective.label} {change}")
-        drawing.legend_below(figure, handles)
-        return figure
+        axes.set_ylabel(f"{objective.label} {change}")
 
-    def _draw_panel(self, axes: Axes, key: str, is_small: bool) -> dict[str, Any]:
+    def draw(self, axes: Axes, key: str, is_small: bool) -> drawing.Legend:
         objective, colour = self._findings.objective, drawing.COLOURS[0]
         row = self._landscape.row(self._varied)
         levels, excess, is_usable, fails = self._landscape.slice(key, row)
@@ -88,7 +68,7 @@ class _Effects:
         value, low, high = (objective.in_units(change + z * excess.error) for z in (0, -BAND, BAND))
         plateau = [self.axes.place(key, each) for each in self._exploration.plateau[key] or []]
 
-        handles: dict[str, Any] = {}
+        handles: drawing.Legend = {}
         if self.axes.is_numeric(key):
             marker = "" if isinstance(self.axes.space[key], dict) else "."
             (curve,) = axes.plot(x, value, color=colour, marker=marker)
@@ -100,11 +80,13 @@ class _Effects:
         for span in self._plateau_spans(key, x, plateau):
             handles["plateau"] = axes.axvspan(*span, **_PLATEAU)
         for span in self._spans(key, x, fails):
-            handles[FAILING_LABEL] = axes.axvspan(*span, color=FAILING_COLOUR, zorder=0)
+            handles[drawing.FAILING_LABEL] = axes.axvspan(
+                *span, color=drawing.FAILING_COLOUR, zorder=0
+            )
         own = self.axes.place(key, self._varied[key])
-        handles[self.axes.star.label] = axes.scatter(own, objective.in_units(0.0), **WINNER)
+        handles[self.axes.star.label] = axes.scatter(own, objective.in_units(0.0), **drawing.WINNER)
         if not np.isnan(baseline := self.axes.baseline(key)):
-            handles["baseline"] = axes.axvline(baseline, **BASELINE)
+            handles["baseline"] = axes.axvline(baseline, **drawing.BASELINE)
         self.axes.label(axes, "x", key, is_small)
         if len(self.axes.space) > 1 and self._landscape.shows_an_effect:
             axes.set_xlabel(

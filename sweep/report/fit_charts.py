@@ -1,9 +1,7 @@
 """The pictures of one fit: the formula among its rows, its residuals, and the front."""
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import engine
@@ -18,9 +16,9 @@ _DECADES = 1000  # A positive axis that spans this ratio is logarithmic.
 _BLUE, _ORANGE = drawing.COLOURS[:2]
 
 
-def agreement(fit: TableFit) -> Figure:
+def agreement(axes: Axes, fit: TableFit) -> drawing.Legend:
     """A formula of one input as a curve; any other as predicted against observed."""
-    figure, axes = _new_axes()
+    axes.locator_params(nbins=5)
     task = fit.task
     formula = fit.chosen.formula
     rows = _shown_rows(fit)
@@ -50,12 +48,11 @@ def agreement(fit: TableFit) -> Figure:
         curve = np.where((curve < low) | (curve > high), np.nan, curve)
     [drawn] = axes.plot(line, curve, color=_ORANGE, linewidth=1, zorder=4)
     labels["equal" if column is None else "formula"] = drawn
-    drawing.legend_below(figure, labels)
-    return figure
+    return labels
 
 
-def residuals(fit: TableFit) -> Figure:
-    figure, axes = _new_axes()
+def residuals(axes: Axes, fit: TableFit) -> drawing.Legend:
+    axes.locator_params(nbins=5)
     task = fit.task
     rows = _shown_rows(fit)
     predicted = fit.chosen.formula.predict(task.x[rows])
@@ -68,12 +65,11 @@ def residuals(fit: TableFit) -> Figure:
     labels = _dots(axes, fit, along, errors, zorder=1)
     axes.set(xlabel=drawing.wrapped(name, _ACROSS), ylabel=f"observed − predicted{unit}")
     axes.set_xscale(_scale(along))
-    drawing.legend_below(figure, labels)
-    return figure
+    return labels
 
 
-def front(fit: TableFit) -> Figure:
-    figure, axes = _new_axes()
+def front(axes: Axes, fit: TableFit) -> drawing.Legend:
+    axes.locator_params(nbins=5)
     sizes = [member.size for member in fit.front]
     errors = np.array([member.errors.rms for member in fit.front], float)
     floor = 1e-16 * np.nanmax(errors) or 1e-16  # An exact formula may have no error at all.
@@ -84,15 +80,7 @@ def front(fit: TableFit) -> Figure:
     axes.set(xlabel="size (nodes)", ylabel=fit.task.error_name, yscale="log")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     drawing.log_ticks(axes.yaxis, *axes.get_ylim())
-    drawing.legend_below(figure, {"best of its size": steps, "chosen": ring})
-    return figure
-
-
-def _new_axes() -> tuple[Figure, Axes]:
-    figure = drawing.new_figure(2.4)
-    axes = figure.subplots()
-    axes.locator_params(nbins=5)
-    return figure, axes
+    return {"best of its size": steps, "chosen": ring}
 
 
 def _name_axes(axes: Axes, across: str, upright: str) -> None:
@@ -111,7 +99,7 @@ def _shown_rows(fit: TableFit) -> Positions:
 
 def _dots(
     axes: Axes, fit: TableFit, across: engine.Floats, upright: engine.Floats, zorder: int
-) -> dict[str, Artist]:
+) -> drawing.Legend:
     """Draw the rows that are shown, and give their entry for the legend."""
     opacity = 1.0 if len(across) <= _MOST_BARS else 0.4
     dots = axes.scatter(across, upright, 9, _BLUE, lw=0, alpha=opacity, zorder=zorder)

@@ -69,7 +69,7 @@ def write_fit(fit: TableFit, folder: Path, read: str) -> None:
     with drawing.styled():
         charts = fit_charts.agreement, fit_charts.residuals, fit_charts.front
         for picture, draw in zip(_PICTURES, charts, strict=True):
-            figure = draw(fit)
+            figure = drawing.one_panel(2.4, draw, fit)
             files = drawing.as_files(figure)
             png = io.BytesIO()
             figure.savefig(png, format="png", dpi=300)

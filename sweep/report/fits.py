@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import engine
 from sweep.analysis.findings import Findings
 from sweep.data.dataset import Dataset
 from sweep.data.synthetic import Synthetic
-from sweep.formula import Formula, r2_text
+from sweep.formula import r2_text
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import unconfirmed
@@ -22,17 +21,38 @@ from sweep.text.phrases import settings_text
 _MOST_POINTS = 300
 
 
-@dataclass
 class Fit:
-    problem: str
-    entry: str
-    run_id: str
-    origin: str  # The entry and settings that found the formula, and how it was chosen.
-    formula: Formula
-    parts: list[str]  # The rows on which its R² is given. The last are the ones that are drawn.
-    about: str
-    linear_r2: str | None  # For data files only.
-    warning: str  # That it is unconfirmed, if it is.
+    """A run's formula, with what the report says of it."""
+
+    def __init__(self, findings: Findings, run: dict[str, Any]) -> None:
+        self.problem: str = run["problem"]
+        self.entry: str = run["algorithm"]
+        self.run_id: str = run["run_id"]
+        self.formula = findings.formula(self.run_id)
+        confirmed = findings.conclusions.entries[self.entry].is_confirmed
+        self.warning = unconfirmed(confirmed)
+        # The rows on which its R² is given. The last are the ones that are drawn.
+        self.parts = list(self.formula.parts)
+        self.linear_r2 = None  # For data files only.
+        if isinstance(problem := findings.problem(self.problem), Dataset):
+            if not confirmed:  # Until then, nobody may see how a formula does on the test rows.
+                self.parts.remove("test")
+            self.about = f"{problem.read} All figures are for this one split."
+            self.linear_r2 = r2_text(_linear_nmse(problem.sample(confirmed, run["seed"])))
+            chosen_on = f"their {'validation' if 'validation' in self.parts else 'training'} rows"
+        else:
+            assert isinstance(problem, Synthetic)
+            noise = f", with noise {problem.noise:g} on the training rows" if problem.noise else ""
+            self.about = f"The true formula is {problem.target} = {problem.law.formula}{noise}."
+            chosen_on = "fresh points of the training range"
+        source = self.entry
+        if varied := json.loads(run["varied"]):
+            role = "recommended" if confirmed else "leading"
+            source += f" with its {role} {settings_text(varied)}"
+        self.origin = (
+            f"This formula is from {source}. It is the smallest of those with nearly the lowest "
+            f"error on {chosen_on}."
+        )
 
     @property
     def held_out(self) -> str:
@@ -51,19 +71,16 @@ class Fit:
     def _is_one_curve(self) -> bool:
         return len(self.formula.inputs) == 1 and self.linear_r2 is None
 
-    def chart(self, name: str) -> Chart:
+    def chart(self) -> Chart:
         what = "beside the target" if self._is_one_curve else f"against the {self.held_out} rows"
-        return Chart(name, f"{self.problem}: the offered formula {what}.{self.warning}", self._draw)
+        caption = f"{self.problem}: the offered formula {what}.{self.warning}"
+        return Chart(f"fit-{self.problem}", caption, partial(drawing.one_panel, 2.3, self._draw))
 
-    def _draw(self) -> Figure:
-        figure = drawing.new_figure(2.3)
-        axes = figure.subplots()
-        handles = self._draw_curve(axes) if self._is_one_curve else self._draw_agreement(axes)
+    def _draw(self, axes: Axes) -> drawing.Legend:
         axes.locator_params(nbins=5)
-        drawing.legend_below(figure, handles)
-        return figure
+        return self._draw_curve(axes) if self._is_one_curve else self._draw_agreement(axes)
 
-    def _draw_curve(self, axes: Axes) -> dict[str, Any]:
+    def _draw_curve(self, axes: Axes) -> drawing.Legend:
         (train_x, train_y), (x, y) = (self.formula.parts[part] for part in ("training", "test"))
         order = np.argsort(x[:, 0])
         x, y = x[order], y[order]
@@ -78,7 +95,7 @@ class Fit:
             ),
         }
 
-    def _draw_agreement(self, axes: Axes) -> dict[str, Any]:
+    def _draw_agreement(self, axes: Axes) -> drawing.Legend:
         x, observed = self.formula.parts[self.held_out]
         predicted = self._predict(x)
         low, high = limits = _range(observed)
@@ -127,31 +144,4 @@ def offered_fits(findings: Findings, only: Collection[str] | None = None) -> lis
     answer = findings.conclusions
     problems = answer.problems if answer.is_confirmed else answer.tuning_problems
     runs = (findings.best_run(name) for name in problems if only is None or name in only)
-    return [_fit(findings, findings.row(run_id)) for run_id in runs if run_id]
-
-
-def _fit(findings: Findings, run: dict[str, Any]) -> Fit:
-    problem, formula = run["problem"], findings.formula(run["run_id"])
-    confirmed = findings.conclusions.entries[run["algorithm"]].is_confirmed
-    origin = f"This formula is from {run['algorithm']}"
-    if varied := json.loads(run["varied"]):
-        origin += f" with its {'recommended' if confirmed else 'leading'} {settings_text(varied)}"
-    origin += ". It is the smallest of those with nearly the lowest error on "
-    if isinstance(dataset := findings.problem(problem), Dataset):
-        # Until confirmation has ended, nobody may see how a formula does on the test rows.
-        parts = [part for part in formula.parts if confirmed or part != "test"]
-        origin += "their validation rows." if "validation" in parts else "their training rows."
-        about = f"{dataset.read} All figures are for this one split."
-        reference = r2_text(_linear_nmse(dataset.sample(confirmed, run["seed"])))
-    else:
-        parts, reference = list(formula.parts), None
-        origin += "fresh points of the training range."
-        assert isinstance(dataset, Synthetic)
-        about = f"The true formula is {dataset.target} = {dataset.law.formula}"
-        if dataset.noise:
-            about += f", with noise {dataset.noise:g} on the training rows"
-        about += "."
-    note = unconfirmed(confirmed)
-    return Fit(
-        problem, run["algorithm"], run["run_id"], origin, formula, parts, about, reference, note
-    )
+    return [Fit(findings, findings.row(run_id)) for run_id in runs if run_id]

@@ -9,21 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import exploratory
-from sweep.report.setting_axes import (
-    FAILED,
-    FAILED_LABEL,
-    FAILING_COLOUR,
-    FAILING_LABEL,
-    WINNER,
-    SettingAxes,
-)
+from sweep.report.setting_axes import SettingAxes
 from sweep.surface.process import evenly
 
 _BALANCE = "cut_points", "fragments"  # Tabu search's k and n.
@@ -54,7 +46,7 @@ def map_charts(findings: Findings, name: str) -> Iterator[Chart]:
             f"{name}: the surface over {pair[0]} and {pair[1]}{others}; darker is better. It is "
             f"less sure where trials are few, and blank where settings are impossible.{moves} "
             f"{exploratory(findings, name)}",
-            functools.partial(_draw, findings, name, pair),
+            functools.partial(drawing.one_panel, 2.4, draw_map, findings, name, pair),
         )
 
 
@@ -64,14 +56,7 @@ def _is_balance(findings: Findings, name: str, pair: tuple[str, str]) -> bool:
     return pair == _BALANCE and all(min(space.dimensions[key].extremes()) >= 1 for key in pair)
 
 
-def _draw(findings: Findings, name: str, pair: tuple[str, str]) -> Figure:
-    figure = drawing.new_figure(2.4)
-    drawing.legend_below(figure, draw_map(figure.subplots(), findings, name, pair))
-    return figure
-
-
-def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -> dict[str, Any]:
-    """Returns what the legend should show."""
+def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -> drawing.Legend:
     setting_axes = SettingAxes(findings, name)
     axes.use_sticky_edges = False
     axes.margins(0.04)
@@ -86,15 +71,15 @@ def draw_map(axes: Axes, findings: Findings, name: str, pair: tuple[str, str]) -
     dots = np.array([places(searched.varied[position]) for position in shown])
     has_result = searched.has_result[shown]
     dot: dict[str, Any] = {"s": 7 if len(dots) <= 150 else 3, "c": "w", "linewidths": 0.3}
-    handles: dict[str, Any] = {"trial": axes.scatter(*dots[has_result].T, edgecolors="k", **dot)}
+    handles: drawing.Legend = {"trial": axes.scatter(*dots[has_result].T, edgecolors="k", **dot)}
     if not has_result.all():
-        handles[FAILED_LABEL] = axes.scatter(*dots[~has_result].T, **FAILED)
+        handles[drawing.FAILED_LABEL] = axes.scatter(*dots[~has_result].T, **drawing.FAILED)
     if fails.any():
         # Beneath the shades, and wider than the hole in them, so that it fills the hole.
-        axes.contourf(x, y, fails, [0.001, 1], colors=[FAILING_COLOUR], zorder=0)
-        handles[FAILING_LABEL] = Patch(color=FAILING_COLOUR)
+        axes.contourf(x, y, fails, [0.001, 1], colors=[drawing.FAILING_COLOUR], zorder=0)
+        handles[drawing.FAILING_LABEL] = Patch(color=drawing.FAILING_COLOUR)
     winner = findings.explorations[name].winner
-    handles[setting_axes.star.label] = axes.scatter(*places(winner), **WINNER)
+    handles[setting_axes.star.label] = axes.scatter(*places(winner), **drawing.WINNER)
     baseline = [setting_axes.baseline(key) for key in pair]
     if not np.isnan(baseline).any():
         mark: dict[str, Any] = {"marker": "D", "s": 25, "c": drawing.COLOURS[1], "zorder": 4}

@@ -6,7 +6,6 @@ import shlex
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 
@@ -22,12 +21,6 @@ from sweep.store.layout import is_put_away
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LEADING_FORMULAS = 3  # More would push the verdicts off the first screens.
-
-
-class _ProblemSection(NamedTuple):
-    name: str
-    anchor: str
-    table: Table  # Its own rows of the table `problems`.
 
 
 def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str:
@@ -46,7 +39,7 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
     answer = findings.conclusions
     entries = answer.entries
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
-    problems = _problem_sections(contents.problems)
+    problems = _by_problem(contents.problems)
     with_formulas = [name for name in contents.fits if name in findings.manifest.data]
     return templates.get_template("page.html").render(
         title=findings.folder.absolute().name,
@@ -75,19 +68,16 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
         ],
         ranking=ranking_sentences(answer.ranking, answer.comparisons),
         problems=problems,
-        anchors={problem.name: problem.anchor for problem in problems},
+        anchors={name: f"problem-{number}" for number, name in enumerate(problems, start=1)},
         methods=methods(findings).split("\n\n"),
         command=command(findings),
     )
 
 
-def _problem_sections(table: Table) -> list[_ProblemSection]:
+def _by_problem(table: Table) -> dict[str, Table]:
+    """Each problem's own rows."""
     rows = defaultdict(list)
     for problem, *rest in table.rows:
         rows[problem].append(rest)
-    return [
-        _ProblemSection(
-            name, f"problem-{number}", replace(table, columns=table.columns[1:], rows=own, keys=1)
-        )
-        for number, (name, own) in enumerate(rows.items(), start=1)
-    ]
+    columns = table.columns[1:]
+    return {name: replace(table, columns=columns, rows=own, keys=1) for name, own in rows.items()}

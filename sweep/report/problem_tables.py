@@ -19,17 +19,14 @@ from sweep.text.phrases import listed
 _FAILURES = (
     "‡ marks a mean in which a failed run, or an error that is not finite, counts as the worst."
 )
-_GROUPS = "counted WHERE config_id IN (SELECT unnest(?)) GROUP BY ALL"
-_COUNTS = "count(*) AS runs, count(failure) AS failed"
-_SCORES = f"SELECT config_id, phase, problem, favg(score) AS score, {_COUNTS} FROM {_GROUPS}"
 # A run with no finite figure ranks last, so that it pulls the median down instead of vanishing.
-_FIGURES = f"""
-SELECT config_id, phase, problem, {_COUNTS},
+_FIGURES = """
+SELECT config_id, phase, problem, count(*) AS runs, count(failure) AS failed, favg(score) AS score,
        median(coalesce(train_r2, -1e300)) AS train_r2, median(coalesce(test_r2, -1e300)) AS test_r2,
        count_if(success)::BIGINT AS hits, count_if(test_success)::BIGINT AS test_hits,
        median(formula_length) AS length, median(size) AS size,
        avg(recovered::INT) AS recovered
-FROM {_GROUPS}
+FROM counted WHERE config_id IN (SELECT unnest(?)) GROUP BY ALL
 """
 _DESCRIBING = 5  # The columns of the detail table that stand before its results.
 
@@ -73,7 +70,7 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
 def _unconfirmed_table(findings: Findings, series: list[Series]) -> Table:
     """Without tests, since the runs that chose a trial cannot also judge it."""
     objective = findings.objective
-    scores = _by_problem(findings, _SCORES, series)
+    scores = _by_problem(findings, series)
     is_mixed = len({each.phase for each in series}) > 1
     rows = []
     for problem in findings.manifest.sweep["problems"]:
@@ -131,19 +128,17 @@ def _with_the_best(
     ]
 
 
-def _by_problem(
-    findings: Findings, query: str, series: list[Series]
-) -> list[dict[str, dict[str, Any]]]:
-    """For each series, its rows of the query."""
+def _by_problem(findings: Findings, series: list[Series]) -> list[dict[str, dict[str, Any]]]:
+    """For each series, its figures on each problem."""
     found: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-    for row in findings.database.rows(query, [[each.config_id for each in series] or [""]]):
+    for row in findings.database.rows(_FIGURES, [[each.config_id for each in series] or [""]]):
         found[row["config_id"], row["phase"]][row["problem"]] = row
     return [found[each.config_id, each.phase] for each in series]
 
 
 def detail_table(findings: Findings, series: list[Series]) -> Table:
     """A row for each problem and configuration."""
-    figures = _by_problem(findings, _FIGURES, series)
+    figures = _by_problem(findings, series)
     judged = findings.manifest.problems_with_success
     rows: list[Row] = []
     for problem in findings.manifest.sweep["problems"]:

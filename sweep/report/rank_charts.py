@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 import engine
 from sweep.analysis.answer import Answer
@@ -18,6 +18,7 @@ from sweep.report.items import Chart
 from sweep.spec.objectives import OBJECTIVES, rounded
 from sweep.text.phrases import count, listed
 
+_HEIGHT = 2.2
 _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
     "size": ("size", "size (nodes)", "the median size of its formulas"),
     "cpu_seconds": ("cpu-time", "CPU seconds a run", "its mean CPU time"),
@@ -52,7 +53,7 @@ def _charts(answer: Answer) -> Iterator[Chart]:
             "performance-profile",
             f"Performance profile: the share of problems on which an entry's "
             f"{answer.objective.label} is within {near} of the best entry's. Higher is better.",
-            partial(_draw_profile, answer),
+            partial(drawing.one_panel, _HEIGHT, _draw_profile, answer),
         )
     for field, (name, _, words) in _COSTS.items():
         lacking = [entry for entry, s in answer.standings.items() if not getattr(s, field)]
@@ -61,7 +62,7 @@ def _charts(answer: Answer) -> Iterator[Chart]:
             yield Chart(
                 f"error-against-{name}",
                 f"Each entry's test error (geometric mean) against {words}.{left_out}",
-                partial(_draw_trade_off, answer, field),
+                partial(drawing.one_panel, _HEIGHT, _draw_trade_off, answer, field),
             )
 
 
@@ -82,11 +83,9 @@ def _label(answer: Answer, name: str) -> str:
     return f"{name}, {count(failed, 'failed run')}" if failed else name
 
 
-def _draw_profile(answer: Answer) -> Figure:
+def _draw_profile(axes: Axes, answer: Answer) -> drawing.Legend:
     gaps = gaps_to_the_best(answer)
     is_rate = answer.objective.is_rate
-    figure = drawing.new_figure(2.2)
-    axes = figure.subplots()
     end = 1.05 * max(*(each.max() for each in gaps.values()), answer.objective.margin)
     handles = {}
     for number, (name, each) in enumerate(gaps.items()):
@@ -105,14 +104,11 @@ def _draw_profile(answer: Answer) -> Figure:
         axes.set_xscale("log")
         drawing.log_ticks(axes.xaxis, 1, 10**end, most=6)
     axes.yaxis.set_major_formatter(drawing.percent())
-    drawing.legend_below(figure, handles)
-    return figure
+    return handles
 
 
-def _draw_trade_off(answer: Answer, field: str) -> Figure:
+def _draw_trade_off(axes: Axes, answer: Answer, field: str) -> drawing.Legend:
     label = _COSTS[field][1]
-    figure = drawing.new_figure(2.2)
-    axes = figure.subplots()
     handles = {}
     for number, (name, standing) in enumerate(answer.standings.items()):
         if cost := getattr(standing, field):
@@ -129,5 +125,4 @@ def _draw_trade_off(answer: Answer, field: str) -> Figure:
     axes.set(xlabel=label, xscale="log", xlim=(low, high))
     drawing.log_ticks(axes.xaxis, low, high, most=6)
     drawing.score_axis(axes, OBJECTIVES["test_error"])
-    drawing.legend_below(figure, handles)
-    return figure
+    return handles

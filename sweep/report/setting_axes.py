@@ -1,36 +1,25 @@
 """An axis that shows one of an entry's varied settings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from sweep.analysis.answer import EntryAnswer
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
+from sweep.report.items import Chart
 from sweep.text.phrases import choice_text
-
-WINNER: dict[str, Any] = {
-    "marker": "*",
-    "s": 90,
-    "linewidths": 0.6,
-    "c": "#F0E442",
-    "edgecolors": "k",
-    "zorder": 5,
-}
-FAILED: dict[str, Any] = {"marker": "x", "s": 14, "c": "#CC0000", "linewidths": 0.8, "zorder": 4}
-SOME_FAILED: dict[str, Any] = FAILED | {"marker": "+", "s": 24}
-FAILED_LABEL, SOME_FAILED_LABEL = "every run failed", "some runs failed"
-FAILING_COLOUR, FAILING_LABEL = "#F4C7C3", "runs fail"
-BASELINE: dict[str, Any] = {"color": "0.3", "linestyle": ":", "linewidth": 1}
 
 _SLANTED = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 _MOST_PANELS = 6
 _MOST_LABELS = 8
+
+DrawPanel = Callable[[Axes, str, bool], drawing.Legend]  # Of a setting, and whether it is small.
 
 
 class Star(NamedTuple):
@@ -148,40 +137,34 @@ class SettingAxes:
         drawing.log_ticks(top.xaxis, low, high, most)
 
 
-def in_sheets(keys: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """The settings of each figure, with what its name ends in."""
+def panel_charts(
+    name: str, caption: str, keys: list[str], draw: DrawPanel, score_axis: Callable[[Axes], None]
+) -> Iterator[Chart]:
+    """As many figures as it takes to give each of these settings a panel."""
     for start in range(0, len(keys), _MOST_PANELS):
-        number = start // _MOST_PANELS + 1
-        yield f"-{number}" if start else "", keys[start : start + _MOST_PANELS]
+        ending = f"-{start // _MOST_PANELS + 1}" if start else ""
+        some = keys[start : start + _MOST_PANELS]
+        yield Chart(name + ending, caption, partial(_draw_panels, some, draw, score_axis))
 
 
-def new_panels(count: int) -> tuple[Figure, list[Axes]]:
-    """A figure with a panel for each of so many settings."""
+def _draw_panels(keys: list[str], draw: DrawPanel, score_axis: Callable[[Axes], None]) -> Figure:
+    count = len(keys)
     across = min(count, 2)
     down = -(-count // across)
     figure = drawing.new_figure(2.3 if count == 1 else 0.2 + 1.55 * down)
     panels = list(figure.subplots(down, across, sharey=True, squeeze=False).ravel())
     for spare in panels[count:]:
         spare.set_visible(False)
-    return figure, panels[:count]
-
-
-def mark_at_the_top(axes: Axes, x: Any) -> Any:
-    """Crosses for what never ran. They stand on a strip above the scale, as they have no score."""
-    is_placed = ~np.isnan(x)
-    axes.update_datalim(np.column_stack([x, x])[is_placed], updatey=False)
-    axes.autoscale_view(scaley=False)
-    strip = Rectangle((0, 1.03), 1, 0.08, transform=axes.transAxes, color=FAILING_COLOUR)
-    axes.add_artist(strip).set_clip_on(False)
-    above = np.full(len(x), 1.07)
-    return axes.scatter(x, above, transform=axes.get_xaxis_transform(), clip_on=False, **FAILED)
-
-
-def label_scores(panels: list[Axes], label: str) -> None:
-    """Once for all panels."""
-    for axes in panels:
-        axes.set_ylabel("")
-    if len(panels) > 2:
-        panels[0].figure.supylabel(label, size="medium")
+    handles: drawing.Legend = {}
+    for axes, key in zip(panels, keys, strict=False):
+        handles |= draw(axes, key, count > 1)
+    for axes in panels[:count]:
+        score_axis(axes)
+        label = axes.get_ylabel()
+        axes.set_ylabel("")  # The scores are named once for all panels.
+    if count > 2:
+        figure.supylabel(label, size="medium")
     else:
-        panels[0].set_ylabel(drawing.wrapped(label, 28 if len(panels) == 1 else 22))
+        panels[0].set_ylabel(drawing.wrapped(label, 28 if count == 1 else 22))
+    drawing.legend_below(figure, handles)
+    return figure

@@ -7,25 +7,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from sweep.analysis import stats
 from sweep.analysis.findings import Findings
 from sweep.report import drawing
 from sweep.report.items import Chart
 from sweep.report.series import unconfirmed
-from sweep.report.setting_axes import (
-    BASELINE,
-    FAILED_LABEL,
-    SOME_FAILED,
-    SOME_FAILED_LABEL,
-    WINNER,
-    SettingAxes,
-    in_sheets,
-    label_scores,
-    mark_at_the_top,
-    new_panels,
-)
+from sweep.report.setting_axes import SettingAxes, panel_charts
 from sweep.text.phrases import choice_text
 
 _MOST_TRIALS = 2000
@@ -81,8 +70,9 @@ class SettingsPlots:
             f"{self._name}: each trial's {self._objective.label} in the search{interval}.{others} "
             f"The best trials owe part of their place to luck.{self._remarks()}"
         )
-        for ending, keys in in_sheets(list(self._space)):
-            yield Chart(f"{self._name}-settings{ending}", caption, partial(self._draw, keys))
+        name, keys = f"{self._name}-settings", list(self._space)
+        score_axis = partial(drawing.score_axis, objective=self._objective)
+        yield from panel_charts(name, caption, keys, self._draw_panel, score_axis)
 
     def _interval(self, trial: dict[str, Any]) -> tuple[float, float, float]:
         means, counts = trial["means"], trial["counts"]
@@ -103,24 +93,13 @@ class SettingsPlots:
         """NaN for a trial in which the setting is off, which is then not drawn."""
         return np.array([self._axes.place(key, varied.get(key)) for varied in self._varied], float)
 
-    def _draw(self, keys: list[str]) -> Figure:
-        figure, panels = new_panels(len(keys))
-        handles: dict[str, Any] = {}
-        for axes, key in zip(panels, keys, strict=True):
-            handles |= self._draw_panel(axes, key, is_small=len(keys) > 1)
-        for axes in panels:
-            drawing.score_axis(axes, self._objective)
-        label_scores(panels, panels[0].get_ylabel())
-        drawing.legend_below(figure, handles)
-        return figure
-
-    def _draw_panel(self, axes: Axes, key: str, is_small: bool) -> dict[str, Any]:
+    def _draw_panel(self, axes: Axes, key: str, is_small: bool) -> drawing.Legend:
         x = self._places(key)
         if not self._axes.is_numeric(key) and len(self._space) > 1:
             x += np.arange(len(x)) * 0.618 % 1 * 0.5 - 0.25  # So that the dots lie apart.
         value, low, high = drawing.in_units(self._objective, self._scores).T
         size = 9 if len(x) <= _MANY_TRIALS else 4
-        handles: dict[str, Any] = {}
+        handles: drawing.Legend = {}
         for number, (label, members) in enumerate(self._groups().items()):
             if self._all_failed[members].all():
                 continue
@@ -143,13 +122,15 @@ class SettingsPlots:
                 measured = np.where(self._some_failed, np.nan, value)  # No line through failures.
                 axes.plot(np.sort(x), measured[np.argsort(x)], color=colour, linewidth=1)
         if (best := self._best & ~self._all_failed).any():
-            handles[self._axes.star.label] = axes.scatter(x[best], value[best], **WINNER)
+            handles[self._axes.star.label] = axes.scatter(x[best], value[best], **drawing.WINNER)
         if (some := self._some_failed).any():
-            handles[SOME_FAILED_LABEL] = axes.scatter(x[some], value[some], **SOME_FAILED)
+            handles[drawing.SOME_FAILED_LABEL] = axes.scatter(
+                x[some], value[some], **drawing.SOME_FAILED
+            )
         if self._all_failed.any():
-            handles[FAILED_LABEL] = mark_at_the_top(axes, x[self._all_failed])
+            handles[drawing.FAILED_LABEL] = _mark_at_the_top(axes, x[self._all_failed])
         if not np.isnan(baseline := self._axes.baseline(key)):
-            handles["baseline"] = axes.axvline(baseline, **BASELINE)
+            handles["baseline"] = axes.axvline(baseline, **drawing.BASELINE)
         if np.isnan(x).all():
             axes.set(xlabel=drawing.wrapped(f"{key} (never on)", 20), xticks=[])
         else:
@@ -166,3 +147,16 @@ class SettingsPlots:
                         f"{key}={choice_text(each)}": places == n for n, each in enumerate(choices)
                     }
         return {"trial": np.ones(len(self._varied), bool)}
+
+
+def _mark_at_the_top(axes: Axes, x: Any) -> Any:
+    """Crosses for what never ran. They stand on a strip above the scale, as they have no score."""
+    is_placed = ~np.isnan(x)
+    axes.update_datalim(np.column_stack([x, x])[is_placed], updatey=False)
+    axes.autoscale_view(scaley=False)
+    strip = Rectangle((0, 1.03), 1, 0.08, transform=axes.transAxes, color=drawing.FAILING_COLOUR)
+    axes.add_artist(strip).set_clip_on(False)
+    above = np.full(len(x), 1.07)
+    return axes.scatter(
+        x, above, transform=axes.get_xaxis_transform(), clip_on=False, **drawing.FAILED
+    )

@@ -15,7 +15,7 @@ from sweep.fitting import Effort, Searches, Task, fit_table
 from sweep.fitting.cautions import cautions
 from sweep.fitting.levels import distinct_readings
 from sweep.fitting.outliers import far_rows
-from sweep.report import fit_charts
+from sweep.report import drawing, fit_charts
 from sweep.report.fit_files import as_json
 
 S = np.linspace(0.5, 20, 60)
@@ -218,6 +218,7 @@ def test_a_long_axis_name_keeps_its_unit():
     names = [f"{what} of the sample at the outlet of the second stage" for what in ("Age", "Mass")]
     task = Task(S[:, None], 3 * S + NOISE, (f"{names[0]} (h)",), f"{names[1]} (kg)")
     fit = fit_table(Searches(task, engine.Concise(), Effort(1), 0))
-    ends = {text.get_text()[-3:] for text in fit_charts.agreement(fit).findobj(Text)}
+    agreement = drawing.one_panel(2, fit_charts.agreement, fit)
+    ends = {text.get_text()[-3:] for text in agreement.findobj(Text)}
     assert {"(h)", "kg)"} <= ends
-    assert fit_charts.residuals(fit).axes[0].get_xlabel().endswith("(h)")
+    assert drawing.one_panel(2, fit_charts.residuals, fit).axes[0].get_xlabel().endswith("(h)")
