@@ -20,8 +20,6 @@ _FOR_THE_FOLDS = 0.5
 _FOR_ALL_ROWS = 0.25
 _FOR_THE_LAST_STAGE = 0.25
 
-Found = list[list[engine.Member]]  # By search, with its best formula first.
-
 
 def fit_table(searches: Searches) -> TableFit:
     """Search, choose and fit. Once `searches` is stopped, this ends with the best so far."""
@@ -30,11 +28,10 @@ def fit_table(searches: Searches) -> TableFit:
 
     # Each fold has a search of its own that never sees it, so that its error there is honest.
     folds = draw_folds(table, searches.seed)
-    by_fold = _search_without_each(searches, every_row, folds, _FOR_THE_FOLDS)
-    first = Trial(folds, by_fold, is_complete=not searches.was_stopped)
+    first = _search_without_each(searches, every_row, folds, _FOR_THE_FOLDS)
 
     # Searches on all rows go on from what those found. Their formulas show what the rows are like.
-    known, outliers = _search_for_outliers(searches, searches.merge(every_row, by_fold))
+    known, outliers = _search_for_outliers(searches, searches.merge(every_row, first.found))
     rows = np.delete(every_row, outliers)
     task = table.take(rows)
     residuals = Residuals(task, discovery, rows)
@@ -44,8 +41,8 @@ def fit_table(searches: Searches) -> TableFit:
     trial = first
     if outliers.size or (dependence and not keeps_together(folds, dependence.groups)):
         folds = draw_folds(task, searches.seed, dependence.groups if dependence else None)
-        last = _search_without_each(searches, rows, folds, _FOR_THE_LAST_STAGE)
-        trial = Trial(folds, last, is_complete=not searches.was_stopped)
+        trial = _search_without_each(searches, rows, folds, _FOR_THE_LAST_STAGE)
+        last = trial.found
     else:
         last = searches.run([rows] * searches.width, known, _FOR_THE_LAST_STAGE)
 
@@ -66,14 +63,14 @@ def fit_table(searches: Searches) -> TableFit:
 
 def _search_without_each(
     searches: Searches, rows: Positions, folds: list[Positions], share: float
-) -> Found:
+) -> Trial:
     """For each fold of these rows, what is found on the others."""
     others = [np.delete(rows, fold) for fold in folds]
     repeats = math.ceil(searches.width / len(folds))
     found = searches.run(others * repeats, [], share)
-    if repeats == 1:
-        return found
-    return [searches.merge(some, found[at :: len(folds)]) for at, some in enumerate(others)]
+    if repeats > 1:
+        found = [searches.merge(some, found[at :: len(folds)]) for at, some in enumerate(others)]
+    return Trial(folds, found, is_complete=not searches.was_stopped)
 
 
 def _search_for_outliers(
