@@ -8,39 +8,38 @@ would inherit standard error gets a file in its place, whose text is passed on a
 import functools
 import os
 import subprocess
+import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
+from unittest.mock import patch
 
 _STANDARD_ERROR = 2
 _LAST_LINES = 8  # Enough for the end of a traceback.
 _LAST_CHARACTERS = 1000
 _CHUNK_BYTES = 2**16
+_BEFORE_STDERR = 6  # The arguments of `Popen.__init__`.
 
 
 @contextmanager
 def noting_their_errors() -> Iterator[None]:
     """Add the last lines of the children's standard error, as a note, to an exception within."""
     said: list[bytes] = []
-    usual = subprocess.Popen.__init__, subprocess.Popen.communicate, os.system
-    _install(_diverted(usual[0]), _overheard(usual[1], said), _diverted(usual[2]))
+    popen = subprocess.Popen
     try:
-        yield
+        with (
+            patch.object(popen, "__init__", _diverted(popen.__init__)),
+            patch.object(popen, "communicate", _overheard(popen.communicate, said)),
+            patch.object(os, "system", _system),
+        ):
+            yield
     except (Exception, SystemExit) as error:
         if lines := _last_lines(b"\n".join([*said, _pass_on()])):
             error.add_note(f"Last lines of its child process: {lines}")
         raise
     finally:
-        _install(*usual)
         _pass_on()
-
-
-def _install(start: Any, communicate: Any, system: Any) -> None:
-    subprocess.Popen.__init__ = start  # type: ignore[method-assign]
-    subprocess.Popen.communicate = communicate  # type: ignore[method-assign]
-    os.system = system
 
 
 @functools.cache
@@ -49,41 +48,21 @@ def _log() -> IO[bytes]:
     return tempfile.TemporaryFile("a+b", buffering=0)
 
 
-def _diverted(start: Callable[..., Any]) -> Callable[..., Any]:
-    """`start`, with standard error pointing to the log for as long as the call takes."""
+def _diverted(start: Callable[..., None]) -> Callable[..., None]:
+    """`start`, with the log for a child that would inherit standard error."""
 
-    def call(*arguments: Any, **named: Any) -> Any:
-        with _diversion:
-            return start(*arguments, **named)
+    def call(*arguments: Any, **named: Any) -> None:
+        if len(arguments) <= _BEFORE_STDERR and named.get("stderr") in (None, sys.stderr):
+            named["stderr"] = _log()
+        start(*arguments, **named)
 
     return call
 
 
-class _Diversion:
-    """Counts the calls that are under way, since several threads may start children at once."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._calls = 0
-        self._usual = -1
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._calls:
-                log = _log().fileno()
-                self._usual = os.dup(_STANDARD_ERROR)
-                os.dup2(log, _STANDARD_ERROR)
-            self._calls += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._calls -= 1
-            if not self._calls:
-                os.dup2(self._usual, _STANDARD_ERROR)
-                os.close(self._usual)
-
-
-_diversion = _Diversion()
+def _system(command: str) -> int:
+    """`os.system` by way of `Popen`. It returns a wait status, whose high byte is the exit code."""
+    code = subprocess.call(command, shell=True, close_fds=False, restore_signals=False)
+    return code << 8 if code >= 0 else -code
 
 
 def _overheard(communicate: Callable[..., Any], said: list[bytes]) -> Callable[..., Any]:

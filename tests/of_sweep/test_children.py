@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sweep.system.children import noting_their_errors
 from sweep.workers import supervisor
 
 from harness import run_here, symsweep, write
@@ -91,6 +92,13 @@ def test_the_last_lines_of_a_failed_child_are_in_the_failure(tmp_path, within):
     [failure] = {row["failure"] for row in runs if row["is_on"]}
     assert failure.endswith("child process: 94 | 95 | 96 | 97 | 98 | 99 | 100 | no licence")
     assert (subprocess.Popen.__init__, os.system) == usual
+
+
+@pytest.mark.parametrize("command", ["true", "exit 3", "kill -TERM $$"])
+def test_os_system_returns_its_usual_status_within_a_run(command):
+    usual = os.system(command)
+    with noting_their_errors():
+        assert os.system(command) == usual
 
 
 def test_what_a_child_says_is_still_shown_in_this_process(tmp_path, capfd):
