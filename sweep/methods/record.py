@@ -15,10 +15,9 @@ NO_COUNT = -1  # In a trace, the evaluations of a method that counts none.
 class Trait(Enum):
     CIRCUMSTANCE = auto()  # It may differ when the run is made again.
     HITS = auto()  # It depends on `tolerance`, and is null where that means nothing.
-    RESERVED = auto()  # No plug-in may have a setting of its name. Give a new column no such claim.
 
 
-CIRCUMSTANCE, HITS, RESERVED = Trait
+CIRCUMSTANCE, HITS = Trait
 
 
 class FrontMember(TypedDict):
@@ -41,7 +40,7 @@ class FileRead(TypedDict):
 
 
 class RunPlace(TypedDict):
-    """Where a run belongs in its sweep. No plug-in may have a setting of these names."""
+    """Where a run belongs in its sweep."""
 
     run_id: Annotated[str, "derived from the configuration, the seed and the budget"]
     config_id: Annotated[str, "derived from the entry's name and the settings"]
@@ -60,35 +59,35 @@ class RunPlace(TypedDict):
 class Outcome(TypedDict, total=False):
     """How a run went. A column that is left out is null."""
 
-    status: Annotated[str, "`ok` or `failed`", RESERVED]
-    failure: Annotated[str, "why, with the end of its child processes' standard error", RESERVED]
-    budget: Annotated[int | None, "the evaluations that it was granted", CIRCUMSTANCE, RESERVED]
+    status: Annotated[str, "`ok` or `failed`"]
+    failure: Annotated[str, "why, with the end of its child processes' standard error"]
+    budget: Annotated[int | None, "the evaluations that it was granted", CIRCUMSTANCE]
     budget_seconds: Annotated[float | None, "the CPU time that it was granted", CIRCUMSTANCE]
-    evaluations: Annotated[int | None, "those that it spent", RESERVED]
-    iterations: Annotated[int | None, "iterations, generations or cycles begun", RESERVED]
-    stop_reason: Annotated[str, "`budget` or `seconds`, unless the method ended first", RESERVED]
-    score: Annotated[float, "the objective. Lower is better, except for a rate", RESERVED]
-    train_nmse: Annotated[float | None, "mean squared error ÷ the target's variance", RESERVED]
-    test_nmse: Annotated[float | None, "the same on held-out rows; null if not finite", RESERVED]
+    evaluations: Annotated[int | None, "those that it spent"]
+    iterations: Annotated[int | None, "iterations, generations or cycles begun"]
+    stop_reason: Annotated[str, "`budget` or `seconds`, unless the method ended first"]
+    score: Annotated[float, "the objective. Lower is better, except for a rate"]
+    train_nmse: Annotated[float | None, "mean squared error ÷ the target's variance"]
+    test_nmse: Annotated[float | None, "the same on held-out rows; null if not finite"]
     test_nmse_without: Annotated[list[float | None], "on a table: without each block of test rows"]
-    train_r2: Annotated[float, "1 − `train_nmse`", RESERVED]
-    test_r2: Annotated[float | None, "1 − `test_nmse`", RESERVED]
-    success: Annotated[bool, "whether a best formula ever hit every training point", HITS, RESERVED]
-    evaluations_to_success: Annotated[int | None, "when it first did", HITS, RESERVED]
-    test_success: Annotated[bool, "whether the last one hits every test point", HITS, RESERVED]
-    expression: Annotated[str | None, "the best formula, if the method has one", RESERVED]
+    train_r2: Annotated[float, "1 − `train_nmse`"]
+    test_r2: Annotated[float | None, "1 − `test_nmse`"]
+    success: Annotated[bool, "whether a best formula ever hit every training point", HITS]
+    evaluations_to_success: Annotated[int | None, "when it first did", HITS]
+    test_success: Annotated[bool, "whether the last one hits every test point", HITS]
+    expression: Annotated[str | None, "the best formula, if the method has one"]
     formula_fault: Annotated[str | None, "why an outside method's formula is not stored"]
     size: Annotated[int | None, "the formula's nodes, as SRBench counts them"]
     recovered: Annotated[bool | None, "whether it is the true formula; null where that is unknown"]
-    formula_length: Annotated[int, "the nodes of the engine's tree, before scaling", RESERVED]
-    formula_depth: Annotated[int, "that tree's levels", RESERVED]
+    formula_length: Annotated[int, "the nodes of the engine's tree, before scaling"]
+    formula_depth: Annotated[int, "that tree's levels"]
     front: Annotated[list[FrontMember], "the formulas that fit better than all smaller ones"]
-    trace: Annotated[Trace, "a step for each improvement in fitness", RESERVED]
+    trace: Annotated[Trace, "a step for each improvement in fitness"]
     trace_seconds: Annotated[list[float], "in a timed run: the CPU time at each step", CIRCUMSTANCE]
     metrics: Annotated[list[Metric], "the method's own figures", CIRCUMSTANCE]
     files_read: Annotated[list[FileRead], "those that a plug-in found as it ran", CIRCUMSTANCE]
-    cpu_seconds: Annotated[float, "CPU time, without compilation", CIRCUMSTANCE, RESERVED]
-    node: Annotated[str, "the host's name", CIRCUMSTANCE, RESERVED]
+    cpu_seconds: Annotated[float, "CPU time, without compilation", CIRCUMSTANCE]
+    node: Annotated[str, "the host's name", CIRCUMSTANCE]
     cpu_model: Annotated[str, "in a timed run: the processor's name", CIRCUMSTANCE]
 
 

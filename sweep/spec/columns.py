@@ -1,10 +1,9 @@
 """Rows in bulk, their phases, and the names that their columns leave to settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sweep.errors import InputError
-from sweep.methods.record import OUTCOME, PLACE, RESERVED, columns_with
+from sweep.methods.record import OUTCOME, PLACE
 
 Row = dict[str, Any]  # Values by the column's name.
 Columns = dict[str, list[Any]]  # The same for several runs. A column of nulls may be left out.
@@ -16,8 +15,8 @@ JUDGING_PHASES = "confirm", "ablation"
 
 TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
 
-# No plug-in's setting may have these names: an entry's keys, and columns, also those of a view.
-_REFUSED = {"use", "baseline", "runs", "failed", "complete", *PLACE, *columns_with(RESERVED)}
+# No setting's column may have these names: an entry's keys, and columns, also those of a view.
+_RESERVED = {"use", "baseline", "runs", "failed", "complete", *PLACE, *OUTCOME}
 
 
 class BlockRows(NamedTuple):
@@ -47,13 +46,4 @@ def as_rows(columns: Columns) -> list[Row]:
 
 def is_reserved(name: str) -> bool:
     """Whether a setting of this name needs another for its column, as `size` does."""
-    return name.lower() in _REFUSED or name.lower() in OUTCOME
-
-
-def check_setting_names(names: Iterable[str], owner: str) -> None:
-    """Refuse a setting that would take the place of a column."""
-    for name in names:
-        if name.lower() in _REFUSED:
-            raise InputError(
-                f"the setting {name!r} of {owner} is named like a column of the results. Rename it."
-            )
+    return name.lower() in _RESERVED

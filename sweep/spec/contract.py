@@ -6,7 +6,6 @@ import engine
 from sweep.errors import InputError
 from sweep.methods.settings import settings_of
 from sweep.methods.source import with_shared_settings
-from sweep.spec.columns import check_setting_names
 
 _BUDGET = 300
 NOT_REPEATABLE = (
@@ -22,7 +21,6 @@ def check_contract(algorithm: Any) -> None:
         algorithm = algorithm()
     name = type(algorithm).__name__
     settings = settings_of(with_shared_settings(type(algorithm)))
-    check_setting_names(settings, name)
     for key, setting in settings.items():
         setting.stored(getattr(algorithm, key, None))
     for problem in ("keijzer-1", "keijzer-12"):

@@ -15,7 +15,6 @@ from sweep.methods.method import Impossible, Settings
 from sweep.methods.settings import Setting, as_setting
 from sweep.methods.source import Source
 from sweep.spec import effort, ids
-from sweep.spec.columns import check_setting_names
 from sweep.spec.definition import EntryDefinition
 from sweep.spec.dimensions import Dimension, dimension
 from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at, key_suggestion
@@ -55,8 +54,6 @@ class Entry:
         self.time_limits = time_limits(keys.timeout, self.budget, self.method.can)
         self.settings = self.method.settings
         self.columns = {key: each for key, each in self.settings.items() if each.has_column}
-        if not self.method.has_fixed_names:
-            check_setting_names(self.columns, source.use.rpartition(":")[2])
         self.fixed, self.space = self._read(table)
         self.grid, self.trials = self._enumerate(keys.trials)
         self.repetitions = keys.repetitions or effort.DEFAULT_REPETITIONS

@@ -42,11 +42,19 @@ def test_a_plain_dataclass_is_tuned_with_its_own_and_the_shared_settings(tmp_pat
     assert any("cos(" in row["expression"] for row in made)
 
 
+@pytest.mark.parametrize("name", ["seed", "Score", "budget", "runs"])
+def test_a_setting_that_is_named_like_a_column_gets_another(tmp_path, name):
+    file = plug_in(tmp_path, f"{name}: int = 7", settings=f"{name} = [7, 8]")
+    results = run_here(file, tmp_path / "out")
+    assert sorted(results.sql("FROM trials")[f"{name}_as_int"].to_pylist()) == [7, 8]
+    assert not {7, 8} & set(
+        results.sql(f"FROM {'trials' if name == 'runs' else 'runs'}")[name.lower()].to_pylist()
+    )
+
+
 @pytest.mark.parametrize(
     ("fields", "settings", "message"),
     [
-        ("seed: int = 0", "", "'seed' of Mine is named like a column"),
-        ("Score: int = 0", "", "'Score' of Mine is named like a column"),
         ("settings: int = 0", "", "named like a method"),
         ("size: int = 1", '[algorithms.b]\nuse = "__main__:B"', "Put it in a file"),
         ("size: dict = None", "", "which no column can hold"),
