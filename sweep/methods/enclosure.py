@@ -3,8 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import engine
 from sweep.methods.method import Method, MethodFit
@@ -13,13 +12,11 @@ from sweep.system.children import noting_their_errors
 from sweep.system.environment import current_folder, visiting
 
 
-def enclosed(source: Source, load: Callable[[], Method]) -> Method:
-    """The method that `load` gives, with its own modules and its own current folder."""
-    return cast(Method, _Enclosure(source, load))
+class Enclosure:
+    """The method that `load` gives, with its own modules and its own current folder.
 
-
-class _Enclosure:
-    """Passes every member of `Method` on. Any of them may run the user's code."""
+    It passes every member of `Method` on, and any of them may run the user's code.
+    """
 
     def __init__(self, source: Source, load: Callable[[], Method]) -> None:
         self._source = source
@@ -27,9 +24,8 @@ class _Enclosure:
             self._method = load()
 
     def __getattr__(self, name: str) -> Any:
-        with self._source.running():
-            member = getattr(self._method, name)
-        return partial(self._call, member) if inspect.ismethod(member) else member
+        member = getattr(self._method, name)
+        return self._source.running()(member) if inspect.ismethod(member) else member
 
     def fit(self, *arguments: Any, **named: Any) -> MethodFit:
         """A run that changes the current folder does so for its own model, and for no other run."""
@@ -52,7 +48,3 @@ class _Enclosure:
                 yield
         finally:  # Also after a failure, which an edit may have caused.
             self._source.check_files_unchanged()
-
-    def _call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
-        with self._source.running():
-            return function(*arguments, **named)

@@ -8,7 +8,7 @@ import engine
 from sweep.methods.adapting import Budget
 from sweep.methods.method import ON_THE_ENGINE, MethodFit, Settings, refusing_as_impossible
 from sweep.methods.record import OUTCOME, Outcome, Trace
-from sweep.methods.settings import Setting, settings_of
+from sweep.methods.settings import settings_of
 from sweep.methods.source import Source, with_shared_settings
 
 # Raise it with any change to what `engine.predict`, `engine.fit` and `engine.run` cost a search.
@@ -32,17 +32,14 @@ class EngineMethod:
 
     can = ON_THE_ENGINE
     has_fixed_names = False
-    version = None
+    version: str | None = None
 
     def __init__(self, source: Source, algorithm: object) -> None:
         self._source = source
         self.algorithm = with_shared_settings(algorithm)
+        self.settings = settings_of(self.algorithm)
         self.digest = source.digest()  # Now, since a package can be edited in mid-sweep.
         self._latest: tuple[Settings, object] | None = None
-
-    @cached_property
-    def settings(self) -> dict[str, Setting]:
-        return settings_of(self.algorithm)
 
     def revisions(self, given: Settings) -> dict[str, int]:
         revisions = engine.revisions_of(self.algorithm(**given))

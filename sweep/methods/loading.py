@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sweep.methods.enclosure import enclosed
+from sweep.methods.enclosure import Enclosure
 from sweep.methods.engine_method import EngineMethod
 from sweep.methods.method import Method
 from sweep.methods.outside import rival_named
@@ -17,7 +17,7 @@ def load_method(source: Source, table: dict[str, Any] | None = None) -> Method:
         return rival.load(table or {})
     if source.built_in:
         return EngineMethod(source, source.load())
-    return enclosed(source, lambda: _method_of(source, table or {}))
+    return Enclosure(source, lambda: _method_of(source, table or {}))
 
 
 def _method_of(source: Source, table: dict[str, Any]) -> Method:

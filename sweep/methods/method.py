@@ -61,24 +61,11 @@ class Method(Protocol):
     `given` holds the settings that a sweep gives. The others keep their defaults.
     """
 
-    @property
-    def settings(self) -> dict[str, Setting]:
-        """What can be set, with types and defaults."""
-
-    @property
-    def digest(self) -> str | None:
-        """Of the method's code, where that is not part of symsweep."""
-
-    @property
-    def can(self) -> Abilities: ...
-
-    @property
-    def has_fixed_names(self) -> bool:
-        """Whether its settings are named by a library, so that the user cannot rename one."""
-
-    @property
-    def version(self) -> str | None:
-        """Of the packages that an outside method comes from."""
+    settings: dict[str, Setting]  # What can be set, with types and defaults.
+    can: Abilities
+    digest: str | None  # Of the method's code, where that is not part of symsweep.
+    version: str | None  # Of the packages that an outside method comes from.
+    has_fixed_names: bool  # Whether a library names its settings, so the user cannot rename one.
 
     def revisions(self, given: Settings) -> dict[str, int]:
         """The revisions of symsweep's own code that decide this configuration's rows."""

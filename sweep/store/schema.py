@@ -68,12 +68,7 @@ def as_stored(outcome: Mapping[str, Any]) -> Row:
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """The table under this schema, with nulls in the columns that it lacks."""
-    present = set(table.column_names)
-    columns = [
-        table[field.name] if field.name in present else pa.nulls(table.num_rows, field.type)
-        for field in schema
-    ]
-    return pa.table(columns, schema=schema)
+    return pa.concat_tables([schema.empty_table(), table], promote_options="default")
 
 
 def copy_rows(

@@ -1,6 +1,7 @@
 """Ctrl-C and SIGTERM as a request to stop, which the driver honours between two writes."""
 
 import ctypes
+import math
 import os
 import signal
 import socket
@@ -17,13 +18,7 @@ _REPEAT_SECONDS = 0.05
 def stop_requests() -> Iterator[list[int]]:
     """Yields the signals as they arrive. The second does not wait: it raises KeyboardInterrupt."""
     arrived: list[int] = []
-
-    def note(number: int) -> None:
-        arrived.append(number)
-        if len(arrived) > 1:
-            raise KeyboardInterrupt
-
-    with _handled(note):
+    with _noted(arrived, interrupt_at=2):
         yield arrived
 
 
@@ -32,7 +27,7 @@ def uninterrupted() -> Iterator[None]:
     """Holds the signals back until a step has ended."""
     arrived: list[int] = []
     try:
-        with _handled(arrived.append):
+        with _noted(arrived):
             yield
     finally:
         for number in arrived:
@@ -43,13 +38,8 @@ def uninterrupted() -> Iterator[None]:
 def abandoned_on_signal() -> Iterator[None]:
     """The first signal ends the step with KeyboardInterrupt, even if the step catches that."""
     arrived: list[int] = []
-
-    def note(number: int) -> None:
-        arrived.append(number)
-        raise KeyboardInterrupt
-
     try:
-        with _handled(note):
+        with _noted(arrived, interrupt_at=1):
             yield
     finally:
         if arrived:
@@ -110,7 +100,7 @@ def exit_on_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
 
 
-_replaced: list[dict[signal.Signals, Any]] = []  # What each open `_handled` found, oldest first.
+_replaced: list[dict[signal.Signals, Any]] = []  # What each open `_noted` found, oldest first.
 
 
 def _in_main_thread() -> bool:
@@ -118,7 +108,14 @@ def _in_main_thread() -> bool:
 
 
 @contextmanager
-def _handled(handler: Callable[[int], None]) -> Iterator[None]:
+def _noted(arrived: list[int], interrupt_at: float = math.inf) -> Iterator[None]:
+    """Add each signal to the list. Once that is so long, they also raise KeyboardInterrupt."""
+
+    def note(number: int, frame: object) -> None:
+        arrived.append(number)
+        if len(arrived) >= interrupt_at:
+            raise KeyboardInterrupt
+
     if not _in_main_thread():
         yield
         return
@@ -126,7 +123,7 @@ def _handled(handler: Callable[[int], None]) -> Iterator[None]:
     depth = len(_replaced)
     try:
         _replaced.append(usual)
-        _install(dict.fromkeys(_SIGNALS, lambda number, _: handler(number)))
+        _install(dict.fromkeys(_SIGNALS, note))
         yield
     finally:
         _install(usual)

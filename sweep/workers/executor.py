@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import Protocol
 
 import engine
 from sweep.errors import InputError
@@ -24,17 +23,6 @@ from sweep.workers.spans import Ended, columns_of
 from sweep.workers.worker import Worker
 
 
-class Workers(Protocol):
-    """Whatever makes the runs of a queue."""
-
-    @property
-    def size(self) -> int:
-        """How many are ready."""
-
-    def advance(self, queue: RunQueue) -> list[Ended]:
-        """Work for a moment, and return the runs that have ended."""
-
-
 class InProcess:
     """Makes the runs in the driver's own thread. Ctrl-C drops the one in hand."""
 
@@ -48,10 +36,14 @@ class InProcess:
             self.worker.warm_up()
 
     def advance(self, queue: RunQueue) -> list[Ended]:
+        """Make one run, and return it."""
         with abandoned_on_signal():
             spans = queue.take(1, 1)
             outcomes = [self.worker.perform(span.first_job()) for span in spans]
             return list(map(Ended, spans, columns_of(spans, outcomes)))
+
+
+Workers = InProcess | Pool
 
 
 class Executor:

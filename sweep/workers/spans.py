@@ -5,7 +5,7 @@ A worker works out each run's seed and id for itself, and answers with whole col
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
@@ -15,18 +15,6 @@ from sweep.spec.columns import JUDGING_PHASES, Columns, Row, as_columns
 from sweep.workers.jobs import Job, granted
 
 _NO_HITS = dict.fromkeys(columns_with(HITS))
-
-
-class Recipe(Protocol):
-    """Some numbered runs of one entry."""
-
-    @property
-    def entry(self) -> str: ...
-
-    def job(self, position: int) -> Job: ...
-
-    def row(self, position: int, job: Job, outcome: Outcome) -> Row:
-        """The columns in which this run can differ from the others."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +53,7 @@ class BlockRecipe:
         return Job(self.entry, self.settings, problem, confirming, seed, self.budget, run_id)
 
     def row(self, position: int, job: Job, outcome: Outcome) -> Row:
+        """The columns in which this run can differ from the others."""
         row: Row = {
             **outcome,
             **granted(job.budget, outcome),  # A run that died has not said.
@@ -98,6 +87,9 @@ class GivenJobs:
 
     def row(self, position: int, job: Job, outcome: Outcome) -> Row:
         return dict(outcome)
+
+
+Recipe = BlockRecipe | GivenJobs  # Some numbered runs of one entry.
 
 
 class Span(NamedTuple):

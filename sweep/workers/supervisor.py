@@ -21,6 +21,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Literal, NamedTuple, TypedDict
 
@@ -122,19 +123,15 @@ class Supervisor:
         self._hangs = HangWatch(self._process.pid)
         link.close()
         outcomes.close()
-        try:
+        with suppress(OSError):  # The reply will say that the runner is dead.
             self._link.send_bytes(context)
-        except OSError:
-            return self._dead([])
         return self.wait()
 
     def run(self, batch: bytes) -> RawReply:
         self._kills_before = self._oom_kills.count()
         self._hangs.reset()
-        try:
+        with suppress(OSError):
             self._link.send((time.monotonic() + LAST_START, batch))
-        except OSError:
-            return self._dead([])
         reply = self._collect(None)
         return {**reply, "messages": []} if reply["columns"] else reply
 
@@ -154,10 +151,9 @@ class Supervisor:
         deadline = time.monotonic() + _ANSWER
         messages: list[bytes] = []
         try:
-            while True:
+            while time.monotonic() < deadline:
                 # Outcomes pile up meanwhile: waking for each would slow short runs down.
                 ended = self._link.poll(_COLLECT)
-                late = time.monotonic() > deadline
                 # A child that a plug-in has forked keeps the connections open after the runner.
                 gone = self._process.poll() is not None
                 while self._waiting.poll(0):
@@ -165,22 +161,13 @@ class Supervisor:
                 if gone:
                     return self._dead(messages)
                 if ended:
-                    return {
-                        **self._reply("idle", messages, None),
-                        "columns": self._link.recv_bytes(),
-                    }
-                if (
-                    late
-                    and not messages
-                    and limits
-                    and (hang := self._hangs.look(_ANSWER, *limits))
-                ):
-                    self._process.kill()
-                    return self._dead([], hang)
-                if late:
-                    return self._reply("busy", messages, None)
+                    return self._reply("idle", messages, columns=self._link.recv_bytes())
         except (EOFError, OSError):
             return self._dead(messages)
+        if limits and not messages and (hang := self._hangs.look(_ANSWER, *limits)):
+            self._process.kill()
+            return self._dead([], hang)
+        return self._reply("busy", messages)
 
     def stop(self) -> None:
         with self._process, self._link, self._outcomes, self._log:
@@ -194,10 +181,13 @@ class Supervisor:
         log = self._log.read().decode(errors="replace")
         oom_killed = code == -signal.SIGKILL and self._oom_kills.count() > self._kills_before
         death = Death(code=code, oom_killed=oom_killed, hang=hang, log=log, host=platform.node())
-        return self._reply("dead", messages, death)
+        return self._reply("dead", messages, death=death)
 
-    def _reply(self, state: State, messages: list[bytes], death: Death | None) -> RawReply:
+    def _reply(
+        self, state: State, messages: list[bytes], columns: bytes = b"", death: Death | None = None
+    ) -> RawReply:
         self._state = state
+        kills = self._kills_before
         return RawReply(
-            state=state, messages=messages, columns=b"", oom_kills=self._kills_before, death=death
+            state=state, messages=messages, columns=columns, oom_kills=kills, death=death
         )

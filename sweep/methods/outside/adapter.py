@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-from functools import cached_property
 from typing import Any
 
 import engine
@@ -11,7 +10,7 @@ from sweep.methods.adapting import Budget, Fitted
 from sweep.methods.method import Settings, refusing_as_impossible
 from sweep.methods.outside.outside_method import OutsideMethod
 from sweep.methods.packages import version_of
-from sweep.methods.settings import Setting, settings_of
+from sweep.methods.settings import settings_of
 from sweep.methods.source import Source, check_frozen_dataclass
 
 
@@ -35,10 +34,7 @@ class Adapter(OutsideMethod):
             raise InputError(f"{adapter.__name__} needs fit(self, x, y, budget, seed).") from None
         super().__init__(source, [version_of(name) for name in source.outside_imports()])
         self._adapter = adapter
-
-    @cached_property
-    def settings(self) -> dict[str, Setting]:
-        return settings_of(self._adapter)
+        self.settings = settings_of(adapter)
 
     def complete(self, given: Settings) -> Settings:
         with refusing_as_impossible(self.describe):

@@ -62,6 +62,7 @@ class Pool:
 
     @property
     def size(self) -> int:
+        """How many actors are ready."""
         return sum(actor.stage in (Stage.WORKING, Stage.IDLE) for actor in self._actors)
 
     def advance(self, queue: RunQueue) -> list[Ended]:
