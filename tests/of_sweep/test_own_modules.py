@@ -255,6 +255,20 @@ def test_an_edit_to_a_file_elsewhere_is_seen_and_only_its_checksum_is_kept(
     assert (values(out, None), runs_made.count) == ({"a": "2"}, made)
 
 
+@pytest.mark.parametrize(
+    "reading", ["pyarrow.OSFile(str(FILE)).read().decode()", "FILE.read_text()"]
+)
+def test_an_edit_is_seen_in_a_copy_of_the_project_whatever_reads_the_file(tmp_path, reading):
+    """Watching alone would miss a compiled library's reads, and look at the original's file."""
+    plug_in = adapter(f"import pyarrow; FILE = {HERE} / '../w.txt'", value=reading)
+    (tmp_path / "one" / "src").mkdir(parents=True)
+    file = lay_out(tmp_path / "one" / "src", {"plug.py": plug_in, "../w.txt": "1"}, a="plug.py")
+    assert values(file, tmp_path / "one" / "out") == {"a": "1"}
+    copy = shutil.copytree(tmp_path / "one", tmp_path / "two")
+    (copy / "w.txt").write_text("2")
+    assert values(copy / "src" / file.name, copy / "out") == {"a": "2"}
+
+
 @pytest.mark.parametrize("place", ["plug.py", "loop.py"])
 def test_numbas_cache_does_not_outlive_an_edit_to_another_module(tmp_path, place):
     loop = "import numba, moves\n@numba.njit(cache=True)\ndef step(): return moves.VALUE"
