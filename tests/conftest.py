@@ -119,7 +119,10 @@ def copied(small, tmp_path):
 @pytest.fixture
 def blank_figures(monkeypatch):
     """As `harness.BLANK_FIGURES`, for reports that this process writes."""
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    from harness import BLANK_FIGURES
+
+    for name, value in BLANK_FIGURES.items():
+        monkeypatch.setattr(name, value)
 
 
 @pytest.fixture(scope="module")

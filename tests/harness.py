@@ -20,8 +20,8 @@ ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).parent / "symsweep")
 
 
-def _save_nothing(*_, **__):
-    pass
+def _blank_files(_):
+    return {"svg": b"", "pdf": b""}
 
 
 # A `program` says how the command is given. A command line starts a new Python, which takes
@@ -31,9 +31,9 @@ NEW_PYTHON = (COMMAND,)
 UNPATCHED = {}
 # For a test that never opens the report, of a sweep like one whose report another test writes.
 WITHOUT_REPORT = {"sweep.run": functools.partial(sweep.run, report=False)}
-# The report's figures are put together, but not saved. For a test that looks at no figure's file,
-# of a sweep like one whose figures another test saves.
-BLANK_FIGURES = {"matplotlib.figure.Figure.savefig": _save_nothing}
+# The report's figures are put together, but neither laid out nor saved. For a test that looks at no
+# figure's file, of a sweep like one whose figures another test saves.
+BLANK_FIGURES = {"sweep.report.drawing.as_files": _blank_files}
 
 SMALL = """
 seed = 3
@@ -222,6 +222,12 @@ def is_alive(process):
 
 
 def saved(folder):
+    """How many runs a reader finds. Tests ask often, so only a change of its files costs a load."""
+    return _saved(folder, frozenset(Path(folder).glob("*/*.parquet")))
+
+
+@functools.lru_cache(1)
+def _saved(folder, _files):
     try:
         return sweep.load(folder).runs.num_rows
     except sweep.InputError as error:

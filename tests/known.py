@@ -4,7 +4,7 @@ from harness import write
 
 # On nguyen-1 its score is about loss - 6, and on nguyen-2 the same with `other_best` for `best`.
 KNOWN = """
-import math, random
+import functools, math, random
 from dataclasses import dataclass
 import engine
 
@@ -32,7 +32,7 @@ class Known:
         if self.x > self.fails_above:
             raise ArithmeticError("too far")
         cubic = "x0*x0*x0 + x0*x0 + x0"
-        above, below = (evaluator.evaluate(engine.from_text(f"{cubic} {by} 9.0")) for by in "+-")
+        above, below = (evaluator.evaluate(tree_of(f"{cubic} {by} 9.0")) for by in "+-")
         is_first = math.isclose(above, below)
         target = cubic if is_first else f"x0*x0*x0*x0 + {cubic}"
         loss = 6 * (self.x - (self.best if is_first else self.other_best)) ** 2 + 0.1 * self.taken
@@ -48,7 +48,12 @@ class Known:
         evaluator.evaluate(off_by(target, loss))
 
 def off_by(target, loss):
-    return engine.from_text(f"{target} + {10 ** ((loss - 6) / 2):.12f}")
+    return tree_of(f"{target} + {10 ** ((loss - 6) / 2):.12f}")
+
+def tree_of(text):
+    return read(text).copy()
+
+read = functools.lru_cache(engine.from_text)
 """
 
 

@@ -6,7 +6,6 @@ import importlib
 import json
 import os
 import shutil
-import sys
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,10 @@ import engine
 import sweep
 from sweep.spec import ids, read_sweep
 
-from harness import BLANK_FIGURES, Crash, Launched, rows, run_here, symsweep, write
+from harness import BLANK_FIGURES, Crash, rows, run_here, symsweep, write
+from processes import python
 
-pytestmark = pytest.mark.usefixtures("no_pdfs")
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 PLUG_IN = """
 from dataclasses import dataclass
@@ -62,7 +62,9 @@ def finished(tmp_path_factory):
     home = tmp_path_factory.mktemp("study")
     write(home, PLUG_IN, "guess.py")
     pd.DataFrame({"x": X, "y": np.exp(X)}).to_csv(home / "table.csv", index=False)
-    run_here(write(home, STUDY), home / "out", report=True)
+    symsweep(
+        "run", write(home, STUDY), "--out", home / "out", "--workers", 0, program=BLANK_FIGURES
+    )
     return home
 
 
@@ -103,8 +105,10 @@ def replays(results):
     from sweep.cli.replay import _compared, _job_for, _worker_for
     from sweep.store.schema import as_stored
 
+    workers = {}
     for row in results.runs.to_pylist():
-        worker = _worker_for(results, row)
+        place = row["algorithm"], row["problem"]
+        worker = workers[place] = workers.get(place) or _worker_for(results, row)
         outcome = worker.perform(_job_for(results, worker, row))
         again = as_stored(outcome)
         if any(again[name] != row[name] for name in _compared(results, row)):
@@ -499,7 +503,6 @@ def test_scoring_and_seeding_change_only_with_their_revision(finished, small):
     )
 
 
-@pytest.mark.usefixtures("blank_figures")
 def test_results_that_were_loaded_before_a_change_stay_those_of_their_sweep(home):
     former, before = sweep.load(home / "out"), rows(home / "out")
     assert former.answer["attempts"] == 1
@@ -516,35 +519,31 @@ def test_files_of_the_user_stay_in_place_and_earlier_sweeps_open(home):
     go_on(home)
     assert (home / "out" / "notes.txt").read_text() == "mine"
     former = home / "out" / "earlier" / "1"
-    assert "attempts" not in symsweep("report", former, program=BLANK_FIGURES).stdout
+    assert "attempts" not in symsweep("report", former).stdout
 
 
-# Runs the change-over again and again, each time with a SIGKILL before one more step on the disk.
-KILLER = """
-import os, shutil, signal, sys
+# Makes the change-over, and before each step on the disk copies what a SIGKILL would leave.
+STEP_BY_STEP = """
+import itertools, os, subprocess, sys
 from pathlib import Path
-import pandas  # PyArrow would import it in each child.
 from sweep.spec import read_sweep
 from sweep.store.folder import claim
 
-home, step = Path(sys.argv[1]), 0
-plan = read_sweep(home / "study.toml")
-while True:
-    step += 1
-    out = shutil.copytree(home / "out", home / f"killed-{step}")
-    if (child := os.fork()) == 0:
-        left = [step]
-        def watch(event, _):
-            if event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove"):
-                left[0] -= 1
-                if not left[0]:
-                    os.kill(os.getpid(), signal.SIGKILL)
-        sys.addaudithook(watch)
-        with claim(out, plan, str):
-            os._exit(0)
-    if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
-        sys.exit(status)
+plan, steps = read_sweep("study.toml"), itertools.count()
+
+def copy(event, _):
+    if event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove"):
+        subprocess.run(["cp", "-pR", "out", f"killed-{next(steps)}"], check=True)
+
+sys.addaudithook(copy)
+with claim(Path("out"), plan, str):
+    os._exit(0)
 """
+
+
+def state_of(folder):
+    paths = folder.rglob("*")
+    return frozenset((p.relative_to(folder), p.is_file() and p.read_bytes()) for p in paths)
 
 
 def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
@@ -556,12 +555,13 @@ def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
     edit(home / "guess.py", "range(5)", "range(6)")
     before, files = timed(home / "out"), contents(home / "out")
     kept = {key for key, row in before.items() if row["algorithm"] == "tabu"}
-    with Launched(home, "-c", KILLER, home, program=[sys.executable]) as killer:
-        assert killer.finish() == 0, killer.output
+    python(STEP_BY_STEP, cwd=home)
     plan, killed = read_sweep(home / "study.toml"), sorted(home.glob("killed-*"))
     assert len(killed) > 40
+    # Some steps change nothing, such as making sure of a folder that is there.
+    distinct = {state_of(out): out for out in killed}
     seen = set()
-    for out in killed:
+    for out in distinct.values():
         # Until the next command, readers get one of the two sweeps, whole.
         seen.add(frozenset(timed(out)))
         with claim(out, plan, str) as (manifest, _):
