@@ -38,6 +38,7 @@ def home(tmp_path_factory):
     return folder
 
 
+@pytest.mark.manual
 def test_the_readme_shows_what_the_quickstart_prints(home):
     printed = " ".join((home / "run.txt").read_text().split())
     (shown,) = blocks(PAGES[0], "text")
@@ -51,6 +52,7 @@ def test_the_readme_shows_what_the_quickstart_prints(home):
     assert int(planned.replace(",", "")) - runs in (0, 90, 360)
 
 
+@pytest.mark.manual
 def test_the_docs_queries_give_rows(home):
     queries = [query for page in PAGES for query in blocks(page, "sql")]
     assert len(queries) >= 3
@@ -58,6 +60,7 @@ def test_the_docs_queries_give_rows(home):
         assert sweep.load(home / "results" / "quickstart").sql(query).num_rows > 0
 
 
+@pytest.mark.manual
 def test_the_docs_python_runs(home):
     symsweep("init", "own-data", cwd=home)
     symsweep("init", "own-algorithm", cwd=home)

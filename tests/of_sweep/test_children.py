@@ -44,6 +44,7 @@ def study(folder, within, top=""):
     return write(folder, SWEEP)
 
 
+@pytest.mark.cluster
 def test_a_child_sees_the_users_variables_on_ray_as_in_this_process(tmp_path):
     show = "import json, os; json.dump(dict(os.environ), open('seen.json', 'w'))"
     file = study(tmp_path, f"subprocess.run([sys.executable, '-c', {show!r}], check=True)")

@@ -17,14 +17,12 @@ from harness import (
     write,
 )
 
-pytestmark = pytest.mark.usefixtures("no_pdfs")
-
 
 @pytest.mark.usefixtures("shared_ray")
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     settings = 'trick = ["none", "raise", "die", "spin"]\nshare = 0.25'
     write(tmp_path, tricky(settings, "repetitions = 8\nconfirm = 0\ntimeout = 0.5"))
-    done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path)
+    done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path, program=BLANK_FIGURES)
     runs = pd.read_parquet(tmp_path / "out" / "runs")
     failed = runs[runs["status"] == "failed"]
     assert failed.groupby("trick")["failure"].agg(set).to_dict() == {
@@ -46,7 +44,8 @@ def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
 @pytest.mark.usefixtures("shared_ray")
 def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     write(tmp_path, tricky('trick = ["none", "kill the actor"]', "repetitions = 1\nconfirm = 0"))
-    done = symsweep("run", "study.toml", "--out", "out", cwd=tmp_path, program=WITHOUT_REPORT)
+    arguments = "run", "study.toml", "--out", "out", "--workers", 1
+    done = symsweep(*arguments, cwd=tmp_path, program=WITHOUT_REPORT)
     runs = pd.read_parquet(tmp_path / "out" / "runs").fillna({"failure": ""})
     assert dict(zip(runs["trick"], runs["failure"], strict=True)) == {
         "none": "",
@@ -79,12 +78,13 @@ def test_a_run_is_not_blamed_when_the_connection_to_its_actor_breaks(tmp_path):
 @pytest.mark.usefixtures("shared_ray")
 def test_an_entry_whose_first_runs_all_fail_stops_with_the_error_and_keeps_no_row(tmp_path):
     file = write(tmp_path, tricky('trick = "raise"', "repetitions = 1_000_000\nconfirm = 0"))
-    done = symsweep("run", file, "--out", "out", cwd=tmp_path, code=1)
+    done = symsweep("run", file, "--out", "out", "--workers", 1, cwd=tmp_path, code=1)
     assert "all failed, so the sweep stops here:\nArithmeticError: asked for" in done.stderr
     assert "Traceback" not in done.stderr
     assert saved(tmp_path / "out") == 0
 
 
+@pytest.mark.cluster
 def test_a_crash_is_noticed_even_if_a_child_of_the_run_lives_on(tmp_path):
     file = write(
         tmp_path, tricky('trick = ["none", "fork and die"]', "repetitions = 1\nconfirm = 0")
@@ -120,7 +120,10 @@ def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     gate = Gate(tmp_path, 2)
     with Launched(tmp_path, *gate.arguments, "--workers", 2, program=BLANK_FIGURES) as run:
         run.until(gate.reached)
-        assert f"Unfinished sweep: {RUNS - 1} runs so far" in symsweep("report", gate.out).stdout
+        assert (
+            f"Unfinished sweep: {RUNS - 1} runs so far"
+            in symsweep("report", gate.out, program=BLANK_FIGURES).stdout
+        )
         assert "another sweep is running" in symsweep(*gate.arguments, code=2).stderr
         gate.open()
         assert run.finish() == 0
@@ -156,6 +159,7 @@ def test_a_batch_sent_ahead_is_run_once_whatever_befalls_the_one_before(
 
 
 @pytest.mark.parametrize("victims", ["runners", "actors"])
+@pytest.mark.cluster
 def test_workers_that_die_together_count_as_one_death(tmp_path, victims):
     gate = Gate(tmp_path, 4)
     with Launched(tmp_path, *gate.arguments, "--workers", 4, program=WITHOUT_REPORT) as run:
@@ -167,6 +171,7 @@ def test_workers_that_die_together_count_as_one_death(tmp_path, victims):
     assert gate.statuses() == ["ok"] * RUNS
 
 
+@pytest.mark.cluster
 def test_the_death_of_ray_itself_ends_the_command_and_fails_no_run(tmp_path):
     gate = Gate(tmp_path, 1)
     with Launched(tmp_path, *gate.arguments, "--workers", 2) as run:

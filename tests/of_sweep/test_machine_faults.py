@@ -249,6 +249,7 @@ def test_a_retry_within_the_handler_of_a_fault_still_saves_a_runs_own_error(stud
     assert sweep.load("out").answer["failed_runs"] == 4
 
 
+@pytest.mark.cluster
 def test_faults_on_ray_stop_the_sweep_and_only_a_plug_ins_own_crash_is_saved(study):
     study.write_text(study.read_text().replace("repetitions = 4", "repetitions = 1"))
     troubles = "no memory", "full disk", "native abort", "oom kill", "oom kill of the actor"

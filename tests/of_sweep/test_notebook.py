@@ -3,6 +3,7 @@
 import sys
 
 import nbformat
+import pytest
 from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 
@@ -21,6 +22,7 @@ CELLS = [
 ]
 
 
+@pytest.mark.cluster
 def test_a_sweep_its_answer_sql_and_a_formula_work_without_ipywidgets(small, tmp_path, monkeypatch):
     for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "jupyter"))

@@ -411,6 +411,7 @@ def test_timed_rows_replay_and_are_scored_and_drawn_against_time(tmp_path):
 
 
 @needs_operon
+@pytest.mark.cluster
 def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_path):
     write(tmp_path, ADAPTER, "line.py")
     write(tmp_path, (ROOT / "sweeps" / "lexicase.py").read_text(), "lexicase.py")

@@ -57,6 +57,7 @@ class Observer:
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@pytest.mark.cluster
 def test_a_default_run_stays_on_loopback_even_beside_the_users_own_modules(small, tmp_path):
     write(tmp_path, SMALL)
     for name in ("engine.py", "sweep.py"):
@@ -101,6 +102,7 @@ assert all(os.environ.get(key) == before.get(key) for key in ("HOME", "RAY_AUTH_
     [{}, {"no_proxy": "a.invalid", "NO_PROXY": "b.invalid", "no_grpc_proxy": "c.invalid"}],
     ids=["no exceptions", "the user's exceptions"],
 )
+@pytest.mark.cluster
 def test_a_proxy_receives_nothing_and_runs_keep_the_users_proxy_and_niceness(tmp_path, exceptions):
     write(tmp_path, OBSERVER, "observer.py")
     text = tricky(f'note = "{tmp_path / "seen.json"}"', "repetitions = 1\nconfirm = 0")
@@ -122,6 +124,7 @@ assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
     assert seen == {"proxies": proxy.variables | exceptions, "niceness": min(os.nice(0) + 2, 19)}
 
 
+@pytest.mark.cluster
 def test_ray_starts_with_an_accent_in_the_temporary_folder(tmp_path):
     with tempfile.TemporaryDirectory(prefix="é", dir="/tmp") as folder:
         file = write(tmp_path, tricky(""))
@@ -131,6 +134,7 @@ def test_ray_starts_with_an_accent_in_the_temporary_folder(tmp_path):
     assert saved(tmp_path / "out") == 4
 
 
+@pytest.mark.cluster
 def test_a_ray_that_is_too_slow_to_start_gives_one_message_and_leaves_no_process(tmp_path):
     impatient = """
 import sweep.cli, ray._private.services
@@ -166,6 +170,7 @@ def test_ray_accepts_the_object_store_on_a_mac_and_with_dockers_small_shared_mem
     assert services.determine_plasma_store_config(size, place) == (place, place, size)
 
 
+@pytest.mark.cluster
 def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_path):
     file, out = write(tmp_path, SLOWLY), tmp_path / "out"
     for signal_ in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
@@ -202,6 +207,7 @@ def test_ctrl_c_sigterm_sigkill_and_killed_workers_lose_and_double_nothing(tmp_p
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT] * 3])
+@pytest.mark.cluster
 def test_signals_while_ray_starts_leave_no_process_behind(tmp_path, signals):
     with Launched(tmp_path, "run", write(tmp_path, SLOWLY)) as run:
         run.until(lambda: any(p.name() == "raylet" and p.children() for p in run.family()))

@@ -63,6 +63,7 @@ def run_briefly(document, out):
     assert (answer["finished"], answer["failed_runs"]) == (True, 0)
 
 
+@pytest.mark.manual
 def test_the_quickstart_runs_in_full(quickstart):
     assert (quickstart.answer["finished"], quickstart.answer["failed_runs"]) == (True, 0)
     assert quickstart.answer["algorithms"]["tabu"]["verdict"] == "better"
@@ -99,6 +100,7 @@ def test_the_adapter_makes_runs(tmp_path):
 
 
 @named("queries/*.sql")
+@pytest.mark.manual
 def test_a_query_gives_rows(path, quickstart):
     assert quickstart.sql(path.read_text()).num_rows > 0
 
@@ -108,6 +110,7 @@ def is_run_with_todays_docs(code):
     return f"```python\n{code}```" in TODAYS_DOCS and "results/quickstart" not in code
 
 
+@pytest.mark.manual
 def test_the_calls_run(home, quickstart):
     calls = [path.read_text() for path in sorted(MANUAL.glob("calls/*.py"))]
     code = "\n".join(call for call in calls if not is_run_with_todays_docs(call))

@@ -51,7 +51,10 @@ def closed_terminal():
     return terminal
 
 
-@pytest.mark.parametrize(("closed", "workers"), [(closed_pipe, 1), (closed_terminal, 0)])
+@pytest.mark.parametrize(
+    ("closed", "workers"),
+    [pytest.param(closed_pipe, 1, marks=pytest.mark.cluster), (closed_terminal, 0)],
+)
 def test_a_sweep_goes_on_when_nobody_reads_its_output(tmp_path, closed, workers):
     file = write(tmp_path, tricky(""))
     write(tmp_path, TRICKY.replace("time.sleep(self.pause)", "print(1, flush=True)"), "tricky.py")
@@ -164,6 +167,7 @@ def test_the_finders_files_disturb_neither_symsweep_nor_polars_with_a_pattern(sm
     assert pl.read_parquet(moved / "runs" / "part-*.parquet").height == len(rows(small))
 
 
+@pytest.mark.cluster
 def test_two_workers_and_a_replay_heal_a_damaged_compile_cache(tmp_path):
     file = write(tmp_path, TINY.replace("confirm", "repetitions = 200\nconfirm"))
     expected = rows(run_here(file, tmp_path / "expected").folder)
