@@ -28,11 +28,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # These start first, so that no worker is left with one at the end. Those that mostly wait for Ray
-# take turns with those that compute.
+# take turns with those that compute. One order serves both `make test` and `make test-all`.
 SLOW_FILES = (
-    *("cluster", "installed_wheel", "as_a_user", "faults", "private_ray", "changes", "report"),
-    *("outside_methods", "explanation", "machine_faults", "released_manual", "tutorials", "resume"),
-    *("surroundings", "statistics", "fit", "ctrl_c", "verdicts", "compilation"),
+    *("cluster", "installed_wheel", "as_a_user", "private_ray", "tutorials", "changes", "faults"),
+    *("statistics", "report", "outside_methods", "resume", "explanation", "compilation"),
+    *("released_manual", "machine_faults", "surroundings", "model_search", "fit", "formulas"),
+    *("fit_doubtful_rows", "verdicts", "notebook", "concise", "released_folders", "ctrl_c"),
+    *("own_modules", "runs", "regressor", "sweep_file", "table_luck", "when"),
 )
 # The marks that `make test` leaves to `make test-all`, by the fixture that earns a test one.
 MARKS = {"installed": "wheel", "browser": "browser", "pdflatex": "latex", "nodes": "cluster"}
@@ -45,6 +47,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(MARKS[fixture])
     places = {f"test_{name}": place for place, name in enumerate(SLOW_FILES)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would search all that the tests have imported.
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,26 @@ def test_the_first_limit_that_is_reached_ends_the_run():
     assert fit(engine.Abcp(), seconds=0.01).stop_reason == "seconds"
 
 
+# These two share a file, and so a process: the first to compile `evaluate` takes seconds for it.
+def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_counted():
+    @engine.kernel
+    def guess(rng, evaluator, tree):
+        while True:
+            engine.grow(rng, evaluator.grammar, tree, 4)
+            engine.evaluate(evaluator, tree)
+
+    @dataclass(frozen=True)
+    class Compiled:
+        def search(self, rng, evaluator):
+            guess(rng, evaluator, evaluator.grammar.blank())
+
+    result = engine.run(Compiled(), "nguyen-1", 50, seed=0)
+    assert result.evaluations == 50
+    compiled = guess.for_python
+    compiling = compiled.get_metadata(compiled.signatures[0])["timers"]["compiler_lock"]
+    assert result.cpu_seconds < compiling
+
+
 def test_waiting_and_compiling_are_off_the_clock():
     @engine.kernel
     def score(evaluator, tree):

@@ -4,8 +4,10 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import grimp
+import numpy as np
 import pytest
 from filelock import FileLock
 
@@ -14,6 +16,7 @@ from engine.algorithms.concise.compiling import compile_walks
 from engine.algorithms.concise.walk import take_walk
 from engine.compiler.cache import CACHE_FOLDER
 from engine.compiler.sources import imported_by
+from engine.trees.tree import measure
 
 MEASURE = """
 import numpy as np, engine
@@ -137,17 +140,23 @@ def flip_a_bit(content):
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
 
 
-def test_a_damaged_kernel_is_compiled_again_and_then_kept(tmp_path):
-    def measured():
-        return python(MEASURE, NUMBA_CACHE_DIR=str(tmp_path)).split()
+def measured_with_cache(folder):
+    """As `MEASURE`, with a kernel that knows no more than a new process's would."""
+    fresh, tree = engine.kernel(measure.__wrapped__), np.zeros(3, engine.NODE)
+    tree["symbol"] = engine.Symbol.ADD, 0, 0
+    with patch("engine.compiler.cache.CACHE_FOLDER", folder):
+        fresh(tree, 3)
+    return tree[0]["length"], "loaded" if fresh.for_python.stats.cache_hits else "compiled"
 
-    measured()
-    (file,) = tmp_path.glob("*/*")
+
+def test_a_damaged_kernel_is_compiled_again_and_then_kept(tmp_path):
+    measured_with_cache(tmp_path)
+    (file,) = tmp_path.iterdir()
     whole = file.read_bytes()
     for damaged in (b"", whole[:-100], flip_a_bit(whole)):
         file.write_bytes(damaged)
-        assert measured() == ["3", "compiled"]
-    assert measured() == ["3", "loaded"]
+        assert measured_with_cache(tmp_path) == (3, "compiled")
+    assert measured_with_cache(tmp_path) == (3, "loaded")
 
 
 def test_a_cache_that_cannot_be_written_costs_only_a_compilation(tmp_path):

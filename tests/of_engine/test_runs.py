@@ -105,25 +105,6 @@ def test_an_endless_loop_in_python_cannot_overspend_even_if_it_ignores_errors():
     assert engine.run(Stubborn(), "nguyen-1", 50, seed=0).evaluations == 50
 
 
-def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_counted():
-    @engine.kernel
-    def guess(rng, evaluator, tree):
-        while True:
-            engine.grow(rng, evaluator.grammar, tree, 4)
-            engine.evaluate(evaluator, tree)
-
-    @dataclass(frozen=True)
-    class Compiled:
-        def search(self, rng, evaluator):
-            guess(rng, evaluator, evaluator.grammar.blank())
-
-    result = engine.run(Compiled(), "nguyen-1", 50, seed=0)
-    assert result.evaluations == 50
-    compiled = guess.for_python
-    compiling = compiled.get_metadata(compiled.signatures[0])["timers"]["compiler_lock"]
-    assert result.cpu_seconds < compiling
-
-
 @each_algorithm
 def test_a_search_lets_go_of_all_that_it_was_given(algorithm):
     rng, evaluator = (

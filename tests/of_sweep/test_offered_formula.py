@@ -22,6 +22,7 @@ def swept(folder, algorithms, problem=LINE, **keys):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("blank_figures")
 def test_a_noisy_line_gets_a_formula_that_predicts_and_the_report_offers_the_same(tmp_path, seed):
     results = swept(tmp_path, {"guided": {"max_length": [5, 20, 80]}}, seed=seed)
     run, formula = results.row(results.best_run("line")), results.best_formula("line")

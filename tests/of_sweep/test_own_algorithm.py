@@ -7,7 +7,7 @@ from sweep.spec import read_sweep
 
 from harness import ROOT, rows, run_here, symsweep, write
 
-pytestmark = pytest.mark.usefixtures("no_pdfs")
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 SWEEP = 'budget = 50\nproblems = ["nguyen-1"]\nconfirm = 2\n[algorithms.a]\nuse = "mine.py:Mine"\n'
 
