@@ -130,6 +130,7 @@ def test_a_choice_that_fails_on_one_problem_does_not_stand_out_on_the_other(tmp_
     assert found["disagreeing_problems"] == {}
 
 
+@pytest.mark.simulation
 def test_in_simulation_the_plateau_holds_an_optimum_at_a_cliff():
     outcomes = [simulate("runs fail just beyond the optimum", 40, seed) for seed in range(10)]
     mean = Outcome(*np.mean(outcomes, axis=0))

@@ -66,6 +66,7 @@ def test_a_short_stretch_of_a_power_law_gets_no_offset_that_would_blur_it():
     assert 1.45 < exponent.low < 1.5 < exponent.high < 1.55
 
 
+@pytest.mark.simulation
 def test_intervals_hold_the_truth_through_the_whole_fit():
     held = [row for form in FORMS.values() for row in intervals_that_hold(form, range(2))]
     assert len(held) >= 10

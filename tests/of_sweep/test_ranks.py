@@ -91,6 +91,7 @@ def test_a_claim_on_other_problems_takes_enough_different_ones_that_tuning_never
 
 
 @pytest.mark.parametrize("name", [name for name, each in SCENARIOS.items() if each.problems < 50])
+@pytest.mark.simulation
 def test_equal_entries_are_seldom_called_different(name):
     assert share_with_a_verdict(SCENARIOS[name], 600) <= 0.07
 

@@ -82,6 +82,7 @@ def test_differences_are_told_in_the_users_units(objective, figures, text):
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.simulation
 def test_simulated_sweeps_give_few_false_verdicts_and_intervals_that_cover(name):
     false_verdicts, coverage = calibrate(SCENARIOS[name], sweeps=2000)
     assert false_verdicts <= 0.065
@@ -90,6 +91,7 @@ def test_simulated_sweeps_give_few_false_verdicts_and_intervals_that_cover(name)
 
 @pytest.mark.parametrize("tuning", TUNINGS)
 @pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.simulation
 def test_two_equal_entries_that_were_each_tuned_get_few_false_verdicts(name, tuning):
     false_verdicts, _ = calibrate_entries(SCENARIOS[name], tuning, sweeps=600)
     assert false_verdicts <= 0.065

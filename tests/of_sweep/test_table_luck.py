@@ -113,6 +113,7 @@ def test_further_splits_of_one_table_do_not_lessen_the_luck_of_its_training_rows
 @pytest.mark.parametrize(
     "name", ["a line, with the same input and other decoys", "a random network"]
 )
+@pytest.mark.simulation
 def test_equal_methods_seldom_get_a_verdict_and_a_better_one_does(name):
     assert share_with_a_verdict(SCENARIOS[name], 200, is_equal=True, tables=300) <= 0.07
     assert share_with_a_verdict(SCENARIOS[name], 1000, is_equal=False, tables=30) >= 0.9
