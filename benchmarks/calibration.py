@@ -14,9 +14,12 @@ from numpy.random import Generator
 from benchmarks.printing import markdown, put_in_docs
 from benchmarks.simulation import Simulation
 from sweep.analysis import verdicts
+from sweep.analysis.front import against_baseline
 from sweep.analysis.scores import Scores
-from sweep.spec import Sweep, read_sweep
+from sweep.spec import Configuration, Sweep, read_sweep
 from sweep.tuning.blocks import Block
+from sweep.tuning.judging import compare
+from sweep.tuning.track import Track
 
 Luck = dict[Any, Any]  # For each phase and round, what its seeds give to all configurations.
 
@@ -57,10 +60,19 @@ SCENARIOS = {
     "success near 50%": Scenario("success", 1, 50, _rate(0.45, 0.15)),
     "success near 99%": Scenario("success", 3, 50, _rate(0.97, 0.025)),
 }
+# Those that are also simulated without `confirm`, and what such a sweep may ask.
+SEQUENTIAL = (
+    "error, normal, unequal spreads",
+    "error, some runs at the floor",
+    "success near 15%",
+    "success near 50%",
+)
+QUESTIONS = "one budget", "three budgets", "two objectives"
+CLEAR = 3.5  # As a multiple of a scenario's effect.
 
 
-def _effect(strength: float, block: Block) -> float:
-    return strength * (80 - int(block.configuration.varied["max_length"])) / (_LEVELS - 1)
+def _effect(strength: float, configuration: Configuration) -> float:
+    return strength * (80 - int(configuration.varied["max_length"])) / (_LEVELS - 1)
 
 
 def _tuned(
@@ -68,12 +80,23 @@ def _tuned(
 ) -> Simulation:
     def scores(block: Block) -> Any:
         """Half of the runs owe their luck to the seed, which all configurations share."""
-        shape = scenario.problems, len(block.repetitions)
-        shared = luck.setdefault((block.phase, block.round), rng.random(shape))
+        shape = len(sweep.scoring.objectives), scenario.problems, len(block.repetitions)
+        seeds = block.phase, block.round, block.repetitions, block.budget
+        shared = luck.setdefault(seeds, rng.random(shape))
         u = np.where(rng.random(shape) < 0.5, shared, rng.random(shape))
-        return scenario.scores(u, np.arange(shape[0])[:, None], _effect(strength, block))
+        problems = np.arange(scenario.problems)[:, None]
+        first = scenario.scores(u[0], problems, _effect(strength, block.configuration))
+        return [first, *u[1:]]  # No setting has an effect on a second objective.
 
     return Simulation(sweep, sweep.entries["random"], scores)
+
+
+def _differences(track: Track) -> Scores:
+    """Of winner and baseline, at the look that gave their verdict."""
+    assert track.entry.baseline is not None
+    sides = track.winner, track.entry.baseline
+    winner, baseline = (track.scores(each, "confirm", track.confirmed) for each in sides)
+    return winner - baseline
 
 
 def _truth(scenario: Scenario, effect: float) -> float:
@@ -81,7 +104,7 @@ def _truth(scenario: Scenario, effect: float) -> float:
     return float(np.mean(scenario.scores(u, problems, effect) - scenario.scores(u, problems, 0)))
 
 
-def _sweep(scenario: Scenario, levels: range) -> Sweep:
+def _sweep(scenario: Scenario, levels: range, **keys: Any) -> Sweep:
     return read_sweep(
         {
             "budget": 1,
@@ -91,6 +114,7 @@ def _sweep(scenario: Scenario, levels: range) -> Sweep:
             "ablation": False,
             "algorithms": {"random": {"max_length": [80 - level for level in reversed(levels)]}},
         }
+        | keys
     )
 
 
@@ -104,9 +128,9 @@ def calibrate(scenario: Scenario, sweeps: int) -> tuple[float, float]:
             tuned = _tuned(sweep, scenario, strength, rng, {})
             if tuned.winner is tuned.baseline:
                 continue
-            differences = tuned.winner.scores - tuned.baseline.scores
-            estimate = verdicts.estimate(Scores(differences, list(sweep.problems)), sweep.objective)
-            covered = estimate.low <= truth(_effect(strength, tuned.winner)) <= estimate.high
+            [track] = tuned.tracks
+            estimate = verdicts.estimate(_differences(track), sweep.objective)
+            covered = estimate.low <= truth(_effect(strength, track.winner)) <= estimate.high
             verdict = verdicts.verdict_of(estimate, estimate.p, sweep.objective)
             outcomes.append(covered if strength else verdict != "cannot tell")
         rates.append(float(np.mean(outcomes)))
@@ -133,12 +157,9 @@ def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[flo
         luck: Luck = {}
         scores, effects = {}, {}
         for name in ("one", "other"):
-            tuned = _tuned(sweep, scenario, strength, rng, luck)
-            means = tuned.winner.scores.mean(), tuned.baseline.scores.mean()
-            role = verdicts.contender(*means, sweep.objective)
-            block = tuned.winner if role == "winner" else tuned.baseline
-            scores[name] = Scores(block.scores, list(sweep.problems))
-            effects[name] = _effect(strength, block)
+            [track] = _tuned(sweep, scenario, strength, rng, luck).tracks
+            scores[name] = track.scores(track.contender, "confirm", track.confirmed)
+            effects[name] = _effect(strength, track.contender)
         ((first, second, judgement),) = verdicts.judge_entries(scores, sweep.objective)
         if judgement.verdict != "cannot tell":
             given += 1
@@ -146,7 +167,78 @@ def calibrate_entries(scenario: Scenario, tuning: str, sweeps: int) -> tuple[flo
     return false / sweeps, given / sweeps
 
 
+def any_false_verdict(scenario: Scenario, question: str, sweeps: int) -> float:
+    """Without an effect and without `confirm`: the sweeps with any verdict, where one can be."""
+    questions: dict[str, dict[str, Any]] = {
+        "one budget": {},
+        "three budgets": {"budget": [1, 2, 3]},
+        "two objectives": {"objective": [scenario.objective, "size"]},
+    }
+    keys = questions[question]
+    sweep = _sweep(scenario, range(1, _LEVELS), confirm=None, **keys)  # The baseline is no trial.
+    rng = np.random.default_rng(0)
+    tunings = (_tuned(sweep, scenario, 0, rng, {}) for _ in range(sweeps))
+    return float(np.mean([any(_has_verdict(t, tuned) for t in tuned.tracks) for tuned in tunings]))
+
+
+def _has_verdict(track: Track, tuned: Simulation) -> bool:
+    objectives, baseline = track.sweep.scoring.objectives, track.entry.baseline
+    assert baseline is not None
+    found = verdicts.estimate(_differences(track), objectives[0])
+    given = [verdicts.verdict_of(found, found.p, objectives[0])]
+    if front := tuned.decided[track.budget].get("front"):
+        members = [baseline, *(track.entry.configure(each["varied"]) for each in front)]
+        look = front[0]["repetitions"]
+        scores = {m.id: [track.scores(m, "confirm", look, n) for n in (0, 1)] for m in members}
+        judged = against_baseline(baseline.id, scores, objectives).values()
+        given += [judgement.verdict for each in judged for judgement in each.values()]
+    return set(given) != {"cannot tell"}
+
+
+def false_between_entries(scenario: Scenario, sweeps: int) -> float:
+    """Of three equal entries, without `confirm`: the sweeps with a verdict on any pair."""
+    sweep, rng = _sweep(scenario, range(1), confirm=None), np.random.default_rng(0)
+    given = 0
+    for _ in range(sweeps):
+        luck: Luck = {}
+        tuned = {name: _tuned(sweep, scenario, 0, rng, luck) for name in "abc"}
+        list(compare(sweep, {name: each.tracks for name, each in tuned.items()}, tuned["a"]))
+        looks = {"".join(pair["entries"]): pair["repetitions"] for pair in tuned["a"].compared}
+        differences = {}
+        for pair in "ab", "ac", "bc":
+            look = looks.get(pair, sweep.looks["confirm"][0])
+            tracks = (tuned[name].tracks[0] for name in pair)
+            first, second = (track.scores(track.contender, "confirm", look) for track in tracks)
+            differences[pair] = first - second
+        judged = verdicts.judge_together(differences, sweep.objective).values()
+        given += any(judgement.verdict != "cannot tell" for judgement in judged)
+    return given / sweeps
+
+
+def early_stopping(scenario: Scenario, strength: float, sweeps: int) -> tuple[float, float]:
+    """With an effect and without `confirm`: the coverage, and the mean runs a problem."""
+    sweep = _sweep(scenario, range(_LEVELS - 1, _LEVELS), confirm=None)
+    rng, truth = np.random.default_rng(0), _truth(scenario, strength)
+    tracks = [_tuned(sweep, scenario, strength, rng, {}).tracks[0] for _ in range(sweeps)]
+    estimates = (verdicts.estimate(_differences(track), sweep.objective) for track in tracks)
+    covered = [each.low <= truth <= each.high for each in estimates]
+    return float(np.mean(covered)), float(np.mean([track.confirmed for track in tracks]))
+
+
+def looks_table(sweeps: int = 1000) -> str:
+    rows = []
+    for name in SEQUENTIAL:
+        scenario = SCENARIOS[name]
+        rates = [any_false_verdict(scenario, question, sweeps) for question in QUESTIONS]
+        rates.append(false_between_entries(scenario, sweeps))
+        effects = (early_stopping(scenario, strength, sweeps) for strength in (1, CLEAR))
+        cells = [f"{coverage:.1%}, {runs:.0f}" for coverage, runs in effects]
+        rows.append([name, *(f"{rate:.1%}" for rate in rates), *cells])
+    return markdown(["scores", *QUESTIONS, "three entries", "a small effect", "a clear one"], rows)
+
+
 def main() -> None:
+    put_in_docs("statistics.md", "looks", looks_table())
     alone, entries = [], []
     for name, scenario in SCENARIOS.items():
         size = f"{scenario.problems} × {scenario.confirm}"

@@ -7,6 +7,7 @@ are made up. Each sweep has its optimum at another place.
 import functools
 import itertools
 import multiprocessing
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -18,18 +19,17 @@ from benchmarks.simulation import Simulation
 from sweep.analysis import verdicts
 from sweep.analysis.answer import Ablated, Judgement
 from sweep.analysis.explanation.plateaus import find_landscape, find_plateaus
-from sweep.analysis.scores import Scores
-from sweep.spec import Sweep, read_sweep
+from sweep.spec import Configuration, Sweep, read_sweep
 from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.surface.coordinates import Coordinates
 from sweep.surface.observed import Batch, Measured, Observed
 from sweep.surface.regions import failing_regions
 from sweep.tuning.blocks import Block
 
-_SWEEPS = 200
-_TRIALS = 150
+_SWEEPS = 100
+EFFORTS = {"effort": {"effort": 500}, "trials": {"trials": 150, "repetitions": 1, "confirm": 50}}
 _MATTERS = "better", "worse"
-_PROBLEMS = ["nguyen-1", "nguyen-2", "nguyen-3"]
+_PROBLEMS = {"nguyen-1": (-6, 0.2), "nguyen-2": (-5, 0.5), "nguyen-3": (-7, 0.8)}  # Level, spread.
 # The engine never runs, so any settings with a range will do. Only the first two have an effect.
 ACTIVE = "comparison_factor", "mutation_rate"
 IDLE = "max_depth", "max_selection_pressure"
@@ -79,14 +79,14 @@ class Outcome(NamedTuple):
     holds_a_failure: bool  # Whether a plateau reaches a value at which a trial failed.
 
 
-def _sweep(terrain: Terrain, trials: int, seed: int) -> Sweep:
-    keys = {"seed": seed, "budget": 1, "problems": _PROBLEMS, "objective": terrain.objective}
-    return read_sweep(keys | {"trials": trials, "repetitions": 1, "algorithms": {"osgp": _SPACE}})
+def _sweep(terrain: Terrain, effort: dict[str, int], seed: int) -> Sweep:
+    keys = {"seed": seed, "budget": 1, "problems": [*_PROBLEMS], "objective": terrain.objective}
+    return read_sweep(keys | effort | {"algorithms": {"osgp": _SPACE}})
 
 
-def simulate(name: str, trials: int, seed: int) -> Outcome:
+def simulate(name: str, effort: dict[str, int], seed: int) -> Outcome:
     terrain, rng = TERRAINS[name], np.random.default_rng(seed)
-    sweep = _sweep(terrain, trials, seed)
+    sweep = _sweep(terrain, effort, seed)
     entry, objective = sweep.entries["osgp"], sweep.objective
     optimum = rng.uniform(0.15, 0.85, 2)
     if terrain.at_edge:
@@ -96,23 +96,27 @@ def simulate(name: str, trials: int, seed: int) -> Outcome:
         return np.subtract([block.configuration.varied[key] for key in ACTIVE], optimum)
 
     def scores(block: Block) -> Any:
-        shape = len(_PROBLEMS), len(block.repetitions)
+        shape = len(block.problems), len(block.repetitions)
         loss = terrain.loss(*distances(block))
         if objective.is_rate:
             return (rng.random(shape) < 0.7 * np.exp(-2 * loss)).astype(float)
         if distances(block)[0] > terrain.fails_beyond:
             block.failed = shape[0] * shape[1]
             return np.zeros(shape)
-        return np.minimum(-6 + loss + rng.normal(size=shape) * [[0.2], [0.5], [0.8]], 0)
+        level, spread = np.array([_PROBLEMS[name] for name in block.problems]).T[:, :, None]
+        return np.minimum(level + loss + spread * rng.normal(size=shape), 0)
 
     tuned = Simulation(sweep, entry, scores)
     idle = [*IDLE, *ACTIVE] if terrain.loss(1, 1) == 0 else IDLE
 
     varied = tuned.winner.configuration.varied
-    ablation = _ablation(tuned, sweep)
-    confirmed = _judge(tuned.winner, [tuned.baseline], sweep)[tuned.baseline.configuration.id]
+    ablation = _ablation(tuned)
+    baseline = tuned.baseline.configuration
+    confirmed = _judge(tuned, "confirm", {baseline.id: (baseline, tuned.tracks[0].confirmed)})[
+        baseline.id
+    ]
     comparisons = [(each.judgement, varied | each.back) for each in ablation.values()]
-    comparisons.append((confirmed, tuned.baseline.configuration.varied))
+    comparisons.append((confirmed, baseline.varied))
 
     stages = itertools.groupby(tuned.blocks, lambda block: (block.phase, block.round))
     search, *later = (_batch(list(blocks), sweep) for _, blocks in stages)
@@ -140,29 +144,52 @@ def simulate(name: str, trials: int, seed: int) -> Outcome:
 @functools.cache
 def _possible() -> PossibleRecord | None:
     """All the sweeps have one space, and probing it is slow."""
-    return probe_possible(_sweep(TERRAINS["a bowl"], _TRIALS, 0).entries["osgp"])
+    return probe_possible(_sweep(TERRAINS["a bowl"], {}, 0).entries["osgp"])
 
 
 def _batch(blocks: list[Block], sweep: Sweep) -> Batch:
-    """Here a block's runs fail all together, or not at all."""
-    runs = np.array([block.scores.size for block in blocks], float)
-    failed = np.array([block.failed for block in blocks], float)
-    costs = sweep.objective.sign * np.array([block.scores.mean(axis=1) for block in blocks])
-    costs[failed > 0] = np.nan
-    return Batch([block.configuration.varied for block in blocks], runs, failed, Measured(costs))
+    """A row for each trial, or for each configuration of a later phase.
+
+    Here a configuration's runs fail all together, or not at all.
+    """
+    groups: dict[object, list[Block]] = {}
+    for block in blocks:
+        groups.setdefault(block if block.phase == "search" else block.configuration.id, []).append(
+            block
+        )
+    costs = np.full((len(groups), len(_PROBLEMS)), np.nan)
+    for row, own in zip(costs, groups.values(), strict=True):
+        if not own[0].failed:
+            columns = [list(_PROBLEMS).index(name) for name in own[0].problems]
+            row[columns] = sweep.objective.sign * np.hstack([b.scores for b in own]).mean(axis=1)
+    runs = np.array([sum(block.scores.size for block in own) for own in groups.values()], float)
+    failed = np.array([sum(block.failed for block in own) for own in groups.values()], float)
+    points = [own[0].configuration.varied for own in groups.values()]
+    return Batch(points, runs, failed, Measured(costs))
 
 
-def _judge(winner: Block, others: list[Block], sweep: Sweep) -> dict[str, Judgement]:
+def _judge(
+    tuned: Simulation, phase: str, others: dict[str, tuple[Configuration, int]]
+) -> dict[str, Judgement]:
+    """The winner against each of these, at its look."""
+    [track] = tuned.tracks
     differences = {
-        block.configuration.id: Scores(winner.scores - block.scores, _PROBLEMS) for block in others
+        key: track.scores(track.winner, phase, look) - track.scores(other, phase, look)
+        for key, (other, look) in others.items()
     }
-    return verdicts.judge_together(differences, sweep.objective)
+    return verdicts.judge_together(differences, track.sweep.objective)
 
 
-def _ablation(tuned: Simulation, sweep: Sweep) -> dict[str, Ablated]:
-    winner, *others = tuned.of_phase("ablation") or [tuned.winner, tuned.baseline]
-    judged = _judge(winner, others, sweep)
-    own = winner.configuration.varied
+def _ablation(tuned: Simulation) -> dict[str, Ablated]:
+    [track] = tuned.tracks
+    tested = tuned.decided[track.budget]["ablation"]["reverted"]
+    phase = "ablation" if tuned.of_phase("ablation") else "confirm"
+    others = {
+        each.id: (each, tested[key]["repetitions"] or track.confirmed)
+        for key, each in tuned.reverted.items()
+    }
+    judged = _judge(tuned, phase, others)
+    own = track.winner.varied
     found = {}
     for key, reverted in tuned.reverted.items():
         back = {name: value for name, value in reverted.varied.items() if value != own[name]}
@@ -171,11 +198,13 @@ def _ablation(tuned: Simulation, sweep: Sweep) -> dict[str, Ablated]:
     return found
 
 
-def main() -> None:
+def main(kind: str) -> None:
     rows = []
     with multiprocessing.get_context("spawn").Pool() as pool:
         for name in TERRAINS:
-            outcomes = pool.starmap(simulate, [(name, _TRIALS, seed) for seed in range(_SWEEPS)])
+            outcomes = pool.starmap(
+                simulate, [(name, EFFORTS[kind], seed) for seed in range(_SWEEPS)]
+            )
             mean = Outcome(*np.mean(outcomes, axis=0))
             rates = (f"{share:.1%}" for share in (mean.false_alarm, mean.covered))
             widths = (f"{share:.0%}" for share in (mean.width, mean.idle_width))
@@ -183,8 +212,9 @@ def main() -> None:
             print(*rows[-1], f"plateaus with a failure: {mean.holds_a_failure:.1%}", flush=True)
     header = ["landscape", "false alarms", "optimum on the plateau", "its width"]
     header += ["idle width", "idle importance"]
-    put_in_docs("explanations.md", "simulation", markdown(header, rows))
+    if kind == "effort":
+        put_in_docs("explanations.md", "simulation", markdown(header, rows))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1] if len(sys.argv) > 1 else "effort")

@@ -1,48 +1,49 @@
-"""How much of a sweep of 20 ms runs the model's fitting takes from two workers."""
+"""What the model costs, beside runs of 20 ms."""
 
 import time
-from typing import Any
-from unittest.mock import patch
 
-from benchmarks.overhead import sweep_costs
+import numpy as np
+
 from benchmarks.printing import markdown, put_in_docs
-from sweep.tuning.study.model import ModelSampler
+from benchmarks.simulation import Simulation
+from benchmarks.tuners.scenarios import DEVELOPMENT
+from engine import Floats
+from sweep.spec import read_sweep
+from sweep.surface.coordinates import Coordinates
+from sweep.tuning.blocks import Block
 
-_SPACE = {
-    "colony_size": {"low": 20, "high": 500, "log": True},
-    "scout_limit": {"low": 3, "high": 1000, "log": True},
-    "inner_node_probability": {"low": 0.0, "high": 1.0},
-}
+_SCENARIO = DEVELOPMENT["tabu with additions, 8 settings, 20 problems"]
+_EFFORTS = 500, 2000, 20_000
 _RUN_SECONDS = 0.02
-_PILOT_BUDGET = 20_000
-_PROBLEMS = ["keijzer-12", "keijzer-13", "keijzer-15", "nguyen-4"]
+
+
+def model_seconds(effort: int) -> float:
+    """The CPU time of search and race, without that of making up the scores."""
+    sweep = read_sweep(_SCENARIO.document() | {"effort": effort, "confirm": 2, "ablation": False})
+    entry, rng = sweep.entries[_SCENARIO.algorithm], np.random.default_rng(0)
+    coordinates, making_up = Coordinates(entry.space), []
+
+    def scores(block: Block) -> Floats:
+        start = time.process_time()
+        loss = ((coordinates.rows([block.configuration.varied]) - 0.3) ** 2).sum()
+        made_up = rng.normal(loss - 6, 1, (len(block.problems), len(block.repetitions)))
+        making_up.append(time.process_time() - start)
+        return np.asarray(made_up)
+
+    start = time.process_time()
+    Simulation(sweep, entry, scores)
+    return time.process_time() - start - sum(making_up)
 
 
 def main() -> None:
-    seconds = []
-
-    def timed(method: Any) -> Any:
-        def wrapper(*arguments: Any) -> Any:
-            start = time.monotonic()
-            result = method(*arguments)
-            seconds.append(time.monotonic() - start)
-            return result
-
-        return wrapper
-
-    document = {"budget": _PILOT_BUDGET, "problems": _PROBLEMS, "algorithms": {"abcp": _SPACE}}
-    pilot, _ = sweep_costs(document | {"trials": 100, "repetitions": 1, "confirm": 0})
-    document["budget"] = round(_PILOT_BUDGET * _RUN_SECONDS * pilot.runs / pilot.cpu)
-    # The same number of trials, all of them in the opening wave, so that none needs a fit.
-    unfitted, _ = sweep_costs(document | {"parallel_trials": 1000})
-    methods = {name: timed(getattr(ModelSampler, name)) for name in ("ask", "ranked")}
-    with patch.multiple(ModelSampler, **methods):
-        fitted, _ = sweep_costs(document)
-    row = [f"{fitted.runs:,}", f"{1000 * fitted.cpu / fitted.runs:.0f}"]
-    row += [f"{share:.1%}" for share in (sum(seconds) / fitted.wall, 1 - fitted.efficiency)]
-    row.append(f"{1 - unfitted.efficiency:.1%}")
-    header = ["runs", "ms a run", "time in the sampler", "workers' time not in runs"]
-    put_in_docs("search.md", "fitting", markdown([*header, "the same without waves"], [row]))
+    model_seconds(100)  # For the imports.
+    rows = []
+    for effort in _EFFORTS:
+        seconds = model_seconds(effort)
+        share = seconds / (seconds + effort * _RUN_SECONDS)
+        rows.append([f"{effort:,}", f"{seconds:.1f}", f"{share:.1%}"])
+    header = ["effort", "the model's CPU seconds", "share of a search with runs of 20 ms"]
+    put_in_docs("search.md", "fitting", markdown(header, rows))
 
 
 if __name__ == "__main__":

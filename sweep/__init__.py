@@ -100,7 +100,7 @@ def run(
         def complete(sweep: "Sweep") -> Results:
             with completed(sweep, folder, workers, address, Progress(quiet)) as journal:
                 results = Results(folder)
-                journal.conclude(results.conclusions)
+                journal.conclude(results)
             return results
 
         results = without_outputs(

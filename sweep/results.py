@@ -18,7 +18,8 @@ class Results(Findings):
     It shows the sweep as it was when it was opened, so load it again to see newer runs. Printing
     it gives the sweep's conclusions. `sql` queries the runs, `compare` tests two configurations
     against each other, and `report` writes the report. `best_formula` gives the formula to use for
-    a problem, `best_run` the id of its run, and `formula` the formula of any run.
+    a problem, `best_run` the id of its run, and `formula` the formula of any run. With several
+    budgets all that is for the largest, and `at(budget)` gives the same for another.
 
     Attributes
     ----------
@@ -46,17 +47,19 @@ class Results(Findings):
     """
 
     def __repr__(self) -> str:
-        answer = self.conclusions
-        return "\n".join([f"{sentences.scope(answer)}:", *sentences.headline(answer)])
+        answers = (view.conclusions for view in self.at_each_budget)
+        blocks = ([f"{sentences.scope(each)}:", *sentences.headline(each)] for each in answers)
+        return "\n\n".join(map("\n".join, blocks))
 
     @cached_property
     def answer(self) -> dict[str, Any]:
         """What `report/summary.json` holds."""
-        return summary.as_json(self.conclusions, self.explorations)
+        return summary.as_json(self)
 
     def sql(self, query: str, parameters: Any = None) -> Any:
         """DuckDB over the views runs, traces, trials and summary. Returns an Arrow table."""
-        rows = [summary.summary_row(entry) for entry in self.conclusions.entries.values()]
+        entries = (e for view in self.at_each_budget for e in view.conclusions.entries.values())
+        rows = list({(e.name, e.budget): summary.summary_row(e) for e in entries}.values())
         views = self.database.with_settings
         views.provide_table("summary", summary.SUMMARY_COLUMNS, rows)
         return views.table(query, parameters)
@@ -94,5 +97,5 @@ class Results(Findings):
         """Write `report/`, and return the path of its page."""
         from sweep.report.files import write_report
 
-        write_report(self, self.root / "report")
+        write_report(self.at_each_budget[-1], self.root / "report")
         return self.folder / "report" / "index.html"

@@ -153,12 +153,12 @@ def runs_made(monkeypatch):
 
     perform = Worker.perform
 
-    def counting(self, job):
+    def counting(self, job, **options):
         if counting.count == counting.limit:
             raise Crash
         counting.count += 1
         counting.jobs.append(job)
-        return perform(self, job)
+        return perform(self, job, **options)
 
     counting.count, counting.limit, counting.jobs = 0, None, []
     monkeypatch.setattr(Worker, "perform", counting)

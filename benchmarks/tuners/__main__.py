@@ -1,67 +1,79 @@
-"""`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md."""
+"""`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md.
 
+`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 as many tunings as that time allows.
+"""
+
+import functools
 import multiprocessing
 import os
 import sys
-from typing import Any
+import time
+from collections.abc import Callable
 
 import numpy as np
-from scipy.stats import ttest_ind
 
 from benchmarks.printing import markdown, put_in_docs
-from benchmarks.tuners.contest import GROUPS, RUNS, Tuning, judged_score
-from sweep.spec.objectives import OBJECTIVES, Objective
+from benchmarks.tuners.contest import GROUPS, Tuning, against, judged_cost
+from engine import Floats
 
 _TUNINGS = 12
-_SHARES = {"a sixth": RUNS // 6, "a third": RUNS // 3, "all": RUNS}  # Of the runs, for ours.
-_CONTESTANTS = [("irace", RUNS), ("TPE", RUNS), *(("ours", runs) for runs in _SHARES.values())]
+_RUNS = 500, 2000
+_SHARES = {"a quarter": 4, "half": 2, "all": 1}  # Of irace's runs, for ours.
+
+Costs = Callable[[str, int], Floats]  # Of a tuner's winners, given its runs.
 
 
-def _against(ours: Any, rival: Any, objective: Objective) -> str:
-    """With Welch's 95% interval over the tunings."""
-    low, high = ttest_ind(ours, rival, equal_var=False).confidence_interval()
-    effect = objective.effect(ours.mean() - rival.mean(), low, high)
-    effect = effect.removeprefix(f"{objective.label} ")
-    return f"**{effect}**" if low * high > 0 else effect
+def _row(group: str, name: str, runs: int, costs: Costs) -> list[str]:
+    objective = GROUPS[group][name].sweep.objective
+
+    def shown(some: Floats) -> str:
+        return objective.show(objective.sign * some.mean())
+
+    ours, irace = costs("ours", runs), costs("irace", runs)
+    tunings = (Tuning(group, name, "SMAC3", runs, seed) for seed in range(_TUNINGS))
+    smac = np.array([judged_cost(tuning) for tuning in tunings if tuning.path.exists()])
+    enough = (
+        share for share, n in _SHARES.items() if costs("ours", runs // n).mean() <= irace.mean()
+    )
+    return [
+        *(name, f"{runs:,}", shown(ours), shown(irace)),
+        f"{shown(smac)} ({len(smac)})" if len(smac) else "–",
+        *(against(ours, irace, objective), next(enough, "more")),
+    ]
 
 
-def main(group: str) -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    equal, fewer = [], []
+def contest(group: str) -> None:
     with multiprocessing.get_context("spawn").Pool() as pool:
-        for name, scenario in GROUPS[group].items():
-            objective = OBJECTIVES[scenario.objective]
-            tunings = [
-                Tuning(group, name, *who, seed) for who in _CONTESTANTS for seed in range(_TUNINGS)
-            ]
-            scores = np.reshape(pool.map(judged_score, tunings, 1), (-1, _TUNINGS))
-            irace, tpe, *ours = scores
-            means = [objective.show(each.mean()) for each in (ours[-1], irace, tpe)]
-            effects = [_against(ours[-1], rival, objective) for rival in (irace, tpe)]
-            equal.append([name, objective.label, *means, *effects])
-            level = (
-                share
-                for share, each in zip(_SHARES, ours, strict=True)
-                if objective.rank(each.mean()) <= objective.rank(irace.mean())
-            )
-            shortened = [_against(each, irace, objective) for each in ours[:-1]]
-            fewer.append([name, *shortened, next(level, "none")])
-    tables = {
-        "equal runs": markdown(
-            ["scenario", "objective", "ours", "irace", "TPE", "ours against irace", "against TPE"],
-            equal,
-        ),
-        "fewer runs": markdown(
-            ["scenario", "ours with a sixth", "with a third", "least share whose mean is as good"],
-            fewer,
-        ),
-    }
-    for name, table in tables.items():
-        if group == "held out":
-            put_in_docs("search.md", name, table)
-        else:
-            print(table, end="\n\n")
+
+        def costs(name: str, tuner: str, runs: int) -> Floats:
+            tunings = [Tuning(group, name, tuner, runs, seed) for seed in range(_TUNINGS)]
+            return np.array(pool.map(judged_cost, tunings, 1))
+
+        rows = [
+            _row(group, name, runs, functools.partial(costs, name))
+            for name in GROUPS[group]
+            for runs in _RUNS
+        ]
+    header = ["scenario", "runs", "ours", "irace", "SMAC3", "ours against irace", "share"]
+    if group == "held out":
+        put_in_docs("search.md", "tuners", markdown(header, rows))
+    else:
+        print(markdown(header, rows))
+
+
+def smac(minutes: float) -> None:
+    """Its own work takes minutes a tuning, so the scenarios take turns."""
+    deadline = time.monotonic() + 60 * minutes
+    for seed in range(_TUNINGS):
+        for name in GROUPS["held out"]:
+            if time.monotonic() < deadline:
+                judged_cost(Tuning("held out", name, "SMAC3", _RUNS[0], seed))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "held out")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    match sys.argv[1:]:
+        case ["smac", minutes]:
+            smac(float(minutes))
+        case arguments:
+            contest(" ".join(arguments) or "held out")

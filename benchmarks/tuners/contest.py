@@ -1,21 +1,25 @@
-"""One tuning by one tuner, and its winner's score on fresh seeds."""
+"""One tuning by one tuner, and its winner's cost on fresh seeds."""
 
 import json
 import tempfile
+from pathlib import Path
 from typing import NamedTuple
+
+from scipy.stats import ttest_ind
 
 import sweep
 from benchmarks.printing import ROOT
 from benchmarks.tuners import rivals
 from benchmarks.tuners.scenarios import DEVELOPMENT, HELD_OUT, Scenario
+from engine import Floats
 from sweep.methods.method import Settings
-from sweep.spec.effort import race_runs
+from sweep.results import Results
+from sweep.spec.objectives import Objective
 
 GROUPS = {"development": DEVELOPMENT, "held out": HELD_OUT}
-RUNS = 2960  # What a sweep on four problems spends by default, before confirmation.
 KEPT = ROOT / "results" / "tuners"  # A file for each tuning, so that the benchmark can go on.
 
-_JUDGING_REPETITIONS = 100
+_JUDGING_RUNS = 400
 
 
 class Tuning(NamedTuple):
@@ -25,30 +29,44 @@ class Tuning(NamedTuple):
     runs: int
     seed: int
 
+    @property
+    def path(self) -> Path:
+        return KEPT / f"{' - '.join(map(str, self))}.json"
+
 
 def ours(scenario: Scenario, runs: int, seed: int) -> Settings:
-    """The product itself. With fewer runs than its default, it has fewer trials."""
-    document = scenario.document() | {"seed": seed, "confirm": 2, "ablation": False}
-    if runs != RUNS:
-        trials = runs // len(scenario.problems) - race_runs(finalists=8, repetitions=1)
-        document |= {"trials": trials, "repetitions": 1}
+    """The product itself, which pays for its race out of these runs."""
+    document = scenario.document() | {"seed": seed, "effort": runs, "confirm": 2, "ablation": False}
     with tempfile.TemporaryDirectory() as folder:
         results = sweep.run(document, folder, workers=0, report=False, quiet=True)
-        winner = results.conclusions.entries[scenario.algorithm].winner
-        spent = results.sql("FROM runs WHERE phase <> 'confirm'").num_rows
+        assert results.sql("FROM runs WHERE phase <> 'confirm'").num_rows <= runs
+        return winner_of(results, scenario)
+
+
+def winner_of(results: Results, scenario: Scenario) -> Settings:
+    winner = results.conclusions.entries[scenario.algorithm].winner
     assert winner is not None
-    assert spent <= runs
     return winner.varied
 
 
-def judged_score(tuning: Tuning) -> float:
-    """The mean score of the tuning's winner, on seeds that no tuner has seen."""
-    path = KEPT / f"{' - '.join(map(str, tuning))}.json"
-    if not path.exists():
+_TUNERS = {"ours": ours, "irace": rivals.irace, "SMAC3": rivals.smac}
+
+
+def judged_cost(tuning: Tuning) -> float:
+    """The mean cost of the tuning's winner, on seeds that no tuner has seen."""
+    if not tuning.path.exists():
         scenario = GROUPS[tuning.group][tuning.scenario]
-        tune = {"ours": ours, "irace": rivals.irace, "TPE": rivals.tpe}[tuning.tuner]
-        winner = tune(scenario, tuning.runs, tuning.seed)
-        score = scenario.mean_score(winner, ("judge", tuning.seed), _JUDGING_REPETITIONS)
+        winner = _TUNERS[tuning.tuner](scenario, tuning.runs, tuning.seed)
+        cost = scenario.mean_cost(winner, ("judge", tuning.seed), _JUDGING_RUNS)
         KEPT.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({"winner": winner, "score": score}))
-    return float(json.loads(path.read_text())["score"])
+        tuning.path.write_text(json.dumps({"winner": winner, "cost": cost}))
+    return float(json.loads(tuning.path.read_text())["cost"])
+
+
+def against(ours: Floats, rival: Floats, objective: Objective) -> str:
+    """With Welch's 95% interval over the tunings."""
+    ours, rival = objective.sign * ours, objective.sign * rival
+    low, high = ttest_ind(ours, rival, equal_var=False).confidence_interval()
+    effect = objective.effect(ours.mean() - rival.mean(), low, high)
+    effect = effect.removeprefix(f"{objective.label} ").replace("95% interval: ", "")
+    return f"**{effect}**" if low * high > 0 else effect.removesuffix(" (95% interval)")

@@ -20,21 +20,17 @@ ask_for_run <- function(experiment, scenario) {
   list(cost = as.numeric(readLines(answers, 1)))
 }
 
-if_present <- function(name) if (file.exists(name)) name else ""
-
-# The t-test is irace's advice for a mean cost. It tests after whole rounds of the problems.
+# The t-test is irace's advice for a mean cost. All else is at its default.
 scenario <- defaultScenario(list(
   targetRunner = ask_for_run,
+  parameters = parameters,
   instances = problems,
   maxExperiments = runs,
   seed = seed,
   testType = "t-test",
-  firstTest = 2 * length(problems),
-  eachTest = length(problems),
-  configurationsFile = if_present("baseline.txt"),
-  forbiddenFile = if_present("forbidden.txt"),
+  configurationsFile = if (file.exists("baseline.txt")) "baseline.txt" else "",
   logFile = "",
   quiet = TRUE
 ))
-elites <- irace(scenario, parameters)
+elites <- irace(scenario)
 tell("winner", unlist(elites[1, parameters$names]))

@@ -1,16 +1,18 @@
 """The tuning tasks. The search was developed on one group, and is reported on the other."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-import engine
-from sweep.methods.engine_method import outcome_of
+from sweep.data.laws import built_in_laws
 from sweep.methods.method import Settings
-from sweep.spec import Entry, read_sweep
+from sweep.spec import Entry, Sweep, read_sweep
 from sweep.spec.ids import derive_seed
-from sweep.spec.objectives import OBJECTIVES
+from sweep.spec.objectives import WORST_SCORE
+from sweep.workers.jobs import Context, Job
+from sweep.workers.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,8 @@ class Scenario:
     algorithm: str
     objective: str
     budget: int
-    problems: list[str]
-    space: dict[str, Any]  # As in a sweep file.
+    problems: list[Any]  # As in a sweep file, like the space.
+    space: dict[str, Any]
     forbidden: str | None = None  # The impossible configurations, in irace's notation.
 
     def document(self) -> dict[str, Any]:
@@ -31,22 +33,32 @@ class Scenario:
             "algorithms": {self.algorithm: self.space},
         }
 
+    @cached_property
+    def sweep(self) -> Sweep:
+        return read_sweep(self.document())
+
+    @property
     def entry(self) -> Entry:
-        return read_sweep(self.document()).entries[self.algorithm]
+        return self.sweep.entries[self.algorithm]
 
-    def score(self, settings: Settings, problem: str, seed: int) -> float:
-        run = engine.run(engine.ALGORITHMS[self.algorithm](**settings), problem, self.budget, seed)
-        outcome = outcome_of(run) | {"budget": self.budget, "budget_seconds": None}
-        return OBJECTIVES[self.objective].score(outcome)
+    def cost(self, settings: Settings, problem: str, seed: int) -> float:
+        """One run's score, with the sign that makes lower better."""
+        job = Job(self.algorithm, settings, problem, False, seed, self.entry.budget)
+        score = self._worker.perform(job).get("score") or WORST_SCORE  # A failed run has none.
+        return self.sweep.objective.sign * score
 
-    def mean_score(self, settings: Settings, purpose: object, repetitions: int) -> float:
+    def mean_cost(self, settings: Settings, purpose: object, runs: int) -> float:
         """Over all problems, on seeds that only this purpose has."""
-        scores = [
-            self.score(settings, problem, derive_seed(purpose, problem, repetition))
-            for problem in self.problems
-            for repetition in range(repetitions)
+        costs = [
+            self.cost(settings, problem, derive_seed(purpose, problem, repetition))
+            for problem in self.sweep.problems
+            for repetition in range(runs // len(self.sweep.problems))
         ]
-        return float(np.mean(scores))
+        return float(np.mean(costs))
+
+    @cached_property
+    def _worker(self) -> Worker:
+        return Worker(Context.of(self.sweep))
 
 
 def _log(low: float, high: float) -> dict[str, Any]:
@@ -83,8 +95,32 @@ _COLONY = {
     "inner_node_probability": _linear(0.0, 1.0),
     "initial_depth": _linear(2, 8),
 }
+_CLASSIC = [
+    *(f"keijzer-{n}" for n in (1, 4, 6, 11, 12, 13, 14, 15)),
+    *(f"nguyen-{n}" for n in range(1, 11)),
+    *("koza-2", "koza-3"),
+]
+_LAWS = list(built_in_laws())
+_FEYNMAN = [{"name": name, "rows": 30} for name in _LAWS if name.startswith("feynman-")]
 
 DEVELOPMENT = {
+    "tabu with additions, 8 settings, 20 problems": Scenario(
+        "tabu", "train_error", 3000, _CLASSIC, _ADDITIONS
+    ),
+    "osgp, 6 settings, 20 problems": Scenario(
+        "osgp",
+        "train_error",
+        4000,
+        _CLASSIC,
+        {
+            "population_size": _log(4, 1000),
+            "comparison_factor": _linear(0.0, 1.0),
+            "mutation_rate": _linear(0.0, 1.0),
+            "max_length": _log(10, 120),
+            "max_depth": _linear(4, 16),
+            "max_selection_pressure": _log(2.0, 200.0),
+        },
+    ),
     "tabu, 5 settings": Scenario(
         "tabu",
         "train_error",
@@ -122,6 +158,10 @@ DEVELOPMENT = {
 
 # No algorithm meets a problem here that it met in development.
 HELD_OUT = {
+    "tabu with additions, 8 settings, 24 laws": Scenario(
+        "tabu", "train_error", 2000, _FEYNMAN[::5], _ADDITIONS
+    ),
+    "guided, 8 settings, 23 laws": Scenario("guided", "test_error", 1000, _FEYNMAN[2::5], _GUIDED),
     "guided, 8 settings": Scenario(
         "guided", "test_error", 1000, ["koza-2", "nguyen-4", "nguyen-7", "nguyen-8"], _GUIDED
     ),

@@ -50,6 +50,7 @@ class Judgement:
     negligible: bool = False  # A `cannot tell` whose whole interval is too small to matter.
     needs_more_rows: bool = False  # One that no number of seeds would settle, on these test rows.
     has_failed_side: bool = False  # Whether all runs of a side failed, so that no size holds.
+    repetitions: int | None = None  # The runs per problem that it rests on.
 
     @property
     def words(self) -> str:
@@ -66,6 +67,7 @@ class Spending:
     evaluations: float | None  # None also for a method that counts none.
     cpu_seconds: float | None
     undefined: int = 0  # Runs that took the worst score, as their test error is not finite.
+    budget: int | None = None  # The evaluations that each was granted.
 
     @property
     def all_failed(self) -> bool:
@@ -123,6 +125,7 @@ class Search:
 
     trials: int
     repetitions: int
+    effort: int | None  # With it, each trial is one run.
     winner_trial: int | None
     winner_score: float | None
     raced: bool  # Whether a race has named the winner.
@@ -144,6 +147,16 @@ class Ablated:
 
 
 @dataclass(frozen=True)
+class OnTheFront:
+    """Settings that no other confirmed ones of their entry beat in both objectives."""
+
+    config_id: str
+    varied: Settings
+    scores: dict[str, Interval]  # By objective, as are the verdicts.
+    against_baseline: dict[str, Judgement]  # Empty for the baseline itself.
+
+
+@dataclass(frozen=True)
 class EntryAnswer:
     name: str
     use: str
@@ -161,6 +174,8 @@ class EntryAnswer:
     contender: Side | None  # Which of the two is compared with other entries.
     ablation: dict[str, Ablated]  # By varied setting. Empty unless it is complete.
     awaits_ablation: bool
+    front: list[OnTheFront]  # With two objectives, from the best in the first.
+    attempts: int
 
     @property
     def is_confirmed(self) -> bool:
@@ -288,15 +303,16 @@ class Failure:
 
 @dataclass(frozen=True)
 class Answer:
-    objective: Objective
-    budget: Budget  # The one that the sweep names.
+    objectives: list[Objective]
+    budget: Budget  # The one that the sweep names. Of several, the one that this answer is for.
+    budgets: int  # How many it names.
     problems: list[str]  # Those that confirmation judges on.
     tuning_problems: list[str]
     noise: dict[str, float]  # By problem, where there is any.
+    tables: list[str]  # The problems that are data files.
     with_repeated_inputs: list[str]  # Tables whose test rows repeat the inputs of training rows.
-    confirm: int
+    confirm: int  # The most runs per problem.
     finished: bool
-    attempts: int
     runs: int
     planned_runs: int | None
     failed_runs: int
@@ -306,6 +322,21 @@ class Answer:
     ranking: Ranking | None  # Once two or more entries are all confirmed.
     standings: dict[str, Standing]  # By entry, once all are confirmed.
     cpus: dict[str, int]  # How many timed runs each kind of processor made.
+
+    @property
+    def objective(self) -> Objective:
+        """The first, by which winners are chosen and judged."""
+        return self.objectives[0]
+
+    @property
+    def attempts(self) -> int:
+        return max(entry.attempts for entry in self.entries.values())
+
+    @property
+    def repetitions(self) -> list[int]:
+        """The runs per problem that its verdicts rest on, each number once."""
+        judged: list[EntryAnswer | Comparison] = [*self.entries.values(), *self.comparisons]
+        return sorted({count for each in judged if (count := each.judgement.repetitions)})
 
     @property
     def contenders(self) -> dict[str, Side]:

@@ -1,7 +1,7 @@
 """What a configuration's runs really used, spent and lost: all that can make a verdict unfair."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import engine
 from sweep.analysis.answer import Conduct, Reliability, Spending
@@ -95,6 +95,7 @@ class Conditions:
         used = database.rows(_USED, wanted) if inside else []
         self._used = {row.pop("config_id"): row for row in used}
         is_timed = any(manifest.budget_of(name).seconds for name in ids)
+        is_timed |= any(objective.figure == "cpu_seconds" for objective in manifest.objectives)
         is_watched = is_timed or len(inside) < len(ids)
         conduct = database.rows(_CONDUCT) if is_watched else []
         self._conduct = {row.pop("algorithm"): Conduct(**row) for row in conduct}
@@ -109,8 +110,9 @@ class Conditions:
     def reliability(self, config_id: str) -> Reliability:
         return self._reliability.get(config_id, Reliability())
 
-    def spending(self, config_id: str) -> Spending:
-        return self._spent.get(config_id, Spending(0, 0, None, None))
+    def spending(self, entry: str, config_id: str) -> Spending:
+        spent = self._spent.get(config_id, Spending(0, 0, None, None))
+        return replace(spent, budget=self._manifest.budget_of(entry).evaluations)
 
     def conduct(self, entry: str) -> Conduct:
         return self._conduct.get(entry, Conduct())

@@ -14,8 +14,9 @@ import duckdb
 
 from sweep.errors import InputError, SweepError
 from sweep.methods.record import OUTCOME, PLACE
+from sweep.spec.columns import SCORE_COLUMNS
 from sweep.store.manifest import Manifest
-from sweep.store.parts import Snapshot, counts_in
+from sweep.store.parts import Snapshot, at_budget, counts_in
 from sweep.system.interruption import on_signal, uninterrupted
 
 _SHARED_SETTINGS = "fitness", "constants"  # Our queries read these, which the engine has named.
@@ -26,20 +27,32 @@ SELECT run_id, config_id, algorithm, problem, repetition, phase, trial, role, at
        unnest(trace, recursive := true), unnest(trace_seconds) AS cpu_seconds
 FROM runs
 """
-# No setting's name has a space.
+# No setting's name has a space. A trial of one run is taken against its problem's level.
 _TRIALS = """
 CREATE TEMP VIEW trials AS
 SELECT algorithm, trial, config_id, varied, {settings}
-       avg(score) AS score, sum(runs)::BIGINT AS runs, sum(failed)::BIGINT AS failed,
-       sum(runs) = first("runs of a trial") AS complete,
-       avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
+       favg(score + "to one level") AS score, sum(runs)::BIGINT AS runs,
+       sum(failed)::BIGINT AS failed, sum(runs) = first("runs of a trial") AS complete,
+       avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds, budget
 FROM (
-    SELECT algorithm, trial, config_id, varied, problem, {first_settings}
-           favg(score) AS score, count(*) AS runs, count(failure) AS failed,
-           avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
-    FROM runs WHERE phase = 'search' GROUP BY algorithm, trial, config_id, varied, problem
-) JOIN trial_sizes USING (algorithm)
-GROUP BY ALL ORDER BY algorithm, trial
+    SELECT *, CASE WHEN "is one run" THEN favg(score) OVER (PARTITION BY algorithm, budget)
+                   - favg(score) OVER (PARTITION BY algorithm, budget, problem)
+              ELSE 0 END AS "to one level"
+    FROM (
+        SELECT algorithm, trial, config_id, varied, problem, "runs of a trial", "is one run",
+               coalesce("only budget", budget) AS budget, {first_settings}
+               favg(score) AS score, count(*) AS runs, count(failure) AS failed,
+               avg(iterations) AS iterations, avg(cpu_seconds) AS cpu_seconds
+        FROM runs JOIN trial_sizes USING (algorithm) WHERE phase = 'search' GROUP BY ALL
+    )
+)
+GROUP BY ALL ORDER BY algorithm, budget, trial
+"""
+# Where an objective has no worst score, a failed run has that of its entry's search.
+_WITH_WORST = """
+SELECT own.* REPLACE ({replaced}) FROM ({rows}) AS own LEFT JOIN (
+    SELECT algorithm, {worst} FROM stored_runs WHERE phase = 'search' GROUP BY algorithm
+) AS worst USING (algorithm)
 """
 
 
@@ -92,8 +105,21 @@ class Views:
         entries = manifest.sweep["algorithms"]
         self.provide_table(
             "trial_sizes",
-            {"algorithm": "VARCHAR", "runs of a trial": "BIGINT"},
-            [(name, entry["repetitions"] * problems) for name, entry in entries.items()],
+            {
+                "algorithm": "VARCHAR",
+                "runs of a trial": "BIGINT",
+                "is one run": "BOOLEAN",
+                "only budget": "BIGINT",
+            },
+            [
+                (
+                    name,
+                    1 if entry["effort"] else entry["repetitions"] * problems,
+                    bool(entry["effort"]),
+                    entry["budget"][0] if len(entry["budget"]) == 1 else None,
+                )
+                for name, entry in entries.items()
+            ],
         )
         self._connection.execute(_TRACES)
         names = list(map(quoted, settings))
@@ -106,7 +132,11 @@ class Views:
 
 
 class Database(Views):
-    """The views for our own queries, which have no columns of settings."""
+    """The views for our own queries: of the budget in view, and without columns of settings.
+
+    `counted` leaves out the runs that only a comparison with another entry has asked for, so that
+    an entry's own figures do not depend on the others. `confirmation` has them too.
+    """
 
     def __init__(self, snapshot: Snapshot, manifest: Manifest) -> None:
         self._spill = tempfile.TemporaryDirectory(prefix="symsweep-sql-")
@@ -125,10 +155,33 @@ class Database(Views):
         self._stored = {"runs": runs, "counted": runs.filter(counts_in(manifest.attempt))}
         shared = [name for name in _SHARED_SETTINGS if name in manifest.settings]
         own = ", ".join(map(quoted, [*PLACE, *OUTCOME, *shared]))
+        several = [name for name in manifest.entries if len(manifest.budgets_of(name)) > 1]
         for name, rows in self._stored.items():
-            self._connection.register(f"stored_{name}", rows)
-            self._connection.execute(f"CREATE TEMP VIEW {name} AS SELECT {own} FROM stored_{name}")
+            in_view = (
+                rows.filter(at_budget(manifest.budget.evaluations, several)) if several else rows
+            )
+            self._connection.register(f"stored_{name}", in_view)
+        for name, source in {
+            "runs": "stored_runs",
+            "counted": "stored_counted WHERE role IS DISTINCT FROM 'contender'",
+            "confirmation": "stored_counted WHERE phase = 'confirm'",
+        }.items():
+            query = _with_worst(f"SELECT {own} FROM {source}", manifest)
+            self._connection.execute(f"CREATE TEMP VIEW {name} AS {query}")
         self._derive(manifest, [])
+
+    def counted_runs(self) -> int:
+        """At all budgets."""
+        return int(self.with_settings.rows("SELECT count(*) AS runs FROM counted")[0]["runs"])
+
+    def trials(self) -> list[dict[str, Any]]:
+        """Those at the budget in view, with their settings."""
+        manifest = self._manifest
+        budgets = {name: manifest.budget_of(name).evaluations for name in manifest.entries}
+        own = self.rows("FROM trials")
+        rows = self.with_settings.rows("FROM trials")
+        in_view = [row for row in rows if row["budget"] == budgets[row["algorithm"]]]
+        return [row | {"score": each["score"]} for row, each in zip(in_view, own, strict=True)]
 
     @cached_property
     def with_settings(self) -> Views:
@@ -139,3 +192,16 @@ class Database(Views):
         views = Views(connection)
         views._derive(self._manifest, self._manifest.settings)
         return views
+
+
+def _with_worst(rows: str, manifest: Manifest) -> str:
+    """The query, with a score for every failed run."""
+    lacking = {
+        column: "min" if objective.is_maximised else "max"
+        for column, objective in zip(SCORE_COLUMNS, manifest.objectives, strict=False)
+        if objective.worst(manifest.budget) is None
+    }
+    replaced = (f"coalesce(own.{column}, worst.{column}, 0) AS {column}" for column in lacking)
+    worst = (f"{function}({column}) AS {column}" for column, function in lacking.items())
+    filled = _WITH_WORST.format(replaced=", ".join(replaced), rows=rows, worst=", ".join(worst))
+    return filled if lacking else rows

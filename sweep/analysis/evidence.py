@@ -20,19 +20,19 @@ from sweep.analysis.answer import (
 from sweep.analysis.conditions import Conditions, differing
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
+from sweep.analysis.front import find_front
 from sweep.analysis.ranks import rank_entries
-from sweep.analysis.scores import SCORES, Scores, judging_scores, without_a_result
+from sweep.analysis.scores import ScoreReader, Scores, scores_sql, without_a_result
 from sweep.analysis.standings import find_standings
-from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
-from sweep.store.manifest import Manifest
+from sweep.store.manifest import Favourite, Manifest
 
 _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
 
 _CONFIRMATION = f"""
-SELECT algorithm, role, problem, config_id, {SCORES}
+SELECT algorithm, role, problem, config_id, {scores_sql()}
 FROM counted WHERE phase = 'confirm' GROUP BY ALL ORDER BY algorithm, role, problem
 """
 _STAGES = """
@@ -40,7 +40,10 @@ SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, coun
        count(failure) AS failed
 FROM counted WHERE phase IN ('search', 'race') GROUP BY ALL ORDER BY ALL
 """
-_ABLATION_RUNS = "SELECT count(*) AS runs FROM counted WHERE phase = 'ablation'"
+_CONTENDING = f"""
+SELECT config_id, problem, {scores_sql()}
+FROM confirmation WHERE list_contains($ids, config_id) GROUP BY ALL ORDER BY problem
+"""
 _FAILURES = """
 SELECT algorithm, failure, count(*) AS runs, min(run_id) AS run_id
 FROM runs WHERE status = 'failed' GROUP BY ALL ORDER BY runs DESC, algorithm, failure
@@ -48,9 +51,9 @@ FROM runs WHERE status = 'failed' GROUP BY ALL ORDER BY runs DESC, algorithm, fa
 
 
 def find_answer(
-    database: Database, manifest: Manifest, runs: int, best_by_surface: Callable[[str], int]
+    database: Database, manifest: Manifest, runs: int, best_by_surface: Callable[[str], Favourite]
 ) -> Answer:
-    """`best_by_surface` gives the number of the trial that an entry's surface expects most of."""
+    """`best_by_surface` gives the trial that an entry's surface expects most of."""
     sweep = manifest.sweep
     evidence = _Evidence(database, manifest, best_by_surface)
     failures = [Failure(**row) for row in database.rows(_FAILURES)]
@@ -59,15 +62,16 @@ def find_answer(
     contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
     all_confirmed = len(contenders) == len(entries)
     return Answer(
-        objective=manifest.objective,
-        budget=Budget(sweep["budget"], sweep["seconds"]),
+        objectives=manifest.objectives,
+        budget=manifest.budget,
+        budgets=len(sweep["budget"]),
         problems=manifest.problems_of("confirm"),
         tuning_problems=manifest.problems_of("search"),
         noise=manifest.noise,
+        tables=list(manifest.data),
         with_repeated_inputs=_with_repeated_inputs(manifest),
         confirm=sweep["confirm"],
         finished=finished,
-        attempts=manifest.attempt,
         runs=runs,
         planned_runs=runs if finished else evidence.planned_runs(runs),
         failed_runs=sum(failure.runs for failure in failures),
@@ -92,16 +96,23 @@ class _Evidence:
     """The rows of the present attempt, summed up by entry."""
 
     def __init__(
-        self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], int]
+        self, database: Database, manifest: Manifest, best_by_surface: Callable[[str], Favourite]
     ) -> None:
         self._database = database
         self._best_by_surface = best_by_surface
         self._manifest = manifest
         self._objective = manifest.objective
         self._problems = sorted(manifest.problems_of("confirm"))
-        self._trials = _by_entry(database.with_settings.rows("FROM trials WHERE complete"))
-        self._stages = _by_entry(list(filter(self._was_asked_for, database.rows(_STAGES))))
-        self._confirmation = _by_entry(database.rows(_CONFIRMATION))
+        self._trials = _grouped([trial for trial in database.trials() if trial["complete"]])
+        stages = database.rows(_STAGES)
+        self._stages = _grouped(list(filter(self._was_asked_for, stages)))
+        self._runs_not_asked_for = sum(s["runs"] for s in stages if not self._was_asked_for(s))
+        self._looks = {  # Of the pairs of entries that took more than the first.
+            frozenset(pair["entries"]): pair["repetitions"]
+            for pair in manifest.compared or []
+            if pair["budget"] == manifest.budget.evaluations
+        }
+        self._confirmation = _grouped(database.rows(_CONFIRMATION))
         self._leaders = {name: self._leader(name) for name in manifest.entries}
         ids = {name: [each["baseline_id"] or ""] for name, each in manifest.entries.items()}
         for name, leader in self._leaders.items():
@@ -127,11 +138,13 @@ class _Evidence:
 
         judgement = Judgement("unconfirmed")
         ablation = {}
+        front = []
         will_ablate = self._manifest.sweep["ablation"] and defined["space"] and not finished
         if scores and winner and baseline:
             judgement = verdicts.judge(scores["winner"] - scores["baseline"], self._objective)
             if winner.config_id == baseline.config_id:
-                judgement = Judgement("same", by_problem=judgement.by_problem)
+                tally, repetitions = judgement.by_problem, judgement.repetitions
+                judgement = Judgement("same", by_problem=tally, repetitions=repetitions)
             means = scores["winner"].mean(), scores["baseline"].mean()
             role = verdicts.contender(*means, self._objective)
             if judgement.verdict == "cannot tell":
@@ -139,6 +152,7 @@ class _Evidence:
             contender = winner if role == "winner" else baseline
             sides = winner, baseline
             ablation = find_ablation(self._database, self._manifest, name, sides, judgement)
+            front = find_front(self._database, self._manifest, name, baseline)
         return EntryAnswer(
             name=name,
             use=defined["use"],
@@ -156,18 +170,25 @@ class _Evidence:
             contender=contender,
             ablation=ablation,
             awaits_ablation=bool(will_ablate and scores and not ablation),
+            front=front,
+            attempts=described["attempt"],
         )
 
     def comparisons(
         self, entries: dict[str, EntryAnswer], contenders: dict[str, Side]
     ) -> list[Comparison]:
         """Each pair of entries, by their contenders."""
-        if len(contenders) < len(entries):  # Holm's correction needs them all.
+        scores = self._contending(contenders) if len(contenders) == len(entries) else None
+        if scores is None:  # Holm's correction needs them all.
             pairs = itertools.combinations(sorted(entries), 2)
             return [
                 Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs
             ]
-        scores = {name: side.scores for name, side in contenders.items() if side.scores}
+        longest = {name: own[max(own)] for name, own in scores.items()}
+
+        def against(own: str, other: str) -> Scores:
+            return scores[own][self._looks.get(frozenset((own, other)), min(scores[own]))]
+
         return [
             Comparison(
                 entries[a],
@@ -175,7 +196,7 @@ class _Evidence:
                 judgement,
                 differing([contenders[a].task, contenders[b].task]),
             )
-            for a, b, judgement in verdicts.judge_entries(scores, self._objective)
+            for a, b, judgement in verdicts.judge_entries(longest, self._objective, against)
         ]
 
     def ranking(self, contenders: dict[str, Side]) -> Ranking:
@@ -189,10 +210,28 @@ class _Evidence:
         planned = [entry["runs"] for entry in self._manifest.entries.values()]
         if None in planned:
             return None
-        made = sum(stage["runs"] for stages in self._stages.values() for stage in stages)
-        made += sum(len(g["scores"]) for groups in self._confirmation.values() for g in groups)
-        made += self._database.rows(_ABLATION_RUNS)[0]["runs"]
+        made = self._database.counted_runs() - self._runs_not_asked_for
         return runs + max(sum(filter(None, planned)) - made, 0)
+
+    def _contending(self, contenders: dict[str, Side]) -> dict[str, dict[int, Scores]] | None:
+        """By entry, its contender's scores at each look that a pair needs, once all are in."""
+        looks = self._manifest.sweep["looks"]["confirm"]
+        if len(looks) == 1 or len(contenders) == 1:
+            return {
+                name: {looks[0]: side.scores} for name, side in contenders.items() if side.scores
+            }
+        if self._manifest.compared is None:
+            return None
+        ids = [side.config_id for side in contenders.values()]
+        groups = _grouped(self._database.rows(_CONTENDING, {"ids": ids}), "config_id")
+        scores: dict[str, dict[int, Scores]] = defaultdict(dict)
+        for name, side in contenders.items():
+            reader = ScoreReader(self._manifest, name)
+            for look in {looks[0], *(each for pair, each in self._looks.items() if name in pair)}:
+                if (found := reader.at_look(groups[side.config_id], name, "confirm", look)) is None:
+                    return None
+                scores[name][look] = found
+        return scores
 
     def _side(
         self,
@@ -213,10 +252,10 @@ class _Evidence:
             settings=settings,
             varied=varied,
             task=task,
-            spending=self.conditions.spending(config_id),
+            spending=self.conditions.spending(name, config_id),
             score=verdicts.mean_score(scores[role], self._objective) if scores else None,
             scores=scores.get(role),
-            failed={g["problem"]: without_a_result(self._manifest, g) for g in groups},
+            failed={g["problem"]: without_a_result(self._objective, g) for g in groups},
             reliability=self.conditions.reliability(config_id),
         )
 
@@ -231,6 +270,7 @@ class _Evidence:
         return Search(
             trials=len(trials),
             repetitions=self._manifest.sweep["algorithms"][name]["repetitions"],
+            effort=self._manifest.sweep["algorithms"][name]["effort"],
             winner_trial=leader["trial"] if leader else None,
             winner_score=leader["score"] if leader else None,
             raced=self._is_raced(name),
@@ -242,7 +282,7 @@ class _Evidence:
 
     def _was_asked_for(self, stage: Row) -> bool:
         """After a change, a trial can have runs of a round that it no longer reaches."""
-        race = self._manifest.entries[stage["algorithm"]]["race"]
+        race = self._manifest.track(stage["algorithm"])["decided"].get("race")
         if race is None or stage["stage"] == 0 or stage["trial"] is None:
             return True
         return stage["stage"] <= len(race) and stage["trial"] in race[stage["stage"] - 1]
@@ -252,10 +292,13 @@ class _Evidence:
 
     def _scores(self, name: str) -> dict[Role, Scores]:
         """Empty until all confirmation runs are in."""
+        looks = self._manifest.sweep["looks"]["confirm"]
+        look = self._manifest.track(name)["decided"].get("confirmed", looks[-1])
+        reader = ScoreReader(self._manifest, name)
         scores = {}
         for role in _ROLES:
             groups = sorted(self._groups(name, role), key=lambda group: group["problem"])
-            if (found := judging_scores(self._manifest, groups, f"the {role}")) is None:
+            if (found := reader.at_look(groups, f"the {role}", "confirm", look)) is None:
                 return {}
             scores[role] = found
         return scores
@@ -267,10 +310,15 @@ class _Evidence:
     def _leader(self, name: str) -> Row | None:
         """The race's winner, or else the best trial."""
         trials = self._trials[name]
+        if trials and self._manifest.sweep["algorithms"][name]["effort"]:
+            decided = self._manifest.track(name)["decided"]
+            favourite = decided.get("favourite") or self._best_by_surface(name)
+            found = (trial for trial in trials if trial["trial"] == favourite["trial"])
+            return next((trial | {"score": favourite["score"]} for trial in found), None)
         if won := self._groups(name, "winner"):
             return next((t for t in trials if t["config_id"] == won[0]["config_id"]), None)
         if self._is_ranked_by_surface(name):
-            best = self._best_by_surface(name)
+            best = self._best_by_surface(name)["trial"]
             return next(trial for trial in trials if trial["trial"] == best)
         rank = self._objective.rank
         return min(trials, key=lambda trial: (rank(trial["score"]), trial["failed"]), default=None)
@@ -278,7 +326,8 @@ class _Evidence:
     def _is_ranked_by_surface(self, name: str) -> bool:
         """The model's trials have few runs each, so their own scores are mostly luck."""
         scores = {self._objective.rank(trial["score"]) for trial in self._trials[name]}
-        return self._manifest.sweep["algorithms"][name]["sampler"] == "model" and len(scores) > 1
+        defined = self._manifest.sweep["algorithms"][name]
+        return defined["sampler"] == "model" and (len(scores) > 1 or bool(defined["effort"]))
 
     def _ties(self, name: str, leader: Row) -> list[Row]:
         """The trials that were level with the leader for as long as they ran."""
@@ -299,8 +348,8 @@ class _Evidence:
         return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]
 
 
-def _by_entry(rows: list[Row]) -> dict[str, list[Row]]:
+def _grouped(rows: list[Row], column: str = "algorithm") -> dict[str, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row["algorithm"]].append(row)
+        groups[row[column]].append(row)
     return groups

@@ -43,7 +43,7 @@ def off_budget(budget: Budget, sides: Spendings) -> list[str]:
     for name, side in sides.items():
         shares = {}
         if budget.evaluations and side.evaluations:
-            shares["the budget"] = side.evaluations / budget.evaluations
+            shares["the budget"] = side.evaluations / (side.budget or budget.evaluations)
         if budget.seconds and side.cpu_seconds:
             shares["its time"] = side.cpu_seconds / budget.seconds
         for limit, share in shares.items():
@@ -90,9 +90,10 @@ def conduct_sentences(answer: Answer, entry: EntryAnswer, with_example: bool = T
 
 
 def timing_sentences(answer: Answer) -> list[str]:
-    if not answer.budget.seconds:
+    if not (answer.budget.seconds or answer.cpus):
         return []
-    sentences = ["Timed runs do not repeat: they depend on the machine and on its load."]
+    what = "Timed runs do" if answer.budget.seconds else "CPU times do"
+    sentences = [f"{what} not repeat: they depend on the machine and on its load."]
     if len(answer.cpus) > 1:
         kinds = [f"{name} ({count(runs, 'run')})" for name, runs in answer.cpus.items()]
         sentences.append(f"The runs had unlike CPUs, so their time was not equal: {listed(kinds)}.")

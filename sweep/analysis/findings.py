@@ -1,9 +1,10 @@
 """A results folder opened for reading. Nothing here runs code from the folder."""
 
+import copy
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, cast
 
 import engine
 from sweep.analysis.answer import Answer
@@ -23,6 +24,7 @@ from sweep.store.inputs import stored_problem
 from sweep.store.layout import NEXT, earlier_folders, present
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
+from sweep.text.phrases import listed
 
 
 class Findings:
@@ -39,6 +41,26 @@ class Findings:
         self._stamp = self._snapshot.stamp(self._root)
         self._databases: dict[Path, Database] = {}
         self._searched: dict[str, Searched] = {}
+        self._views: dict[int | None, Any] = {self.manifest.budget.evaluations: self}
+
+    def at(self, budget: int | None) -> Self:
+        """The same sweep, with its answer at another of its budgets than the largest."""
+        if budget not in self.manifest.sweep["budget"]:
+            known = listed(
+                [f"{each:,}" for each in self.manifest.sweep["budget"] if each] or ["none"]
+            )
+            raise InputError(f"this sweep has no budget of {budget!r}. It has {known}.")
+        if budget not in self._views:
+            view = self._views[budget] = copy.copy(self)
+            for name in [name for name in vars(view) if hasattr(type(view), name)]:
+                delattr(view, name)  # It is a cached property.
+            view.manifest, view._databases, view._searched = self.manifest.at(budget), {}, {}
+        return cast(Self, self._views[budget])
+
+    @property
+    def at_each_budget(self) -> list[Self]:
+        """From the smallest."""
+        return list(map(self.at, self.manifest.sweep["budget"]))
 
     @property
     def root(self) -> Path:

@@ -2,23 +2,24 @@
 
 import itertools
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sweep.analysis.answer import Judgement
 from sweep.analysis.findings import Findings
-from sweep.analysis.scores import SCORES, read_scores
+from sweep.analysis.scores import ScoreReader, scores_sql
 from sweep.analysis.verdicts import judge
 from sweep.errors import InputError
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
+from sweep.spec.looks import share_of
 from sweep.text.phrases import settings_text
 
 Wanted = str | Settings
 
 _SHARED_RUNS = f"""
 WITH chosen AS (FROM counted WHERE list_contains($phases, phase))
-SELECT problem, {SCORES}
+SELECT problem, first(algorithm) AS algorithm, {scores_sql()}
 FROM (FROM chosen WHERE config_id = $own) SEMI JOIN (FROM chosen WHERE config_id = $other)
      USING (problem, phase, repetition)
 GROUP BY problem ORDER BY problem
@@ -33,8 +34,9 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
         pair = {"first": contenders[first], "second": contenders[second]}
     else:
         pair = {"first": _config_id(findings, first), "second": _config_id(findings, second)}
+    looks = sweep["looks"]["confirm"]
     repetitions = min(entry["repetitions"] for entry in sweep["algorithms"].values())
-    for confirmed, fewest in ((True, sweep["confirm"]), (False, repetitions)):
+    for confirmed, fewest in ((True, looks[0]), (False, repetitions)):
         phases = ["confirm"] if confirmed else ["search", "race"]
         sides = {
             name: findings.database.rows(
@@ -45,28 +47,28 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
         groups = sides["first"]
         shared = min((len(group["scores"]) for group in groups), default=0)
         if len(groups) == len(findings.manifest.problems_of(phases[0])) and shared >= fewest:
-            judgement = _judge(findings, sides, shared)
+            if confirmed:
+                shared = max(look for look in looks if look <= shared)
+            judgement = _judge(findings, sides, shared, share_of(looks, shared) if confirmed else 1)
             runs = shared * len(groups)
             return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": runs}
     raise InputError("these two configurations have not both finished the same phase.")
 
 
-def _judge(findings: Findings, sides: dict[str, list[Row]], repetitions: int) -> Judgement:
+def _judge(
+    findings: Findings, sides: dict[str, list[Row]], repetitions: int, share: float
+) -> Judgement:
     """On each problem's first so many runs."""
     first, second = (
-        read_scores(findings.manifest, [_first_runs(g, repetitions) for g in groups], f"the {name}")
-        for name, groups in sides.items()
+        ScoreReader(findings.manifest, each[0]["algorithm"]).read(each, f"the {name}", repetitions)
+        for name, each in sides.items()
     )
-    return judge(first - second, findings.objective)
-
-
-def _first_runs(group: Row, repetitions: int) -> Row:
-    return group | {"scores": group["scores"][:repetitions]}
+    return judge(replace(first - second, share=share), findings.objective)
 
 
 def _config_id(findings: Findings, wanted: Wanted) -> str:
     entries = findings.conclusions.entries
-    trials = findings.database.with_settings.rows("FROM trials")
+    trials = findings.database.trials()
     candidates = [trial | findings.manifest.settings_in(trial) for trial in trials]
     candidates += [
         {"algorithm": name, "config_id": entry.baseline.config_id, **entry.baseline.settings}

@@ -51,7 +51,7 @@ def rank_entries(
     judged = []
     for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
         at_worst = [columns[name] == WORST_SCORE for name in pair]
-        is_clipped = not objective.is_rate and (at_worst[0] != at_worst[1]).any()
+        is_clipped = objective.is_error and (at_worst[0] != at_worst[1]).any()
         negligible = bool(0 < np.abs(gain).max() < objective.margin and not is_clipped)
         has_claim = may_differ and generalises and not negligible
         verdict = _verdict(gain, corrected) if has_claim else "cannot tell"

@@ -21,19 +21,23 @@ from numpy.typing import ArrayLike, NDArray
 from engine import Floats
 from sweep.data.jackknife import BLOCKS
 from sweep.spec.columns import Row
-from sweep.spec.objectives import WORST_SCORE, log_errors
+from sweep.spec.looks import share_of
+from sweep.spec.objectives import WORST_SCORE, Objective, log_errors
 from sweep.store.manifest import Manifest
 
 _HUGE = 1e100  # It stands for an error that is not finite.
 
 UNDEFINED = "count(*) FILTER (failure IS NULL AND test_nmse IS NULL) AS undefined"
-# SQL for what `read_scores` needs of a configuration's runs on one problem.
-SCORES = f"""
-list(score ORDER BY round NULLS FIRST, repetition) AS scores,
-count(*) AS runs, count(failure) AS failed, {UNDEFINED},
-list(list_prepend(test_nmse, test_nmse_without) ORDER BY repetition)
-    FILTER (test_nmse_without IS NOT NULL) AS errors
-"""
+
+
+def scores_sql(column: str = "score") -> str:
+    """What a `ScoreReader` needs of a configuration's runs on one problem."""
+    return f"""
+    list({column} ORDER BY round NULLS FIRST, repetition) AS scores,
+    count(*) AS runs, count(failure) AS failed, {UNDEFINED},
+    list(list_prepend(test_nmse, test_nmse_without) ORDER BY repetition)
+        FILTER (test_nmse_without IS NOT NULL) AS errors
+    """
 
 
 class RowLuck(NamedTuple):
@@ -77,6 +81,8 @@ class Scores:
     # clipped there, so the errors may differ by far more.
     clipped: frozenset[str] = frozenset()
     never_worked: tuple[str, ...] = ()  # What the sides are called of which no run has a result.
+    worst: float | None = WORST_SCORE  # Of one configuration's, if the objective has one.
+    share: float = 1.0  # The part of the 5% that a verdict on these may use: see `spec/looks.py`.
 
     def called(self, name: str) -> "Scores":
         """One configuration's, under the name that a verdict has for it."""
@@ -85,20 +91,29 @@ class Scores:
     def mean(self) -> float:
         return float(self.runs.mean())
 
+    @property
+    def repetitions(self) -> int:
+        return int(self.runs.shape[1])
+
     def __sub__(self, other: Self) -> "Scores":
+        """On the repetitions that both have."""
         luck = None
         if self.row_luck and other.row_luck:
             luck = self.row_luck._replace(
                 changes=self.row_luck.changes - other.row_luck.changes,
                 assumed=self.row_luck.assumed + other.row_luck.assumed,
             )
-        is_clipped = ((self.runs == WORST_SCORE) != (other.runs == WORST_SCORE)).any(axis=1)
+        repetitions = min(self.repetitions, other.repetitions)
+        own, others = self.runs[:, :repetitions], other.runs[:, :repetitions]
+        is_clipped = ((own == self.worst) != (others == other.worst)).any(axis=1)
         clipped = frozenset(itertools.compress(self.problems, is_clipped))
         never_worked = self.never_worked + other.never_worked
-        return Scores(self.runs - other.runs, self.problems, luck, clipped, never_worked)
+        share = min(self.share, other.share)
+        return Scores(own - others, self.problems, luck, clipped, never_worked, share=share)
 
     def on(self, problem: str) -> "Scores":
-        return self._of(np.array([self.problems.index(problem)]), [problem])
+        """Each problem is tested alone, at 5%."""
+        return replace(self._of(np.array([self.problems.index(problem)]), [problem]), share=1.0)
 
     def without(self, problem: str) -> "Scores":
         at = self.problems.index(problem)
@@ -107,7 +122,8 @@ class Scores:
 
     def _of(self, positions: NDArray[np.intp], problems: list[str]) -> "Scores":
         luck = self.row_luck and RowLuck._make(each[positions] for each in self.row_luck)
-        return Scores(self.runs[positions], problems, luck, self.clipped.intersection(problems))
+        clipped = self.clipped.intersection(problems)
+        return Scores(self.runs[positions], problems, luck, clipped, (), self.worst, self.share)
 
 
 class TableRuns(NamedTuple):
@@ -171,27 +187,43 @@ def row_luck(tables: Sequence[TableRuns | None]) -> RowLuck:
     return luck
 
 
-def read_scores(manifest: Manifest, groups: Sequence[Row], name: str) -> Scores:
-    """From a row for each problem, with `problem` and `SCORES`. All have as many runs."""
-    problems = [group["problem"] for group in groups]
-    runs = np.array([group["scores"] for group in groups])
-    luck = None
-    if manifest.objective.needs_test_rows and manifest.data:
-        luck = row_luck([_table_runs(manifest, group) for group in groups])
-    has_results = any(without_a_result(manifest, group) < group["runs"] for group in groups)
-    return Scores(runs, problems, luck, never_worked=() if has_results else (name,))
+class ScoreReader:
+    """Reads one entry's scores by one objective, from a row for each problem with `scores_sql`."""
+
+    def __init__(self, manifest: Manifest, entry: str, objective: int = 0) -> None:
+        self._manifest = manifest
+        self._entry = entry
+        self._objective = manifest.objectives[objective]
+
+    def read(self, groups: Sequence[Row], name: str, repetitions: int) -> Scores:
+        """The first so many on each problem. `name` is what a verdict calls the configuration."""
+        manifest, objective = self._manifest, self._objective
+        groups = [group | {"scores": group["scores"][:repetitions]} for group in groups]
+        luck = None
+        if objective.needs_test_rows and manifest.data:
+            luck = row_luck([_table_runs(manifest, group) for group in groups])
+        has_results = any(without_a_result(objective, group) < group["runs"] for group in groups)
+        return Scores(
+            np.array([group["scores"] for group in groups]),
+            [group["problem"] for group in groups],
+            luck,
+            never_worked=() if has_results else (name,),
+            worst=objective.worst(manifest.budget_of(self._entry)),
+        )
+
+    def at_look(self, groups: Sequence[Row], name: str, phase: str, look: int) -> Scores | None:
+        """Of a phase that judges. None until all are in: a glance must give no verdict."""
+        manifest = self._manifest
+        complete = [group for group in groups if len(group["scores"]) >= look]
+        if len(complete) < len(manifest.problems_of(phase)):
+            return None
+        share = share_of(manifest.sweep["looks"][phase], look) / manifest.questions(self._entry)
+        return replace(self.read(groups, name, look), share=share)
 
 
-def judging_scores(manifest: Manifest, groups: Sequence[Row], name: str) -> Scores | None:
-    """Those of confirmation or ablation. None until all are in: a glance must give no verdict."""
-    wanted = [manifest.sweep["confirm"]] * len(manifest.problems_of("confirm"))
-    is_complete = [len(group["scores"]) for group in groups] == wanted
-    return read_scores(manifest, groups, name) if is_complete else None
-
-
-def without_a_result(manifest: Manifest, group: Row) -> int:
+def without_a_result(objective: Objective, group: Row) -> int:
     """The runs that failed, and those that are scored by a test error which is not finite."""
-    return int(group["failed"] + (group["undefined"] if manifest.objective.needs_test_rows else 0))
+    return int(group["failed"] + (group["undefined"] if objective.needs_test_rows else 0))
 
 
 def _table_runs(manifest: Manifest, group: Row) -> TableRuns | None:

@@ -13,10 +13,16 @@ from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
 from sweep.methods.method import Settings
 from sweep.spec.effort import how_to_add_trials
-from sweep.spec.objectives import WORST_SCORE
 from sweep.text.phrases import count, listed, settings_text
 
 _NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
+_NO_SUCCESS = "No confirmation run succeeded, so all count as their whole budget."
+_AGAINST_BASELINE = {
+    "better": "better than the baseline",
+    "worse": "worse than the baseline",
+    "cannot tell": "cannot be told from the baseline",
+    "too small to matter": "as the baseline, or nearly",
+}
 
 
 def scope(answer: Answer) -> str:
@@ -28,8 +34,14 @@ def scope(answer: Answer) -> str:
     ):
         text += f", tuned on {_problems_text(answer, answer.tuning_problems)}"
     if answer.confirm and answer.finished:
-        text += f", confirmed on {answer.confirm:,} fresh seeds each"
+        text += f", confirmed on {repetitions_text(answer)} fresh seeds each"
     return text
+
+
+def repetitions_text(answer: Answer) -> str:
+    """Such as "50", or "20 to 100" where some verdicts took more than others."""
+    counts = answer.repetitions or [answer.confirm]
+    return " to ".join(f"{each:,}" for each in sorted({counts[0], counts[-1]}))
 
 
 def _problems_text(answer: Answer, problems: list[str]) -> str:
@@ -65,8 +77,40 @@ def caveats(answer: Answer) -> list[str]:
     """What bears on all verdicts alike."""
     lines = fairness.timing_sentences(answer)
     lines += repeated_inputs(answer)
-    if answer.attempts > 1:
-        lines.append(f"The sweep was changed: this is the last of {answer.attempts} attempts.")
+    lines += _about_the_objectives(answer)
+    return lines + attempts(answer)
+
+
+def attempts(answer: Answer) -> list[str]:
+    changed = {name: each.attempts for name, each in answer.entries.items() if each.attempts > 1}
+    if list(changed.values()) == [answer.attempts] * len(answer.entries):
+        return [f"The sweep was changed: this is the last of {answer.attempts} attempts."]
+    return [
+        f"{name} was changed: this is the last of its {n} attempts." for name, n in changed.items()
+    ]
+
+
+def front_sentences(answer: Answer, entry: EntryAnswer) -> list[str]:
+    """A line for each of the settings that trade one objective against the other."""
+    lines = []
+    for member in entry.front:
+        clauses = []
+        for objective in answer.objectives:
+            judgement = member.against_baseline.get(objective.name)
+            verdict = f" ({_AGAINST_BASELINE[judgement.words]})" if judgement else ""
+            score = objective.show(member.scores[objective.name].value)
+            clauses.append(f"{objective.label} {score}{verdict}")
+        role = "" if member.against_baseline else " (the baseline)"
+        lines.append(f"{settings_text(member.varied)}{role}: {', '.join(clauses)}.")
+    return lines
+
+
+def _about_the_objectives(answer: Answer) -> list[str]:
+    lines = []
+    if any(objective.is_censored for objective in answer.objectives):
+        lines.append("A run without success counts as its budget, so a true gap can be wider.")
+    if answer.tables and any(objective.figure is None for objective in answer.objectives):
+        lines.append("By your own function, a verdict on a data file is about those very rows.")
     return lines
 
 
@@ -90,7 +134,7 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     judgement = entry.judgement
     parts = [_entry_verdict(answer, entry)]
     if _nothing_worked(answer, entry.sides):
-        parts.append(_NOTHING_WORKED)
+        parts.append(_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED)
     elif judgement.verdict != "same":
         parts += [*_by_problem(answer, judgement), *_settle(judgement)]
     if entry.is_tuned and entry.passed_over:
@@ -106,6 +150,8 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     sides = {f"the {side.role}": side.spending for side in entry.sides}
     if len(sides) == 1:
         sides = {ALONE: entry.sides[0].spending}
+    if entry.budget != answer.budget:
+        parts.append(f"It had a budget of its own: {fairness.budget_text(entry.budget)}.")
     if entry.is_confirmed:
         parts += unequal_spending(entry.budget, sides)
     parts += [*failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
@@ -126,10 +172,13 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
         text = f"{first} is {judgement.verdict} than {second}"
     if pair.given_unlike:
         text = f"On unlike tasks, {text}"
+    if pair.first.budget != pair.second.budget:
+        own, other = (fairness.budget_text(each.budget) for each in (pair.first, pair.second))
+        text = f"With {own} for {first} against {other} for {second}: {text}"
     sides = spendings_of([pair.first, pair.second])
     parts = [f"{text}: {judgement.effect}.", *_by_problem(answer, judgement), *_settle(judgement)]
     if _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
-        parts[1:] = [_NOTHING_WORKED]
+        parts[1:] = [_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED]
     parts += [*_judged_by(pair.first), *_judged_by(pair.second)]
     parts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
@@ -143,6 +192,7 @@ def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
     budget = answer.budget
     off_budget = fairness.off_budget(budget, sides)
     found = {
+        "budget": pair.first.budget != pair.second.budget,
         "evaluations": fairness.uncounted(budget, sides) + ([] if budget.seconds else off_budget),
         "CPU time": fairness.unequal_cpu(budget, sides) + (off_budget if budget.seconds else []),
         "failed runs": failed_confirmation(sides),
@@ -204,7 +254,9 @@ def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
     """Whether all errors were clipped at 1, which would otherwise read as a tie."""
     if any(side.spending.all_failed for side in sides):
         return False  # The verdict itself says so.
-    at_worst = [side.score is not None and side.score.value == WORST_SCORE for side in sides]
+    at_worst = [
+        bool(side.scores and (side.scores.runs == side.scores.worst).all()) for side in sides
+    ]
     may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
     return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
 

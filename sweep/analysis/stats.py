@@ -41,10 +41,12 @@ def from_moments(
     variances: ArrayLike,
     counts: ArrayLike,
     of_rows: tuple[ArrayLike, ArrayLike] | None = None,
+    share: float = 1.0,
 ) -> Estimate:
     """`stratified_mean`, from each stratum's mean, sample variance and size.
 
     `of_rows` has further variances of the means' sum, and their degrees of freedom.
+    `share` is this test's part of the 5%. A smaller one widens the interval, and raises p.
     """
     value, sizes = math.fsum(means) / len(means), np.asarray(counts)
     if sizes.min() < 2:
@@ -56,15 +58,15 @@ def from_moments(
         # Nothing varies from seed to seed, so there is no t test. On few seeds that happens by
         # chance too, and at most as often as tosses of a coin all agree.
         agreeing = 1.0 if abs(value) < ROUNDING else 2.0 ** (1 - int(sizes.min()))
-        return Estimate(value, value, value, agreeing, 0.0)
+        return Estimate(value, value, value, min(agreeing / share, 1.0), 0.0)
     freedom = shares.sum() ** 2 / (shares**2 / np.append(sizes - 1, row_freedoms)).sum()
-    margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
-    p = 2 * float(stdtr(freedom, -abs(value) / error))
+    margin = float(stdtrit(freedom, 1 - share * ALPHA / 2)) * error
+    p = min(2 * float(stdtr(freedom, -abs(value) / error)) / share, 1.0)
     row_error = math.sqrt(shares[len(sizes) :].sum())
     return Estimate(value, value - margin, value + margin, p, error, row_error)
 
 
-def paired_rates(differences: Iterable[ArrayLike]) -> Estimate:
+def paired_rates(differences: Iterable[ArrayLike], share: float = 1.0) -> Estimate:
     """Bonett and Price's (2012) interval for paired outcomes, given as differences of 1, 0 or -1.
 
     It adds one discordant pair of each kind, so it keeps its width where all outcomes tie.
@@ -75,8 +77,11 @@ def paired_rates(differences: Iterable[ArrayLike]) -> Estimate:
     gains, losses = ((pooled > 0).sum() + 1) / n, ((pooled < 0).sum() + 1) / n
     centre = float(gains - losses)
     error = math.sqrt((gains + losses - centre**2) / n)
-    low, high = max(centre - _Z * error, -1), min(centre + _Z * error, 1)
-    return Estimate(float(pooled.mean()), low, high, 2 * float(ndtr(-abs(centre) / error)), error)
+    margin = float(ndtri(1 - share * ALPHA / 2)) * error
+    p = min(2 * float(ndtr(-abs(centre) / error)) / share, 1.0)
+    return Estimate(
+        float(pooled.mean()), max(centre - margin, -1), min(centre + margin, 1), p, error
+    )
 
 
 def wilson(successes: float, runs: int) -> tuple[float, float]:

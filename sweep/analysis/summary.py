@@ -9,10 +9,11 @@ from typing import Any
 import tomli_w
 
 from sweep.analysis import sentences
-from sweep.analysis.answer import Answer, EntryAnswer
+from sweep.analysis.answer import Answer, EntryAnswer, OnTheFront
 from sweep.analysis.explanation.exploration import Exploration
 from sweep.analysis.explanation.sentences import ablation_sentences, explanation_json
 from sweep.analysis.failure_sentences import why_recommended
+from sweep.analysis.findings import Findings
 
 Json = dict[str, Any]
 
@@ -23,6 +24,7 @@ SUMMARY_COLUMNS = {
     **dict.fromkeys(("search_score", "confirmed_score", "baseline_score"), "DOUBLE"),
     **dict.fromkeys(("difference", "low", "high", "p"), "DOUBLE"),
     **dict.fromkeys(("recommended_id", "recommended"), "VARCHAR"),
+    "budget": "BIGINT",
 }
 
 
@@ -44,14 +46,24 @@ def summary_row(entry: EntryAnswer) -> list[Any]:
         *(asdict(difference).values() if difference else [None] * 4),
         recommended.config_id if recommended else None,
         json.dumps(recommended.varied) if recommended else None,
+        entry.budget.evaluations,
     ]
 
 
-def as_json(answer: Answer, explorations: dict[str, Exploration]) -> Json:
+def as_json(findings: Findings) -> Json:
     """What `summary.json` holds."""
+    found = _answer_json(findings.conclusions, findings.explorations)
+    if len(views := findings.at_each_budget) > 1:
+        answers = (_answer_json(view.conclusions, view.explorations) for view in views)
+        found["budgets"] = {str(answer["budget"]): answer for answer in answers}
+    return found
+
+
+def _answer_json(answer: Answer, explorations: dict[str, Exploration]) -> Json:
     return {
         "headline": sentences.headline(answer),
         "objective": answer.objective.name,
+        "objectives": [objective.name for objective in answer.objectives],
         "budget": answer.budget.evaluations,
         "seconds": answer.budget.seconds,
         "cpus": answer.cpus,
@@ -98,13 +110,19 @@ def study_note(answer: Answer, entry: EntryAnswer) -> str:
     """Markdown. What the user named stands in an indented block, where nothing is markup."""
     lines = textwrap.wrap(f"{sentences.scope(answer)}:")
     lines += textwrap.wrap(sentences.entry_sentence(answer, entry))
-    for sentence in ablation_sentences(entry):
+    for sentence in (*sentences.front_sentences(answer, entry), *ablation_sentences(entry)):
         lines += textwrap.wrap(sentence)
     lines += ["", *as_toml(entry).splitlines()]
     title = "Confirmed answer" if entry.is_confirmed else "No confirmed answer"
     leader = "the winner" if entry.is_confirmed else "the leading trial"
     heading = f"**{title}** ({leader} is number {entry.search.winner_trial})"
     return f"{heading}\n\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _front_json(member: OnTheFront) -> Json:
+    scores = {name: score.value for name, score in member.scores.items()}
+    found = asdict(member)
+    return found | {"scores": scores, "intervals": found["scores"]}
 
 
 def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
@@ -123,12 +141,16 @@ def _entry_json(answer: Answer, entry: EntryAnswer) -> Json:
     search = entry.search
     standing = answer.standings.get(entry.name)
     return found | {
+        "budget": entry.budget.evaluations,
+        "attempts": entry.attempts,
+        "front": list(map(_front_json, entry.front)),
         "standing": asdict(standing) if standing else None,
         "version": entry.version,
         "repeats": entry.repeats,
         "overruns": entry.conduct.overruns,
         "formula_faults": entry.conduct.formula_faults,
         "contender": entry.contender.role if entry.contender else None,
+        "effort": search.effort,
         "trials": search.trials,
         "winner_trial": search.winner_trial,
         "search_score": search.winner_score,

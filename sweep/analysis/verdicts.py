@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,8 +16,12 @@ from sweep.spec.objectives import Objective
 from sweep.text.phrases import listed
 
 Key = TypeVar("Key")
+Against = Callable[[str, str], Scores]  # An entry's scores, as far as they count against another.
 
 _NO_OTHERS = np.empty(0)
+# Runs end early only below this p, after Haybittle (1971) and Peto. It leaves room for Holm's
+# correction, and keeps a lucky start from passing for a large effect.
+_BEYOND_DOUBT = 0.005
 
 
 class _Test(NamedTuple):
@@ -37,11 +43,12 @@ def judge(
     is_random = np.ptp(differences.runs, axis=1).max() > stats.ROUNDING or found.row_error > 0
     ends = finite_ends(found.low, found.high)
     difference = Difference(found.value, *ends, p if is_random else None)
+    repetitions = differences.repetitions
     if differences.never_worked:  # The worst score stands in for those runs, so no size holds.
         effect = f"every run of {listed(sorted(differences.never_worked))} failed"
-        return Judgement(verdict, difference, effect, has_failed_side=True)
+        return Judgement(verdict, difference, effect, has_failed_side=True, repetitions=repetitions)
     is_open = verdict == "cannot tell" and not negligible
-    needed = stats.repetitions_to_settle(found, differences.runs.shape[1], 1 + len(others))
+    needed = stats.repetitions_to_settle(found, repetitions, 1 + len(others))
     each = [_verdict_alone(differences.on(name), objective) for name in differences.problems]
     carrier = None
     effect_without = None
@@ -59,7 +66,15 @@ def judge(
         effect_without,
         negligible=negligible,
         needs_more_rows=is_open and needed is None and found.row_error > 0,
+        repetitions=repetitions,
     )
+
+
+def is_settled(differences: Scores, objective: Objective) -> bool:
+    """Whether further seeds are needless: the verdict is beyond doubt, or cannot matter."""
+    found = estimate(differences, objective)
+    always_ties = found.error == 0 and abs(found.value) < stats.ROUNDING
+    return found.p < _BEYOND_DOUBT or always_ties or is_negligible(found, objective)
 
 
 def judge_together(differences: dict[Key, Scores], objective: Objective) -> dict[Key, Judgement]:
@@ -70,12 +85,13 @@ def judge_together(differences: dict[Key, Scores], objective: Objective) -> dict
 
 
 def judge_entries(
-    scores: dict[str, Scores], objective: Objective
+    scores: dict[str, Scores], objective: Objective, against: Against | None = None
 ) -> list[tuple[str, str, Judgement]]:
     """Each pair of entries under Holm's correction, the one with the better mean first."""
+    against = against or (lambda own, _: scores[own])
     names = sorted(scores, key=lambda name: (objective.rank(scores[name].mean()), name))
     pairs = itertools.combinations(names, 2)
-    differences = {(a, b): scores[a].called(a) - scores[b].called(b) for a, b in pairs}
+    differences = {(a, b): against(a, b).called(a) - against(b, a).called(b) for a, b in pairs}
     judged = judge_together(differences, objective)
     return [(a, b, judgement) for (a, b), judgement in judged.items()]
 
@@ -83,7 +99,7 @@ def judge_entries(
 def is_better(first: Scores, second: Scores, objective: Objective) -> bool:
     """Whether the first is ahead by more than luck, however little, in a test of this pair."""
     found = estimate(first - second, objective)
-    return stats.verdict(found.value, found.p, objective.is_rate) == "better"
+    return stats.verdict(found.value, found.p, objective.is_maximised) == "better"
 
 
 def contender(winner: float, baseline: float, objective: Objective) -> Role:
@@ -98,7 +114,7 @@ def contender(winner: float, baseline: float, objective: Objective) -> Role:
 def estimate(differences: Scores, objective: Objective) -> stats.Estimate:
     """The mean difference, with an interval that covers the luck of seeds and of rows."""
     if objective.is_rate:
-        return stats.paired_rates(differences.runs)
+        return stats.paired_rates(differences.runs, differences.share)
     return _mean(differences)._replace(is_bound=not differences.clipped)
 
 
@@ -106,7 +122,7 @@ def mean_score(scores: Scores, objective: Objective) -> Interval:
     """One configuration's, with such an interval."""
     if objective.is_rate:
         return Interval(*stats.rate_interval(float(scores.runs.sum()), scores.runs.size))
-    value, low, high = _mean(scores)[:3]
+    value, low, high = _mean(replace(scores, share=1.0))[:3]
     return Interval(value, *finite_ends(low, high))
 
 
@@ -119,7 +135,7 @@ def is_negligible(found: stats.Estimate, objective: Objective) -> bool:
 def verdict_of(found: stats.Estimate, p: float, objective: Objective) -> Verdict:
     if is_negligible(found, objective):
         return "cannot tell"
-    return stats.verdict(found.value, p, objective.is_rate)
+    return stats.verdict(found.value, p, objective.is_maximised)
 
 
 def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:
@@ -131,8 +147,9 @@ def _mean(scores: Scores) -> stats.Estimate:
     variances = scores.runs.var(axis=1, ddof=1) if size > 1 else np.zeros(problems)
     moments = scores.runs.mean(axis=1).tolist(), variances, [size] * problems
     if scores.row_luck is None:
-        return stats.from_moments(*moments)
-    down, up = (stats.from_moments(*moments, scores.row_luck.variances(way)) for way in (-1, 1))
+        return stats.from_moments(*moments, share=scores.share)
+    of_rows = (scores.row_luck.variances(way) for way in (-1, 1))
+    down, up = (stats.from_moments(*moments, each, scores.share) for each in of_rows)
     towards_0 = down if down.value > 0 else up
     return towards_0._replace(low=down.low, high=up.high)
 
@@ -148,7 +165,7 @@ def _test(differences: Scores, objective: Objective, others: engine.Floats) -> _
     if is_negligible(found, objective):
         bound = objective.bound(found.low, found.high)
         return _Test(found, p, "cannot tell", bound, is_negligible=True)
-    verdict = stats.verdict(found.value, p, objective.is_rate)
+    verdict = stats.verdict(found.value, p, objective.is_maximised)
     effect = objective.effect(*found[:3])
     if verdict == "cannot tell" and found.error == 0 and abs(found.value) > stats.ROUNDING:
         effect += ", but so few seeds can agree by chance"

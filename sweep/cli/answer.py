@@ -8,6 +8,7 @@ from sweep.analysis import sentences
 from sweep.analysis.answer import Answer
 from sweep.analysis.explanation.sentences import ablation_sentences, remarks, setting_sentences
 from sweep.analysis.failure_sentences import why_recommended
+from sweep.analysis.fairness import budget_text
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import mean_scores
 from sweep.cli.terminal import print_table
@@ -23,9 +24,9 @@ _MOST_FORMULAS = 5
 def print_answer(console: Console, findings: Findings) -> None:
     answer = findings.conclusions
     folder = shlex.quote(str(findings.folder))
-    _print_answer_table(console, answer)
-    for line in sentences.headline(answer):
-        console.print(printable(line))
+    answers = [view.conclusions for view in findings.at_each_budget]
+    for each in answers:
+        _print_verdicts(console, each)
     if answer.ranking:
         standings = standings_table(findings)
         console.print()
@@ -34,12 +35,14 @@ def print_answer(console: Console, findings: Findings) -> None:
         _print_explanation(console, findings, name)
     for line in _formulas(findings):
         console.print(printable(line), soft_wrap=True)
-    lines = _recommendations(answer)
+    lines = [line for each in answers for line in _recommendations(each)]
     if not (answer.finished or is_put_away(findings.folder)):
         lines += ["", f"Unless it is still running, go on with: symsweep run {folder}"]
-    if answer.failed_runs:
-        lines += ["", f"{count(answer.failed_runs, 'run')} failed and took the worst score:"]
-        for group in answer.failures[:_MOST_FAILURES]:
+    for each in answers:
+        if each.failed_runs:
+            failed = f"{count(each.failed_runs, 'run')}{_at_its_budget(each)}"
+            lines += ["", f"{failed} failed and took the worst score:"]
+        for group in each.failures[:_MOST_FAILURES]:
             lines.append(f"  {group.runs:,} of {group.algorithm}: {group.failure}")
             lines.append(f"    symsweep replay {folder} {group.run_id}")
     for line in lines:
@@ -56,6 +59,26 @@ def print_places(console: Console, findings: Findings) -> None:
         f"Trials: symsweep dashboard {shlex.quote(str(folder))}",
     ):
         console.print(printable(line), soft_wrap=True)
+
+
+def _at_its_budget(answer: Answer) -> str:
+    return f" at {budget_text(answer.budget)}" if answer.budgets > 1 else ""
+
+
+def _print_verdicts(console: Console, answer: Answer) -> None:
+    _print_answer_table(console, answer)
+    for line in sentences.headline(answer):
+        console.print(printable(line))
+    labels = " and ".join(objective.label for objective in answer.objectives)
+    for name, entry in answer.entries.items():
+        if entry.front and entry.is_tuned:
+            console.print(
+                printable(f"\nThe front of {name} in {labels}, on fresh seeds:"), style="bold"
+            )
+            for line in sentences.front_sentences(answer, entry):
+                console.print(printable(f"  {line}"))
+    if answer.budgets > 1:
+        console.print()
 
 
 def _print_answer_table(console: Console, answer: Answer) -> None:
@@ -77,13 +100,14 @@ def _print_explanation(console: Console, findings: Findings, name: str) -> None:
         for line in lines:
             console.print(printable(f"  {line}"))
 
+    subject = name + _at_its_budget(findings.conclusions)
     if confirmed := ablation_sentences(findings.conclusions.entries[name]):
-        console.print(printable(f"\nWhat matters in {name}, on fresh seeds:"), style="bold")
+        console.print(printable(f"\nWhat matters in {subject}, on fresh seeds:"), style="bold")
         print_indented(confirmed)
     if exploration := findings.explorations.get(name):
         space = findings.manifest.sweep["algorithms"][name]["space"]
         console.print(
-            printable(f"\nWhat the search of {name} suggests (exploratory):"), style="bold"
+            printable(f"\nWhat the search of {subject} suggests (exploratory):"), style="bold"
         )
         print_indented([*setting_sentences(exploration, space), *remarks(exploration)])
 
@@ -119,4 +143,4 @@ def _recommendations(answer: Answer) -> list[str]:
             lines.append(f"  {name}: {settings_text(side.varied)}. {why_recommended(entry)}")
         else:
             lines.append(f"  {name}: {settings_text(side.varied)} (the {side.role})")
-    return ["", "Recommended:", *lines] if lines else []
+    return ["", f"Recommended{_at_its_budget(answer)}:", *lines] if lines else []

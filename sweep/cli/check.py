@@ -118,24 +118,26 @@ def _pilot(sweep: Sweep, entry: Entry, runner: LocalRunner) -> Pairs:
 
 
 def _detectable(sweep: Sweep, pairs: Pairs) -> str:
-    runs = sweep.keys.confirm * len(sweep.problems_of("confirm"))
+    runs = sweep.looks["confirm"][-1] * len(sweep.problems_of("confirm"))
     if not runs:
         return "none: confirm = 0"
-    squares = [(first["score"] - second["score"]) ** 2 for first, second in pairs]
+    squares = [((first["score"] or 0) - (second["score"] or 0)) ** 2 for first, second in pairs]
     if sweep.objective.is_rate:  # With one more tie and one more split, as the interval has.
         variance = (sum(squares) + 1) / (len(squares) + 2)
         return f"{min(100 * stats.detectable(math.sqrt(variance / runs)), 100):.2g} points"
     if not any(squares):
         return "unknown: the pilot's runs all tied"
-    return f"{10 ** stats.detectable(math.sqrt(statistics.fmean(squares) / runs)):.3g} times"
+    least = stats.detectable(math.sqrt(statistics.fmean(squares) / runs))
+    return f"{10**least:.3g} times" if sweep.objective.scale == "ratio" else f"{least:.3g}"
 
 
 def _sampler(sweep: Sweep, entry: Entry) -> str:
     if entry.grid is not None:
         return "grid"
-    if opening_trials(entry.sampler, entry.trials, sweep.keys.parallel_trials) == entry.trials:
+    search = entry.search
+    if opening_trials(search.sampler, search.trials, sweep.keys.parallel_trials) == search.trials:
         return "random"
-    return "TPE" if entry.sampler == "tpe" else "model"
+    return "TPE" if search.sampler == "tpe" else "model"
 
 
 def _whole_seconds(budget: Budget, outcome: Outcome) -> float:
@@ -172,9 +174,10 @@ def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -
         runs = sweep.runs(entry)
         outcomes = itertools.chain.from_iterable(pilots[name])
         each = statistics.fmean(_whole_seconds(entry.budget, outcome) for outcome in outcomes)
-        seconds += each * sum(runs.values())
+        shares = ((one.evaluations or 1) / (entry.budget.evaluations or 1) for one in entry.budgets)
+        seconds += each * statistics.fmean(shares) * sum(runs.values())
         total += sum(runs.values())
-        trials = f"{entry.trials:,} ({_sampler(sweep, entry)})"
+        trials = f"{entry.search.trials * len(entry.budgets):,} ({_sampler(sweep, entry)})"
         counts = [f"{number:,}" for number in runs.values()]
         rows.append([name, trials, *counts, f"{each:.2g} s", _detectable(sweep, pilots[name])])
     header = ["entry", "trials", "search", "race", "confirm", "ablation", "CPU a run", "can detect"]
@@ -183,7 +186,7 @@ def _print_estimates(console: Console, sweep: Sweep, pilots: dict[str, Pairs]) -
         f"At most {count(total, 'run')}: roughly {timedelta(seconds=round(seconds / cores()))} on "
         f"this machine's {count(cores(), 'core')}, and some seconds to start and to report."
     )
-    if sweep.keys.confirm:
+    if sweep.keys.confirms:
         console.print(
             f"'Can detect' is the smallest difference in {sweep.objective.label} that confirmation "
             "would find four times in five. Four times the confirm runs halve it."

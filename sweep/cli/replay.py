@@ -11,8 +11,8 @@ from sweep.methods.method import Settings
 from sweep.methods.record import CIRCUMSTANCE, OUTCOME, columns_with
 from sweep.methods.settings import as_setting
 from sweep.methods.watch import has_changed
-from sweep.spec.columns import JUDGING_PHASES, Row
-from sweep.store.inputs import stored_source
+from sweep.spec.columns import JUDGING_PHASES, SCORE_COLUMNS, Row
+from sweep.store.inputs import stored_scoring, stored_source
 from sweep.store.schema import as_stored
 from sweep.system.interruption import exit_on_ctrl_c
 from sweep.text.phrases import listed, printable
@@ -54,8 +54,11 @@ def _compared(findings: Findings, row: Row) -> list[str]:
     left_out = set(columns_with(CIRCUMSTANCE))
     if _replaces_the_clock(row):
         left_out.add("stop_reason")
-        if findings.objective.figure == "trace":
-            left_out.add("score")
+    # A score may differ where its figure may, and that of a failed run is the sweep's to give.
+    varying = {None, *left_out, *(["trace"] if _replaces_the_clock(row) else [])}
+    for column, objective in zip(SCORE_COLUMNS, findings.manifest.objectives, strict=False):
+        if objective.figure in varying or row["failure"]:
+            left_out.add(column)
     return [name for name in OUTCOME if name not in left_out and row[name] is not None]
 
 
@@ -66,7 +69,7 @@ def _replaces_the_clock(row: Row) -> bool:
 
 def _budget_for(findings: Findings, row: Row) -> Budget:
     if not _replaces_the_clock(row):
-        return findings.manifest.budget_of(row["algorithm"])
+        return findings.manifest.budget_in(row)
     has_ended_itself = row["stop_reason"] not in ("seconds", "budget")
     # One more, so that it goes on to where it ended itself.
     return Budget(row["evaluations"] + has_ended_itself, None)
@@ -78,7 +81,7 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
     return Worker(
         Context(
             tolerance=sweep["tolerance"],
-            objective=sweep["objective"],
+            scoring=stored_scoring(findings.root, findings.manifest),
             time_limits={row["algorithm"]: findings.manifest.time_limits(row["algorithm"])},
             sources={row["algorithm"]: source},
             problems={row["problem"]: findings.problem(row["problem"])},

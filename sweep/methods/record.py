@@ -51,7 +51,7 @@ class RunPlace(TypedDict):
     phase: Annotated[str, "`search`, `race`, `confirm` or `ablation`"]
     trial: Annotated[int | None, "the Optuna trial; null for a configuration that never was one"]
     round: Annotated[int | None, "the race's round, from 1"]
-    role: Annotated[str | None, "in confirmation: `winner`, `baseline` or `both`"]
+    role: Annotated[str | None, "`winner`, `baseline`, `both`, `front` or `contender`"]
     attempt: Annotated[int, "from 1. The search counts in all, and later phases only in the last"]
     varied: Annotated[str, "as JSON, the settings that it adds to its entry's fixed ones"]
 
@@ -66,7 +66,8 @@ class Outcome(TypedDict, total=False):
     evaluations: Annotated[int | None, "those that it spent"]
     iterations: Annotated[int | None, "iterations, generations or cycles begun"]
     stop_reason: Annotated[str, "`budget` or `seconds`, unless the method ended first"]
-    score: Annotated[float, "the objective. Lower is better, except for a rate"]
+    score: Annotated[float | None, "the objective. Lower is better, unless it is a rate"]
+    second_score: Annotated[float | None, "the second objective, if there are two"]
     train_nmse: Annotated[float | None, "mean squared error ÷ the target's variance"]
     test_nmse: Annotated[float | None, "the same on held-out rows; null if not finite"]
     test_nmse_without: Annotated[list[float | None], "on a table: without each block of test rows"]

@@ -51,6 +51,7 @@ def _lead(answer: Answer, pairs: list[Comparison]) -> str:
     leader = pairs[0].first
     relations = {
         "better": "is better than",
+        "worse": "is worse than",
         "too small to matter": "differs too little to matter from",
         "cannot tell": "cannot be told from",
     }

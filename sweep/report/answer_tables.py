@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from sweep.analysis.answer import EntryAnswer, Judgement, Side
+from sweep.analysis.answer import EntryAnswer, Interval, Judgement, Side
 from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope, verdict_text, what_was_unequal
@@ -18,11 +18,26 @@ def score_form(objective: Objective) -> str:
 
 
 def in_units(objective: Objective, score: float | None) -> float | None:
-    return None if score is None else objective.in_units(score)
+    return None if score is None else float(objective.in_units(objective.clipped(score)))
+
+
+def estimate(objective: Objective, interval: Interval) -> Estimate:
+    value, low, high = (
+        None if score is None else float(objective.in_units(objective.clipped(score)))
+        for score in astuple(interval)
+    )
+    return Estimate(value or 0.0, low, high)
+
+
+def confirmed(objective: Objective, side: Side | None) -> Estimate | Failed | None:
+    if side is None or side.score is None:
+        return None
+    return Failed() if side.spending.all_failed else estimate(objective, side.score)
 
 
 def gain_column(objective: Objective) -> Column:
-    return Column("gain (points)" if objective.is_rate else "gain (times)", FIGURE, Estimate)
+    unit = {"ratio": " (times)", "rate": " (points)", "plain": ""}[objective.scale]
+    return Column(f"gain{unit}", FIGURE, Estimate)
 
 
 def gain(objective: Objective, judgement: Judgement) -> Estimate | None:
@@ -38,7 +53,10 @@ def gain_sentence(objective: Objective, whose: str, than: str) -> str:
     """What a caption says of the column of gains."""
     if objective.is_rate:
         return f"The gain is by how many points {whose} rate lies above {than}; 0 is none."
-    return f"The gain is how many times lower {whose} error is than {than}; 1 is none."
+    figure = "error" if objective.is_error else objective.label
+    if objective.scale == "plain":
+        return f"The gain is by how much {whose} {figure} is better than {than}; 0 is none."
+    return f"The gain is how many times lower {whose} {figure} is than {than}; 1 is none."
 
 
 def settings_table(findings: Findings) -> Table:
@@ -64,22 +82,11 @@ def answer_table(findings: Findings) -> Table:
     answer = findings.conclusions
     objective = answer.objective
 
-    def confirmed(side: Side | None) -> Estimate | Failed | None:
-        if side is None or side.score is None:
-            return None
-        if side.spending.all_failed:
-            return Failed()
-        value, low, high = (
-            None if score is None else float(objective.in_units(objective.clipped(score)))
-            for score in astuple(side.score)
-        )
-        return Estimate(value or 0.0, low, high)
-
     rows = [
         [
             *(name, verdict_text(entry), gain(objective, entry.judgement)),
-            confirmed(entry.winner),
-            confirmed(entry.baseline) if entry.is_tuned else None,
+            confirmed(objective, entry.winner),
+            confirmed(objective, entry.baseline) if entry.is_tuned else None,
             in_units(objective, entry.search.winner_score)
             if entry.is_tuned or not entry.is_confirmed
             else None,
@@ -137,8 +144,9 @@ def comparison_table(findings: Findings) -> Table:
     the_gain = gain_sentence(answer.objective, "the first entry's", "the other's")
     is_tuned = any(len(entry.sides) > 1 for entry in answer.entries.values())
     sides = ", each with the better of its winner and its baseline" if is_tuned else ""
+    same = "the same " if len({entry.attempts for entry in answer.entries.values()}) == 1 else ""
     caption = (
-        f"The entries' {answer.objective.label} on the same fresh seeds{sides}. {the_gain} The "
+        f"The entries' {answer.objective.label} on {same}fresh seeds{sides}. {the_gain} The "
         "p-values and verdicts, but not the gains, have Holm's correction. Wins, ties and losses "
         "count problems, each tested alone at 5%."
     )

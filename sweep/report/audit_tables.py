@@ -80,7 +80,7 @@ def _configuration_table(findings: Findings) -> Table:
             *(row[key] for key in ("runs", "failed", "iterations", "cpu_seconds")),
         ]
         for row in findings.database.rows(
-            _COST.format(direction="DESC" if objective.is_rate else "ASC")
+            _COST.format(direction="DESC" if objective.is_maximised else "ASC")
         )
     ]
     groups = itertools.groupby(rows, key=lambda row: (row[0], row[1] is None))

@@ -7,7 +7,15 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from sweep.analysis.findings import Findings
-from sweep.report import answer_tables, drawing, explanation_tables, problem_tables, rank_tables
+from sweep.report import (
+    answer_tables,
+    budgets,
+    drawing,
+    explanation_tables,
+    fronts,
+    problem_tables,
+    rank_tables,
+)
 from sweep.report.audit_tables import audit_tables
 from sweep.report.curves import budget_charts
 from sweep.report.effects import effect_charts
@@ -36,6 +44,11 @@ class Contents:
 
         self.settings = self._listed(answer_tables.settings_table(findings))
         self.answer = self._listed(answer_tables.answer_table(findings))
+
+        self.budgets = self._listed(budgets.budgets_table(findings))
+        self.budget_plots = self._added(budgets.setting_charts(findings))
+        self.front = self._listed(fronts.front_table(findings))
+        self.front_plots = self._added(fronts.front_charts(findings))
 
         self.ablation = self._listed(explanation_tables.ablation_table(findings))
         self.importance = self._listed(explanation_tables.importance_table(findings))

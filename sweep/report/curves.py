@@ -76,7 +76,7 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
         more += f" The first {_MOST_SERIES} are shown."
     series = series[:_MOST_SERIES]
     extents = [findings.database.rows(_EXTENT, each.parameters)[0] for each in series]
-    budget = findings.conclusions.budget
+    budget = max((entry.budget for entry in entries.values()), key=lambda b: b.evaluations or 0)
     if budget.seconds and series:
         # The axis goes on to the last result, so that one which came late is seen, and seen late.
         end = max(budget.seconds, *(extent["seconds"] or 0 for extent in extents))
@@ -90,7 +90,10 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
             more += f" Left out, as they count no evaluations: {listed(others)}."
         if budget.seconds:
             more += " A run that the clock has ended keeps its last error."
-        marks = checkpoints(budget.evaluations)
+        counts = {entries[each.entry].budget.evaluations or 0 for each in series}
+        if len(counts) > 1:
+            more += " Beyond its own budget, an entry keeps its last error."
+        marks = checkpoints(max(counts, default=budget.evaluations))
         yield from _charts(findings, series, counting, EVALUATIONS, marks, more)
 
 
@@ -114,7 +117,7 @@ def _charts(
         _SUCCESS: f"Share of runs{'' if everywhere else ' on the built-in problems'} that "
         f"came within {manifest.sweep['tolerance']:g} of every training point.",
     }
-    if findings.objective.figure in ("test_nmse", "recovered"):
+    if findings.objective.figure in ("test_nmse", "recovered", "size"):
         captions[_ERROR] += (
             f" The sweep's objective, {findings.objective.label}, has no such curve, since it is "
             "measured only on a run's last formula."

@@ -155,6 +155,11 @@ def in_units(objective: Objective, score: Any) -> Any:
     return objective.in_units(objective.clipped(score))
 
 
+def score_label(objective: Objective) -> str:
+    unit = " rate" if objective.is_rate else " (NMSE)" if objective.is_error else ""
+    return plain(objective.label + unit + (" (s)" if objective.figure == "cpu_seconds" else ""))
+
+
 def score_axis(axes: Axes, objective: Objective, is_change: bool = False) -> None:
     """Call it after plotting. Only a change in a rate can be negative."""
     if objective.is_rate:
@@ -163,11 +168,10 @@ def score_axis(axes: Axes, objective: Objective, is_change: bool = False) -> Non
             spare = 0.03 * (high - low)
             axes.set_ylim(max(low, -spare), min(high, 1 + spare))
         axes.yaxis.set_major_formatter(percent())
-        axes.set_ylabel(f"{objective.label} rate")
-    else:
+    elif objective.scale == "ratio":
         axes.set_yscale("log")
         log_ticks(axes.yaxis, *axes.get_ylim())
-        axes.set_ylabel(f"{objective.label} (NMSE)")
+    axes.set_ylabel(score_label(objective))
     axes.grid(axis="y", color="0.9", linewidth=0.6)
     axes.set_axisbelow(True)
 

@@ -55,8 +55,9 @@ class _Effects:
         drawing.score_axis(axes, objective, is_change=True)
         if objective.is_rate:
             axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}")
-        change = f"− the {star}'s (points)" if objective.is_rate else f"÷ the {star}'s"
-        axes.set_ylabel(f"{objective.label} {change}")
+        change = f"{'÷' if objective.scale == 'ratio' else '−'} the {star}'s"
+        unit = " (points)" if objective.is_rate else ""
+        axes.set_ylabel(f"{drawing.plain(objective.label)} {change}{unit}")
 
     def draw(self, axes: Axes, key: str, is_small: bool) -> drawing.Legend:
         objective, colour = self._findings.objective, drawing.COLOURS[0]

@@ -124,9 +124,10 @@ def spending(findings: Findings) -> list[str]:
     answer = findings.conclusions
     tuned = [name for name, entry in answer.entries.items() if entry.is_tuned]
     [total] = findings.database.rows(_SPENT, {"tuned": tuned or [""]})
+    scope = "At this budget" if answer.budgets > 1 else "In all"
     runs = count(total["runs"], "run")
     tuning = f", and {total['tuning']:,} of them were for tuning" if tuned else ""
-    parts = [f"In all, {runs} took {_duration(total['seconds'] or 0)} of CPU time{tuning}."]
+    parts = [f"{scope}, {runs} took {_duration(total['seconds'] or 0)} of CPU time{tuning}."]
     if answer.confirm and total["untuned"]:
         early = count(total["untuned"], "preliminary run")
         parts.append(f"That includes {early} with fixed settings, which no verdict uses.")

@@ -37,7 +37,7 @@ def write_report(findings: Findings, folder: Path) -> None:
         with drawing.styled():
             for kind, content in drawing.as_files(chart.draw()).items():
                 files[f"figures/{chart.name}.{kind}"] = content
-    answer = summary.as_json(findings.conclusions, findings.explorations)
+    answer = summary.as_json(findings)
     texts = {
         "index.html": page(findings, contents, files),
         "summary.json": json.dumps(answer, indent=2, allow_nan=False) + "\n",

@@ -121,11 +121,14 @@ def _shade(axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
     # A range no narrower than the margin, so that a flat surface looks flat.
     spare = max(2 * objective.margin - (high - low), 1e-6) / 2
     bounds = objective.in_units(np.linspace(low - spare, high + spare, _SHADES + 1))
-    look: Any = (
-        {"cmap": "viridis_r"} if objective.is_rate else {"cmap": "viridis", "norm": LogNorm()}
-    )
+    look: Any = {
+        "cmap": "viridis_r" if objective.is_maximised else "viridis",
+        "norm": LogNorm() if objective.scale == "ratio" else None,
+    }
     shades = axes.contourf(x, y, objective.in_units(scores), bounds, **look)
-    bar = axes.figure.colorbar(shades, ax=axes, label=f"{objective.label} on the surface")
+    bar = axes.figure.colorbar(
+        shades, ax=axes, label=f"{drawing.plain(objective.label)} on the surface"
+    )
     bar.set_ticks(bounds[::2], labels=[_tick(objective.is_rate, bound) for bound in bounds[::2]])
     bar.minorticks_off()
 

@@ -1,16 +1,20 @@
 """The methods, for a paper. They say what happened, and not what was planned."""
 
+import json
 import shlex
 
-from sweep.analysis import fairness
+from sweep.analysis import fairness, sentences
 from sweep.analysis.answer import Answer, Judgement
 from sweep.analysis.findings import Findings
+from sweep.analysis.stats import ALPHA
 from sweep.data.jackknife import BLOCKS
 from sweep.report import entry_sentences, references
 from sweep.report.problem_sentences import problem_sentences, problems_text
 from sweep.report.references import Cited, Sentence, Work
 from sweep.spec.definition import DimensionDefinition, EntryDefinition
 from sweep.spec.effort import opening_trials
+from sweep.spec.looks import share_of
+from sweep.spec.plan import MOST_ON_A_FRONT
 from sweep.text.phrases import count, listed, settings_text, value_text
 
 _PROPOSERS = {"tpe": "Optuna's TPE", "model": "Thompson sampling of a Gaussian process"}
@@ -44,9 +48,30 @@ def _setting(findings: Findings) -> list[Sentence]:
         *problem_sentences(manifest),
         *([_splits(findings)] if manifest.data else []),
         *_timing(answer),
+        *_other_budgets(findings),
         f"A run's score was {findings.objective.description.format(**sweep)}; problems weighed "
         "equally, and a failed run took the worst score.",
+        *(
+            f"A second objective was {o.description.format(**sweep)}."
+            for o in answer.objectives[1:]
+        ),
     ]
+
+
+def _other_budgets(findings: Findings) -> list[str]:
+    answer = findings.conclusions
+    parts = [
+        f"The entry {name} had a budget of its own: {fairness.budget_text(entry.budget)}."
+        for name, entry in answer.entries.items()
+        if entry.budget != answer.budget
+    ]
+    if answer.budgets > 1:
+        counts = listed([f"{each:,}" for each in findings.manifest.sweep["budget"][:-1]])
+        parts.append(
+            f"The same was done at {counts} evaluations, and the budgets shared the 5% of each "
+            "verdict equally."
+        )
+    return parts
 
 
 def _judging(findings: Findings) -> list[Sentence]:
@@ -58,10 +83,7 @@ def _judging(findings: Findings) -> list[Sentence]:
     elif answer.finished:
         parts.append("Nothing was confirmed on fresh seeds.")
     if answer.attempts > 1:
-        parts.append(
-            f"The sweep was changed; the results are from the last of {answer.attempts} "
-            "attempts, each confirmed on seeds of its own."
-        )
+        parts += [*sentences.attempts(answer), "Each attempt was confirmed on seeds of its own."]
     return parts
 
 
@@ -79,7 +101,7 @@ def _costs(findings: Findings) -> list[Sentence]:
 
 def command(findings: Findings) -> str:
     text = shlex.join(["symsweep", "run", str(findings.folder / "sweep.toml"), "--out", "repeat"])
-    if findings.manifest.attempt > 1:
+    if findings.conclusions.attempts > 1:
         text += "  # as a first attempt, it can try other trials, and confirms on other seeds"
     return text
 
@@ -118,10 +140,18 @@ def _search(findings: Findings, name: str) -> str:
         return f"It ran with {fixed or 'its defaults'}{made}."
     space = "; ".join(_varies(key, entry) for key in entry["space"])
     trials = count(findings.conclusions.entries[name].search.trials, "configuration")
+    if entry["forbidden"]:
+        space += f"; but none with {' or '.join(entry['forbidden'])}"
+    subject = f"With {fixed}, we" if fixed else "We"
+    if entry["effort"]:
+        trials = count(findings.conclusions.entries[name].search.trials, "trial")
+        return (
+            f"{subject} made {trials} ({_origins(findings, name)}): {space}. Each was one run on "
+            "a seed of its own, and the problems took turns."
+        )
     seeds = "seeds of its own" if entry["sampler"] == "model" else "shared seeds"
     return (
-        f"{f'With {fixed}, we' if fixed else 'We'} tried {trials} ({_origins(findings, name)}): "
-        f"{space}. "
+        f"{subject} tried {trials} ({_origins(findings, name)}): {space}. "
         f"Each had {runs} per problem, on {seeds}."
     )
 
@@ -134,18 +164,23 @@ def _origins(findings: Findings, name: str) -> str:
     if entry["sampler"] == "grid":
         whole = trials == entry["trials"]
         return "a full grid" if whole else "part of a grid"
-    kept = min(manifest.entries[name]["kept_trials"], trials)
-    baselines = findings.database.rows(
-        "FROM trials WHERE trial = ? AND complete AND config_id = ?",
-        [kept, manifest.entries[name]["baseline_id"] or ""],
-    )
-    rest = trials - kept - len(baselines)
+    kept = min(manifest.track(name)["kept_trials"], trials)
     opening = opening_trials(entry["sampler"], entry["trials"], manifest.sweep["parallel_trials"])
-    proposed = min(max(trials - opening, 0), rest)
+    first = findings.database.rows(
+        "FROM trials WHERE algorithm = ? AND trial >= ? AND trial < ? AND complete",
+        [name, kept, manifest.track(name)["head_start"] + max(opening, kept + 1)],
+    )
+    baselines = [t for t in first if t["config_id"] == manifest.entries[name]["baseline_id"]][:1]
+    given = [
+        t for t in first if json.loads(t["varied"]) in entry["try_first"] and t not in baselines
+    ]
+    rest = trials - kept - len(baselines) - len(given)
+    proposed = min(max(trials - manifest.track(name)["head_start"] - opening, 0), rest)
     origins = [f"{kept:,} tried before the sweep was changed"] if kept else []
     if kept and manifest.entries[name]["only_former_space"]:
         origins[0] += ", so that nothing which is new in this space or sampler was tried"
     origins += ["the baseline"] if baselines else []
+    origins += [f"{len(given):,} with settings chosen beforehand"] if given else []
     if rest > proposed or not (origins or proposed):
         origins.append(f"{rest - proposed:,} drawn at random")
     if proposed:
@@ -176,14 +211,30 @@ def _confirmation(findings: Findings) -> list[Sentence]:
     pairs = len(findings.conclusions.comparisons)
     parts: list[Sentence] = []
     if any(entry.search.raced for entry in entries):
-        finalists = min(sweep["finalists"], max(entry.search.trials for entry in entries))
+        races = (findings.manifest.track(entry.name)["decided"].get("race") for entry in entries)
+        known = max((len(rounds[0]) for rounds in races if rounds), default=0)
+        finalists = known or min(sweep["finalists"], max(entry.search.trials for entry in entries))
         parts.append(
             f"Up to {finalists} of an entry's best trials raced on new seeds, with the worse half "
             "dropped after each round, and the last one left was its winner."
         )
     two_sided = any(len(entry.sides) > 1 for entry in entries)
     who = "Each winner, each baseline and any other entry then" if two_sided else "Each entry"
-    parts.append(f"{who} had {count(sweep['confirm'], 'run')} per problem on new seeds.")
+    looks = sweep["looks"]["confirm"]
+    parts.append(f"{who} had {count(looks[0], 'run')} per problem on new seeds.")
+    if len(looks) > 1 and (two_sided or pairs):
+        later = " and then ".join(map(str, looks[1:]))
+        shares = listed([f"{100 * ALPHA * share_of(looks, look):g}%" for look in looks])
+        parts.append(
+            f"A verdict that was not yet beyond doubt went on to {later}; "
+            f"these looks had {shares} of its 5%, and its interval was widened to match."
+        )
+    if any(entry.front for entry in entries):
+        parts.append(
+            f"Up to {MOST_ON_A_FRONT - 1} further trials along the front of the two objectives "
+            f"had {looks[0]} such runs. Their verdicts against the baseline had half of the "
+            "5%, with Holm's correction."
+        )
     if not (two_sided or pairs):
         return parts
     if findings.objective.is_rate:
@@ -231,8 +282,10 @@ def _row_luck(findings: Findings) -> list[Sentence]:
 def _ablation(findings: Findings) -> list[str]:
     if not findings.database.rows("SELECT 1 FROM counted WHERE phase = 'ablation' LIMIT 1"):
         return []
+    looks = findings.manifest.sweep["looks"]["ablation"]
+    seeds = "as many" if len(looks) == 1 else " or ".join(map(str, looks))
     return [
-        "In an ablation on as many further new seeds, each winner was compared with itself with "
+        f"In an ablation on {seeds} further new seeds, each winner was compared with itself with "
         "one setting at a time put back to the baseline's, with Holm's correction within its entry."
     ]
 

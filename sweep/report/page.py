@@ -59,6 +59,10 @@ def page(findings: Findings, contents: Contents, files: dict[str, bytes]) -> str
         leading_files=with_formulas[:_LEADING_FORMULAS],
         further_files=len(with_formulas[_LEADING_FORMULAS:]),
         verdicts=[sentences.entry_sentence(answer, entry) for entry in entries.values()],
+        smaller_budgets={
+            sentences.scope(each): sentences.headline(each)
+            for each in (view.conclusions for view in findings.at_each_budget[:-1])
+        },
         caveats=sentences.caveats(answer),
         ablations={name: ablation_sentences(entry) for name, entry in entries.items()},
         remarks={name: remarks(each) for name, each in findings.explorations.items()},

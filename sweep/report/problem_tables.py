@@ -47,7 +47,10 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
     rows = []
     for problem in answer.problems:
         found = places([s.scores.on(problem) for s in sides.values() if s.scores], objective)
-        shares = [side.failed[problem] / answer.confirm for side in sides.values()]
+        shares = [
+            side.failed[problem] * len(answer.problems) / side.spending.runs
+            for side in sides.values()
+        ]
         rows.append([problem, *_with_failures(_marked(objective, found), shares)])
 
     caption = [f"{scope(answer)}: {objective.label} ({objective.unit})."]
@@ -82,7 +85,7 @@ def _unconfirmed_table(findings: Findings, series: list[Series]) -> Table:
             rows.append([problem, *_with_failures(cells, shares)])
     caption = [f"{objective.label.capitalize()} on each problem ({objective.unit})."]
     if is_mixed:
-        early = listed([each.name for each in series if each.phase == "search"])
+        early = listed([each.name for each in series if each.phase != "confirm"])
         caption.append(f"For {early} it is from the search, and cannot be compared with the rest.")
     elif len(series) > 1:
         caption.append("The best of each row is bold, without a test.")

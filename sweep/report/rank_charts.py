@@ -19,6 +19,11 @@ from sweep.spec.objectives import OBJECTIVES, rounded
 from sweep.text.phrases import count, listed
 
 _HEIGHT = 2.2
+_GAPS = {  # By scale: the caption's words for a gap to the best, and the axis.
+    "ratio": ("this factor", "{} ÷ the best entry's"),
+    "rate": ("this many points", "points behind the best"),
+    "plain": ("this much", "{} behind the best"),
+}
 _COSTS = {  # By field of a standing: a file's name, the axis, and the caption's words.
     "size": ("size", "size (nodes)", "the median size of its formulas"),
     "cpu_seconds": ("cpu-time", "CPU seconds a run", "its mean CPU time"),
@@ -48,7 +53,7 @@ def _charts(answer: Answer) -> Iterator[Chart]:
             f"Mean ranks by {answer.objective.label} over {ranking.problems:,} problems. {bars}",
             partial(draw_critical_difference, ranking),
         )
-        near = "this many points" if answer.objective.is_rate else "this factor"
+        near = _GAPS[answer.objective.scale][0]
         yield Chart(
             "performance-profile",
             f"Performance profile: the share of problems on which an entry's "
@@ -85,22 +90,22 @@ def _label(answer: Answer, name: str) -> str:
 
 def _draw_profile(axes: Axes, answer: Answer) -> drawing.Legend:
     gaps = gaps_to_the_best(answer)
-    is_rate = answer.objective.is_rate
-    end = 1.05 * max(*(each.max() for each in gaps.values()), answer.objective.margin)
+    objective = answer.objective
+    end = 1.05 * max(*(each.max() for each in gaps.values()), objective.margin, 1e-9)
     handles = {}
     for number, (name, each) in enumerate(gaps.items()):
         steps = np.unique([0, *each, end])
         shares = (each <= steps[:, None]).mean(axis=1)
         (handles[_label(answer, name)],) = axes.step(
-            100 * steps if is_rate else 10**steps,
+            100 * steps if objective.is_rate else objective.in_units(steps),
             shares,
             where="post",
             markevery=(0.04 * number, 0.25),
             **drawing.line_style(number),
         )
-    label = "points behind the best" if is_rate else f"{answer.objective.label} ÷ the best entry's"
+    label = _GAPS[objective.scale][1].format(drawing.plain(objective.label))
     axes.set(xlabel=label, ylabel="share of problems", ylim=(-0.02, 1.02))
-    if not is_rate:
+    if objective.scale == "ratio":
         axes.set_xscale("log")
         drawing.log_ticks(axes.xaxis, 1, 10**end, most=6)
     axes.yaxis.set_major_formatter(drawing.percent())

@@ -9,6 +9,10 @@ from sweep.analysis.findings import Findings
 from sweep.text.phrases import count, settings_text
 
 _FEW_TRIALS = 4  # An unconfirmed entry with no more than these is shown whole.
+_RACED = """
+SELECT count(DISTINCT problem) AS problems, count(*) AS runs, count(failure) AS failed
+FROM counted WHERE phase = 'race' AND config_id = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,13 @@ def featured(findings: Findings) -> list[Series]:
                 role = side.role if side.varied or len(entry.sides) > 1 else ""
                 runs = side.spending.runs, side.spending.failed
                 series.append(Series(name, side.config_id, "confirm", role, side.varied, *runs))
+            continue
+        if entry.search.effort:  # A trial is one run, but the winner has had every problem.
+            for side in entry.sides[:1]:
+                [raced] = findings.database.rows(_RACED, [side.config_id])
+                if raced["problems"] == len(findings.conclusions.tuning_problems):
+                    runs = raced["runs"], raced["failed"]
+                    series.append(Series(name, side.config_id, "race", "", side.varied, *runs))
             continue
         trials = findings.database.rows("FROM trials WHERE algorithm = ? AND complete", [name])
         leading = [side.config_id for side in entry.sides]

@@ -87,8 +87,9 @@ class SettingAxes:
             texts = [drawing.plain(choice_text(choice), 18) for choice in self.space[key]]
             slanted: Any = _SLANTED if max(map(len, texts)) * len(texts) > 6 * most else {}
             stride = -(-len(texts) // _MOST_LABELS)
-            axes.set_xticks(range(0, len(texts), stride), texts[::stride], **slanted)
-            axes.set_xlim(-0.5, len(texts) - 0.5)
+            look = slanted if side == "x" else {}
+            axis.set_ticks(range(0, len(texts), stride), texts[::stride], **look)
+            axes.set(**{f"{side}lim": (-0.5, len(texts) - 0.5)})
         elif self.is_logarithmic(key):
             axes.set(**{f"{side}scale": "log"})
             low, high = axes.get_xlim() if side == "x" else axes.get_ylim()
@@ -141,24 +142,34 @@ def panel_charts(
     name: str, caption: str, keys: list[str], draw: DrawPanel, score_axis: Callable[[Axes], None]
 ) -> Iterator[Chart]:
     """As many figures as it takes to give each of these settings a panel."""
+    for ending, some in in_sheets(keys):
+        yield Chart(name + ending, caption, partial(_draw_panels, some, draw, score_axis))
+
+
+def in_sheets(keys: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """The settings of each figure, with what its name ends in."""
     for start in range(0, len(keys), _MOST_PANELS):
         ending = f"-{start // _MOST_PANELS + 1}" if start else ""
-        some = keys[start : start + _MOST_PANELS]
-        yield Chart(name + ending, caption, partial(_draw_panels, some, draw, score_axis))
+        yield ending, keys[start : start + _MOST_PANELS]
+
+
+def new_panels(count: int, share_y: bool) -> tuple[Figure, list[Axes]]:
+    across = min(count, 2)
+    down = -(-count // across)
+    figure = drawing.new_figure(2.3 if count == 1 else 0.2 + 1.55 * down)
+    panels = list(figure.subplots(down, across, sharey=share_y, squeeze=False).ravel())
+    for spare in panels[count:]:
+        spare.set_visible(False)
+    return figure, panels[:count]
 
 
 def _draw_panels(keys: list[str], draw: DrawPanel, score_axis: Callable[[Axes], None]) -> Figure:
     count = len(keys)
-    across = min(count, 2)
-    down = -(-count // across)
-    figure = drawing.new_figure(2.3 if count == 1 else 0.2 + 1.55 * down)
-    panels = list(figure.subplots(down, across, sharey=True, squeeze=False).ravel())
-    for spare in panels[count:]:
-        spare.set_visible(False)
+    figure, panels = new_panels(count, share_y=True)
     handles: drawing.Legend = {}
-    for axes, key in zip(panels, keys, strict=False):
+    for axes, key in zip(panels, keys, strict=True):
         handles |= draw(axes, key, count > 1)
-    for axes in panels[:count]:
+    for axes in panels:
         score_axis(axes)
         label = axes.get_ylabel()
         axes.set_ylabel("")  # The scores are named once for all panels.

@@ -29,6 +29,10 @@ FROM (
 )
 GROUP BY trial, config_id, varied HAVING sum(runs) = $runs ORDER BY trial
 """
+_SINGLE_RUNS = """
+SELECT config_id, varied, [score] AS means, [0] AS variances, [1] AS counts, failed
+FROM trials WHERE algorithm = ? ORDER BY trial
+"""
 
 
 class SettingsPlots:
@@ -44,7 +48,11 @@ class SettingsPlots:
         winner_id = self._entry.winner.config_id if self._entry.winner else None
         repetitions = sweep["algorithms"][name]["repetitions"]
         runs = repetitions * len(findings.manifest.problems_of("search"))
-        trials = findings.database.rows(_TRIALS, {"entry": name, "runs": runs})
+        if self._entry.search.effort:
+            repetitions = runs = 1
+            trials = findings.database.rows(_SINGLE_RUNS, [name])
+        else:
+            trials = findings.database.rows(_TRIALS, {"entry": name, "runs": runs})
         stride = len(trials) // _MOST_TRIALS + 1
         trials = [
             trial
@@ -76,13 +84,15 @@ class SettingsPlots:
 
     def _interval(self, trial: dict[str, Any]) -> tuple[float, float, float]:
         means, counts = trial["means"], trial["counts"]
-        if self._objective.is_rate:
+        if self._objective.is_rate and not self._entry.search.effort:
             return stats.rate_interval(np.dot(means, counts), sum(counts))
         return stats.from_moments(means, trial["variances"], counts)[:3]
 
     def _remarks(self) -> str:
         """What the marks mean, for the end of a caption."""
         remarks = f" {self._axes.star.remark}".rstrip()
+        if self._entry.search.effort:
+            remarks += " Each is one run, corrected for how hard its problem is."
         if self._all_failed.any():
             remarks += " Trials whose runs all failed have no score, and stand above the scale."
         if self._some_failed.any():

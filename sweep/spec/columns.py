@@ -13,6 +13,9 @@ PHASES = "search", "race", "confirm", "ablation"
 # The phases that judge, and choose nothing. On a data file, only they see the test rows.
 JUDGING_PHASES = "confirm", "ablation"
 
+SCORE_COLUMNS = "score", "second_score"  # One for each objective.
+
+SCORE_FAILURE = "no score: "  # How the `failure` of a run begins that an objective cannot score.
 TIMEOUT_FAILURE = "timeout: "  # How the `failure` of a run that passed its timeout begins.
 
 # No setting's column may have these names: an entry's keys, and columns, also those of a view.

@@ -5,6 +5,8 @@ from typing import Any, TypedDict
 from sweep.data.problem import ProblemDefinition
 from sweep.methods.method import Settings
 from sweep.spec.effort import SamplerName
+from sweep.spec.looks import Looks
+from sweep.spec.own_objectives import ObjectiveDefinition
 from sweep.spec.roles import Purpose
 
 
@@ -26,23 +28,29 @@ EntryDefinition = TypedDict(
         "space": dict[str, DimensionDefinition],
         "when": dict[str, dict[str, DimensionDefinition]],  # By setting, and by its switch.
         "baseline": Settings | None,  # What it adds to the fixed settings.
+        "forbidden": list[str],
+        "try_first": list[Settings],
+        "budget": list[int | None],  # The evaluations of a run, the fewest first.
         "sampler": SamplerName,
-        "trials": int,
+        "effort": int | None,  # Where each trial is one run.
+        "trials": int,  # At each budget.
         "repetitions": int,
     },
 )
 
 
 class SweepDefinition(TypedDict):
-    budget: int | None
+    budget: list[int | None]
     seconds: float | None
     seed: int
-    objective: str
+    objective: ObjectiveDefinition
+    second_objective: ObjectiveDefinition | None
     tolerance: float
     success_on_data: bool
     parallel_trials: int
     finalists: int
-    confirm: int
+    confirm: int  # The most runs per problem.
+    looks: dict[str, Looks]  # By phase.
     ablation: bool
     timeout: float | None
     problems: dict[str, ProblemDefinition]

@@ -19,6 +19,7 @@ TRIAL_LIMIT = 100_000
 REPETITION_LIMIT = 1_000_000
 _LENGTH_LIMIT = 10_000  # Items in a list, and characters in a text.
 _DEPTH_LIMIT = 20
+_MOST_BUDGETS = 10
 _TOO_DEEP = f"tables and lists are nested more than {_DEPTH_LIMIT} deep. Flatten them."
 # Other tools call their budget max_time or time_limit, which look more like the wrong one of ours.
 _ABOUT_TIME = re.compile(r"time|(?<![a-z])secs?\b|second|minute|hour|duration", re.IGNORECASE)
@@ -29,11 +30,16 @@ _TIME_KEYS = (
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | dict) else value
+    return value if isinstance(value, list) else [value]
 
 
 Whole = Annotated[int, BeforeValidator(whole)]
 Number = Annotated[float, BeforeValidator(number)]
+Budgets = Annotated[
+    list[Annotated[Whole, Field(ge=1, le=engine.BUDGET_LIMIT)]],
+    BeforeValidator(_listed),
+    Field(min_length=1, max_length=_MOST_BUDGETS),
+]
 
 
 class Keys(BaseModel):
@@ -41,22 +47,35 @@ class Keys(BaseModel):
 
 
 class SweepKeys(Keys):
-    budget: Whole | None = Field(None, ge=1, le=engine.BUDGET_LIMIT)
+    budget: Budgets | None = None
     seconds: Number | None = Field(None, ge=0.001, le=1e6)
     problems: Annotated[list[Any], BeforeValidator(_listed)] = Field(min_length=1)
     confirm_problems: Annotated[list[Any], BeforeValidator(_listed)] | None = None
     algorithms: dict[str, dict[str, Any]] = Field(min_length=1)
     seed: Whole = Field(0, ge=0, lt=2**63)
-    objective: str = "test_error"
+    objective: Annotated[list[Any], BeforeValidator(_listed)] = ["test_error"]
     tolerance: Number = Field(0.01, ge=0)
+    effort: Whole | None = Field(None, ge=1, le=TRIAL_LIMIT)
     trials: Whole | None = Field(None, ge=1, le=TRIAL_LIMIT)
     sampler: Literal["model", "tpe"] | None = None
     parallel_trials: Whole = Field(8, ge=1)
     repetitions: Whole | None = Field(None, ge=1, le=REPETITION_LIMIT)
     finalists: Whole = Field(8, ge=1, le=1024)
-    confirm: Whole = Field(50, ge=0, le=REPETITION_LIMIT)
+    confirm: Whole | None = Field(None, ge=0, le=REPETITION_LIMIT)
     ablation: bool = True
     timeout: Number | None = Field(None, gt=0, le=1e8)
+
+    @property
+    def confirms(self) -> bool:
+        return self.confirm != 0
+
+
+class EntryKeys(Keys):
+    """Those of an entry beside `use`, `baseline` and its settings."""
+
+    budget: Budgets | None = None
+    forbidden: Annotated[list[str], BeforeValidator(_listed)] = []
+    try_first: Annotated[list[dict[str, Any]], BeforeValidator(_listed)] = []
 
 
 class DataKeys(Keys):
@@ -100,6 +119,7 @@ class ChoiceKeys(Keys):
 
 
 _EXAMPLES = {
+    "budget": "budget = 10_000",
     "problems": 'problems = ["nguyen-1"]',
     "algorithms": "[algorithms.tabu]",
     "file": 'file = "data.csv"',

@@ -17,7 +17,8 @@ from sweep.methods.source import Source
 from sweep.spec import effort, ids
 from sweep.spec.definition import EntryDefinition
 from sweep.spec.dimensions import Dimension, dimension
-from sweep.spec.document import TRIAL_LIMIT, SweepKeys, at, key_suggestion
+from sweep.spec.document import TRIAL_LIMIT, EntryKeys, SweepKeys, at, key_suggestion, validated
+from sweep.spec.forbidden import Rule
 from sweep.spec.space import Condition, Space
 from sweep.spec.time_limits import time_limits
 from sweep.spec.when import check_no_circle, switching_values
@@ -43,33 +44,46 @@ def _without_repeats(points: Iterable[Settings]) -> Iterator[Settings]:
             yield point
 
 
+def _budgets(own: list[int] | None, keys: SweepKeys) -> list[Budget]:
+    if own and len(own) > 1:
+        raise InputError("an entry's own budget is one number. List several for the whole sweep.")
+    counts: list[int | None] = [*sorted(set(own or keys.budget or []))]
+    return [Budget(count, keys.seconds) for count in counts or [None]]
+
+
 class Entry:
     """Validates the table. `grid` holds every configuration if they all fit in the trials."""
 
-    def __init__(self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys) -> None:
+    def __init__(
+        self, name: str, source: Source, table: dict[str, Any], keys: SweepKeys, task: effort.Task
+    ) -> None:
         self.name = name
         self.source = source
-        self.budget = Budget(keys.budget, keys.seconds)
         self.method = load_method(source, table)
-        self.time_limits = time_limits(keys.timeout, self.budget, self.method.can)
         self.settings = self.method.settings
         self.columns = {key: each for key, each in self.settings.items() if each.has_column}
-        self.fixed, self.space = self._read(table)
-        self.grid, self.trials = self._enumerate(keys.trials)
-        self.repetitions = keys.repetitions or effort.DEFAULT_REPETITIONS
-        self.sampler: effort.SamplerName = "grid" if self.grid is not None else "model"
-        if self.grid is None and keys.sampler:
-            self.sampler = keys.sampler
-        if self.sampler == "model" and not (keys.trials or keys.repetitions):
-            finalists = keys.finalists if keys.confirm else 0
-            self.trials, self.repetitions = effort.trials_for_the_model(
-                self._count_up_to, finalists
-            )
+        own_keys = table.keys() & EntryKeys.model_fields.keys() - self.settings.keys()
+        own = validated(EntryKeys, {key: table[key] for key in own_keys})
+        self.budgets = _budgets(own.budget, keys)  # The smallest first.
+        self.time_limits = time_limits(keys.timeout, self.budget, self.method.can)
+        self.fixed, self.space = self._read({key: table[key] for key in table.keys() - own_keys})
+        with at("forbidden"):
+            self._rules = [Rule(text, self.settings) for text in own.forbidden]
+        self.grid = None if keys.effort and self.space.dimensions else self._enumerate(keys.trials)
+        size = None if self.grid is None else len(self.grid)
+        self.search = effort.plan_search(keys, task, size, self.budgets)
         if not self.extremes:
             with at("no configuration is possible"):
                 self.configure(self.space.draw(random.Random(0)))  # Raises the cause.
         with at("baseline"):
-            self.baseline = self._baseline(table.get("baseline", {}), needed=keys.confirm > 0)
+            self.baseline = self._baseline(table.get("baseline", {}), needed=keys.confirms)
+        with at("try_first"):
+            self.try_first = list(self.possible(map(self._to_try_first, own.try_first)))
+
+    @property
+    def budget(self) -> Budget:
+        """The largest."""
+        return self.budgets[-1]
 
     def configure(self, varied: Settings) -> Configuration:
         """The configuration with these settings beside the fixed ones. Raises `Impossible`.
@@ -78,11 +92,20 @@ class Entry:
         """
         varied = self.space.active(varied)
         varied = {key: as_setting(varied[key]) for key in sorted(varied)}
-        given = self.fixed | varied
-        settings = self.method.complete(given)
+        settings = self.complete(varied)
         identifier = ids.config_id(self.name, self.method, settings)
-        off = dict.fromkeys(self.space.conditions.keys() - varied.keys())
-        return Configuration(identifier, self.name, varied, given, settings | off)
+        return Configuration(
+            identifier, self.name, varied, self.fixed | varied, settings | self._off(varied)
+        )
+
+    def complete(self, varied: Settings) -> Settings:
+        """Each setting with a column, given those that are on. Raises `Impossible`."""
+        settings = self.method.complete(self.fixed | varied)
+        for rule in self._rules:
+            defaults = {key: self.default(key) for key in rule.names - settings.keys()}
+            if rule.forbids(defaults | settings | self._off(varied)):
+                raise Impossible(f"{rule.text} is forbidden.")
+        return settings
 
     def possible(self, points: Iterable[Settings]) -> Iterator[Configuration]:
         """The configurations that can run, each once."""
@@ -135,9 +158,12 @@ class Entry:
         return self.baseline and self.as_trial(self.baseline)
 
     @property
-    def first_proposal(self) -> Configuration | None:
-        """A sampled space tries its baseline before anything new, so that it can enter the race."""
-        return self.baseline_as_trial if self.grid is None and self.trials > 1 else None
+    def first_proposals(self) -> list[Configuration]:
+        """A sampled space tries its baseline and `try_first` before anything new."""
+        if self.grid is not None:
+            return []
+        baseline = self.baseline_as_trial if self.search.trials > 1 else None
+        return list({each.id: each for each in [baseline, *self.try_first] if each}.values())
 
     @cached_property
     def extremes(self) -> list[Configuration]:
@@ -157,10 +183,17 @@ class Entry:
             "space": self.space.definition(),
             "when": self.space.when_definition(),
             "baseline": self.baseline.varied if self.baseline else None,
-            "sampler": self.sampler,
-            "trials": self.trials,
-            "repetitions": self.repetitions,
+            "forbidden": [rule.text for rule in self._rules],
+            "try_first": [each.varied for each in self.try_first],
+            "budget": [budget.evaluations for budget in self.budgets],
+            "sampler": self.search.sampler,
+            "effort": self.search.effort,
+            "trials": self.search.trials,
+            "repetitions": self.search.repetitions,
         }
+
+    def _off(self, varied: Settings) -> Settings:
+        return dict.fromkeys(self.space.conditions.keys() - varied.keys())
 
     @cached_property
     def _grid_by_id(self) -> dict[str, Configuration]:
@@ -211,29 +244,36 @@ class Entry:
             raise InputError(f"{key} belongs to the whole sweep. Move it above the first [table].")
         if key.lower() in ("iterations", "generations", "cycles"):
             raise InputError(f"{key} follow from the budget, and are never a setting. Remove it.")
-        known += ["use", "baseline"]
+        known += ["use", "baseline", *EntryKeys.model_fields]
         raise InputError(f"unknown setting {key!r}. {key_suggestion(key, known)}")
 
-    def _enumerate(self, trials: int | None) -> tuple[list[Configuration] | None, int]:
-        """The grid, if the space fits in the trials, and the number of trials."""
+    def _enumerate(self, trials: int | None) -> list[Configuration] | None:
+        """The grid, if the space fits in the trials."""
         if trials is None and self.space.has_only_choices:
             if self.space.size > TRIAL_LIMIT:
                 raise InputError(
                     f"the lists make {self.space.size:,.0f} configurations, and the limit is "
-                    f"{TRIAL_LIMIT:,}. Shorten them, or set trials to sample from them."
+                    f"{TRIAL_LIMIT:,}. Shorten them, or set effort to sample from them."
                 )
             trials = TRIAL_LIMIT
         trials = trials or effort.DEFAULT_TRIALS
         grid = list(itertools.islice(self.possible(self.space.points()), trials + 1))
-        if self.space.can_be_listed and len(grid) <= trials:
-            return grid, len(grid)
-        return None, trials
+        return grid if self.space.can_be_listed and len(grid) <= trials else None
 
-    def _count_up_to(self, most: int) -> int:
-        """How many configurations are possible. Those that are too many to list count as `most`."""
-        if not self.space.can_be_listed:
-            return most
-        return sum(1 for _ in itertools.islice(self.possible(self.space.points()), most))
+    def _to_try_first(self, written: Settings) -> Settings:
+        """A point of the space. What it leaves out is as in the baseline."""
+        point = {key: self.default(key) for key in self.space.dimensions}
+        point |= self.baseline.varied if self.baseline else {}
+        for key, value in written.items():
+            setting = self._setting(key)
+            if key not in self.space.dimensions:
+                raise InputError(f"{key} is not varied. Remove it here, or give it a range.")
+            with at(key):
+                point[key] = setting.convert(value)
+        for key, value in self.space.active(point).items():
+            if value is dataclasses.MISSING or self.space.dimensions[key].member(value) is None:
+                raise InputError(f"give {key} a value among those that the entry varies it over.")
+        return self.configure(self.space.locate(point) or point).varied
 
     def _baseline(self, overrides: Any, needed: bool) -> Configuration | None:
         if not isinstance(overrides, dict):

@@ -3,50 +3,70 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 import engine
+from sweep.methods.adapting import Budget
 from sweep.methods.record import Outcome
 from sweep.text.phrases import figure
 
 FLOOR = 1e-10  # Errors are clipped to FLOOR..1 before their logarithm is taken.
-WORST_SCORE = 0.0  # For every objective: an error of 1, or no success.
+WORST_SCORE = 0.0  # An error of 1, or no success.
 _DECIMALS = 11  # Scores that agree in these differ by rounding alone, and tie.
 _CLIPPED = "with that error taken as at least 10⁻¹⁰ and at most 1"
 _LN_10 = 2.302585092994046
+_LEAST_SECONDS = 1e-6
+
+# A score is a logarithm, whose differences are ratios; a hit, whose mean is a rate; or any number.
+Scale = Literal["ratio", "rate", "plain"]
+UNBOUNDED = -math.inf, math.inf
 
 
 @dataclass(frozen=True)
 class Objective:
-    """A score for each run: the logarithm of an error, or else a hit, whose mean is a rate."""
+    """A score for each run. The defaults are those of an error."""
 
     name: str
     label: str
     description: str  # Completes "A run's score was ...". It may hold {tolerance}.
-    figure: str  # The column that it rests on.
-    score: Callable[[Outcome], float]  # From what a row holds, so that a row can be scored anew.
-    is_rate: bool = False  # A rate is the better the higher it is, and an error the lower.
+    figure: str | None  # The column that it rests on. A user's function may rest on any.
+    # From what a row holds, so that a row can be scored anew. None if it lacks the figure.
+    score: Callable[[Outcome], float | None]
+    scale: Scale = "ratio"
+    is_maximised: bool = False
+    bounds: tuple[float, float] = (math.log10(FLOOR), WORST_SCORE)
+    unit: str = "geometric mean of normalised MSE"  # What `in_units` makes of a mean score.
 
-    def scored(self, run: Outcome) -> Outcome:
-        """The columns that the objective decides, for a run that ended well."""
-        return {"score": self.score(run)}
+    @property
+    def is_rate(self) -> bool:
+        return self.scale == "rate"
+
+    @property
+    def is_error(self) -> bool:
+        return self.scale == "ratio" and self.bounds != UNBOUNDED
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether a run that never gets there counts with its whole budget."""
+        return self.figure == "evaluations_to_success"
 
     @property
     def needs_test_rows(self) -> bool:
         """Whether it is the test error, and so has those rows' luck."""
         return self.figure == "test_nmse"
 
-    @property
-    def unit(self) -> str:
-        """What `in_units` makes of a mean score."""
-        return "share of runs" if self.is_rate else "geometric mean of normalised MSE"
+    def worst(self, budget: Budget) -> float | None:
+        """The score of a failed run. Where there is none, the search's worst stands in for it."""
+        if self.is_censored and budget.evaluations:
+            return _log10(budget.evaluations)
+        return None if self.bounds == UNBOUNDED else WORST_SCORE
 
     @property
     def sign(self) -> int:
         """It turns a score into a cost, which is the lower the better, and back."""
-        return -1 if self.is_rate else 1
+        return -1 if self.is_maximised else 1
 
     def rank(self, score: float) -> float:
         """Lower is better."""
@@ -54,19 +74,20 @@ class Objective:
 
     @property
     def margin(self) -> float:
-        """A difference in score that is too small to care about: a point, or 5% of the error."""
-        return 0.01 if self.is_rate else math.log10(1.05)
+        """A difference in score that is too small to care about: 5%, or a point of a rate."""
+        return {"ratio": math.log10(1.05), "rate": 0.01, "plain": 0.0}[self.scale]
 
     def clipped(self, scores: Any) -> Any:
         """Estimates, kept within what a score can be."""
-        return np.clip(scores, 0, 1) if self.is_rate else np.clip(scores, math.log10(FLOOR), 0)
+        return np.clip(scores, *self.bounds)
 
     def in_units(self, score: Any) -> Any:
         """A mean score, or an array of them, as users see it."""
-        return score if self.is_rate else 10.0**score
+        return 10.0**score if self.scale == "ratio" else score
 
     def show(self, score: float) -> str:
-        return format(self.in_units(score), ".1%" if self.is_rate else ".3g")
+        value = self.in_units(self.clipped(score))
+        return format(value, ".1%" if self.is_rate else ",.0f" if abs(value) >= 1000 else ".3g")
 
     def effect(self, value: float, low: float, high: float) -> str:
         """A difference in words: "training error 6.8 times lower (95% interval: 5.9 to 7.9)".
@@ -76,14 +97,17 @@ class Objective:
         ends = [end for end in (low, high) if math.isfinite(end)]
         # A ratio near 1 needs more digits, or an interval that leaves 1 out would seem to hold it.
         nearest = min(abs(x) for x in (value, *ends))
-        digits = 2 if self.is_rate or not 0 < nearest < 0.1 else 2 - int(math.log10(nearest))
+        is_near_1 = self.scale == "ratio" and 0 < nearest < 0.1
+        digits = min(2 - int(math.log10(nearest)), 5) if is_near_1 else 2
 
         def size(x: float) -> str:
-            return figure(100 * abs(x) if self.is_rate else 10 ** abs(x), min(digits, 5))
+            if self.scale == "plain":
+                return f"{abs(x):,.0f}" if abs(x) >= 1000 else f"{abs(x):.3g}"
+            return figure(100 * abs(x) if self.is_rate else 10 ** abs(x), digits)
 
         def signed(x: float) -> str:
-            unit = "points" if self.is_rate else "times"
-            return f"{size(x)} {unit} {'higher' if x > 0 else 'lower'}"
+            unit = {"ratio": " times", "rate": " points", "plain": ""}[self.scale]
+            return f"{size(x)}{unit} {'higher' if x > 0 else 'lower'}"
 
         text = f"{self.label} {'tied' if abs(value) < 1e-9 else signed(value)}"
         if not ends:
@@ -103,8 +127,10 @@ class Objective:
         return f"{self.label} differs by at most {figure(max(100 * (10**most - 1), 0.001), 2)}%"
 
     def gain(self, difference: float) -> float:
-        """A difference in score as how many times lower an error is, or as points of a rate."""
-        return 100 * difference if self.is_rate else 10.0**-difference
+        """A difference in score as how many times lower a figure is, or by how much better."""
+        if self.scale == "ratio":
+            return float(10.0**-difference)
+        return 100 * difference if self.is_rate else -self.sign * difference
 
 
 def rounded(scores: engine.Floats) -> engine.Floats:
@@ -120,6 +146,15 @@ def _log_error(nmse: float | None) -> float:
     return WORST_SCORE if nmse is None else float(log_errors(np.array([nmse]))[0])
 
 
+def _log10(value: float) -> float:
+    return float(engine.log(np.array([value], float))[0]) / _LN_10
+
+
+def _evaluations_to_success(run: Outcome) -> float | None:
+    evaluations = run.get("evaluations_to_success") or run["budget"]
+    return _log10(evaluations) if evaluations else None
+
+
 def _anytime(run: Outcome) -> float:
     """Each error stands until the next. Before the first, the error counts as 1."""
     trace = np.frombuffer(run["trace"], engine.TRACE)
@@ -131,6 +166,14 @@ def _anytime(run: Outcome) -> float:
         spans = np.diff(trace["evaluations"], append=whole + 1)
     return math.fsum(spans * log_errors(trace["train_nmse"])) / whole
 
+
+_A_RATE: dict[str, Any] = {
+    "scale": "rate",
+    "is_maximised": True,
+    "bounds": (0, 1),
+    "unit": "share of runs",
+}
+_AN_AMOUNT: dict[str, Any] = {"bounds": UNBOUNDED, "unit": "geometric mean"}
 
 OBJECTIVES = {
     objective.name: objective
@@ -155,7 +198,7 @@ OBJECTIVES = {
             "whether the best formula came within {tolerance:g} of every training point",
             "success",
             lambda run: float(run["success"]),
-            is_rate=True,
+            **_A_RATE,
         ),
         Objective(
             "recovery",
@@ -164,7 +207,7 @@ OBJECTIVES = {
             "SRBench's rounding of numbers",
             "recovered",
             lambda run: float(bool(run["recovered"])),
-            is_rate=True,
+            **_A_RATE,
         ),
         Objective(
             "anytime",
@@ -173,6 +216,31 @@ OBJECTIVES = {
             f"{_CLIPPED}, averaged over the whole budget",
             "trace",
             _anytime,
+        ),
+        Objective(
+            "size",
+            "size",
+            "the base-10 logarithm of its formula's nodes, as SRBench counts them",
+            "size",
+            lambda run: _log10(run["size"]) if run["size"] else None,
+            **_AN_AMOUNT,
+        ),
+        Objective(
+            "cpu_seconds",
+            "CPU time",
+            "the base-10 logarithm of its CPU seconds",
+            "cpu_seconds",
+            lambda run: _log10(max(run["cpu_seconds"], _LEAST_SECONDS)),
+            **_AN_AMOUNT,
+        ),
+        Objective(
+            "evaluations_to_success",
+            "evaluations to success",
+            "the base-10 logarithm of the evaluations after which the best formula came within "
+            "{tolerance:g} of every training point, censored at the budget",
+            "evaluations_to_success",
+            _evaluations_to_success,
+            **_AN_AMOUNT,
         ),
     )
 }

@@ -2,16 +2,24 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from sweep.data.dataset import Dataset
 from sweep.data.problem import Problem
+from sweep.methods.record import HITS, columns_with
+from sweep.methods.source import Source
 from sweep.spec import effort, roles
+from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.document import SweepKeys
 from sweep.spec.entry import Entry
-from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.spec.looks import Looks, looks_of
+from sweep.spec.objectives import Objective
+from sweep.spec.scoring import Scoring
 from sweep.spec.setting_columns import SettingColumns, setting_columns
+
+MOST_ON_A_FRONT = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class Sweep:
     problems: dict[str, Problem]
     problem_roles: dict[str, roles.Purpose]
     entries: dict[str, Entry]
+    scoring: Scoring
     content: bytes  # The sweep file.
     files: dict[str, bytes]  # The files that it names.
     patterns: dict[str, list[str]]  # The files that each of its patterns has matched.
@@ -32,7 +41,26 @@ class Sweep:
 
     @property
     def objective(self) -> Objective:
-        return OBJECTIVES[self.keys.objective]
+        """The first, by which winners are chosen."""
+        return self.scoring.objectives[0]
+
+    @property
+    def budgets(self) -> list[int | None]:
+        """The evaluations of a run, the fewest first. An entry may have its own."""
+        return [*sorted(set(self.keys.budget or []))] or [None]
+
+    @property
+    def sources(self) -> list[Source]:
+        """All code that the sweep names."""
+        of_entries = [entry.source for entry in self.entries.values()]
+        return [*of_entries, *filter(None, self.scoring.sources)]
+
+    @cached_property
+    def looks(self) -> dict[str, Looks]:
+        """By phase."""
+        is_tested = any(objective.needs_test_rows for objective in self.scoring.objectives)
+        on_test_rows = is_tested and bool(self.datasets.keys() & self.problems_of("confirm"))
+        return {phase: looks_of(phase, self.keys.confirm, on_test_rows) for phase in JUDGING_PHASES}
 
     @property
     def datasets(self) -> dict[str, Dataset]:
@@ -41,33 +69,40 @@ class Sweep:
     @property
     def has_success_on_data(self) -> bool:
         """Whether hits count on data files. The default tolerance knows nothing of their units."""
-        asked = "tolerance" in self.keys.model_fields_set or self.objective.name == "success"
+        needs_hits = any(figure in columns_with(HITS) for figure in self.scoring.figures)
+        asked = "tolerance" in self.keys.model_fields_set or needs_hits
         return asked and bool(self.datasets)
 
     def rounds(self, entry: Entry, trials: int) -> list[tuple[int, range]]:
         """The race: for each round, how many configurations run, and on which repetitions."""
-        finalists = min(self.keys.finalists, trials) if self.keys.confirm else 0
-        return effort.race_rounds(finalists, entry.repetitions)
+        return effort.race_rounds(min(entry.search.finalists, trials), entry.search.repetitions)
 
-    @property
+    @cached_property
     def validates_baselines(self) -> bool:
         """Whether a baseline that is no trial runs beside the race, for its validation rows."""
-        return bool(self.keys.confirm and self.datasets.keys() & self.problems_of("race"))
+        return effort.Task.of(self.keys, self.problems, self.problem_roles).needs_validation
 
     def runs(self, entry: Entry) -> dict[str, int]:
         """The most runs that each phase of an entry makes."""
-        race = sum(runners * len(each) for runners, each in self.rounds(entry, entry.trials))
+        search = entry.search
+        race = effort.race_runs(min(search.finalists, search.trials), search.repetitions)
         in_grid = entry.grid is not None and entry.baseline_as_trial is not None
-        if self.validates_baselines and not in_grid:
-            race += entry.repetitions
-        sides = 1 if in_grid and entry.trials == 1 else 2
+        if search.effort:
+            race += 2 if self.validates_baselines else 0 if self.keys.confirms else 1
+        elif self.validates_baselines and not in_grid:
+            race += search.repetitions
+        sides = 1 if in_grid and search.trials == 1 else 2
+        others = min(MOST_ON_A_FRONT, search.trials) - 1 if len(self.scoring.defined) > 1 else 0
         per_problem = {
-            "search": entry.trials * entry.repetitions,
+            "search": search.trials * search.repetitions,
             "race": race,
-            "confirm": sides * self.keys.confirm,
-            "ablation": self._ablated(entry) * self.keys.confirm,
+            "confirm": sides * self.looks["confirm"][-1] + others * self.looks["confirm"][0],
+            "ablation": self._ablated(entry) * self.looks["ablation"][-1],
         }
-        return {phase: n * len(self.problems_of(phase)) for phase, n in per_problem.items()}
+        runs = {phase: n * len(self.problems_of(phase)) for phase, n in per_problem.items()}
+        if search.effort:
+            runs["search"] = search.trials
+        return {phase: n * len(entry.budgets) for phase, n in runs.items()}
 
     def _ablated(self, entry: Entry) -> int:
         """The most configurations that an ablation runs. Of one setting, confirmation tells all."""
@@ -94,8 +129,14 @@ class Sweep:
 
     def definition(self) -> SweepDefinition:
         """The sweep as the manifest keeps it, and so as JSON gives it back."""
-        by_entry = {"algorithms", "sampler", "trials", "repetitions"}
+        by_entry = {"algorithms", "sampler", "effort", "trials", "repetitions"}
+        first, second, *_ = *self.scoring.defined, None
         definition = self.keys.model_dump(exclude={"problems", "confirm_problems", *by_entry}) | {
+            "budget": self.budgets,
+            "objective": first,
+            "second_objective": second,
+            "confirm": self.looks["confirm"][-1],
+            "looks": self.looks,
             "success_on_data": self.has_success_on_data,
             "problems": {name: problem.definition() for name, problem in self.problems.items()},
             "problem_roles": self.problem_roles,

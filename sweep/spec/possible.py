@@ -61,7 +61,7 @@ def _crossing(entry: Entry, refused: Settings, accepted: Settings) -> set[str]:
 
 def _is_possible(entry: Entry, point: Settings) -> bool:
     try:
-        entry.method.complete(entry.fixed | entry.space.active(point))
+        entry.complete(entry.space.active(point))
     except Impossible:
         return False
     return True

@@ -9,11 +9,13 @@ from sweep.errors import InputError
 from sweep.methods.outside import RIVALS
 from sweep.methods.source import Source
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
+from sweep.spec.effort import Task
 from sweep.spec.entry import Entry
 from sweep.spec.files import Files, expanded, read_file
-from sweep.spec.objectives import OBJECTIVES
+from sweep.spec.objectives import Objective
 from sweep.spec.plan import Sweep
 from sweep.spec.problems import read_problems
+from sweep.spec.scoring import Scoring
 
 RUN_LIMIT = 100_000_000
 
@@ -48,14 +50,17 @@ def _build(content: bytes, name: str, files: Files, default_out: Path) -> Sweep:
         _find_misplaced_keys(document)
         keys = validated(SweepKeys, document)
         _check_keys(keys)
+        problems, roles = read_problems(keys, files)
+        task = Task.of(keys, problems, roles)
         entries = {}
         for entry, table in keys.algorithms.items():
             with at(f"[algorithms.{entry}]"):
-                entries[entry] = Entry(entry, _source(entry, table, files), table, keys)
-        problems, roles = read_problems(keys, files)
+                entries[entry] = Entry(entry, _source(entry, table, files), table, keys, task)
+        scoring = Scoring.read(keys.objective, files)
         read = files.contents, files.patterns
-        sweep = Sweep(keys, problems, roles, entries, content, *read, default_out)
-        _check_objective(sweep)
+        sweep = Sweep(keys, problems, roles, entries, scoring, content, *read, default_out)
+        for objective in scoring.objectives:
+            _check_objective(objective, sweep)
         sweep.setting_columns()
         total = sum(sum(sweep.runs(entry).values()) for entry in entries.values())
         if total > RUN_LIMIT:
@@ -74,20 +79,22 @@ def _check_keys(keys: SweepKeys) -> None:
         )
     if keys.seconds and keys.timeout and keys.timeout <= keys.seconds:
         raise InputError("timeout would end every run before its seconds do. Raise or remove it.")
-    if keys.objective not in OBJECTIVES:
-        hint = engine.suggestion(keys.objective, OBJECTIVES)
-        raise InputError(f"unknown objective {keys.objective!r}. {hint}")
+    if keys.effort and (keys.trials or keys.repetitions or keys.sampler == "tpe"):
+        raise InputError(
+            "effort leaves it to the model how the runs are spent. Remove it, or else remove "
+            "trials, repetitions and sampler."
+        )
     if keys.confirm == 1:
         raise InputError("confirm = 1 gives no interval. Use at least 2, or 0 to skip it.")
     if keys.confirm_problems == []:
         raise InputError("confirm_problems is empty. Name some, or remove it.")
-    if keys.confirm_problems and not keys.confirm:
+    if keys.confirm_problems and not keys.confirms:
         raise InputError("with confirm = 0, nothing would run on the confirm_problems. Raise it.")
 
 
-def _check_objective(sweep: Sweep) -> None:
+def _check_objective(objective: Objective, sweep: Sweep) -> None:
     """Refuse an objective by which some problem or entry could not be scored."""
-    if sweep.objective.figure == "recovered":
+    if objective.figure == "recovered":
         unknown = [name for name, problem in sweep.problems.items() if problem.truth is None]
         if unknown:
             raise InputError(
@@ -96,7 +103,14 @@ def _check_objective(sweep: Sweep) -> None:
             )
     for name, entry in sweep.entries.items():
         has_a_clock = entry.budget.seconds or entry.method.can.count_evaluations
-        if sweep.objective.figure == "trace" and not has_a_clock:
+        if objective.is_censored and not entry.budget.evaluations:
+            raise InputError(f"the objective {objective.name} needs a budget of evaluations.")
+        if objective.is_censored and entry.budgets != next(iter(sweep.entries.values())).budgets:
+            raise InputError(
+                f"the objective {objective.name} counts a run without success as its budget, so "
+                "it would favour the entry with the smaller one. Give all the same budget."
+            )
+        if objective.figure == "trace" and not has_a_clock:
             raise InputError(
                 f"the objective anytime would average over evaluations, which {name} does "
                 "not count as the engine does. Give `seconds`, to average over CPU time."

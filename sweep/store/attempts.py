@@ -1,56 +1,85 @@
-"""When a changed sweep becomes a new attempt, and which seeds that attempt has.
+"""When a changed entry makes a new attempt, and which seeds that attempt has.
 
 An attempt is one chance of a verdict. Confirmation runs that the user may have seen must not judge
-a sweep that has changed since, so a change after the first of them begins a new attempt. The race
-only chooses, so it keeps its seeds and its runs. But raising `trials` or `confirm` and nothing else
-is a second try at the same question, and then the race gets new seeds too.
+an entry that has changed since, so a change after the first of them begins a new attempt. The race
+only chooses, so it keeps its seeds and its runs. But asking for more runs and nothing else is a
+second try at the same question, and then the race gets new seeds too.
+
+An entry that has not changed keeps its attempt, and so its runs and its figures.
 """
 
 from collections.abc import Collection
+from typing import NamedTuple
 
-from sweep.spec.columns import JUDGING_PHASES
 from sweep.spec.definition import SweepDefinition
-from sweep.store.former import Former
+from sweep.store.former import Former, code_of
 from sweep.store.manifest import Manifest
-from sweep.store.parts import Snapshot
+
+_AMOUNTS = "effort", "trials", "confirm", "looks"
 
 
-def continue_attempt(old: Manifest, new: Manifest) -> None:
-    new.attempt = old.attempt
-    new.race_attempt = old.race_attempt
+class Predecessor(NamedTuple):
+    """What an entry was before a change."""
+
+    former: Former
+    name: str
 
 
-def begin_attempt(manifest: Manifest, *, new_race: bool) -> None:
+def begin_attempt(manifest: Manifest) -> None:
+    """For all entries, and with a new race."""
     manifest.attempt += 1
-    manifest.finished_runs = None
-    if new_race:
-        manifest.race_attempt = manifest.attempt
+    manifest.finished_runs = manifest.compared = None
+    for entry in manifest.entries.values():
+        entry["race_attempt"] = entry["attempt"] = entry["attempt"] + 1
+        for track in entry["tracks"]:
+            track["decided"] = {}
 
 
-def count_attempt(last: Former, new: Manifest) -> None:
-    """Give the changed sweep its attempt."""
-    old = last.manifest
-    continue_attempt(old, new)
-    if old.sweep == new.sweep and last.all_runs_hold:
-        return
-    if _has_confirmed(old, last.rows):
-        begin_attempt(new, new_race=_only_asks_for_more(old.sweep, new.sweep))
+def count_attempts(formers: list[Former], new: Manifest) -> dict[str, Predecessor]:
+    """Give each entry its attempt, and return what those were that are not new."""
+    found = {name: each for name in new.entries if (each := _predecessor(name, formers, new))}
+    new.attempt = formers[0].manifest.attempt
+    for name, (former, old_name) in found.items():
+        entry, was = new.entries[name], former.manifest.entries[old_name]
+        entry["attempt"], entry["race_attempt"] = was["attempt"], was["race_attempt"]
+        before, now = _alone(former.manifest.sweep, old_name), _alone(new.sweep, name)
+        has_changed = before != now or old_name in former.entries_with_lost_runs
+        if has_changed and old_name in former.confirmed_entries:
+            entry["attempt"] += 1
+            new.attempt = formers[0].manifest.attempt + 1
+            if _only_asks_for_more(before, now):
+                entry["race_attempt"] = entry["attempt"]
+    return found
 
 
-def _has_confirmed(manifest: Manifest, rows: Snapshot) -> bool:
-    if manifest.finished_runs and manifest.sweep["confirm"]:  # Even if its rows were deleted.
-        return True
-    phases = (key["phase"] for key, _ in rows.counted(manifest.attempt, ["phase"], []))
-    return any(phase in JUDGING_PHASES for phase in phases)
+def _predecessor(name: str, formers: list[Former], new: Manifest) -> Predecessor | None:
+    """The latest entry of its name. Or else one with its code that is gone: it was renamed."""
+    for former in formers:
+        old = former.manifest
+        if name in old.entries:
+            return Predecessor(former, name)
+        gone = [each for each in old.entries if each not in new.entries]
+        alike = [each for each in gone if code_of(old, each) == code_of(new, name)]
+        same = [each for each in alike if _alone(old.sweep, each) == _alone(new.sweep, name)]
+        if alike:
+            latest = max(same or alike, key=lambda each: old.entries[each]["attempt"])
+            return Predecessor(former, latest)
+    return None
+
+
+def _alone(sweep: SweepDefinition, name: str) -> SweepDefinition:
+    """The sweep, if it had only this entry, and under any name."""
+    entry = sweep["algorithms"][name]
+    return {**sweep, "budget": entry["budget"], "algorithms": {"": entry}}
 
 
 def _only_asks_for_more(old: SweepDefinition, new: SweepDefinition) -> bool:
-    """Whether `trials` or `confirm` was raised, and nothing but those two has changed."""
-    if apart_from(old, ["trials", "confirm"]) != apart_from(new, ["trials", "confirm"]):
+    """Whether `effort`, `trials` or `confirm` was raised, and nothing but those has changed."""
+    was, now = old["algorithms"][""], new["algorithms"][""]
+    amounts = [*_AMOUNTS, "repetitions"] if was["effort"] and now["effort"] else _AMOUNTS
+    if apart_from(old, amounts) != apart_from(new, amounts):
         return False
-    was, now = old["algorithms"], new["algorithms"]
-    has_more_trials = any(now[name]["trials"] > was[name]["trials"] for name in now)
-    return has_more_trials or new["confirm"] > old["confirm"]
+    return now["trials"] > was["trials"] or new["confirm"] > old["confirm"]
 
 
 def apart_from(sweep: SweepDefinition, keys: Collection[str]) -> object:

@@ -28,12 +28,28 @@ def describe_changes(last: Former, new: Manifest) -> str:
         }
         for each in (old.sweep, new.sweep)
     )
-    clauses = list(_changes(was, now, ()))
+    clauses = list(_changes(_as_written(was), _as_written(now), ()))
     clauses += [f"this release has revised {part}" for part in sorted(last.revised)]
     clauses += sorted({f"{path} has changed" for path, _ in last.edited_files})
     if (untold := len(clauses) - _MOST_TOLD) > 0:
         clauses[_MOST_TOLD:] = [f"and {count(untold, 'more change')}"]
     return "; ".join(clauses) or "another release wrote the folder"
+
+
+def _as_written(sweep: dict[str, Any]) -> dict[str, Any]:
+    """Without what only follows from other keys, and with a single budget as a number."""
+
+    def budget(counts: list[int | None]) -> Any:
+        return counts if len(counts) > 1 else counts[0]
+
+    entries = {}
+    for name, entry in sweep["algorithms"].items():
+        own = budget(entry["budget"]) if entry["budget"] != sweep["budget"] else None
+        following = dict.fromkeys(("trials", "repetitions") if entry["effort"] else ())
+        entries[name] = entry | following | {"budget": own}
+    confirm = sweep["confirm"] if len(sweep["looks"]["confirm"]) == 1 else None
+    written = {"budget": budget(sweep["budget"]), "confirm": confirm, "looks": None}
+    return sweep | written | {"algorithms": entries}
 
 
 def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:

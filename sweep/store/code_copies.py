@@ -21,9 +21,8 @@ class CodeCopies:
         self.files: dict[str, bytes] = {}  # By their paths in the results folder.
         self.origins: dict[str, str] = {}  # The place of each file or module that a `use` names.
         self._homes: dict[str, Path] = {}  # The folder that each place stands for.
-        sources = [entry.source for entry in sweep.entries.values()]
         # Those in a results folder's own `inputs/` come first, and so stay where they are.
-        for source in sorted(sources, key=lambda each: (each.folder, each.origin)):
+        for source in sorted(sweep.sources, key=lambda each: (each.folder, each.origin)):
             if source.files:
                 self._add(source)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sweep.errors import InputError
 from sweep.spec import Sweep
 from sweep.spec.effort import how_to_add_trials
-from sweep.store.attempts import apart_from, continue_attempt, count_attempt
+from sweep.store.attempts import apart_from
 from sweep.store.change_over import finish_change_over, replacing
 from sweep.store.changes import describe_changes, is_unchanged
 from sweep.store.disk import refuse_links
@@ -111,7 +111,8 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
     rows = Snapshot.of(folder, old.settings, old.row_upgrades)
     held = rows.verify()
     if is_unchanged(old, new) and rows.has_todays_columns() and not rows.edited_files():
-        continue_attempt(old, new)
+        new.attempt = old.attempt
+        new.compared = old.compared
         new.finished_runs = old.finished_runs
         new.entries = old.entries
         new.tuned_on = old.tuned_on
@@ -119,7 +120,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
         return Claim(new)
     last = Former(old, rows, sweep, new)
     is_finished = old.finished_runs == held and not rows.upgraded  # A correction is to be stored.
-    if is_finished and _asks_the_same(folder, sweep, old, new) and last.all_runs_hold:
+    if is_finished and _asks_the_same(folder, sweep, old, new) and not last.entries_with_lost_runs:
         say("The sweep is finished and all its runs hold, so it stays as its release left it.")
         if old.sweep != new.sweep:
             say(f"To go on with today's defaults, name one of them: {describe_changes(last, new)}.")
@@ -136,7 +137,9 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
 
 def _asks_the_same(folder: Path, sweep: Sweep, old: Manifest, new: Manifest) -> bool:
     """Whether the user has changed nothing. A release may have changed how it would search."""
-    left_to_us = {"sampler", "trials", "repetitions"} - sweep.keys.model_fields_set
+    left_to_us = {"sampler", "effort", "trials", "repetitions"} - sweep.keys.model_fields_set
+    if sweep.keys.confirm is None:
+        left_to_us |= {"confirm", "looks"}
     is_alike = apart_from(old.sweep, left_to_us) == apart_from(new.sweep, left_to_us)
     return is_alike and old.inputs == new.inputs and is_as_run(folder, sweep)
 
@@ -147,7 +150,6 @@ def _change_over(
     """Put the former sweep under earlier/, and begin the new one with every run that holds."""
     old = last.manifest
     say(f"The sweep has changed: {describe_changes(last, new)}.")
-    count_attempt(last, new)
     formers = [last, *_older_sweeps(folder, sweep, new, say)]
     keeper = Keeper(sweep, formers, new)
     # What was learnt from a problem lives on in kept trials, and in the user's own edits.
@@ -155,9 +157,7 @@ def _change_over(
     for name, entry in new.entries.items():
         if new.sweep["algorithms"][name] == old.sweep["algorithms"].get(name):
             entry["repeats"] = old.entries[name]["repeats"]
-        entry["kept_trials"] = keeper.trials_kept[name]
-        is_full = entry["kept_trials"] == sweep.entries[name].trials
-        entry["only_former_space"] = is_full and name in keeper.from_other_space
+        entry["runs"] = sum(track["head_start"] for track in entry["tracks"]) + (entry["runs"] or 0)
     keep_edited_inputs(folder, sweep, new, say)
     destination = next_earlier_folder(folder)
     with replacing(folder) as draft:
@@ -177,9 +177,9 @@ def _change_over(
     say(f"The former sweep stays whole in {destination}.")
     for name, entry in new.entries.items():
         if entry["only_former_space"]:
-            trials = entry["kept_trials"]
-            advice = how_to_add_trials(sweep.entries[name].repetitions)
-            say(f"Earlier trials fill all {trials:,} of {name}. {advice}")
+            search = sweep.entries[name].search
+            advice = how_to_add_trials(search.repetitions)
+            say(f"Earlier trials fill all {search.trials:,} of {name}. {advice}")
 
 
 def _older_sweeps(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Iterator[Former]:

@@ -86,18 +86,40 @@ def _from_format_2(content: Content) -> list[RowUpgrade]:
 
 
 def _from_format_3(content: Content) -> list[RowUpgrade]:
-    """Its entries had no budgets and abilities of their own."""
-    sweep = content["sweep"]
+    """Its entries had no abilities of their own."""
     # Format 1 compared entries by their winners, and a finished attempt keeps that answer.
     compared_winners = content["has_format_1_rules"] and content["finished_runs"]
     for entry in content["entries"].values():
-        entry["budget"] = sweep["budget"], sweep["seconds"]
         entry["can"] = (OUTSIDE if entry["is_outside"] else ON_THE_ENGINE)._asdict()
         entry["contender"] = "winner" if compared_winners else None
     return []
 
 
-_STEPS = _from_format_1, _from_format_2, _from_format_3
+def _from_format_4(content: Content) -> list[RowUpgrade]:
+    """It had one budget, one objective, one look at each verdict, and one attempt for all."""
+    sweep = content["sweep"]
+    confirm = sweep["confirm"]
+    sweep["budget"] = [sweep["budget"]]
+    sweep |= {"second_objective": None, "looks": {"confirm": [confirm], "ablation": [confirm]}}
+    content["compared"] = []
+    for name, entry in content["entries"].items():
+        defined: Content = {
+            "budget": sweep["budget"],
+            "effort": None,
+            "forbidden": [],
+            "try_first": [],
+        }
+        sweep["algorithms"][name] |= defined
+        decided = {key: entry.pop(key) for key in ("race", "ablation")} | {"confirmed": confirm}
+        for reverted in decided["ablation"]["reverted"].values() if decided["ablation"] else []:
+            reverted["repetitions"] = confirm
+        decided = {key: value for key, value in decided.items() if value is not None}
+        track = {"kept_trials": entry.pop("kept_trials"), "head_start": 0, "decided": decided}
+        entry |= {"tracks": [track], **{key: content[key] for key in ("attempt", "race_attempt")}}
+    return []
+
+
+_STEPS = _from_format_1, _from_format_2, _from_format_3, _from_format_4
 FORMAT_VERSION = len(_STEPS) + 1
 
 

@@ -4,12 +4,12 @@ A run holds if making it again would give the same outcome. Each condition has a
 
 1. `_same_problems`: the sweep's seed is the same, its problem has the same rows,
    and its hits are counted as they were.
-2. `_heirs`: an entry has the same code, and the same budget. An unchanged one inherits nothing.
-3. `_in_entry`: that entry can still ask for its settings.
+2. `_heirs`: an entry has the same code. An unchanged one inherits nothing.
+3. `_in_entry`: that entry can still ask for its settings, and has its budget.
 4. `_revisions_since`: no release has revised a component of symsweep that those settings use.
 5. `_would_end_alike`: today's timeout would not end it otherwise, and no machine failed it.
 6. `_has_its_files`: the files that it found and read as it ran are as they were.
-7. `_can_be_scored`: it has the figure that the objective rests on.
+7. `_can_be_scored`: it has the figures that the objectives rest on.
 
 The entry's name, the trial's number and the objective do not matter. `keeping.py` decides whether
 the changed sweep has a place for a run that holds.
@@ -20,12 +20,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sweep.methods.adapting import Budget
 from sweep.methods.outside.outside_method import CLOCK_REVISIONS
 from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import locate_reversion
-from sweep.spec.columns import TIMEOUT_FAILURE, Row
+from sweep.spec.columns import JUDGING_PHASES, SCORE_FAILURE, TIMEOUT_FAILURE, Row
 from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot
 from sweep.system.machine_faults import names_a_fault
@@ -33,6 +34,7 @@ from sweep.system.machine_faults import names_a_fault
 _DECIDING = [
     *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
     *("status", "failure", "train_nmse", "recovered", "cpu_seconds", "files_read"),
+    *("budget", "size", "metrics"),
 ]
 
 
@@ -40,6 +42,13 @@ class HoldingRun(NamedTuple):
     position: int  # In its Parquet part.
     row: Row  # Its deciding columns.
     configuration: Configuration  # Of the changed sweep.
+    budget: Budget
+
+
+def trial_key(entry: Entry, configuration: Configuration, budget: Budget, row: Row) -> str:
+    """What the runs of one trial of this entry share, given a row of the search."""
+    place = f" {row['repetition']} {row['problem']}" if entry.search.effort else ""
+    return f"{configuration.id} {budget.evaluations}{place}"
 
 
 class Former:
@@ -50,8 +59,13 @@ class Former:
         self.rows = rows
         self.revised: set[str] = set()  # The components whose revision has cost it rows.
         self.edited_files = rows.edited_files()
+        self.has_same_objectives = all(
+            manifest.sweep.get(key) == new.sweep.get(key)
+            for key in ("objective", "second_objective")
+        )
         self._sweep = sweep
         self._new = new
+        self._budgets = {name: manifest.budgets_of(name) for name in manifest.entries}
         self._problems = _same_problems(manifest, new)
         # By its former id, each configuration as the entries that can ask for it have it.
         self._configurations = {
@@ -62,28 +76,45 @@ class Former:
         """The runs of a part that hold. One that serves several entries comes once for each."""
         for position, row in enumerate(part.select(_DECIDING).to_pylist()):
             if row["problem"] in self._problems and self._has_its_files(row):
+                budgets = self._budgets[row["algorithm"]]
+                budget = budgets[0] if len(budgets) == 1 else self.manifest.budget_in(row)
                 for configuration in self._configurations[row["config_id"]]:
                     entry = self._sweep.entries[configuration.entry]
-                    if self._would_end_alike(row, entry) and self._can_be_scored(row):
-                        yield HoldingRun(position, row, configuration)
+                    is_alike = budget in entry.budgets and self._would_end_alike(row, entry)
+                    if is_alike and self._can_be_scored(row):
+                        yield HoldingRun(position, row, configuration, budget)
 
     @cached_property
-    def all_runs_hold(self) -> bool:
-        parts = self.rows.tables(_DECIDING)
-        return all(len({run.position for run in self.holding(part)}) == len(part) for part in parts)
+    def entries_with_lost_runs(self) -> set[str]:
+        """Those of which some run does not hold."""
+        names = set()
+        for part in self.rows.tables(_DECIDING):
+            held = {run.position for run in self.holding(part)}
+            names |= {n for at, n in enumerate(part["algorithm"].to_pylist()) if at not in held}
+        return names
 
-    def trials(self) -> list[tuple[str, Configuration]]:
-        """The configurations that have a run of the search which holds, each with its former entry.
+    @cached_property
+    def confirmed_entries(self) -> set[str]:
+        """Those that have begun their confirmation, even if its rows were deleted."""
+        if self.manifest.finished_runs and self.manifest.sweep["confirm"]:
+            return set(self.manifest.entries)
+        groups = self.rows.counted(self.manifest.attempt, ["algorithm", "phase"], [])
+        return {key["algorithm"] for key, _ in groups if key["phase"] in JUDGING_PHASES}
 
-        An entry's own come before those that it inherits, and then they go by their numbers.
+    def search_runs(self) -> list[HoldingRun]:
+        """Those that hold: an entry's own before those that it inherits, and then by their trials.
+
+        Of a trial that has several, one stands for all, unless each is to be a trial.
         """
         found = {}
         for part in self.rows.tables(_DECIDING):
-            for _, row, configuration in self.holding(part):
+            for run in self.holding(part):
+                _, row, configuration, budget = run
                 if row["phase"] == "search":
                     name = row["algorithm"]
-                    is_inherited = name != configuration.entry
-                    found[is_inherited, name, row["trial"], configuration.id] = name, configuration
+                    order = name != configuration.entry, name, row["trial"]
+                    entry = self._sweep.entries[configuration.entry]
+                    found[*order, trial_key(entry, configuration, budget, row)] = run
         return [found[order] for order in sorted(found)]
 
     def _successors(self, row: Row) -> Iterator[Configuration]:
@@ -112,9 +143,10 @@ class Former:
         return locate_reversion(entry, settings, varied) if row["phase"] == "ablation" else None
 
     def _revisions_since(self, configuration: Configuration, entry: Entry) -> list[str]:
-        """How CPU time is counted matters only where the user has limited it."""
+        """How CPU time is counted matters only where the user has limited it, or tunes for it."""
         revised = self.manifest.revised(entry.method.revisions(configuration.given))
-        is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout
+        is_scored = "cpu_seconds" in self._sweep.scoring.figures
+        is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout or is_scored
         return [each for each in revised if is_on_the_clock or each not in CLOCK_REVISIONS]
 
     def _has_its_files(self, row: Row) -> bool:
@@ -122,8 +154,14 @@ class Former:
         return self.edited_files.isdisjoint(read)
 
     def _can_be_scored(self, row: Row) -> bool:
-        """A run may have been stored without a judgement of its formula."""
-        return self._sweep.objective.figure != "recovered" or row["recovered"] is not None
+        """It may lack a judgement of its formula, a size or a metric. A failed run needs none."""
+        figures = self._sweep.scoring.figures
+        if "recovered" in figures and row["recovered"] is None:
+            return False
+        recorded = {each["name"] for each in row["metrics"] or () if each["value"] is not None}
+        wanted = {each.label for each in self._new.objectives if each.figure == "metrics"}
+        has_all = wanted <= recorded and ("size" not in figures or row["size"] is not None)
+        return has_all or row["status"] == "failed"
 
     def _would_end_alike(self, row: Row, entry: Entry) -> bool:
         """Today a run without a formula fails, and a fault of the machine stops the sweep."""
@@ -133,6 +171,8 @@ class Former:
             return is_in_time and row["train_nmse"] is not None
         if row["failure"].startswith(TIMEOUT_FAILURE):
             return limits == self.manifest.time_limits(row["algorithm"])
+        if row["failure"].startswith(SCORE_FAILURE):
+            return self.has_same_objectives
         return not names_a_fault(row["failure"])
 
 
@@ -156,8 +196,7 @@ def _heirs(name: str, old: Manifest, new: Manifest) -> Iterator[str]:
     An unchanged entry takes none from another, or its own search would change for no reason.
     """
     for heir in new.entries:
-        is_alike = _code(new, heir) == _code(old, name)
-        is_alike = is_alike and new.budget_of(heir) == old.budget_of(name)
+        is_alike = code_of(new, heir) == code_of(old, name)
         has_changed = _extent(new, heir) != _extent(old, heir)
         if is_alike and (heir == name or has_changed):
             yield heir
@@ -166,10 +205,10 @@ def _heirs(name: str, old: Manifest, new: Manifest) -> Iterator[str]:
 def _extent(manifest: Manifest, name: str) -> object:
     """What an entry can try. None if the sweep has no such entry."""
     entry = manifest.sweep["algorithms"].get(name)
-    return entry and (entry["fixed"], entry["space"], entry["when"])
+    return entry and [entry.get(key) for key in ("fixed", "space", "when", "forbidden", "budget")]
 
 
-def _code(manifest: Manifest, name: str) -> tuple[str, str | None]:
+def code_of(manifest: Manifest, name: str) -> tuple[str, str | None]:
     """An entry's class, and the digest of the user's files or of an outside method's versions."""
     entry = manifest.sweep["algorithms"][name]
     use = entry["use"]

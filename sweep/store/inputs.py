@@ -15,7 +15,9 @@ from sweep.methods.source import Source
 from sweep.spec import Sweep, read_sweep
 from sweep.spec.document import FILE_LIMIT, SweepKeys, at, parse, validated
 from sweep.spec.files import Files, expanded, read_file
+from sweep.spec.own_objectives import is_function
 from sweep.spec.reading import SweepSource
+from sweep.spec.scoring import Scoring
 from sweep.store.code_copies import CodeCopies
 from sweep.store.disk import has_content, is_plain_file, write_atomically
 from sweep.store.edits import Say, keep_edit
@@ -43,9 +45,10 @@ def refuse_stored_code(source: Path) -> None:
     document = parse(read_file(path, FILE_LIMIT), str(path))
     files = Files(path.parent, Manifest.read(folder).inputs, {})
     with at(str(path)):
-        tables = validated(SweepKeys, document).algorithms
-    for name, table in tables.items():
-        stored = files.bare_source(str(table.get("use", name)))
+        keys = validated(SweepKeys, document)
+    uses = [table.get("use", name) for name, table in keys.algorithms.items()]
+    for use in [*uses, *filter(is_function, keys.objective)]:
+        stored = files.bare_source(str(use))
         if stored.origin and stored.gathered().files:
             raise InputError(
                 f"{folder} is a results folder, and this would run its plug-in {stored.origin}. "
@@ -128,6 +131,14 @@ def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:
     # An earlier replay may have written beside them.
     outputs.note(without_a_copy(files.source(defined["use"], defined), folder, manifest))
     return files.source(defined["use"], defined)
+
+
+def stored_scoring(folder: Path, manifest: Manifest) -> Scoring:
+    """The objectives, with the user's functions from the folder's own copies."""
+    files = Files(folder, manifest.inputs, {})
+    defined = list(filter(None, [manifest.sweep["objective"], manifest.sweep["second_objective"]]))
+    functions = (None if isinstance(each, str) else each.get("function") for each in defined)
+    return Scoring(defined, [files.source(each, {}) if each else None for each in functions])
 
 
 def stored_problem(folder: Path, manifest: Manifest, name: str) -> Problem:

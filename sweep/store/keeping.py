@@ -1,14 +1,14 @@
 """Copying into a changed sweep the runs that still hold, as far as it has a place for them.
 
-`former.py` says which runs hold. Former trials get their numbers first, as many as `trials` allows.
-Then a run has a place if its phase still runs on its problem, and:
+`former.py` says which runs hold, and `kept_trials.py` which trials stay. Then a run has a place if
+its phase still runs on its problem, and:
 
-- in the search, if its configuration is a trial, and `repetitions` reaches it. A grid or TPE
-  takes only runs with shared seeds;
+- in the search, if it is of a trial, and `repetitions` reaches it. A grid or TPE takes only runs
+  with shared seeds;
 - in the race, if a round has its repetition;
-- in confirmation or ablation, if it is the entry's own. It stays in its attempt, and so counts in
-  no later one: see `attempts.py`.
+- in confirmation or ablation, if it is the entry's own.
 
+After the search, a run counts only while its entry has the same seeds: see `attempts.py`.
 A run without a place stays in `earlier/`, from where a later change can bring it back.
 """
 
@@ -18,10 +18,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from sweep.methods.record import HITS, columns_with
-from sweep.spec import Configuration, Entry, Sweep, ids
-from sweep.spec.columns import PHASES, Row
-from sweep.spec.definition import EntryDefinition
+from sweep.spec import Entry, Sweep, ids
+from sweep.spec.columns import PHASES, SCORE_COLUMNS, Row
+from sweep.spec.scoring import Unscorable
+from sweep.store.attempts import count_attempts
 from sweep.store.former import Former, HoldingRun
+from sweep.store.kept_trials import KeptTrials
 from sweep.store.manifest import Manifest
 from sweep.store.schema import copy_rows, outcome_at, schema_for
 
@@ -34,13 +36,12 @@ class Keeper:
         self._new = new
         self._formers = formers
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
-        self.trials_kept: Counter[str] = Counter()  # By entry, for sampled spaces.
-        self.from_other_space: set[str] = set()  # Entries with a kept trial from another search.
         self._problems = {phase: set(sweep.problems_of(phase)) for phase in PHASES}
         self._with_hits = set(new.problems_with_success)
-        self._trials = self._number_trials()  # By configuration.
+        self._predecessors = count_attempts(formers, new)
+        self._trials = KeptTrials(sweep, formers, new)
         self._rounds = {
-            name: [repetitions for _, repetitions in sweep.rounds(entry, entry.trials)]
+            name: [repetitions for _, repetitions in sweep.rounds(entry, entry.search.trials)]
             for name, entry in sweep.entries.items()
         }
 
@@ -53,120 +54,96 @@ class Keeper:
                 changes: list[tuple[int, Row]] = []
                 for run in former.holding(part):
                     place = self._place(run, former.manifest)
-                    if place and (slot := _slot(run.row | place)) not in taken:
+                    if place and (slot := _slot(run, place)) not in taken:
                         taken.add(slot)
-                        figures = self._figures_anew(part, run, former.manifest)
-                        changes.append((run.position, place | figures))
+                        changes.append((run.position, place | self._figures(part, run, former)))
                 self.runs_kept[former] += len({position for position, _ in changes})
                 yield copy_rows(part, changes, schema, self._new.settings)
 
-    def _number_trials(self) -> dict[str, int]:
-        """A grid's trials have their places in it. In a sampled space, earlier ones come first."""
-        numbers = {
-            configuration.id: number
-            for entry in self._sweep.entries.values()
-            for number, configuration in enumerate(entry.grid or [])
-        }
-        kept = self.trials_kept
-        for former in self._formers:
-            for name, configuration in former.trials():
-                entry = self._sweep.entries[configuration.entry]
-                has_room = entry.grid is None and kept[entry.name] < entry.trials
-                if not has_room or configuration.id in numbers:
-                    continue
-                if _can_be_trial(configuration, entry, former.manifest.sweep["algorithms"][name]):
-                    numbers[configuration.id] = kept[entry.name]
-                    kept[entry.name] += 1
-                    if not self._searched_same_space(former.manifest, name, entry):
-                        self.from_other_space.add(entry.name)
-        for entry in self._sweep.entries.values():
-            # The sampler will give the baseline the next number.
-            if entry.first_proposal and kept[entry.name] < entry.trials:
-                numbers.setdefault(entry.first_proposal.id, kept[entry.name])
-        return numbers
-
-    def _searched_same_space(self, old: Manifest, name: str, entry: Entry) -> bool:
-        was = old.sweep["algorithms"][name]
-        now = self._new.sweep["algorithms"][entry.name]
-        is_same = all(was.get(key) == now.get(key) for key in ("space", "when", "sampler"))
-        return is_same and not old.entries[name]["only_former_space"]
-
     def _place(self, run: HoldingRun, old: Manifest) -> Row | None:
         """The columns that say where a run belongs, or None where the sweep has no place for it."""
-        _, row, configuration = run
-        if not self._has_place(row, configuration):
-            return None
+        _, row, configuration, budget = run
         entry = self._sweep.entries[configuration.entry]
-        is_race = row["phase"] == "race"
+        trial = self._trials.number(entry, run)
+        attempt = self._attempt(row, entry, old)
+        if attempt is None or not self._has_place(run, entry, is_trial=trial is not None):
+            return None
         return self._new.as_columns(entry.name, configuration.settings) | {
-            "run_id": ids.run_id(configuration.id, row["seed"], entry.budget),
+            "run_id": ids.run_id(configuration.id, row["seed"], budget),
             "config_id": configuration.id,
             "algorithm": entry.name,
-            "trial": self._trials.get(configuration.id),
-            "round": self._round(row, configuration) if is_race else None,
-            "attempt": self._attempt_of_race_run(row, old) if is_race else row["attempt"],
+            "trial": trial,
+            "round": self._round(row, entry, trial is not None) if row["phase"] == "race" else None,
+            "attempt": attempt,
             "varied": json.dumps(configuration.varied),
+            "budget": budget.evaluations if len(entry.budgets) > 1 else row["budget"],
         }
 
-    def _has_place(self, row: Row, configuration: Configuration) -> bool:
-        entry = self._sweep.entries[configuration.entry]
-        is_trial = configuration.id in self._trials
+    def _has_place(self, run: HoldingRun, entry: Entry, is_trial: bool) -> bool:
+        row, search = run.row, entry.search
+        is_baseline = entry.is_baseline(run.configuration)
         if row["problem"] not in self._problems[row["phase"]]:
             return False
         if row["phase"] == "search":
-            has_useful_seed = entry.sampler == "model" or self._has_shared_seed(row)
-            return is_trial and row["repetition"] < entry.repetitions and has_useful_seed
+            has_useful_seed = search.sampler == "model" or self._has_shared_seed(row, entry)
+            is_reached = bool(search.effort) or row["repetition"] < search.repetitions
+            return is_trial and is_reached and has_useful_seed
         if row["phase"] == "race":
-            return self._round(row, configuration) is not None
+            can_race = is_trial or (is_baseline and self._sweep.validates_baselines)
+            return can_race and self._round(row, entry, is_trial) is not None
         # An entry that lives on keeps its past confirmation to itself.
         is_own = row["algorithm"] == entry.name or row["algorithm"] not in self._new.entries
-        can_be_judged = is_trial or entry.is_baseline(configuration) or row["phase"] == "ablation"
-        return is_own and can_be_judged
+        return is_own and (is_trial or is_baseline or row["phase"] == "ablation")
 
-    def _attempt_of_race_run(self, row: Row, old: Manifest) -> int:
-        """A race that keeps its seeds keeps its runs, so they move up into the new attempt."""
-        was_counting = row["attempt"] == old.attempt
-        has_same_seeds = old.race_attempt == self._new.race_attempt
-        return self._new.attempt if was_counting and has_same_seeds else int(row["attempt"])
+    def _attempt(self, row: Row, entry: Entry, old: Manifest) -> int | None:
+        """A run that counted, on seeds that its entry still has, moves up into the new attempt.
 
-    def _has_shared_seed(self, row: Row) -> bool:
+        One on earlier seeds stays behind. One on seeds that are still to come has no place.
+        """
+        name, phase = row["algorithm"], row["phase"]
+        if phase == "search":
+            return int(row["attempt"])
+        was, now = old.seed_attempt(name, phase), self._new.seed_attempt(entry.name, phase)
+        if was > now:
+            return None
+        if was < now or row["attempt"] < old.attempt:
+            return min(int(row["attempt"]), self._new.attempt - 1)
+        predecessor = self._predecessors.get(entry.name)
+        is_own = predecessor is not None and predecessor.name == name
+        return self._new.attempt if is_own or phase == "race" else None
+
+    def _has_shared_seed(self, row: Row, entry: Entry) -> bool:
         """A grid and TPE compare their trials seed by seed, so a trial's own seed is of no use."""
-        place = "search", self._new.seed_attempt("search"), row["problem"], row["repetition"]
+        attempt = self._new.seed_attempt(entry.name, "search")
+        place = "search", attempt, row["problem"], row["repetition"]
         return bool(row["seed"] == ids.run_seed(self._sweep.keys.seed, *place))
 
-    def _round(self, row: Row, configuration: Configuration) -> int | None:
-        """The round of the race that has this run's repetition, if the configuration can race."""
-        entry = self._sweep.entries[configuration.entry]
-        if configuration.id in self._trials:
-            rounds = self._rounds[entry.name]
-        elif entry.is_baseline(configuration) and self._sweep.validates_baselines:
-            rounds = [range(entry.repetitions)]  # It runs beside the first.
-        else:
-            return None
+    def _round(self, row: Row, entry: Entry, is_trial: bool) -> int | None:
+        """The round of the race that has this run's repetition. Who does not race has the first."""
+        rounds = self._rounds[entry.name] if is_trial else []
+        if not is_trial or (entry.search.effort and not rounds):
+            rounds = [range(entry.search.repetitions)]
         numbered = enumerate(rounds, start=1)
         return next((number for number, each in numbered if row["repetition"] in each), None)
 
-    def _figures_anew(self, part: Any, run: HoldingRun, old: Manifest) -> Row:
-        """Its score under another objective, and no hits where those are no longer counted."""
+    def _figures(self, part: Any, run: HoldingRun, former: Former) -> Row:
+        """Its scores under other objectives, and no hits where those are no longer counted."""
         figures: Row = {}
-        if old.objective != self._new.objective and run.row["status"] == "ok":
-            figures |= self._new.objective.scored(outcome_at(part, run.position))
+        if not former.has_same_objectives:
+            scoring = self._sweep.scoring
+            figures |= dict.fromkeys(SCORE_COLUMNS) | scoring.of_a_failure(run.budget)
+            if run.row["status"] == "ok":
+                try:
+                    figures |= scoring.scored(outcome_at(part, run.position))
+                except Unscorable as error:
+                    figures |= {"status": "failed", "failure": error.failure}
         if run.row["problem"] not in self._with_hits:
             figures |= dict.fromkeys(columns_with(HITS))
         return figures
 
 
-def _slot(row: Row) -> str:
+def _slot(run: HoldingRun, place: Row) -> str:
     """What no two rows may share. Two sweeps can have given a trial's run different seeds."""
-    if row["phase"] == "search":
-        return f"{row['config_id']} {row['repetition']} {row['problem']}"
-    return str(row["run_id"])
-
-
-def _can_be_trial(configuration: Configuration, entry: Entry, was: EntryDefinition) -> bool:
-    """Whether a former trial counts as one in a sampled space."""
-    if was["sampler"] == "grid" and was["trials"] > entry.trials:
-        return False  # The first points of such a grid are one corner of it, and no sample.
-    if was["sampler"] == "model" and entry.sampler == "tpe":
-        return False  # Its runs have seeds of their own.
-    return entry.as_trial(configuration) is not None
+    if run.row["phase"] == "search":
+        return f"{place['config_id']} {run.budget} {run.row['repetition']} {run.row['problem']}"
+    return str(place["run_id"])

@@ -17,7 +17,8 @@ from sweep.methods.method import Abilities, Settings
 from sweep.spec import Sweep, ids, roles
 from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
-from sweep.spec.objectives import OBJECTIVES, Objective
+from sweep.spec.objectives import Objective
+from sweep.spec.own_objectives import objective_of
 from sweep.spec.possible import PossibleRecord, probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.code_copies import CodeCopies
@@ -28,16 +29,43 @@ from sweep.store.layout import INPUTS, MANIFEST, holds_results, present
 _PACKAGES = "symsweep", "numpy", "numba", "optuna", "ray", "pyarrow", "duckdb", "scipy"
 
 
-class Reverted(TypedDict):
-    """The winner with a setting put back."""
+class Tested(TypedDict):
+    """A configuration that ran on fresh seeds."""
 
     config_id: str
     varied: Settings
+    repetitions: int
 
 
 class AblationRecord(TypedDict):
     winner_id: str
-    reverted: dict[str, Reverted]  # By setting, where the winner differs from the baseline.
+    # The winner with a setting put back, for each in which it differs from the baseline.
+    reverted: dict[str, Tested]
+
+
+class Favourite(TypedDict):
+    """The winner among trials of one run each, whose own scores say next to nothing."""
+
+    trial: int
+    score: float  # As the surface expects it.
+
+
+class Decisions(TypedDict, total=False):
+    """What the phases have decided for an entry at one budget, as far as they have come."""
+
+    race: list[list[int]]  # The trials of each round. After a change, others have runs there too.
+    favourite: Favourite
+    confirmed: int  # The runs per problem at which the verdict against the baseline was given.
+    front: list[Tested]  # With two objectives. The winner comes first.
+    ablation: AblationRecord
+
+
+class Track(TypedDict):
+    """An entry at one of its budgets."""
+
+    kept_trials: int  # The first trials of a sampled space that come from before a change.
+    head_start: int  # The first of those that sought something else, and so cost no `effort`.
+    decided: Decisions
 
 
 class EntryRecord(TypedDict):
@@ -45,7 +73,6 @@ class EntryRecord(TypedDict):
 
     settings: list[str]  # Those with a column.
     renamed: dict[str, str]  # By setting, where its column has another name.
-    budget: tuple[int | None, float | None]  # Of each of its runs.
     can: dict[str, bool]
     version: str | None  # Of an outside method's packages.
     repeats: bool | None  # Whether such a method gave one result twice under a seed, if known.
@@ -55,13 +82,20 @@ class EntryRecord(TypedDict):
     baseline: Settings | None
     baseline_id: str | None
     runs: int | None  # The most that one attempt takes, if that is known.
-    kept_trials: int  # The first trials of a sampled space that come from before a change.
-    only_former_space: bool  # Whether they are all the trials, from another space or sampler.
-    # The trials of each round, once the race has ended. After a change, others have runs there too.
-    race: list[list[int]] | None
-    ablation: AblationRecord | None  # Once it has begun.
+    only_former_space: bool  # Whether kept trials from another space or sampler fill `trials`.
     # The side that stands for it if confirmation cannot tell them apart. None is the better mean.
     contender: Literal["winner"] | None
+    tracks: list[Track]  # One for each of its budgets.
+    attempt: int  # Its own, which goes into the seeds of confirmation and ablation.
+    race_attempt: int  # The one from which its race has its seeds.
+
+
+class Compared(TypedDict):
+    """Two entries whose verdict took more than the first look."""
+
+    entries: list[str]
+    budget: int | None
+    repetitions: int
 
 
 class DataRecord(TypedDict):
@@ -85,11 +119,12 @@ class Manifest:
     tuned_on: list[str]  # Names and origins of all problems on which the folder's sweeps tuned.
     versions: dict[str, str]  # Of packages, and the engine's digest: all that have made rows.
     revisions: dict[str, int]
-    attempt: int = 1
-    race_attempt: int = 1  # The attempt from which the race has its seeds.
+    attempt: int = 1  # The rows of this attempt count, and those of the search.
+    compared: list[Compared] | None = None  # Once all entries have been compared.
     finished_runs: int | None = None  # The number of rows when the last attempt ended.
-    # What the folder's parts go through to be in today's terms. It is not written.
-    row_upgrades: list[RowUpgrade] = dataclasses.field(default_factory=list)
+    # The last two are not written.
+    row_upgrades: list[RowUpgrade] = dataclasses.field(default_factory=list)  # To today's terms.
+    chosen_budget: int | None = None  # Of several, the one in view. None is the largest.
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
@@ -111,7 +146,6 @@ class Manifest:
             name: {
                 "settings": list(entry.columns),
                 "renamed": columns.renamed[name],
-                "budget": entry.budget,
                 "can": entry.method.can._asdict(),
                 "version": entry.method.version,
                 "repeats": None,
@@ -121,11 +155,13 @@ class Manifest:
                 "baseline": entry.baseline.settings if entry.baseline else None,
                 "baseline_id": entry.baseline.id if entry.baseline else None,
                 "runs": sum(sweep.runs(entry).values()),
-                "kept_trials": 0,
                 "only_former_space": False,
-                "race": None,
-                "ablation": None,
                 "contender": None,
+                "tracks": [
+                    {"kept_trials": 0, "head_start": 0, "decided": {}} for _ in entry.budgets
+                ],
+                "attempt": 1,
+                "race_attempt": 1,
             }
             for name, entry in sweep.entries.items()
         }
@@ -166,7 +202,7 @@ class Manifest:
                 f"this one reads versions up to {FORMAT_VERSION}. Upgrade symsweep."
             )
         try:
-            content["row_upgrades"] = upgrade(content)
+            content |= {"row_upgrades": upgrade(content), "chosen_budget": None}
             manifest = cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
         except KeyError as key:
             raise InputError(f"{path} is damaged: it lacks {key}. Restore it.") from None
@@ -180,7 +216,7 @@ class Manifest:
 
     def write(self, folder: Path) -> None:
         content = {"format": "symsweep", "format_version": FORMAT_VERSION, **vars(self)}
-        del content["row_upgrades"]
+        del content["row_upgrades"], content["chosen_budget"]
         write_atomically(folder / MANIFEST, json.dumps(content, indent=2).encode() + b"\n")
 
     def add_versions(self, earlier: "Manifest") -> None:
@@ -189,12 +225,13 @@ class Manifest:
             both = [*version.split(", "), *self.versions.get(name, version).split(", ")]
             self.versions[name] = ", ".join(dict.fromkeys(both))
 
-    def seed_attempt(self, phase: str) -> int:
+    def seed_attempt(self, entry: str, phase: str) -> int:
         """The attempt that goes into a phase's seeds.
 
         The search's seeds outlast every attempt, so that trials added later meet the same data.
         """
-        return {"search": 0, "race": self.race_attempt}.get(phase, self.attempt)
+        record = self.entries[entry]
+        return {"search": 0, "race": record["race_attempt"]}.get(phase, record["attempt"])
 
     def revised(self, needed: dict[str, int]) -> list[str]:
         """Which of these revisions, or that of scoring, differ from those that made the rows."""
@@ -208,7 +245,13 @@ class Manifest:
 
     @property
     def objective(self) -> Objective:
-        return OBJECTIVES[self.sweep["objective"]]
+        """The first, by which winners are chosen."""
+        return self.objectives[0]
+
+    @property
+    def objectives(self) -> list[Objective]:
+        defined = self.sweep["objective"], self.sweep["second_objective"]
+        return [objective_of(each) for each in defined if each]
 
     @property
     def noise(self) -> dict[str, float]:
@@ -230,8 +273,36 @@ class Manifest:
         """On it, on what went by its name, or on another problem that is the same at heart."""
         return problem in self.tuned_on or self.origins[problem] in self.tuned_on
 
+    def at(self, budget: int | None) -> Self:
+        """The same sweep, with another of its budgets in view."""
+        return dataclasses.replace(self, chosen_budget=budget)
+
+    @property
+    def budget(self) -> Budget:
+        """The one in view."""
+        return Budget(self.chosen_budget or self.sweep["budget"][-1], self.sweep["seconds"])
+
+    def budgets_of(self, entry: str) -> list[Budget]:
+        counts = self.sweep["algorithms"][entry]["budget"]
+        return [Budget(count, self.sweep["seconds"]) for count in counts]
+
     def budget_of(self, entry: str) -> Budget:
-        return Budget(*self.entries[entry]["budget"])
+        """The one in view, unless the entry has its own."""
+        budgets = self.budgets_of(entry)
+        return self.budget if len(budgets) > 1 else budgets[0]
+
+    def budget_in(self, row: Row) -> Budget:
+        """Of a run. Its column is null where a method counts no evaluations, given only one."""
+        return self.at(row["budget"]).budget_of(row["algorithm"])
+
+    def track(self, entry: str, budget: Budget | None = None) -> Track:
+        """By default at the budget in view."""
+        position = self.budgets_of(entry).index(budget or self.budget_of(entry))
+        return self.entries[entry]["tracks"][position]
+
+    def questions(self, entry: str) -> int:
+        """How many share an entry's 5% of false verdicts: its budgets, and a front at each."""
+        return len(self.budgets_of(entry)) * len(self.objectives)
 
     def can(self, entry: str) -> Abilities:
         return Abilities(**self.entries[entry]["can"])

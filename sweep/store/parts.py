@@ -28,7 +28,7 @@ from sweep.spec.columns import BlockRows
 from sweep.store.disk import write_atomically
 from sweep.store.formats import RowUpgrade
 from sweep.store.lock import check_still_held
-from sweep.store.schema import conform, schema_for, to_table
+from sweep.store.schema import conform, schema_for, to_table, trace_of
 
 _FLUSH_SECONDS, _FLUSH_ROWS = 2.0, 10_000
 _PART_SECONDS, _PART_BYTES = 300.0, 2**26
@@ -107,6 +107,11 @@ def _pending(folder: Path) -> list[tuple[int, Path]]:
 def counts_in(attempt: int) -> Any:
     """Which rows count in an attempt: the search's from all attempts, and the others of its own."""
     return (pc.field("phase") == "search") | (pc.field("attempt") == attempt)
+
+
+def at_budget(budget: int | None, with_several: list[str]) -> Any:
+    """The rows at one budget, and those of the entries that have no more than one."""
+    return (pc.field("budget") == budget) | ~pc.field("algorithm").isin(with_several)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -213,19 +218,29 @@ class Snapshot:
         return pa.concat_tables(self.tables())
 
     def lazy(self) -> Any:
-        """The rows as a dataset, read on demand unless few. Paths are not taken for patterns."""
+        """A table if the rows are few, and else a dataset. Paths are not taken for patterns."""
         import pyarrow.dataset as ds
         from pyarrow import fs
 
         # Every entry's every phase ends a part, and each query would open them all.
         if sum(path.stat().st_size for path in self.parts) < _SMALL_BYTES:
-            return ds.dataset(self.table().combine_chunks())
+            return self.table().combine_chunks()
         # Only a file system's root can be given as bytes, which a name that is not UTF-8 needs.
         folder = self.parts[0].parent.absolute() if self.parts else Path("/")
         root = fs.SubTreeFileSystem(os.fsencode(folder), fs.LocalFileSystem())
         names = [path.name for path in self.parts if path.name not in self.upgraded]
         parts = ds.dataset(names, self.pending.schema, format="parquet", filesystem=root)
         return ds.dataset([parts, *map(ds.dataset, [*self.upgraded.values(), self.pending])])
+
+    def search_traces(self) -> dict[tuple[str, int, int], bytes]:
+        """By configuration, budget and trial: the trace of one of its runs."""
+        keys = ["config_id", "budget", "trial"]
+        traces: dict[Any, bytes] = {}
+        for table in self.tables([*keys, "phase", "trace"]):
+            rows = table.filter(pc.field("phase") == "search")
+            places = zip(*rows.select(keys).to_pydict().values(), strict=True)
+            traces |= dict(zip(places, map(trace_of, rows["trace"]), strict=True))
+        return traces
 
     def counted(
         self, attempt: int, keys: list[str], values: list[str]

@@ -97,13 +97,18 @@ def copy_rows(
 def outcome_at(table: pa.Table, position: int) -> Outcome:
     """One row's outcome as its worker gave it."""
     outcome = {name: table[name][position].as_py() for name in OUTCOME if name != "trace"}
-    steps = table["trace"][position].values
+    return cast(Outcome, outcome | {"trace": trace_of(table["trace"][position])})
+
+
+def trace_of(cell: pa.ListScalar) -> bytes:
+    """The engine's own bytes."""
+    steps = cell.values
     trace = np.empty(len(steps), engine.TRACE)
     for field in _STEP:
         values = steps.field(field.name)
         missing = NO_COUNT if field.name == "evaluations" else math.inf
         trace[field.name] = values.fill_null(missing) if values.null_count else values
-    return cast(Outcome, outcome | {"trace": trace.tobytes()})
+    return trace.tobytes()
 
 
 def _traces(traces: list[bytes]) -> pa.Array:

@@ -20,11 +20,18 @@ def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
     return all_failed if all_failed[nearest].mean() > 0.5 else np.zeros(len(rows), bool)
 
 
+def within_reach(costs: Floats) -> Floats:
+    """The costs, with each infinite one only as bad as the worst of the others."""
+    is_finite = np.isfinite(costs)
+    return np.where(is_finite, costs, costs[is_finite].max() if is_finite.any() else 0.0)
+
+
 def without_cliffs(costs: Floats, broken: Flags) -> Floats:
     """The costs, with each broken trial only as bad as the worst of the others.
 
     The worst score is a cliff that would drown every other slope, if there is any.
     """
+    costs = within_reach(costs)
     if broken.all() or np.ptp(costs[~broken]) == 0:
         return costs
     return np.where(broken, costs[~broken].max(), costs)

@@ -17,6 +17,7 @@ from engine import Floats
 Flags = NDArray[np.bool_]
 
 _ITERATIONS = 15
+_FURTHER_ITERATIONS = 4  # From a kernel that fitted most of the same trials.
 _OTHER_CHOICE = 0.5  # The squared distance between two choices that have no order.
 _OFF = 0.5  # Where a number that is off stands. Its switch tells it from one that is on.
 LEVEL = 1.0  # The prior variance of the constant level. Scores are standardised.
@@ -45,7 +46,13 @@ class Kernel:
         return LEVEL + self.signal
 
 
-def fit_kernel(rows: Floats, scores: Floats, is_ordered: Flags, noise: float | None) -> Kernel:
+def fit_kernel(
+    rows: Floats,
+    scores: Floats,
+    is_ordered: Flags,
+    noise: float | None,
+    start: Kernel | None = None,
+) -> Kernel:
     """The most probable hyperparameters for standardised scores, under weak log-normal priors.
 
     The noise is fitted too, unless repetitions have measured it.
@@ -65,8 +72,9 @@ def fit_kernel(rows: Floats, scores: Floats, is_ordered: Flags, noise: float | N
         deviations = (logs - centres) / spreads
         return value + 0.5 * float(deviations @ deviations), gradient + deviations / spreads
 
-    options = {"maxiter": _ITERATIONS}
-    found = optimize.minimize(loss, centres, jac=True, bounds=bounds, options=options).x
+    first = np.log([*start.lengths, start.signal, start.noise]).round(2) if start else centres
+    options = {"maxiter": _FURTHER_ITERATIONS if start else _ITERATIONS}
+    found = optimize.minimize(loss, first, jac=True, bounds=bounds, options=options).x
     # Two decimals are plenty, and hide the last bits, in which CPUs differ.
     values = np.exp(np.round(found, 2))
     return Kernel(is_ordered, values[:-2], values[-2], values[-1])

@@ -100,12 +100,13 @@ class Observed:
         return Batch(points, batch.runs[chosen], batch.failed[chosen], measured)
 
     def _stage(self, batch: Batch) -> Stage | None:
-        """None unless several configurations have a result, from as many runs each."""
+        """None unless several configurations have a result. Each counts with the fewest runs."""
         has_result = batch.measured.has_result
-        if has_result.sum() < 2 or np.ptp(batch.runs[has_result]) > 0:
+        if has_result.sum() < 2:
             return None
         rows = self.coordinates.rows(batch.points)[has_result]
-        worth = _runs_behind_a_cost(batch) / _runs_behind_a_cost(self.search)
+        fewest = batch.runs[has_result].min() / batch.runs[has_result].mean()
+        worth = fewest * _runs_behind_a_cost(batch) / _runs_behind_a_cost(self.search)
         return Stage(rows, batch.measured.over_problems()[0], worth)
 
 

@@ -9,7 +9,7 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -65,10 +65,29 @@ def evenly(count: int, most: int) -> NDArray[np.intp]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
+def to_one_level(costs: Floats, groups: NDArray[np.intp]) -> Floats:
+    """Each cost less its group's mean, plus the mean of all. Groups are numbered from 0."""
+    means = np.bincount(groups, costs) / np.bincount(groups).clip(1)
+    levelled: Floats = costs - means[groups] + costs.mean()
+    return levelled
+
+
+class Belief(Protocol):
+    """What Thompson sampling needs of a surface."""
+
+    def leaders(self, count: int) -> Floats: ...
+
+    def mean(self, rows: Floats) -> Floats: ...
+
+    def draws(self, rows: Floats, count: int, rng: Generator) -> Floats: ...
+
+
 class Surface:
     """What the trials at some rows of coordinates say about the cost everywhere.
 
     `noise` is the variance of a trial's cost, where repetitions have measured it.
+    Trials in different `groups`, as on different problems, have unknown levels of their own.
+    The kernel is fitted from `start`, if there is an earlier one.
     """
 
     @one_thread()
@@ -80,15 +99,19 @@ class Surface:
         noise: float | None = None,
         detail: Detail = FINE,
         stages: Sequence[Stage] = (),
+        groups: NDArray[np.intp] | None = None,
+        start: Kernel | None = None,
     ) -> None:
         self.rows = rows
+        if groups is not None:
+            costs = to_one_level(costs, groups)
         self._centre = float(costs.mean())
         self._scale = float(costs.std()) if np.ptp(costs) > 1e-9 else 1.0
         standardised = (costs - self._centre) / self._scale
         if noise is not None:
             noise /= self._scale**2
         some = evenly(len(costs), detail.for_kernel)
-        self.kernel: Kernel = fit_kernel(rows[some], standardised[some], is_ordered, noise)
+        self.kernel: Kernel = fit_kernel(rows[some], standardised[some], is_ordered, noise, start)
 
         spanning = [rows[evenly(len(rows), detail.spanning)], *(stage.rows for stage in stages)]
         self._spanning = distinct(np.vstack(spanning))
@@ -98,8 +121,7 @@ class Surface:
         self._pull = np.zeros(len(self._spanning))
         self._squares = 0.0  # Of all that is observed, each by its worth.
         self._count = 0  # Its degrees of freedom.
-        for part in _parts(len(rows)):
-            self._add(self._features(rows[part]), standardised[part], 1)
+        self._add_trials(standardised, groups)
         for stage in stages:
             self._add_stage(stage)
         self._solve()
@@ -117,6 +139,11 @@ class Surface:
     def ranking(self) -> NDArray[np.intp]:
         """The positions of the trials, from the lowest expected cost to the highest."""
         return np.argsort(self.mean(self.rows), kind="stable")
+
+    def leaders(self, count: int) -> Floats:
+        """The trials with the lowest expected cost."""
+        leaders: Floats = self.rows[self.ranking[:count]]
+        return leaders
 
     @one_thread()
     def mean(self, rows: Floats) -> Floats:
@@ -149,6 +176,21 @@ class Surface:
         variance = prior - (known**2).sum(axis=0) + (unsure**2).sum(axis=0)
         means = self.mean(both)
         return Estimate(means[1:] - means[0], self._scale * np.sqrt(np.maximum(variance, 0)))
+
+    def _add_trials(self, standardised: Floats, groups: NDArray[np.intp] | None) -> None:
+        """Only the differences within a group count, and the mean of all."""
+        sizes = np.ones(1) if groups is None else np.bincount(groups)
+        sums = np.zeros((len(sizes), len(self._spanning)))  # Of each group's features.
+        for part in _parts(len(self.rows)):
+            features = self._features(self.rows[part])
+            self._add(features, standardised[part], 1)
+            if groups is not None:
+                np.add.at(sums, groups[part], features.T)
+        if groups is not None:
+            between = (sums - np.outer(sizes, sums.sum(axis=0)) / len(groups)).T / sizes.clip(
+                1
+            ) ** 0.5
+            self._precision -= between @ between.T / self.kernel.noise
 
     def _add_stage(self, stage: Stage) -> None:
         """Only its differences count. Its level is that of its seeds, or of the test rows."""

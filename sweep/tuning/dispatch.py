@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from sweep.spec import Sweep
-from sweep.spec.columns import PHASES, BlockRows, Row
+from sweep.spec.columns import SCORE_COLUMNS, BlockRows, Columns, Row
 from sweep.store.manifest import Manifest
-from sweep.tuning.blocks import Block
+from sweep.tuning.blocks import Block, as_scores, note_sooner
 from sweep.workers.queue import RunQueue
-from sweep.workers.spans import BlockRecipe, Ended, PhaseFacts, Recipe, Span
+from sweep.workers.spans import BlockRecipe, Ended, Recipe, Span, SweepFacts
 
 OPENING_RUNS = 8
 _QUEUED = np.inf  # In a block's scores: the run has a span already.
@@ -24,17 +24,12 @@ class Dispatcher:
     def __init__(self, sweep: Sweep, manifest: Manifest) -> None:
         self.queue = RunQueue(sweep.entries)
         self._manifest = manifest
-        self._phases = {
-            phase: PhaseFacts(
-                name=phase,
-                sweep_seed=sweep.keys.seed,
-                attempt=manifest.seed_attempt(phase),
-                problems=sweep.problems_of(phase),
-                with_success=frozenset(manifest.problems_with_success),
-                with_truth=frozenset(manifest.problems_with_truth),
-            )
-            for phase in PHASES
-        }
+        self._sweep = sweep
+        self._facts = SweepFacts(
+            seed=sweep.keys.seed,
+            with_success=frozenset(manifest.problems_with_success),
+            with_truth=frozenset(manifest.problems_with_truth),
+        )
         # For the blocks that have runs under way.
         self._recipes: dict[Block, Recipe] = {}
         self._blocks: dict[Recipe, tuple[Block, Row]] = {}  # With what all of its rows share.
@@ -63,7 +58,13 @@ class Dispatcher:
         (recipe, positions), columns = ended
         block, shared = self._blocks[recipe]
         rows = BlockRows(shared, columns)
-        block.scores.flat[positions.start : positions.stop] = columns["score"]
+        self._complete(columns, block)
+        scored = zip(
+            SCORE_COLUMNS, block.by_objective, self._sweep.scoring.objectives, strict=False
+        )
+        for name, scores, objective in scored:
+            scores.flat[positions.start : positions.stop] = as_scores(columns[name], objective)
+        note_sooner(block, self._sweep, lambda: columns["trace"][0])
         block.missing -= len(positions)
         block.failed += columns["status"].count("failed")
         block.iterations += sum(rows.known("iterations"))
@@ -75,6 +76,16 @@ class Dispatcher:
             del self._blocks[recipe]
             del self._recipes[block]
         return rows
+
+    def _complete(self, columns: Columns, block: Block) -> None:
+        """Add what only the sweep knows: the scores of failed runs, and which budget is meant."""
+        statuses = columns["status"]
+        if "failed" in statuses:
+            for name, worst in self._sweep.scoring.of_a_failure(block.budget).items():
+                pairs = zip(columns.get(name) or [None] * len(statuses), statuses, strict=True)
+                columns[name] = [worst if status == "failed" else own for own, status in pairs]
+        if len(self._sweep.entries[block.configuration.entry].budgets) > 1:
+            columns["budget"] = [block.budget.evaluations] * len(statuses)
 
     def _missing_spans(self, block: Block) -> Iterator[Span]:
         edges = np.diff(np.isnan(block.scores.ravel()), prepend=False, append=False)
@@ -89,7 +100,10 @@ class Dispatcher:
                 config_id=configuration.id,
                 settings=configuration.given,
                 budget=block.budget,
-                phase=self._phases[block.phase],
+                sweep=self._facts,
+                phase=block.phase,
+                attempt=self._manifest.seed_attempt(configuration.entry, block.phase),
+                problems=block.problems,
                 repetitions=block.repetitions,
                 seed_owner=configuration.varied if block.has_own_seeds else None,
             )

@@ -1,28 +1,30 @@
 """Runs a sweep: moves each entry through its phases, and saves the rows as they arrive."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
-from sweep.spec import Configuration, Sweep
+from sweep.methods.adapting import Budget
+from sweep.spec import Sweep
 from sweep.store.attempts import begin_attempt
 from sweep.store.folder import claim
-from sweep.store.manifest import AblationRecord, Manifest
+from sweep.store.manifest import Compared, Decisions, Manifest
 from sweep.store.parts import Snapshot, Writer
 from sweep.system.interruption import stop_requests, uninterrupted
 from sweep.text.phrases import count
-from sweep.tuning.blocks import Block
+from sweep.tuning.blocks import Block, note_sooner
 from sweep.tuning.dispatch import Dispatcher
 from sweep.tuning.fail_fast import FailFast
-from sweep.tuning.phases import tune
+from sweep.tuning.judging import compare
+from sweep.tuning.phases import tracks_of, tune
 from sweep.tuning.progress import Progress
 from sweep.tuning.repeat_check import RepeatCheck
 from sweep.tuning.status import EntryStatus
 from sweep.tuning.stored_runs import StoredRuns, WinnerChanged
 from sweep.tuning.study.journal import Journal
-from sweep.tuning.study.samplers import sampler_for
 from sweep.tuning.study.translation import quiet
+from sweep.tuning.track import Track, Waiting
 from sweep.workers.executor import Executor, Workers
 from sweep.workers.spans import Ended, GivenJobs
 
@@ -53,7 +55,7 @@ def completed(
                 driver.run(executor, stops)
             except WinnerChanged:
                 progress.say("The race now has another winner, so a new attempt begins.")
-                begin_attempt(manifest, new_race=True)
+                begin_attempt(manifest)
                 manifest.write(folder)
                 driver = Driver(sweep, folder, manifest, progress)
                 driver.run(executor, stops)
@@ -65,14 +67,19 @@ def completed(
 def _journal_of(finished: Snapshot, sweep: Sweep, folder: Path, manifest: Manifest) -> Journal:
     """Write the journal of a finished sweep anew, from its rows."""
     journal = Journal(folder, sweep)
-    stored = StoredRuns(finished, manifest.attempt, sweep)
+    stored = StoredRuns(finished, manifest, sweep)
+    problems = sweep.problems_of("search")
     for name, entry in sweep.entries.items():
-        repetitions = range(manifest.sweep["algorithms"][name]["repetitions"])
-        for number, varied in sorted(stored.trials[name].items()):
-            trial = Block(entry.configure(varied), entry.budget, "search", repetitions, number)
-            stored.fill(trial)
-            if not trial.missing:
-                journal.add(trial)
+        defined = manifest.sweep["algorithms"][name]
+        for budget, past in zip(entry.budgets, stored.pasts(name), strict=True):
+            for number, (varied, problem, repetition) in sorted(past.trials.items()):
+                runs = problems, range(defined["repetitions"])
+                if defined["effort"]:
+                    runs = [problem], range(repetition, repetition + 1)
+                trial = Block(entry.configure(varied), budget, "search", *runs, number)
+                stored.fill(trial)
+                if not trial.missing:
+                    journal.add(trial)
     return journal
 
 
@@ -87,21 +94,25 @@ class Driver:
         self._writer = Writer(folder, manifest.settings)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
-        self._stored = StoredRuns(rows, manifest.attempt, sweep)
+        self._stored = StoredRuns(rows, manifest, sweep)
         self._dispatcher = Dispatcher(sweep, manifest)
         self.journal = Journal(folder, sweep)
         self._untold: list[Block] = []  # Ended trials, until their runs are on disk.
-        self._awaited: dict[str, Block] = {}
+        self._has_news = False  # For the manifest.
+        self._awaited: dict[Waiting[None], Block] = {}
         self._statuses: dict[str, EntryStatus] = {}
         self._fail_fast: dict[str, FailFast] = {}
-        self._plans: dict[str, Iterator[Block]] = {}
+        self._tracks: dict[str, list[Track]] = {}
         self._repeat_checks: dict[str, RepeatCheck] = {}
         for name, entry in sweep.entries.items():
-            self._statuses[name] = EntryStatus(name, sum(sweep.runs(entry).values()))
-            if not self._stored.trials[name]:
-                self._fail_fast[name] = FailFast(entry.trials)
-            sampler = sampler_for(sweep, entry, self._stored.trials[name])
-            self._plans[name] = tune(sweep, entry, sampler, self)
+            pasts = self._stored.pasts(name)
+            planned = sum(sweep.runs(entry).values()) + sum(past.head_start for past in pasts)
+            self._statuses[name] = EntryStatus(name, planned)
+            if not any(past.trials for past in pasts):
+                self._fail_fast[name] = FailFast(entry.search.trials)
+            self._tracks[name] = tracks_of(sweep, entry, pasts, self)
+        self._plans = {name: tune(tracks) for name, tracks in self._tracks.items()}
+        self._comparison = compare(sweep, self._tracks, self) if sweep.keys.confirms else None
 
     @property
     def rows(self) -> int:
@@ -132,30 +143,22 @@ class Driver:
         if watch := self._fail_fast.get(block.configuration.entry):
             watch.trials.append(block)
         self._stored.fill(block)
+        if not block.missing:
+            note_sooner(block, self._sweep, partial(self._stored.trace_of, block))
         self._statuses[block.configuration.entry].done += block.scores.size - block.missing
         self._dispatcher.queue_missing(block)
         return block
 
     def trial_ended(self, block: Block) -> None:
         self._untold.append(block)
-        self._statuses[block.configuration.entry].note_trial(block, self._sweep.objective)
 
-    def race_ended(self, entry: str, rounds: list[list[int]]) -> None:
-        if self._manifest.entries[entry]["race"] != rounds:
-            self._manifest.entries[entry]["race"] = rounds
-            self._manifest.write(self._folder)
+    def note(self, entry: str, budget: Budget, decided: Decisions) -> None:
+        track = self._manifest.track(entry, budget)
+        self._has_news |= track["decided"] | decided != track["decided"]
+        track["decided"] |= decided
 
-    def ablation_begins(self, winner: Configuration, reverted: dict[str, Configuration]) -> None:
-        record: AblationRecord = {
-            "winner_id": winner.id,
-            "reverted": {
-                key: {"config_id": each.id, "varied": json.loads(json.dumps(each.varied))}
-                for key, each in reverted.items()
-            },
-        }
-        if self._manifest.entries[winner.entry]["ablation"] != record:
-            self._manifest.entries[winner.entry]["ablation"] = record
-            self._manifest.write(self._folder)
+    def note_comparisons(self, compared: list[Compared]) -> None:
+        self._manifest.compared = compared
 
     def phase_ended(self, entry: str, phase: str) -> None:
         if entry in self._fail_fast:
@@ -165,7 +168,7 @@ class Driver:
 
     @property
     def _has_work(self) -> bool:
-        return bool(self._plans or self._repeat_checks)
+        return bool(self._plans or self._comparison or self._repeat_checks)
 
     def _queue_repeat_checks(self) -> None:
         """For each method with runs to make that may not repeat, unless a check has told."""
@@ -197,13 +200,24 @@ class Driver:
             self._show()
 
     def _advance_plans(self) -> None:
+        """Entries are compared once they are all confirmed."""
         for name, plan in list(self._plans.items()):
-            while name not in self._awaited or not self._awaited[name].missing:
-                if (block := next(plan, None)) is None:
-                    del self._plans[name]
-                    self._statuses[name].note_end()
-                    break
-                self._awaited[name] = block
+            if self._has_ended(plan):
+                del self._plans[name]
+                self._statuses[name].note_end()
+        if self._comparison and not self._plans and self._has_ended(self._comparison):
+            self._comparison = None
+        if self._has_news:
+            self._manifest.write(self._folder)
+            self._has_news = False
+
+    def _has_ended(self, plan: Waiting[None]) -> bool:
+        """Take it on to the next block that has runs missing, if there is one."""
+        while plan not in self._awaited or not self._awaited[plan].missing:
+            if (block := next(plan, None)) is None:
+                return True
+            self._awaited[plan] = block
+        return False
 
     def _record(self, ended: Ended) -> None:
         entry = ended.span.recipe.entry
@@ -222,6 +236,7 @@ class Driver:
             for trial in self._untold:
                 if trial.configuration.entry not in self._fail_fast:
                     self.journal.add(trial)
+            self.journal.save()
             self._untold = [t for t in self._untold if t.configuration.entry in self._fail_fast]
 
     def _save_all(self) -> None:
@@ -241,5 +256,10 @@ class Driver:
             recent = self._dispatcher.queue.cost(status.name)
             seconds_left += status.left * (status.seconds / status.made if status.made else recent)
         spent = sum(status.seconds for status in statuses)
-        lines = [line for status in statuses if (line := status.line(self._sweep.objective))]
+        leaders = (tracks[-1].sampler.leader for tracks in self._tracks.values())
+        lines = [
+            status.line(leader, self._sweep.objective)
+            for status, leader in zip(statuses, leaders, strict=True)
+            if leader and leader.configuration.varied
+        ]
         self._progress.show(*self._totals(), spent, seconds_left, lines)

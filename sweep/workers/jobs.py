@@ -11,7 +11,7 @@ from sweep.methods.record import Outcome, Trace
 from sweep.methods.source import Source
 from sweep.spec import Sweep
 from sweep.spec.columns import TIMEOUT_FAILURE
-from sweep.spec.objectives import WORST_SCORE
+from sweep.spec.scoring import Scoring
 from sweep.spec.time_limits import TimeLimits
 
 _MOST_LOOKED_AT = 2000  # Configurations. Code that only others need is compiled as they run.
@@ -22,7 +22,7 @@ class Context:
     """What all jobs of a sweep share. It travels to each worker once."""
 
     tolerance: float
-    objective: str
+    scoring: Scoring
     time_limits: dict[str, TimeLimits]  # By entry.
     sources: dict[str, Source]  # By entry.
     problems: dict[str, Problem]
@@ -34,7 +34,7 @@ class Context:
         sources = {name: entry.source for name, entry in sweep.entries.items()}
         return cls(
             keys.tolerance,
-            keys.objective,
+            sweep.scoring,
             {name: entry.time_limits for name, entry in sweep.entries.items()},
             sources,
             sweep.problems,
@@ -78,7 +78,6 @@ def failed(reason: str) -> Outcome:
     return {
         "status": "failed",
         "failure": storable(reason),
-        "score": WORST_SCORE,
         "trace": Trace(b""),
         "success": False,
         "test_success": False,

@@ -18,13 +18,10 @@ _NO_HITS = dict.fromkeys(columns_with(HITS))
 
 
 @dataclass(frozen=True)
-class PhaseFacts:
-    """What all blocks of a phase share."""
+class SweepFacts:
+    """What all blocks share."""
 
-    name: str
-    sweep_seed: int
-    attempt: int  # As it goes into the seeds.
-    problems: list[str]
+    seed: int
     with_success: frozenset[str]
     with_truth: frozenset[str]
 
@@ -37,19 +34,21 @@ class BlockRecipe:
     config_id: str
     settings: Settings
     budget: Budget
-    phase: PhaseFacts
+    sweep: SweepFacts
+    phase: str
+    attempt: int  # As it goes into the seeds.
+    problems: list[str]
     repetitions: range
     seed_owner: Settings | None  # Of a trial that has seeds of its own.
 
     def job(self, position: int) -> Job:
-        phase = self.phase
-        problem = phase.problems[position // len(self.repetitions)]
+        problem = self.problems[position // len(self.repetitions)]
         repetition = self._repetition(position)
         seed = ids.run_seed(
-            phase.sweep_seed, phase.name, phase.attempt, problem, repetition, self.seed_owner
+            self.sweep.seed, self.phase, self.attempt, problem, repetition, self.seed_owner
         )
         run_id = ids.run_id(self.config_id, seed, self.budget)
-        confirming = phase.name in JUDGING_PHASES
+        confirming = self.phase in JUDGING_PHASES
         return Job(self.entry, self.settings, problem, confirming, seed, self.budget, run_id)
 
     def row(self, position: int, job: Job, outcome: Outcome) -> Row:
@@ -62,9 +61,9 @@ class BlockRecipe:
             "repetition": self._repetition(position),
             "seed": job.seed,
         }
-        if job.problem not in self.phase.with_success:
+        if job.problem not in self.sweep.with_success:
             row |= _NO_HITS
-        if job.problem not in self.phase.with_truth:
+        if job.problem not in self.sweep.with_truth:
             row["recovered"] = None
         return row
 

@@ -11,7 +11,7 @@ from sweep.data.jackknife import errors_without
 from sweep.data.measures import measure_expression
 from sweep.methods.loading import load_method
 from sweep.methods.record import Outcome
-from sweep.spec.objectives import OBJECTIVES
+from sweep.spec.scoring import Unscorable
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
 from sweep.workers.cgroups import OomKills
@@ -57,7 +57,7 @@ class Worker:
         outcome["node"] = self._node
         if files := self.context.sources[job.entry].files_read():
             outcome["files_read"] = files
-        if job.budget.seconds:
+        if job.budget.seconds or "cpu_seconds" in self.context.scoring.figures:
             outcome["cpu_model"] = cpu_model()
         return outcome
 
@@ -92,4 +92,7 @@ class Worker:
         if fit.front:
             run["front"] = measure_front(fit.front, rows)
         run |= granted(job.budget, run)
-        return run | OBJECTIVES[context.objective].scored(run)
+        try:
+            return run | context.scoring.scored(run)
+        except Unscorable as error:
+            return failed(error.failure)

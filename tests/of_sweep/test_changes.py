@@ -192,6 +192,12 @@ EDITS = {
         lambda row: False,
     ),
 }
+# Where an edit does not change them all.
+CHANGED_ENTRIES = {
+    **{name: [] for name in ("a new entry", "a renamed entry")},
+    **{name: ["own"] for name in ("a fix in a plug-in", "one more choice")},
+    **{name: ["tabu"] for name in EDITS if "range" in name or "fixed" in name},
+}
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -209,11 +215,15 @@ def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, 
     assert f"Keeping {len(kept)} of its {len(before)} runs" in said
     assert contents(home / "out" / "earlier" / "1") == files
 
-    assert (results.answer["finished"], results.answer["attempts"]) == (True, 2)
+    assert results.answer["finished"]
+    changed = CHANGED_ENTRIES.get(name, ["own", "tabu"])
     old_seeds = {row["seed"] for row in before.values()}
-    judging = results.sql("FROM runs WHERE phase = 'confirm' AND attempt = 2")["seed"].to_pylist()
-    assert judging
-    assert not old_seeds & set(judging)
+    for entry, found in results.answer["algorithms"].items():
+        query = "FROM counted WHERE phase = 'confirm' AND algorithm = ?"
+        judging = set(results.sql(query, [entry])["seed"].to_pylist())
+        assert len(judging) == 2 * 3
+        expected = (2, set()) if entry in changed else (1, judging)
+        assert (found["attempts"], old_seeds & judging) == expected
     assert replays(results)
 
 

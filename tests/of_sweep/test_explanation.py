@@ -283,9 +283,10 @@ def test_the_figures_show_equal_moves_and_the_colonys_cycles(small):
 
 
 @pytest.mark.parametrize("terrain", ["a bowl", "a ridge, as of k against n"])
+@pytest.mark.parametrize("effort", [{"trials": 40, "repetitions": 1}, {"effort": 150}], ids=str)
 @pytest.mark.simulation
-def test_in_simulation_the_plateau_holds_the_optimum_and_false_alarms_are_rare(terrain):
-    mean = Outcome(*np.mean([simulate(terrain, 40, seed) for seed in range(30)], axis=0))
+def test_in_simulation_the_plateau_holds_the_optimum_and_false_alarms_are_rare(terrain, effort):
+    mean = Outcome(*np.mean([simulate(terrain, effort, seed) for seed in range(30)], axis=0))
     assert mean.covered >= 0.9
     assert mean.false_alarm <= 0.1
     assert mean.idle_importance < 0.1

@@ -132,7 +132,8 @@ def test_a_choice_that_fails_on_one_problem_does_not_stand_out_on_the_other(tmp_
 
 @pytest.mark.simulation
 def test_in_simulation_the_plateau_holds_an_optimum_at_a_cliff():
-    outcomes = [simulate("runs fail just beyond the optimum", 40, seed) for seed in range(10)]
+    effort = {"trials": 40, "repetitions": 1}
+    outcomes = [simulate("runs fail just beyond the optimum", effort, seed) for seed in range(10)]
     mean = Outcome(*np.mean(outcomes, axis=0))
     assert mean.covered >= 0.9
     assert mean.holds_a_failure == 0

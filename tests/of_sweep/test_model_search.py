@@ -28,7 +28,7 @@ HEAD = {"budget": 1, "problems": ["nguyen-1", "nguyen-2"], "objective": "train_e
 
 def tuned(space, score, noise=0.2, algorithm="osgp", **keys):
     """The real sampler and race, on made-up scores. A score of None is a failed run."""
-    keys = HEAD | {"trials": 100, "repetitions": 1, "ablation": False} | keys
+    keys = HEAD | {"trials": 100, "repetitions": 1, "confirm": 2, "ablation": False} | keys
     plan, rng = read_sweep(keys | {"algorithms": {algorithm: space}}), np.random.default_rng(0)
 
     def scores(block):
@@ -119,6 +119,7 @@ def test_scores_that_are_all_equal_end_in_distinct_trials():
     assert len({block.configuration.id for block in simulation.of_phase("search")}) == 40
 
 
+@pytest.mark.simulation
 def test_ten_thousand_trials_come_close_to_the_optimum_through_much_noise():
     def score(mutation_rate, comparison_factor):
         return 4 * (mutation_rate - 0.2) ** 2 + 4 * (comparison_factor - 0.6) ** 2
@@ -142,32 +143,19 @@ def test_each_wave_is_proposed_from_trials_that_were_asked_for_before_it(trials,
 @pytest.mark.parametrize(
     ("keys", "most", "planned"),
     [
-        ({}, 10_000, ("model", 716, 1)),
-        ({"confirm": 0}, 10_000, ("model", 500, 1)),
-        ({}, 400, ("model", 161, 4)),
-        ({}, 70, ("model", 50, 10)),
-        ({}, 50, ("grid", 50, 10)),
-        ({"trials": 30}, 10_000, ("model", 30, 10)),
-        ({"repetitions": 2}, 10_000, ("model", 50, 2)),
-        ({"sampler": "tpe"}, 10_000, ("tpe", 50, 10)),
+        ({}, 10_000, ("model", 1712, 6, 8, 2000)),
+        ({"confirm": 0}, 10_000, ("model", 1998, 1, 0, 2000)),
+        ({}, 50, ("grid", 50, 10, 8, None)),
+        ({"effort": 100}, 50, ("model", 100, 1, 0, 100)),
+        ({"effort": 120}, 50, ("model", 104, 1, 4, 120)),
+        ({"trials": 30}, 10_000, ("model", 30, 10, 8, None)),
+        ({"repetitions": 2}, 10_000, ("model", 50, 2, 8, None)),
+        ({"sampler": "tpe"}, 10_000, ("tpe", 50, 10, 8, None)),
     ],
 )
-def test_a_sweep_that_names_no_effort_spends_what_50_trials_of_10_would(keys, most, planned):
+def test_the_keys_that_a_sweep_names_decide_how_it_searches(keys, most, planned):
     algorithms = {"algorithms": {"random": {"max_length": between(1, most)}}}
-    plan = read_sweep(HEAD | keys | algorithms)
-    entry = plan.entries["random"]
-    assert (entry.sampler, entry.trials, entry.repetitions) == planned
-    if not keys.keys() & {"trials", "repetitions"}:
-        spent = plan.runs(entry)["search"] + plan.runs(entry)["race"]
-        assert spent == 2 * (500 if "confirm" in keys else 740)
-
-
-def test_only_possible_points_count_for_the_effort():
-    space = {"fragments": between(1, 400), "pool_size": between(1, 12)}  # 78 are possible.
-    entry = read_sweep(
-        HEAD | {"algorithms": {"tabu": space | {"baseline": {"fragments": 1}}}}
-    ).entries["tabu"]
-    assert (entry.trials, entry.repetitions) == (50, 10)
+    assert read_sweep(HEAD | keys | algorithms).entries["random"].search == planned
 
 
 def test_a_sampler_that_gets_no_trial_says_how_to_give_it_some(small_by_tpe, tmp_path):
@@ -176,13 +164,13 @@ def test_a_sampler_that_gets_no_trial_says_how_to_give_it_some(small_by_tpe, tmp
     assert "sampler changed. Raise trials, with repetitions = 2, to try new ones." in sentence
 
 
-def test_each_entry_has_its_own_repetitions_and_the_surface_names_an_unraced_winner(tmp_path):
-    document = known(tmp_path, {"x": UNIT, "noise": 1.0}, confirm=0)
+def test_the_surface_names_an_unraced_winner(tmp_path):
+    document = known(tmp_path, {"x": UNIT, "noise": 1.0}, confirm=0, trials=500, repetitions=1)
     document["algorithms"]["grid"] = document["algorithms"]["own"] | {"x": [0.1, 0.7]}
     results = run_here(document, tmp_path / "out")
     sizes = "SELECT algorithm, count(*), max(runs), min(complete) FROM trials GROUP BY 1 ORDER BY 1"
     assert results.sql(sizes).to_pandas().values.tolist() == [
-        ["grid", 2, 10, True],
+        ["grid", 2, 1, True],
         ["own", 500, 1, True],
     ]
     own = results.answer["algorithms"]["own"]
@@ -191,7 +179,7 @@ def test_each_entry_has_its_own_repetitions_and_the_surface_names_an_unraced_win
     text = methods(results)
     assert "99 drawn at random and 400 from Thompson sampling of a Gaussian process" in text
     assert "1 run per problem, on seeds of its own" in text
-    assert "10 runs per problem, on shared seeds" in text
+    assert "1 run per problem, on shared seeds" in text
 
 
 def test_trials_that_were_lost_from_the_middle_of_their_waves_come_again(small, copied):

@@ -90,6 +90,6 @@ def test_replay_notices_a_row_that_differs(small, capsys):
     results = sweep.load(small)
     row = results.runs.slice(0, 1).to_pylist()[0]
     assert print_replay(new_console(), results, row["run_id"])
-    results.manifest.entries[row["algorithm"]]["budget"] = 5, None
+    results.manifest.sweep["algorithms"][row["algorithm"]]["budget"] = [5]
     assert not print_replay(new_console(), results, row["run_id"])
     assert "evaluations: was 600, is now 5" in capsys.readouterr().out

@@ -114,7 +114,9 @@ def test_an_interrupted_release_folder_goes_on_with_all_its_runs(
     assert runs_made.count == answer["runs"] - len(before)
     after = {row["run_id"]: row for row in rows(folder)}
     for row in before:
-        attempt = attempts if row["phase"] == "race" else 1
+        is_unchanged = answer["algorithms"][row["algorithm"]]["attempts"] == 1
+        moves_up = row["phase"] == "race" or (row["phase"] == "confirm" and is_unchanged)
+        attempt = attempts if moves_up else 1
         assert after[row["run_id"]] == row | {"keep_front": False, "attempt": attempt}
     assert rows(folder / "earlier" / "1") == before
 

@@ -10,8 +10,8 @@ import sweep
 from sweep.spec import read_sweep
 from sweep.store.folder import claim
 from sweep.store.inputs import open_sweep
-from sweep.tuning.phases import tune
-from sweep.tuning.study.samplers import sampler_for
+from sweep.tuning.phases import tracks_of, tune
+from sweep.tuning.study.sampler import Past
 from sweep.workers.jobs import timed_out
 from sweep.workers.worker import Worker
 
@@ -227,7 +227,7 @@ def test_a_slow_first_trial_holds_back_no_other_of_a_large_grid():
     keys = {"budget": 5, "problems": ["nguyen-1"], "repetitions": 1}
     plan = read_sweep(keys | {"algorithms": {"random": space}})
     entry, scheduler = plan.entries["random"], Mock()
-    next(tune(plan, entry, sampler_for(plan, entry, {}), scheduler))
+    next(tune(tracks_of(plan, entry, [Past({})], scheduler)))
     assert scheduler.request.call_count == 3000
 
 

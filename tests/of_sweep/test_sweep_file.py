@@ -91,7 +91,7 @@ def test_a_file_copied_from_a_web_page_reads_the_same(tmp_path):
 
 
 def test_a_comment_may_hold_a_quote_and_backslashes(tmp_path):
-    assert read_sweep(write(tmp_path, '# 5" ' + "\\" * 400 + "\n" + TABU)).keys.budget == 100
+    assert read_sweep(write(tmp_path, '# 5" ' + "\\" * 400 + "\n" + TABU)).keys.budget == [100]
 
 
 def test_a_no_break_space_in_a_dictionary_is_kept():
@@ -143,13 +143,13 @@ def entry(tmp_path, settings, keys=""):
 def test_impossible_and_repeated_configurations_are_no_trials(tmp_path):
     grid = entry(tmp_path, "fragments = [10, 100]\npool_size = [50, 1000]").grid
     assert [tuple(c.varied.values()) for c in grid] == [(10, 50), (10, 1000), (100, 1000)]
-    assert entry(tmp_path, "cut_points = 10\nmoves = [100, 101, 200]").trials == 2
+    assert entry(tmp_path, "cut_points = 10\nmoves = [100, 101, 200]").search.trials == 2
 
 
 def test_a_space_is_enumerated_only_if_it_fits_in_the_trials(tmp_path):
     assert entry(tmp_path, "tenure = { low = 1, high = 50 }").grid is not None
     assert entry(tmp_path, "tenure = { low = 1, high = 51 }").grid is None
-    assert entry(tmp_path, f"tenure = {list(range(60))}").trials == 60
+    assert entry(tmp_path, f"tenure = {list(range(60))}").search.trials == 60
     assert entry(tmp_path, "tenure = [1, 2, 3]", "trials = 2").grid is None
 
 
@@ -193,8 +193,8 @@ def test_a_reduced_copy_of_each_shipped_sweep_runs(path, tmp_path, monkeypatch):
     document = tomllib.loads(path.read_text())
     if "confirm_problems" in document:
         document |= {"problems": "strogatz-lv1", "confirm_problems": "strogatz-lv2"}
-    document |= {"budget": 150, "repetitions": 1, "trials": 3, "finalists": 2}
-    document["confirm"] = min(document["confirm"], 2)
+    document |= {"budget": 150, "effort": None, "repetitions": 1, "trials": 3, "finalists": 2}
+    document["confirm"] = min(document.get("confirm", 2), 2)
     monkeypatch.chdir(path.parent)
     answer = sweep.run(document, tmp_path / "out", workers=0, report=False, quiet=True).answer
     assert answer["finished"]

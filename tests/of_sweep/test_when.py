@@ -170,5 +170,5 @@ def test_a_condition_can_be_a_range_or_always_hold(tmp_path):
     ranged = "restart_after = [0, 50, 900]\n" + tenure(
         "{ restart_after = { low = 1, high = 1000 } }"
     )
-    assert tabu(tmp_path, ranged).trials == 5
-    assert tabu(tmp_path, tenure('{ mode = "semantic" }')).trials == 2
+    assert tabu(tmp_path, ranged).search.trials == 5
+    assert tabu(tmp_path, tenure('{ mode = "semantic" }')).search.trials == 2

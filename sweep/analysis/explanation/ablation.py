@@ -5,13 +5,13 @@ from collections import defaultdict
 from sweep.analysis import verdicts
 from sweep.analysis.answer import Ablated, Judgement, Side
 from sweep.analysis.database import Database
-from sweep.analysis.scores import SCORES, judging_scores
+from sweep.analysis.scores import ScoreReader, scores_sql
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
 from sweep.store.manifest import Manifest
 
 _SCORES = f"""
-SELECT config_id, problem, {SCORES}
+SELECT config_id, problem, {scores_sql()}
 FROM counted WHERE phase = 'ablation' AND algorithm = $entry GROUP BY ALL ORDER BY problem
 """
 
@@ -28,10 +28,12 @@ def find_ablation(
     `confirmed` is the verdict on the two sides, winner and baseline.
     """
     winner, baseline = sides
-    plan = manifest.entries[name]["ablation"]
+    plan = manifest.track(name)["decided"].get("ablation")
     if plan is None or plan["winner_id"] != winner.config_id:
         return {}
-    others = sorted({each["config_id"] for each in plan["reverted"].values()})
+    others = dict(
+        sorted((each["config_id"], each["repetitions"]) for each in plan["reverted"].values())
+    )
     if set(others) <= {baseline.config_id}:
         judged = {baseline.config_id: confirmed}
         failed = {side.config_id: side.spending.failed for side in sides}
@@ -55,20 +57,24 @@ def find_ablation(
 
 
 def _judge(
-    database: Database, manifest: Manifest, name: str, winner_id: str, others: list[str]
+    database: Database, manifest: Manifest, name: str, winner_id: str, others: dict[str, int]
 ) -> tuple[dict[str, Judgement], dict[str, int]]:
-    """By configuration: the winner's verdict against it, and its failed runs."""
+    """By configuration: the winner's verdict against it, and its failed runs.
+
+    `others` has the runs per problem at which each verdict is given.
+    """
     groups: dict[str, list[Row]] = defaultdict(list)
     for group in database.rows(_SCORES, {"entry": name}):
         groups[group["config_id"]].append(group)
-    scores = {}
-    for each in winner_id, *others:
-        side = "the winner" if each == winner_id else "the latter"
-        if (found := judging_scores(manifest, groups[each], side)) is None:
+    reader = ScoreReader(manifest, name)
+    differences = {}
+    for other, look in others.items():
+        own = reader.at_look(groups[winner_id], "the winner", "ablation", look)
+        put_back = reader.at_look(groups[other], "the latter", "ablation", look)
+        if own is None or put_back is None:
             return {}, {}
-        scores[each] = found
-    failed = {each: sum(group["failed"] for group in groups[each]) for each in scores}
-    differences = {other: scores[winner_id] - scores[other] for other in others}
+        differences[other] = own - put_back
+    failed = {each: sum(group["failed"] for group in groups[each]) for each in (winner_id, *others)}
     return verdicts.judge_together(differences, manifest.objective), failed
 
 

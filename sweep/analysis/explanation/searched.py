@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.analysis.database import Database
@@ -14,7 +15,7 @@ from sweep.methods.method import Settings
 from sweep.spec.columns import PHASES, Row
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.spec.space import Space
-from sweep.store.manifest import Manifest
+from sweep.store.manifest import Favourite, Manifest
 from sweep.surface.coordinates import Coordinates
 from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.observed import Batch, Measured, Observed, fit_surface
@@ -39,9 +40,9 @@ WITH measured AS (
     WHERE algorithm = $entry AND phase = 'search' AND repetition < $repetitions
       AND trial IN (SELECT unnest($trials))
 )
-SELECT count(*) - count(failure), {moments} FROM measured
-GROUP BY GROUPING SETS ((trial, problem), (repetition, problem))
-ORDER BY trial NULLS LAST, repetition, problem
+SELECT coalesce(trial, -1), coalesce(repetition, 0),
+       list_position($problems, problem) - 1, count(*) - count(failure), {moments}
+FROM measured GROUP BY GROUPING SETS ((trial, problem), (repetition, problem))
 """
 
 
@@ -54,13 +55,14 @@ class Searched:
     def __init__(self, database: Callable[[], Database], manifest: Manifest, name: str) -> None:
         self._database = database
         self._name = name
-        self._repetitions = manifest.sweep["algorithms"][name]["repetitions"]
+        defined = manifest.sweep["algorithms"][name]
+        self._repetitions = None if defined["effort"] else defined["repetitions"]
         self.objective = manifest.objective
         self.problems = sorted(manifest.problems_of("search"))
         # Scores on other problems than the search's would bend its surface.
         self._later_phases = ["race"] if manifest.sweep["problem_roles"] else list(PHASES[1:])
         self._tolerance = manifest.sweep["tolerance"]
-        self.coordinates = Coordinates(Space.of(manifest.sweep["algorithms"][name]))
+        self.coordinates = Coordinates(Space.of(defined))
         trials = database().rows(_TRIALS, [name])
         self.numbers: list[int] = [trial["trial"] for trial in trials]
         self.varied: list[Settings] = [json.loads(trial["varied"]) for trial in trials]
@@ -86,16 +88,21 @@ class Searched:
         return Observed(self.coordinates, search, [self._batch(list(each)) for _, each in groups])
 
     @property
-    def best_trial(self) -> int:
-        """The number of the trial with a result that the search's own surface expects most of."""
+    def best_trial(self) -> Favourite:
+        """The trial with a result that the search's own surface expects most of."""
         broken = broken_trials(self._rows, ~self.has_result, int(self._runs[0]))
         costs = without_cliffs(self.objective.sign * self._scores, broken)
         expected = Surface(self._rows, costs, self.coordinates.is_ordered).mean(self._rows)
-        return self.numbers[int(np.where(self.has_result, expected, np.inf).argmin())]
+        best = int(np.where(self.has_result, expected, np.inf).argmin())
+        return {"trial": self.numbers[best], "score": self.objective.sign * float(expected[best])}
 
     def surface_of_problem(self, problem: str) -> Surface | None:
-        measured = self.observed.search.measured.of_configurations(self._some)
-        return self._rough_surface(measured.of_problem(self.problems.index(problem)))
+        measured = self.observed.search.measured.of_problem(self.problems.index(problem))
+        some = self._some
+        if self._repetitions is None:  # Only some trials have run on it.
+            some = np.flatnonzero(measured.has_result)
+            some = some[evenly(len(some), _MOST_ROUGH_TRIALS)]
+        return self._rough_surface(measured.of_configurations(some), some)
 
     @property
     def traced_objective(self) -> Objective:
@@ -109,15 +116,15 @@ class Searched:
             first_hit = clock.first_hit(self._tolerance)
             measures = [f"coalesce({first_hit} <= {mark}, false)::DOUBLE" for mark in budgets]
         numbers = [self.numbers[position] for position in self._some]
-        repetitions = min(self._repetitions, _MOST_TRACED_REPETITIONS)
+        repetitions = self._repetitions and min(self._repetitions, _MOST_TRACED_REPETITIONS)
         measured = self._measure(measures, self.traced_objective, numbers, repetitions)
-        return [self._rough_surface(each) for each in measured]
+        return [self._rough_surface(each, self._some) for each in measured]
 
-    def _rough_surface(self, measured: Measured) -> Surface | None:
+    def _rough_surface(self, measured: Measured, some: NDArray[np.intp]) -> Surface | None:
         """Over some of the trials. None if none of them has a result."""
         if not measured.has_result.any():
             return None
-        return fit_surface(self.coordinates, self._rows[self._some], measured, ROUGH)
+        return fit_surface(self.coordinates, self._rows[some], measured, ROUGH)
 
     def _batch(self, cells: list[Row]) -> Batch:
         """From a row for each configuration on each problem. Those that lack one are left out."""
@@ -133,9 +140,12 @@ class Searched:
         return Batch(points, table("runs").sum(axis=1), table("failed").sum(axis=1), measured)
 
     def _measure(
-        self, measures: list[str], objective: Objective, numbers: list[int], repetitions: int
+        self, measures: list[str], objective: Objective, numbers: list[int], repetitions: int | None
     ) -> list[Measured]:
-        """Over the runs that ended well. `measures` are SQL expressions over `runs`."""
+        """Over the runs that ended well. `measures` are SQL expressions over `runs`.
+
+        Where each trial is one run, `repetitions` is None, and most cells are NaN.
+        """
         query = _MOMENTS.format(
             measures=", ".join(
                 f"CASE WHEN failure IS NULL THEN {measure} END AS m{n}"
@@ -143,15 +153,20 @@ class Searched:
             ),
             moments=", ".join(f"favg(m{n}), var_pop(m{n})" for n in range(len(measures))),
         )
-        parameters = {"entry": self._name, "repetitions": repetitions, "trials": numbers}
-        columns = self._database().table(query, parameters).columns
-        counts, *tables = (column.to_numpy().reshape(-1, len(self.problems)) for column in columns)
+        parameters = {"entry": self._name, "trials": numbers, "problems": self.problems}
+        cells = self._database().table(query, parameters | {"repetitions": repetitions or 2**62})
+        trial, repetition, problems, *columns = (column.to_numpy() for column in cells.columns)
+        rows = np.where(trial < 0, len(numbers) + repetition, np.searchsorted(numbers, trial))
+        filled = np.full((len(columns), rows.max() + 1, len(self.problems)), np.nan)
+        filled[:, rows, problems] = columns
+        counts, *tables = np.nan_to_num(filled[0]), *filled[1:]
         trials = len(numbers)
         found = []
         for means, variances in zip(tables[::2], tables[1::2], strict=True):
             by_problem = zip(counts[:trials].T, variances[:trials].T, means[trials:].T, strict=True)
             noise = np.array([_noise(*each) for each in by_problem])
-            if objective.is_rate:  # A few runs can all agree by chance, as if none were noisy.
+            if objective.is_rate and repetitions:
+                # A few runs can all agree by chance, as if none were noisy.
                 noise = np.maximum(noise, 1 / (counts[:trials].sum() + 2) / repetitions)
             found.append(Measured(objective.sign * means[:trials], noise))
         return found

@@ -18,15 +18,17 @@ from optuna_dashboard import get_note, save_note
 from sweep.analysis.explanation.exploration import explore
 from sweep.analysis.findings import Findings
 from sweep.analysis.summary import study_note
+from sweep.spec.objectives import Objective
 from sweep.store.layout import JOURNAL
 from sweep.store.manifest import Manifest
-from sweep.tuning.study.journal import WINNER, open_journal
+from sweep.tuning.study.journal import WINNER, open_journal, subject_of
 
 _GUIDE = """
 
 **How to read this study**
 
 - A trial's value is its {label} in the search ({unit}). The report has the same units.
+- Where a trial is one run, its value is corrected for how hard its problem is.
 - The *Best Trial* is the one with the best such value, which it owes partly to luck. The winner
   comes from a race on new seeds, and its verdict from fresh ones again.
 - *Hyperparameter Importance* is the report's, and exploratory. It is empty while no setting shows a
@@ -66,16 +68,19 @@ class Mirror:
             shown = self._shown[name]
             state = len(shown.get_trials(deepcopy=False)), get_note(shown)
             if name not in self._importance or self._importance[name][0] != state:
-                self._importance[name] = state, _importance(Findings(self._folder), name)
+                self._importance[name] = (
+                    state,
+                    _importance(*subject_of(shown, Findings(self._folder))),
+                )
             return self._importance[name][1]
 
     def _start(self) -> None:
         edition = self._first_line()
         self._journal = open_journal(self._folder)
         manifest = Manifest.read(self._folder)
-        self._objective = manifest.objective
+        self._objectives = manifest.objectives
         # The notes have the answer of the release that wrote them, and today's may differ.
-        self._answer = Findings(self._folder).conclusions if manifest.finished_runs else None
+        self._findings = Findings(self._folder) if manifest.finished_runs else None
         self._sources: dict[str, optuna.Study] = {}
         self._shown: dict[str, optuna.Study] = {}
         self._names: dict[int, str] = {}
@@ -105,38 +110,44 @@ class Mirror:
     def _new_study(self, source: optuna.Study) -> optuna.Study:
         name = source.study_name
         study = optuna.create_study(
-            storage=self.storage, study_name=name, direction=source.direction
+            storage=self.storage, study_name=name, directions=source.directions
         )
         with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-            study.set_metric_names([self._objective.label])
+            study.set_metric_names([objective.label for objective in self._objectives])
         self._shown[name] = study
         self._names[self.storage.get_study_id_from_name(name)] = name
         return study
 
     def _in_units(self, trial: FrozenTrial) -> FrozenTrial:
-        def shown(score: float) -> float:
-            return float(f"{self._objective.in_units(score):.{_DIGITS}g}")
+        first = self._objectives[0]
+
+        def shown(score: float, objective: Objective = first) -> float:
+            return float(f"{objective.in_units(score):.{_DIGITS}g}")
 
         trial = copy.deepcopy(trial)
-        if trial.value is not None:
-            trial.value = shown(trial.value)
+        if trial.values is not None:
+            trial.values = list(map(shown, trial.values, self._objectives))
         for key in [key for key in trial.user_attrs if key.startswith("score on ")]:
-            renamed = key.replace("score", self._objective.label, 1)
+            renamed = key.replace("score", first.label, 1)
             trial.user_attrs[renamed] = shown(trial.user_attrs.pop(key))
         return trial
 
     def _annotate(self, shown: optuna.Study, source: optuna.Study) -> None:
         attributes = {key: value for key, value in source.user_attrs.items() if value is not None}
         winner, note = attributes.pop(WINNER, None), get_note(source)
-        if self._answer and self._answer.finished:
-            entry = self._answer.entries[source.study_name]
+        if self._findings and self._findings.is_finished:
+            view, name = subject_of(source, self._findings)
+            entry = view.conclusions.entries[name]
             winner = entry.search.winner_trial if entry.is_confirmed else None
-            note = study_note(self._answer, entry)
+            note = study_note(view.conclusions, entry)
         # The page keeps these until it is loaded again, so they never say that there is no winner.
         attributes["winner"] = "see the Note" if winner is None else f"trial {winner}: see the Note"
         for key, value in attributes.items():
             shown.set_user_attr(key, value)
-        guide = _GUIDE.format(label=self._objective.label, unit=self._objective.unit)
+        guide = _GUIDE.format(
+            label=" and ".join(objective.label for objective in self._objectives),
+            unit=" and ".join(dict.fromkeys(objective.unit for objective in self._objectives)),
+        )
         if note + guide != get_note(shown):
             save_note(shown, note + guide)
 

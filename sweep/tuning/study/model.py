@@ -2,14 +2,13 @@
 
 import bisect
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
-from optuna.trial import FrozenTrial
 
 from engine import Floats
 from sweep.analysis.scores import Scores
 from sweep.analysis.verdicts import is_better
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec import Entry, Sweep
 from sweep.spec.effort import trials_to_go_on, wave_ends
@@ -19,42 +18,36 @@ from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.kernel import Flags
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
+from sweep.surface.trade_off import as_one
 from sweep.tuning.blocks import Block, failed_share, mean_score, standing
-from sweep.tuning.study.sampler import StudySampler
+from sweep.tuning.study.sampler import Past, Raced, Sampler
 
 
-class ModelSampler(StudySampler):
-    """A wave's points follow from the trials before it and from the seed alone.
+class SurfaceSampler(Sampler):
+    """Ranks its trials by a surface, so that neighbours count as well as a trial's own runs."""
 
-    So after a stop in mid-wave, the same points come again, and those that are not stored fill the
-    gaps in their old order. A wave that is stored whole costs no fit.
-    """
-
-    def __init__(self, sweep: Sweep, entry: Entry, known: dict[int, Settings]) -> None:
-        super().__init__(sweep, entry, known)
+    def __init__(self, sweep: Sweep, entry: Entry, budget: Budget, past: Past) -> None:
+        super().__init__(sweep, entry, budget, past)
         self._coordinates = Coordinates(entry.space)
-        self._ends = wave_ends(entry.trials, sweep.keys.parallel_trials)
-        self._waves: dict[int, Iterator[Settings]] = {}
+        self._final_surfaces: dict[int, Surface] = {}  # By objective.
+        self._rows: dict[str, Floats] = {}  # By configuration.
 
-    def ranked(self, records: list[list[Block]], field: list[int]) -> list[int]:
-        """By the surface, so that a trial's neighbours count as well as its own few runs.
+    def ranked(self, raced: Raced, field: list[int]) -> list[int]:
+        """A surface is smooth, and the truth need not be.
 
-        But a surface is smooth, and the truth need not be. So the finalist that leads on the race's
-        own runs is at least second, and first if they show it to be better.
+        So the finalist that leads on the race's own runs is at least second, and first if they show
+        it to be better.
         """
-        costs = self._expected_costs(records)
-        is_broken = self._broken(self._ended)
-        order = sorted(field, key=lambda n: (is_broken[n], costs[n], failed_share(records[n]), n))
-        raced = {trial: records[trial][1:] for trial in order}
-        favourite = order[0]
-        if not raced[favourite]:
+        costs, is_broken = self.expected_costs(raced), self.broken()
+        failed = {n: failed_share([self.ended[n], *raced.get(n, [])]) for n in field}
+        order = sorted(field, key=lambda n: (is_broken[n], costs[n], failed[n], n))
+        if not raced:
             return order
 
         def race_scores(trial: int) -> Scores:
-            runs = np.hstack([block.scores for block in raced[trial]])
-            return Scores(runs, self._sweep.problems_of("race"))
+            return Scores(np.hstack([block.scores for block in raced[trial]]), self._problems)
 
-        objective = self._sweep.objective
+        objective, favourite = self._sweep.objective, order[0]
         leader = min(order, key=lambda trial: standing(raced[trial], objective))
         if leader != favourite:
             overtakes = is_better(race_scores(leader), race_scores(favourite), objective)
@@ -62,24 +55,56 @@ class ModelSampler(StudySampler):
             order.insert(0 if overtakes else 1, leader)
         return order
 
-    def _expected_costs(self, records: list[list[Block]]) -> Floats:
-        """Of each trial, given the whole search and the rounds of the race so far."""
-        surface = self._final_surface
-        for number in range(1, max(map(len, records))):
-            blocks = [record[number] for record in records if len(record) > number]
-            worth = len(blocks[0].repetitions) / self._entry.repetitions
-            surface = surface.with_stage(Stage(self._rows(blocks), self._costs(blocks), worth))
-        return surface.mean(surface.rows)
+    def expected_costs(self, raced: Raced, objective: int = 0) -> Floats:
+        if objective not in self._final_surfaces:
+            self._final_surfaces[objective] = self._final_surface(objective)
+        surface = self._final_surfaces[objective]
+        for number in range(max(map(len, raced.values()), default=0)):
+            blocks = [own[number] for own in raced.values() if len(own) > number]
+            worth = blocks[0].scores.size / self.ended[0].scores.size
+            stage = Stage(self.rows(blocks), self._costs(blocks, objective), worth)
+            surface = surface.with_stage(stage)
+        return surface.mean(self.rows(self.ended))
 
-    @cached_property
-    def _final_surface(self) -> Surface:
-        return self._surface(len(self._ended))
+    def broken(self, trials: int | None = None) -> Flags:
+        """Of so many of the first trials, or of all."""
+        ended = self.ended[:trials]
+        return broken_trials(self.rows(ended), super().broken()[:trials], ended[0].scores.size)
+
+    def rows(self, blocks: list[Block]) -> Floats:
+        configurations = (block.configuration for block in blocks)
+        new = {each.id: each.varied for each in configurations if each.id not in self._rows}
+        self._rows |= zip(new, self._coordinates.rows(new.values()), strict=True)
+        return np.array([self._rows[block.configuration.id] for block in blocks])
+
+    def _final_surface(self, objective: int) -> Surface:
+        raise NotImplementedError
+
+    def _costs(self, blocks: list[Block], objective: int) -> Floats:
+        sign = self._sweep.scoring.objectives[objective].sign
+        return np.array([sign * mean_score([block], objective) for block in blocks])
+
+
+class ModelSampler(SurfaceSampler):
+    """A wave's points follow from the trials before it and from the seed alone.
+
+    So after a stop in mid-wave, the same points come again, and those that are not stored fill the
+    gaps in their old order. A wave that is stored whole costs no fit.
+    """
+
+    def __init__(self, sweep: Sweep, entry: Entry, budget: Budget, past: Past) -> None:
+        super().__init__(sweep, entry, budget, past)
+        self._ends = wave_ends(entry.search.trials, sweep.keys.parallel_trials)
+        self._waves: dict[int, Iterator[Settings]] = {}
+
+    def _final_surface(self, objective: int) -> Surface:
+        return self._surface(len(self.ended), objective)
 
     def _ended_before(self, number: int) -> int:
         return trials_to_go_on(self._ends, bisect.bisect_right(self._ends, number))
 
-    def _own_proposals(self, trial: FrozenTrial) -> Iterator[Settings]:
-        wave = bisect.bisect_right(self._ends, trial.number)
+    def _own_proposals(self, number: int) -> Iterator[Settings]:
+        wave = bisect.bisect_right(self._ends, number)
         if wave not in self._waves:
             self._waves = {wave: self._points(wave)}
         # Not `yield from`, which would close the wave's points together with this generator.
@@ -100,22 +125,12 @@ class ModelSampler(StudySampler):
             taken.add(configuration.id)
             return True
 
-        surface = self._surface(trials_to_go_on(self._ends, wave))
-        return thompson_points(surface, self._coordinates, take, rng)
+        trials = trials_to_go_on(self._ends, wave)
+        surfaces = [self._surface(trials, n) for n in range(len(self._sweep.scoring.objectives))]
+        return thompson_points(as_one(surfaces, surfaces[0].rows), self._coordinates, take, rng)
 
-    def _costs(self, blocks: list[Block]) -> Floats:
-        return np.array([self._sweep.objective.sign * mean_score([block]) for block in blocks])
-
-    def _surface(self, trials: int) -> Surface:
+    def _surface(self, trials: int, objective: int) -> Surface:
         """Over so many of the first trials."""
-        ended = self._ended[:trials]
-        costs = without_cliffs(self._costs(ended), self._broken(ended))
-        return Surface(self._rows(ended), costs, self._coordinates.is_ordered)
-
-    def _rows(self, blocks: list[Block]) -> Floats:
-        return self._coordinates.rows(block.configuration.varied for block in blocks)
-
-    def _broken(self, trials: list[Block]) -> Flags:
-        runs = trials[0].scores.size
-        all_failed = np.array([trial.failed == runs for trial in trials])
-        return broken_trials(self._rows(trials), all_failed, runs)
+        ended = self.ended[:trials]
+        costs = without_cliffs(self._costs(ended, objective), self.broken(trials))
+        return Surface(self.rows(ended), costs, self._coordinates.is_ordered)

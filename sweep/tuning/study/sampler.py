@@ -2,64 +2,122 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
 
-import optuna
-from optuna.distributions import BaseDistribution
-from optuna.samplers import BaseSampler
-from optuna.trial import FrozenTrial
+import numpy as np
 
+from engine import Floats
+from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ids import derive_seed
+from sweep.surface.kernel import Flags
 from sweep.tuning.blocks import Block, mean_score, standing
-from sweep.tuning.study.translation import direction, distributions, to_params
+
+Raced = dict[int, list[Block]]  # By trial, its block in each round of the race so far.
 
 _RANDOM_PROPOSALS = 5000
 
 
-class Sampler:
-    """Gives each possible configuration at most once. Trial n depends only on the earlier trials.
+class StoredTrial(NamedTuple):
+    varied: Settings
+    problem: str  # Of one of its runs, as is the repetition.
+    repetition: int
 
-    `known` holds the varied settings of the trials that have stored runs; those stay as they are.
+
+class Past(NamedTuple):
+    """What a folder holds of a search at one budget. Its trials stay as they are."""
+
+    trials: dict[int, StoredTrial]
+    head_start: int = 0
+
+
+class Leader(NamedTuple):
+    configuration: Configuration
+    score: float
+
+
+class Sampler:
+    """Chooses the trials at one budget. Trial n depends only on the earlier trials.
+
+    Unless a subclass says otherwise, a trial runs on every problem, and no configuration twice.
     """
 
-    def __init__(self, sweep: Sweep, entry: Entry, known: dict[int, Settings]) -> None:
+    def __init__(self, sweep: Sweep, entry: Entry, budget: Budget, past: Past) -> None:
+        self.budget = budget
+        self.ended: list[Block] = []
+        self.leader: Leader | None = None  # So far, for the progress display.
         self._sweep = sweep
         self._entry = entry
-        self._known = {number: entry.configure(varied) for number, varied in known.items()}
+        self._problems = sweep.problems_of("search")
+        self._known = {number: entry.configure(each.varied) for number, each in past.trials.items()}
         self._seen = {configuration.id for configuration in self._known.values()}
-        self._limit = entry.trials
+        self._limit = entry.search.trials
         self._asked: list[Configuration] = []
-        self._ended: list[Block] = []
 
-    def ask(self) -> Configuration | None:
+    def ask(self) -> Block | None:
         """The next trial. There is none at the end, and none until enough others have ended."""
         number = len(self._asked)
-        if number >= self._limit or len(self._ended) < self._ended_before(number):
+        if number >= self._limit or len(self.ended) < self._ended_before(number):
             return None
-        chosen = self._choose(self._known.get(number))
+        chosen = self._choose(number)
         if chosen is None:  # The space is used up.
             self._limit = number
             return None
         self._asked.append(chosen)
         self._seen.add(chosen.id)
-        return chosen
+        repetitions = range(self._entry.search.repetitions)
+        trial = Block(chosen, self.budget, "search", self._problems, repetitions, number)
+        # On shared seeds, a surface would learn one draw of the data.
+        trial.has_own_seeds = self._entry.search.sampler == "model"
+        return trial
 
     def tell(self, trial: Block) -> None:
         """Note the end of the earliest trial that is in flight."""
-        self._ended.append(trial)
+        self.ended.append(trial)
+        score, rank = mean_score([trial]), self._sweep.objective.rank
+        if self.leader is None or rank(score) < rank(self.leader.score):
+            self.leader = Leader(trial.configuration, score)
 
-    def ranked(self, records: list[list[Block]], field: list[int]) -> list[int]:
-        """Some trials' numbers, best first. A trial's record has its blocks of search and race."""
+    def ranked(self, raced: Raced, field: list[int]) -> list[int]:
+        """Some trials' numbers, best first."""
+        records = {n: [self.ended[n], *raced.get(n, [])] for n in field}
         return sorted(field, key=lambda n: (standing(records[n], self._sweep.objective), n))
+
+    def expected_costs(self, raced: Raced, objective: int = 0) -> Floats:
+        """Of each trial, given the search and the race so far. The lower, the better."""
+        records = ([trial, *raced.get(n, [])] for n, trial in enumerate(self.ended))
+        sign = self._sweep.scoring.objectives[objective].sign
+        return np.array([sign * mean_score(record, objective) for record in records])
+
+    def broken(self) -> Flags:
+        """For each trial, whether its settings do not run."""
+        return np.array([trial.failed == trial.scores.size for trial in self.ended])
 
     def _ended_before(self, number: int) -> int:
         """How many trials must have ended before this one is chosen."""
         raise NotImplementedError
 
-    def _choose(self, known: Configuration | None) -> Configuration | None:
+    def _own_proposals(self, number: int) -> Iterator[Settings]:
         raise NotImplementedError
+
+    def _choose(self, number: int) -> Configuration | None:
+        known = self._known.get(number)
+        return known or self._first_new(self._entry.possible(self._proposals(number)))
+
+    def _proposals(self, number: int) -> Iterator[Settings]:
+        """The baseline first, so that it can enter the race, and then the sampler's own.
+
+        Where those are only repeats or impossible, random ones follow, and then all the rest.
+        """
+        yield from (
+            each.varied for each in self._entry.first_proposals if each.id not in self._seen
+        )
+        yield from self._own_proposals(number)
+        rng = random.Random(derive_seed(self._sweep.keys.seed, "random", number))
+        yield from (self._entry.space.draw(rng) for _ in range(_RANDOM_PROPOSALS))
+        yield from self._entry.space.points()
+        yield from (configuration.varied for configuration in self._entry.extremes)
 
     def _first_new(self, candidates: Iterable[Configuration]) -> Configuration | None:
         return next((candidate for candidate in candidates if candidate.id not in self._seen), None)
@@ -68,69 +126,9 @@ class Sampler:
 class GridSampler(Sampler):
     """A grid's trials do not depend on each other, so they are all in flight from the start."""
 
-    def __init__(self, sweep: Sweep, entry: Entry, known: dict[int, Settings]) -> None:
-        super().__init__(sweep, entry, known)
-        self._grid = iter(entry.grid or ())
-
     def _ended_before(self, number: int) -> int:
         return 0
 
-    def _choose(self, known: Configuration | None) -> Configuration | None:
-        return known or self._first_new(self._grid)
-
-
-class StudySampler(Sampler, BaseSampler):
-    """The sampler of an Optuna study, for a space that is not enumerated."""
-
-    def __init__(self, sweep: Sweep, entry: Entry, known: dict[int, Settings]) -> None:
-        super().__init__(sweep, entry, known)
-        self._distributions = distributions(entry)
-        self._study = optuna.create_study(sampler=self, direction=direction(sweep))
-        self._chosen: Configuration | None = None
-
-    def tell(self, trial: Block) -> None:
-        self._study.tell(len(self._ended), mean_score([trial]))
-        super().tell(trial)
-
-    def _choose(self, known: Configuration | None) -> Configuration | None:
-        self._chosen = known
-        self._study.ask(self._distributions)
-        return self._chosen
-
-    def _own_proposals(self, trial: FrozenTrial) -> Iterator[Settings]:
-        raise NotImplementedError
-
-    def _proposals(self, trial: FrozenTrial) -> Iterator[Settings]:
-        """The baseline first, so that it can enter the race, and then the sampler's own.
-
-        Where those are only repeats or impossible, random ones follow, and then all the rest.
-        """
-        if self._entry.first_proposal:
-            yield self._entry.first_proposal.varied
-        yield from self._own_proposals(trial)
-        rng = random.Random(derive_seed(self._sweep.keys.seed, "random", trial.number))
-        yield from (self._entry.space.draw(rng) for _ in range(_RANDOM_PROPOSALS))
-        yield from self._entry.space.points()
-        yield from (configuration.varied for configuration in self._entry.extremes)
-
-    def _with_every_setting(self, varied: Settings, number: int) -> Settings:
-        """The study wants a value for a setting that is off. A random one teaches it nothing."""
-        rng = random.Random(derive_seed(self._sweep.keys.seed, "off", number))
-        dimensions = self._entry.space.dimensions
-        return {key: dimensions[key].draw(rng) for key in dimensions if key not in varied} | varied
-
-    # Optuna calls these three from `study.ask`.
-
-    def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, BaseDistribution]:
-        return self._distributions
-
-    def sample_relative(self, study: Any, trial: FrozenTrial, search_space: Any) -> dict[str, Any]:
-        if self._chosen is None:
-            self._chosen = self._first_new(self._entry.possible(self._proposals(trial)))
-        varied = (self._chosen or self._entry.extremes[0]).varied
-        return to_params(self._with_every_setting(varied, trial.number))
-
-    def sample_independent(
-        self, study: Any, trial: Any, param_name: str, param_distribution: Any
-    ) -> Any:
-        raise AssertionError(f"the value proposed for {param_name} is outside its range")
+    def _choose(self, number: int) -> Configuration | None:
+        assert self._entry.grid is not None
+        return self._entry.grid[number]

@@ -27,8 +27,8 @@ def quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(usual)
 
 
-def direction(sweep: Sweep) -> Literal["maximize", "minimize"]:
-    return "maximize" if sweep.objective.is_rate else "minimize"
+def directions(sweep: Sweep) -> list[Literal["maximize", "minimize"]]:
+    return ["maximize" if each.is_maximised else "minimize" for each in sweep.scoring.objectives]
 
 
 def _label(value: Any) -> Any:
