@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import importlib
 import importlib.util
+import os
 import sys
 import traceback
 import types
@@ -105,8 +106,16 @@ class Source:
             )
 
     def files_read(self) -> list[FileRead]:
-        """The user's files that the code has read so far, and that were not gathered."""
-        return self._imports.watch.files_read() if self._imports else []
+        """The user's files that the code has read so far, and that were not gathered.
+
+        Each is there twice: by its full path, and by that from the source's folder. Nothing tells
+        which of the two the code will read once the project has been copied or moved.
+        """
+        files = self._imports.watch.files_read() if self._imports else []
+        return files + [
+            FileRead(path=os.path.relpath(file["path"], self.folder), checksum=file["checksum"])
+            for file in files
+        ]
 
     def named_with(self, path: Path) -> list[Path]:
         """The file, and all others that the same pattern names."""

@@ -23,6 +23,7 @@ import engine
 from sweep.methods.outputs import stamp_of
 from sweep.methods.own_code import OwnFiles, checksum, is_input_elsewhere, lies_among_installed
 from sweep.methods.record import FileRead
+from sweep.system.results_folders import holds_results
 
 _MOST_FILES = 100  # Every row holds them all.
 _NOT_THE_USERS = (
@@ -37,8 +38,19 @@ _WRITING = os.O_WRONLY | os.O_RDWR
 _watching: list["Watch"] = []
 
 
-def has_changed(path: str, former_checksum: str, node: str) -> bool:
-    """A missing file counts as changed only if it was read on this machine, in a folder of it."""
+def has_changed(path: str, former_checksum: str, node: str, home: Path | None = None) -> bool:
+    """A missing file counts as changed only if it was read on this machine, in a folder of it.
+
+    A relative path leads from `home`, the folder in which the plug-in lies now.
+    """
+    if not os.path.isabs(path):
+        # The copy of a plug-in in a results folder does not have such files beside it.
+        if home is None or _is_in_results(home):
+            return False
+        is_outside = path.startswith(os.pardir)  # So it need not have moved with the plug-in.
+        path = os.path.normpath(home / path)
+        if is_outside and not os.path.exists(path):
+            return False
     with suppress(OSError):
         if os.path.isfile(path):
             return checksum(Path(path)) != former_checksum
@@ -122,6 +134,12 @@ class Watch:
     def _is_input(self, path: Path) -> bool:
         was_there = path.stat().st_ctime_ns < self._began
         return was_there and path.resolve() not in self._gathered_paths and _is_the_users(path)
+
+
+def _is_in_results(folder: Path) -> bool:
+    with suppress(PermissionError):  # Someone else's manifest.json may lie above it.
+        return any(map(holds_results, folder.parents))
+    return False
 
 
 def _is_the_users(path: Path) -> bool:

@@ -30,7 +30,7 @@ def describe_changes(last: Former, new: Manifest) -> str:
     )
     clauses = list(_changes(_as_written(was), _as_written(now), ()))
     clauses += [f"this release has revised {part}" for part in sorted(last.revised)]
-    clauses += sorted({f"{path} has changed" for path, _ in last.edited_files})
+    clauses += sorted({f"{path} has changed" for path in last.edited_files})
     if (untold := len(clauses) - _MOST_TOLD) > 0:
         clauses[_MOST_TOLD:] = [f"and {count(untold, 'more change')}"]
     return "; ".join(clauses) or "another release wrote the folder"

@@ -14,7 +14,7 @@ from sweep.store.change_over import finish_change_over, replacing
 from sweep.store.changes import describe_changes, is_unchanged
 from sweep.store.disk import refuse_links
 from sweep.store.edits import Say
-from sweep.store.former import Former
+from sweep.store.former import Former, homes_of
 from sweep.store.inputs import drop_outdated_twins, is_as_run, keep_edited_inputs, write_inputs
 from sweep.store.keeping import Keeper
 from sweep.store.layout import (
@@ -110,7 +110,8 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
         )
     rows = Snapshot.of(folder, old.settings, old.row_upgrades)
     held = rows.verify()
-    if is_unchanged(old, new) and rows.has_todays_columns() and not rows.edited_files():
+    is_as_it_was = is_unchanged(old, new) and not rows.edited_files(homes_of(sweep))
+    if is_as_it_was and rows.has_todays_columns():
         new.attempt = old.attempt
         new.compared = old.compared
         new.finished_runs = old.finished_runs

@@ -17,13 +17,15 @@ the changed sweep has a place for a run that holds.
 
 import json
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sweep.methods.adapting import Budget
 from sweep.methods.outside.outside_method import CLOCK_REVISIONS
 from sweep.methods.settings import as_setting
 from sweep.methods.source import Source
+from sweep.methods.watch import has_changed
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import locate_reversion
 from sweep.spec.columns import JUDGING_PHASES, SCORE_FAILURE, TIMEOUT_FAILURE, Row
@@ -34,7 +36,7 @@ from sweep.system.machine_faults import names_a_fault
 _DECIDING = [
     *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
     *("status", "failure", "train_nmse", "recovered", "cpu_seconds", "files_read"),
-    *("budget", "size", "metrics"),
+    *("budget", "size", "metrics", "node"),
 ]
 
 
@@ -58,7 +60,8 @@ class Former:
         self.manifest = manifest
         self.rows = rows
         self.revised: set[str] = set()  # The components whose revision has cost it rows.
-        self.edited_files = rows.edited_files()
+        self.edited_files = rows.edited_files(homes_of(sweep))
+        self._has_changed = cache(has_changed)
         self.has_same_objectives = all(
             manifest.sweep.get(key) == new.sweep.get(key)
             for key in ("objective", "second_objective")
@@ -75,13 +78,13 @@ class Former:
     def holding(self, part: Any) -> Iterator[HoldingRun]:
         """The runs of a part that hold. One that serves several entries comes once for each."""
         for position, row in enumerate(part.select(_DECIDING).to_pylist()):
-            if row["problem"] in self._problems and self._has_its_files(row):
+            if row["problem"] in self._problems:
                 budgets = self._budgets[row["algorithm"]]
                 budget = budgets[0] if len(budgets) == 1 else self.manifest.budget_in(row)
                 for configuration in self._configurations[row["config_id"]]:
                     entry = self._sweep.entries[configuration.entry]
                     is_alike = budget in entry.budgets and self._would_end_alike(row, entry)
-                    if is_alike and self._can_be_scored(row):
+                    if is_alike and self._has_its_files(row, entry) and self._can_be_scored(row):
                         yield HoldingRun(position, row, configuration, budget)
 
     @cached_property
@@ -149,9 +152,11 @@ class Former:
         is_on_the_clock = entry.budget.seconds or self._sweep.keys.timeout or is_scored
         return [each for each in revised if is_on_the_clock or each not in CLOCK_REVISIONS]
 
-    def _has_its_files(self, row: Row) -> bool:
-        read = ((file["path"], file["checksum"]) for file in row["files_read"] or ())
-        return self.edited_files.isdisjoint(read)
+    def _has_its_files(self, row: Row, entry: Entry) -> bool:
+        return not any(
+            self._has_changed(file["path"], file["checksum"], row["node"], entry.source.folder)
+            for file in row["files_read"] or ()
+        )
 
     def _can_be_scored(self, row: Row) -> bool:
         """It may lack a judgement of its formula, a size or a metric. A failed run needs none."""
@@ -174,6 +179,11 @@ class Former:
         if row["failure"].startswith(SCORE_FAILURE):
             return self.has_same_objectives
         return not names_a_fault(row["failure"])
+
+
+def homes_of(sweep: Sweep) -> dict[str, Path]:
+    """By entry, the folder of its code."""
+    return {name: entry.source.folder for name, entry in sweep.entries.items()}
 
 
 def _same_problems(old: Manifest, new: Manifest) -> set[str]:

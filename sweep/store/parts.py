@@ -203,16 +203,21 @@ class Snapshot:
                     seen.add(row["config_id"])
                     yield row
 
-    def edited_files(self) -> set[tuple[str, str]]:
-        """The path and former checksum of each file that a run has read, and that has changed."""
+    def edited_files(self, homes: dict[str, Path]) -> set[str]:
+        """The files that a run has read, and that have changed. `homes` has each entry's folder."""
         read = set()
-        for table in self.tables(["files_read", "node"]):
+        for table in self.tables(["files_read", "node", "algorithm"]):
             lists = table["files_read"].combine_chunks()
             files = pa.Table.from_struct_array(lists.flatten())
-            files = files.append_column("node", table["node"].take(lists.value_parent_indices()))
-            distinct = files.group_by(["path", "checksum", "node"], use_threads=False).aggregate([])
+            for name in "node", "algorithm":
+                files = files.append_column(name, table[name].take(lists.value_parent_indices()))
+            distinct = files.group_by(files.column_names, use_threads=False).aggregate([])
             read |= set(zip(*distinct.to_pydict().values(), strict=True))
-        return {file[:2] for file in read if has_changed(*file)}
+        return {
+            os.path.normpath(homes.get(entry, Path()) / path)
+            for path, checksum, node, entry in read
+            if has_changed(path, checksum, node, homes.get(entry))
+        }
 
     def table(self) -> pa.Table:
         return pa.concat_tables(self.tables())

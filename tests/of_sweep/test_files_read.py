@@ -1,5 +1,7 @@
 """A file whose path no scan of a plug-in can find still decides its runs."""
 
+import shutil
+
 import pytest
 
 from harness import run_here, write
@@ -106,6 +108,24 @@ def test_a_file_that_is_replaced_or_was_empty_remakes_the_runs(tmp_path, monkeyp
         assert found["iterations"].to_pylist() == [degree] * 3
         if degree == 1:
             change(tmp_path / "tables")
+
+
+def test_a_copied_project_goes_by_its_own_files(tmp_path, monkeypatch, runs_made):
+    listing = "HERE = Path(__file__).parent / 'tables'"
+    original = study(tmp_path, monkeypatch, listing, f"{FOUND}.read_text()").parent
+    write(original / "tables", "1", "degree")
+    run_here(original / "study.toml", original / "out")
+    copy = shutil.copytree(original, tmp_path / "copy")
+
+    def degrees_and_runs_made(source):
+        runs_made.jobs.clear()
+        found = run_here(source, copy / "out").sql("FROM runs WHERE algorithm = 'own'")
+        return set(found["iterations"].to_pylist()), sum(bool(j.run_id) for j in runs_made.jobs)
+
+    assert degrees_and_runs_made(copy / "study.toml") == ({1}, 0)
+    write(copy / "tables", "6", "degree")
+    assert degrees_and_runs_made(copy / "study.toml") == ({6}, 3)
+    assert degrees_and_runs_made(copy / "out") == ({6}, 0)
 
 
 def test_the_metadata_of_an_editable_install_is_no_input(tmp_path, monkeypatch):
