@@ -4,6 +4,7 @@ Imports wait until they are needed, so that the command answers quickly and work
 """
 
 import os
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError, SweepError
@@ -32,6 +33,7 @@ def run(
     *,
     workers: int | None = None,
     address: str | None = None,
+    max_time: str | float | timedelta | None = None,
     report: bool = True,
     quiet: bool = False,
 ) -> "Results":
@@ -53,6 +55,10 @@ def run(
     address : str or None
         The address of a Ray cluster, such as "auto". With None, the variable RAY_ADDRESS gives it,
         and without that a private Ray is started on this machine.
+    max_time : str, float, timedelta or None
+        How long this call may take, such as "2h" or "1h30m". A number counts seconds. The runs
+        stop in time to write the report, and the same call goes on from there. If the time does
+        not even suffice to open the results, that raises `SweepError`.
     report : bool
         Whether to write the report, into `report/` in the results folder.
     quiet : bool
@@ -61,7 +67,7 @@ def run(
     Returns
     -------
     Results
-        The finished sweep.
+        The sweep. Its `is_finished` is False only if `max_time` has stopped it.
 
     Examples
     --------
@@ -81,8 +87,10 @@ def run(
     6
     """
     from sweep.system.machine_faults import stopping_for_faults
+    from sweep.system.time_limit import OutOfTime, Stage, TimeLimit
 
-    with stopping_for_faults("while the sweep was being read"):
+    limit = TimeLimit(max_time)
+    with stopping_for_faults("while the sweep was being read"), limit.within(Stage.REPORT):
         from sweep.spec.files import output_folder
         from sweep.store.inputs import open_sweep
 
@@ -90,25 +98,35 @@ def run(
 
     folder = sweep.default_out if out is None else output_folder(out)
     with stopping_for_faults(f"in the process that writes {folder}"):
-        from sweep.results import Results
-        from sweep.store.method_outputs import without_outputs
-        from sweep.tuning.driver import completed
-        from sweep.tuning.progress import Progress
+        with limit.within(Stage.REPORT):
+            from sweep.results import Results
+            from sweep.store.method_outputs import without_outputs
+            from sweep.tuning.driver import completed
+            from sweep.tuning.progress import Progress
 
-        progress = Progress(quiet)
+            progress = Progress(quiet)
 
-        def complete(sweep: "Sweep") -> Results:
-            with completed(sweep, folder, workers, address, Progress(quiet)) as journal:
-                results = Results(folder)
-                journal.conclude(results)
-            return results
+            def complete(sweep: "Sweep") -> Results:
+                try:
+                    shown = Progress(quiet)
+                    with completed(sweep, folder, workers, address, shown, limit) as journal:
+                        results = Results(folder)
+                        journal.conclude(results)
+                except OutOfTime:
+                    progress.say("The time is nearly up, so the runs stop here.")
+                    return Results(folder)
+                return results
 
-        results = without_outputs(
-            complete, sweep, lambda: open_sweep(file_or_dict), progress.say, folder
-        )
+            results = without_outputs(
+                complete, sweep, lambda: open_sweep(file_or_dict), progress.say, folder
+            )
         if report:
             progress.say("Writing the report.")
-            results.report()
+            try:
+                with limit.within(Stage.REPORT):
+                    results.report()
+            except OutOfTime:
+                progress.say(f"No time is left for that. Write it with: symsweep report {folder}")
     return results
 
 

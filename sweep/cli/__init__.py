@@ -138,13 +138,16 @@ def run_command(
     address: Annotated[
         str | None, typer.Option(metavar="ADDR", help="A Ray cluster, such as auto.")
     ] = None,
+    max_time: Annotated[
+        str | None, _option("TIME", "End within, say, 2h. Exit code 75 if there is more to do.")
+    ] = None,
 ) -> None:
     """Run or resume a sweep, then write its report."""
     from sweep.cli.run import run_and_print
 
     if workers != 0:
         _skip_garbage_collection_at_exit()
-    run_and_print(file, out, workers, address)
+    run_and_print(file, out, workers, address, max_time)
 
 
 @app.command("report")

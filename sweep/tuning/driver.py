@@ -12,6 +12,7 @@ from sweep.store.folder import claim
 from sweep.store.manifest import Compared, Decisions, Manifest
 from sweep.store.parts import Snapshot, Writer
 from sweep.system.interruption import stop_requests, uninterrupted
+from sweep.system.time_limit import Stage, TimeLimit
 from sweep.text.phrases import count
 from sweep.tuning.blocks import Block, note_sooner
 from sweep.tuning.dispatch import Dispatcher
@@ -33,11 +34,16 @@ _NEXT_PHASE = {"search": "race", "race": "confirm", "confirm": "ablation"}
 
 @contextmanager
 def completed(
-    sweep: Sweep, folder: Path, workers: int | None, address: str | None, progress: Progress
+    sweep: Sweep,
+    folder: Path,
+    workers: int | None,
+    address: str | None,
+    progress: Progress,
+    limit: TimeLimit,
 ) -> Iterator[Journal]:
     """Make the runs that the folder lacks, then yield its journal while it is still locked.
 
-    Raises KeyboardInterrupt when told to stop.
+    Raises KeyboardInterrupt when told to stop, and `OutOfTime` when the limit does that.
     """
     executor = Executor(sweep, workers, address)
     with claim(folder, sweep, progress.say) as (manifest, finished), quiet():
@@ -49,7 +55,7 @@ def completed(
         if finished:
             yield _journal_of(finished, sweep, folder, manifest)
             return
-        with stop_requests() as stops, progress:
+        with limit.within(Stage.RUNS), stop_requests() as stops, progress:
             try:
                 driver = Driver(sweep, folder, manifest, progress)
                 driver.run(executor, stops)
