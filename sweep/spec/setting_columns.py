@@ -1,5 +1,6 @@
 """Which column of the results holds each setting. Entries share the column of a name."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sweep.errors import InputError
@@ -13,14 +14,27 @@ class SettingColumns(NamedTuple):
 
 
 def setting_columns(entries: dict[str, Entry]) -> SettingColumns:
-    """A column is renamed where its name is taken, unless two of the user's own settings clash."""
+    kinds = {
+        name: {key: setting.kind for key, setting in entry.columns.items()}
+        for name, entry in entries.items()
+    }
+    return shared_columns(kinds, {name for name in entries if entries[name].method.has_fixed_names})
+
+
+def shared_columns(
+    entries: dict[str, dict[str, str]], with_fixed_names: Collection[str]
+) -> SettingColumns:
+    """From the kind of each entry's settings.
+
+    A column is renamed where its name is taken, unless two of the user's own settings clash.
+    """
     owners: dict[str, tuple[str, str, str]] = {}  # By lower-case name, since SQL ignores case.
     renamed: dict[str, dict[str, str]] = {name: {} for name in entries}
-    for name in sorted(entries, key=lambda name: (entries[name].method.has_fixed_names, name)):
-        for key, setting in entries[name].columns.items():
-            column, kind = key, setting.kind
+    for name in sorted(entries, key=lambda name: (name in with_fixed_names, name)):
+        for key, kind in entries[name].items():
+            column = key
             clashes = owners.get(key.lower(), (key, kind))[:2] != (key, kind)
-            if is_reserved(key) or (clashes and entries[name].method.has_fixed_names):
+            if is_reserved(key) or (clashes and name in with_fixed_names):
                 column = renamed[name][key] = other_name(key, kind)
             first = owners.setdefault(column.lower(), (column, kind, name))
             if first[:2] != (column, kind):

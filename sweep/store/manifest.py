@@ -133,12 +133,12 @@ class Manifest:
         inputs = dict(code.origins)
         taken = code.taken()
         for given in sorted(sweep.files):
-            inputs[given] = _free_name(PurePath(given).name, taken)
+            inputs[given] = free_name(PurePath(given).name, taken)
             taken.append(inputs[given])
         data: dict[str, DataRecord] = {}
         for name, dataset in sorted(sweep.datasets.items()):
             stem = "".join(letter if letter.isalnum() else "-" for letter in name)[:50]
-            split = _free_name(f"split-{stem}.parquet", taken)
+            split = free_name(f"split-{stem}.parquet", taken)
             taken.append(split)
             data[name] = {"split": split, "read": dataset.read, "grouped": dataset.grouped}
         columns = sweep.setting_columns()
@@ -320,7 +320,7 @@ class Manifest:
         return [name for name in self.sweep["problems"] if on_data or name not in self.data]
 
 
-def _free_name(name: str, taken: Iterable[str]) -> str:
+def free_name(name: str, taken: Iterable[str]) -> str:
     """A path in inputs/ that differs from the taken ones, also on a disk that ignores case."""
     while f"inputs/{name}".lower() in map(str.lower, taken):
         name = f"_{name}"
