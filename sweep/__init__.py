@@ -4,6 +4,7 @@ Imports wait until they are needed, so that the command answers quickly and work
 """
 
 import os
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,17 @@ if TYPE_CHECKING:
     from sweep.spec import Sweep
 
 # `SymbolicRegressor` is public too. Listing it would make `import *` need scikit-learn.
-__all__ = ["Budget", "Fitted", "InputError", "Step", "SweepError", "check_algorithm", "load", "run"]
+__all__ = [
+    "Budget",
+    "Fitted",
+    "InputError",
+    "Step",
+    "SweepError",
+    "check_algorithm",
+    "load",
+    "merge",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -127,6 +138,60 @@ def run(
                     results.report()
             except OutOfTime:
                 progress.say(f"No time is left for that. Write it with: symsweep report {folder}")
+    return results
+
+
+def merge(
+    folders: Iterable[str | os.PathLike[str]],
+    out: str | os.PathLike[str],
+    *,
+    report: bool = True,
+    quiet: bool = False,
+) -> "Results":
+    """Join results folders into a new one, as `symsweep merge` does.
+
+    They may differ in their entries, in their problems, and in how far they have come. Any other
+    difference raises `InputError`. They stay as they are, and no code from them is run.
+
+    Parameters
+    ----------
+    folders : list of str or path
+        Two or more results folders.
+    out : str or path
+        A new or empty folder.
+    report : bool
+        Whether to write the report, into `report/` in that folder.
+    quiet : bool
+        Whether to leave out the messages about what was taken.
+
+    Returns
+    -------
+    Results
+        The merged sweep. Unless it `is_finished`, `sweep.run(out)` makes the runs that it lacks.
+
+    Examples
+    --------
+    >>> import sweep
+    >>> document = {"budget": 200, "problems": ["nguyen-1"], "repetitions": 2, "confirm": 0}
+    >>> for name in "abcp", "random":
+    ...     document["algorithms"] = {name: {}}
+    ...     _ = sweep.run(document, name, workers=0, report=False, quiet=True)
+    >>> sweep.merge(["abcp", "random"], "both", report=False, quiet=True).runs.num_rows
+    4
+    """
+    from sweep.analysis.settled_pairs import settled_pairs
+    from sweep.results import Results
+    from sweep.spec.files import expanded, output_folder
+    from sweep.store.merging import merge_folders
+    from sweep.tuning.progress import Progress
+
+    if isinstance(folders, str | os.PathLike):
+        raise InputError('give the folders as a list, as in: sweep.merge(["a", "b"], "both")')
+    folder = output_folder(out)
+    merge_folders(list(map(expanded, folders)), folder, settled_pairs, Progress(quiet).say)
+    results = Results(folder)
+    if report:
+        results.report()
     return results
 
 

@@ -150,6 +150,20 @@ def run_command(
     run_and_print(file, out, workers, address, max_time)
 
 
+@app.command("merge")
+def merge_command(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
+    out: Annotated[Path, _option("DIR", "A new folder.")],
+) -> None:
+    """Join results folders that differ only in their entries, problems or progress, and report."""
+    sweep.merge(folders, out, report=False)
+
+    from sweep.cli.report import report_and_print
+
+    _skip_garbage_collection_at_exit()
+    report_and_print(out)
+
+
 @app.command("report")
 def report_command(folder: Folder) -> None:
     """Print the answer and write DIR/report/. The sweep may still be running."""

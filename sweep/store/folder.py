@@ -116,6 +116,7 @@ def _go_on(folder: Path, sweep: Sweep, new: Manifest, say: Say) -> Claim:
         new.compared = old.compared
         new.finished_runs = old.finished_runs
         new.entries = old.entries
+        new.settings = old.settings  # In the order of the parts that are there.
         new.tuned_on = old.tuned_on
         new.add_versions(old)
         return Claim(new)

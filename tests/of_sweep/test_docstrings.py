@@ -26,6 +26,7 @@ PUBLIC = [
     sweep.SymbolicRegressor,
     sweep.check_algorithm,
     sweep.load,
+    sweep.merge,
     sweep.run,
     Formula,
     Results,
