@@ -37,6 +37,8 @@ WITHOUT_ITS_REPORT = {"sweep.results.Results.report": lambda _: None}
 @pytest.fixture(autouse=True)
 def in_its_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Merging reads no journal, and the answer in it is most of what so small a sweep costs.
+    monkeypatch.setattr("sweep.tuning.study.journal.Journal.conclude", lambda *_: None)
     write(tmp_path, PLUG_IN, "plug.py")
 
 
