@@ -8,7 +8,7 @@ import engine
 from sweep.methods.adapting import Budget
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.ablation import reversions
-from sweep.store.manifest import Compared, Decisions
+from sweep.store.records import Compared, Decisions
 from sweep.tuning.blocks import Block
 from sweep.tuning.phases import tracks_of, tune
 from sweep.tuning.study.sampler import Past

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 from typing import Literal
 
-from sweep.analysis.scores import Scores
+from sweep.analysis.scores import Scores, side_by_side
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Abilities, Settings
 from sweep.spec.objectives import Objective
@@ -117,6 +117,12 @@ class Side:
     def result(self) -> Interval | None:
         """Its score, unless that only stands in for failed runs."""
         return None if self.spending.all_failed else self.score
+
+
+def scores_of(sides: dict[str, Side]) -> dict[str, Scores]:
+    """Those that have any, ready to be set against each other."""
+    scores = {name: side.scores for name, side in sides.items() if side.scores}
+    return dict(zip(scores, side_by_side(list(scores.values())), strict=True))
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ SELECT algorithm, count(*) AS runs, max(cpu_seconds) AS longest_seconds,
 FROM counted GROUP BY algorithm
 """
 _CPUS = """
-SELECT cpu_model, count(*) AS runs FROM counted WHERE cpu_model IS NOT NULL
+SELECT cpu_model, count(*) AS runs
+FROM (FROM counted UNION ALL FROM confirmation WHERE role = 'contender') WHERE cpu_model IS NOT NULL
 GROUP BY ALL ORDER BY runs DESC, cpu_model
 """
 

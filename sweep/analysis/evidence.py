@@ -1,6 +1,5 @@
 """Works out the answer from the rows that count."""
 
-import itertools
 import json
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,7 +7,6 @@ from collections.abc import Callable
 from sweep.analysis import verdicts
 from sweep.analysis.answer import (
     Answer,
-    Comparison,
     EntryAnswer,
     Failure,
     Judgement,
@@ -16,17 +14,20 @@ from sweep.analysis.answer import (
     Role,
     Search,
     Side,
+    scores_of,
 )
-from sweep.analysis.conditions import Conditions, differing
+from sweep.analysis.comparisons import find_comparisons
+from sweep.analysis.conditions import Conditions
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
 from sweep.analysis.front import find_front
 from sweep.analysis.ranks import rank_entries
-from sweep.analysis.scores import ScoreReader, Scores, scores_sql, without_a_result
+from sweep.analysis.scores import ScoreReader, Scores, scores_sql, side_by_side, without_a_result
 from sweep.analysis.standings import find_standings
 from sweep.methods.method import Settings
 from sweep.spec.columns import Row
-from sweep.store.manifest import Favourite, Manifest
+from sweep.store.manifest import Manifest
+from sweep.store.records import Favourite
 
 _ROLES: tuple[Role, ...] = "winner", "baseline"
 _MOST_FAILURES = 20
@@ -39,10 +40,6 @@ _STAGES = """
 SELECT algorithm, trial, coalesce(round, 0) AS stage, fsum(score) AS total, count(*) AS runs,
        count(failure) AS failed
 FROM counted WHERE phase IN ('search', 'race') GROUP BY ALL ORDER BY ALL
-"""
-_CONTENDING = f"""
-SELECT config_id, problem, {scores_sql()}
-FROM confirmation WHERE list_contains($ids, config_id) GROUP BY ALL ORDER BY problem
 """
 _FAILURES = """
 SELECT algorithm, failure, count(*) AS runs, min(run_id) AS run_id
@@ -77,7 +74,7 @@ def find_answer(
         failed_runs=sum(failure.runs for failure in failures),
         failures=failures[:_MOST_FAILURES],
         entries=entries,
-        comparisons=evidence.comparisons(entries, contenders),
+        comparisons=find_comparisons(database, manifest, entries),
         ranking=evidence.ranking(contenders) if all_confirmed and len(entries) > 1 else None,
         standings=find_standings(database, contenders) if all_confirmed else {},
         cpus=evidence.conditions.cpus,
@@ -103,16 +100,11 @@ class _Evidence:
         self._manifest = manifest
         self._objective = manifest.objective
         self._problems = sorted(manifest.problems_of("confirm"))
-        self._trials = _grouped([trial for trial in database.trials() if trial["complete"]])
+        self._trials = _by_entry([trial for trial in database.trials() if trial["complete"]])
         stages = database.rows(_STAGES)
-        self._stages = _grouped(list(filter(self._was_asked_for, stages)))
+        self._stages = _by_entry(list(filter(self._was_asked_for, stages)))
         self._runs_not_asked_for = sum(s["runs"] for s in stages if not self._was_asked_for(s))
-        self._looks = {  # Of the pairs of entries that took more than the first.
-            frozenset(pair["entries"]): pair["repetitions"]
-            for pair in manifest.compared or []
-            if pair["budget"] == manifest.budget.evaluations
-        }
-        self._confirmation = _grouped(database.rows(_CONFIRMATION))
+        self._confirmation = _by_entry(database.rows(_CONFIRMATION))
         self._leaders = {name: self._leader(name) for name in manifest.entries}
         ids = {name: [each["baseline_id"] or ""] for name, each in manifest.entries.items()}
         for name, leader in self._leaders.items():
@@ -152,7 +144,7 @@ class _Evidence:
             contender = winner if role == "winner" else baseline
             sides = winner, baseline
             ablation = find_ablation(self._database, self._manifest, name, sides, judgement)
-            front = find_front(self._database, self._manifest, name, baseline)
+            front = find_front(self._database, self._manifest, name, baseline, judgement)
         return EntryAnswer(
             name=name,
             use=defined["use"],
@@ -174,33 +166,8 @@ class _Evidence:
             attempts=described["attempt"],
         )
 
-    def comparisons(
-        self, entries: dict[str, EntryAnswer], contenders: dict[str, Side]
-    ) -> list[Comparison]:
-        """Each pair of entries, by their contenders."""
-        scores = self._contending(contenders) if len(contenders) == len(entries) else None
-        if scores is None:  # Holm's correction needs them all.
-            pairs = itertools.combinations(sorted(entries), 2)
-            return [
-                Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs
-            ]
-        longest = {name: own[max(own)] for name, own in scores.items()}
-
-        def against(own: str, other: str) -> Scores:
-            return scores[own][self._looks.get(frozenset((own, other)), min(scores[own]))]
-
-        return [
-            Comparison(
-                entries[a],
-                entries[b],
-                judgement,
-                differing([contenders[a].task, contenders[b].task]),
-            )
-            for a, b, judgement in verdicts.judge_entries(longest, self._objective, against)
-        ]
-
     def ranking(self, contenders: dict[str, Side]) -> Ranking:
-        scores = {name: side.scores.runs for name, side in contenders.items() if side.scores}
+        scores = {name: each.runs for name, each in scores_of(contenders).items()}
         origins = {problem: self._manifest.origins[problem] for problem in self._problems}
         seen = [problem for problem in origins if self._manifest.has_tuned_on(problem)]
         return rank_entries(scores, origins, seen, self._objective)
@@ -212,26 +179,6 @@ class _Evidence:
             return None
         made = self._database.counted_runs() - self._runs_not_asked_for
         return runs + max(sum(filter(None, planned)) - made, 0)
-
-    def _contending(self, contenders: dict[str, Side]) -> dict[str, dict[int, Scores]] | None:
-        """By entry, its contender's scores at each look that a pair needs, once all are in."""
-        looks = self._manifest.sweep["looks"]["confirm"]
-        if len(looks) == 1 or len(contenders) == 1:
-            return {
-                name: {looks[0]: side.scores} for name, side in contenders.items() if side.scores
-            }
-        if self._manifest.compared is None:
-            return None
-        ids = [side.config_id for side in contenders.values()]
-        groups = _grouped(self._database.rows(_CONTENDING, {"ids": ids}), "config_id")
-        scores: dict[str, dict[int, Scores]] = defaultdict(dict)
-        for name, side in contenders.items():
-            reader = ScoreReader(self._manifest, name)
-            for look in {looks[0], *(each for pair, each in self._looks.items() if name in pair)}:
-                if (found := reader.at_look(groups[side.config_id], name, "confirm", look)) is None:
-                    return None
-                scores[name][look] = found
-        return scores
 
     def _side(
         self,
@@ -301,7 +248,7 @@ class _Evidence:
             if (found := reader.at_look(groups, f"the {role}", "confirm", look)) is None:
                 return {}
             scores[role] = found
-        return scores
+        return dict(zip(scores, side_by_side(list(scores.values())), strict=True))
 
     def _is_raced(self, name: str) -> bool:
         rounds = [s for s in self._stages[name] if s["stage"] and s["trial"] is not None]
@@ -348,8 +295,8 @@ class _Evidence:
         return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]
 
 
-def _grouped(rows: list[Row], column: str = "algorithm") -> dict[str, list[Row]]:
+def _by_entry(rows: list[Row]) -> dict[str, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row[column]].append(row)
+        groups[row["algorithm"]].append(row)
     return groups

@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from sweep.analysis import stats, verdicts
-from sweep.analysis.answer import Judgement, OnTheFront, Reliability, Side
+from sweep.analysis.answer import Interval, Judgement, OnTheFront, Reliability, Side
 from sweep.analysis.database import Database
-from sweep.analysis.scores import ScoreReader, Scores, scores_sql
+from sweep.analysis.scores import ScoreReader, Scores, scores_sql, side_by_side
 from sweep.spec.columns import SCORE_COLUMNS, Row
 from sweep.spec.objectives import Objective
 from sweep.store.manifest import Manifest
@@ -19,8 +19,13 @@ FROM counted WHERE phase = 'confirm' AND algorithm = $entry GROUP BY ALL ORDER B
 """
 
 
-def find_front(database: Database, manifest: Manifest, name: str, base: Side) -> list[OnTheFront]:
-    """Among the chosen trials and the baseline. It is empty until all their runs are in."""
+def find_front(
+    database: Database, manifest: Manifest, name: str, base: Side, verdict: Judgement
+) -> list[OnTheFront]:
+    """Among the chosen trials and the baseline. It is empty until all their runs are in.
+
+    `verdict` is the winner's, which stands as it is.
+    """
     chosen = manifest.track(name)["decided"].get("front")
     if not chosen:
         return []
@@ -32,29 +37,28 @@ def find_front(database: Database, manifest: Manifest, name: str, base: Side) ->
         for group in database.rows(_SCORES.format(scores=scores_sql(column)), {"entry": name}):
             groups[group["config_id"]].append(group)
         reader = ScoreReader(manifest, name, index)
-        for each in varied:
-            found = reader.at_look(groups[each], "them", "confirm", chosen[0]["repetitions"])
-            if found is None:
-                return []
-            scores[each].append(found)
+        look = chosen[0]["repetitions"]
+        found = [reader.at_look(groups[each], "them", "confirm", look) for each in varied]
+        if not all(found):
+            return []
+        for each, own in zip(varied, side_by_side(list(filter(None, found))), strict=True):
+            scores[each].append(own)
 
     judged = against_baseline(base.config_id, scores, objectives)
+    if (winner := chosen[0]["config_id"]) != base.config_id:
+        judged[winner][objectives[0].name] = verdict
     reliable = [each for each in varied if not _is_failing(groups[each])]
-    costs = [
-        [o.rank(s.mean()) for o, s in zip(objectives, scores[c], strict=True)] for c in reliable
+    members = [
+        OnTheFront(each, varied[each], _means(scores[each], objectives), judged[each])
+        for each in reliable
     ]
-    return [
-        OnTheFront(
-            each,
-            varied[each],
-            {
-                o.name: verdicts.mean_score(s, o)
-                for o, s in zip(objectives, scores[each], strict=True)
-            },
-            judged[each],
-        )
-        for each in (reliable[at] for at in front_of(np.reshape(costs, (-1, 2))))
-    ]
+    costs = [[o.rank(member.scores[o.name].value) for o in objectives] for member in members]
+    return [members[at] for at in front_of(np.reshape(costs, (-1, 2)))]
+
+
+def _means(scores: list[Scores], objectives: list[Objective]) -> dict[str, Interval]:
+    pairs = zip(objectives, scores, strict=True)
+    return {objective.name: verdicts.mean_score(each, objective) for objective, each in pairs}
 
 
 def against_baseline(

@@ -18,7 +18,10 @@ from sweep.text.phrases import settings_text
 Wanted = str | Settings
 
 _SHARED_RUNS = f"""
-WITH chosen AS (FROM counted WHERE list_contains($phases, phase))
+WITH chosen AS (
+    FROM confirmation WHERE $confirmed
+    UNION ALL FROM counted WHERE phase IN ('search', 'race') AND NOT $confirmed
+)
 SELECT problem, first(algorithm) AS algorithm, {scores_sql()}
 FROM (FROM chosen WHERE config_id = $own) SEMI JOIN (FROM chosen WHERE config_id = $other)
      USING (problem, phase, repetition)
@@ -37,22 +40,34 @@ def compare_pair(findings: Findings, first: Wanted, second: Wanted) -> dict[str,
     looks = sweep["looks"]["confirm"]
     repetitions = min(entry["repetitions"] for entry in sweep["algorithms"].values())
     for confirmed, fewest in ((True, looks[0]), (False, repetitions)):
-        phases = ["confirm"] if confirmed else ["search", "race"]
+        problems = findings.manifest.problems_of("confirm" if confirmed else "search")
         sides = {
             name: findings.database.rows(
-                _SHARED_RUNS, {"own": own, "other": other, "phases": phases}
+                _SHARED_RUNS, {"own": own, "other": other, "confirmed": confirmed}
             )
             for name, (own, other) in zip(pair, itertools.permutations(pair.values()), strict=True)
         }
         groups = sides["first"]
         shared = min((len(group["scores"]) for group in groups), default=0)
-        if len(groups) == len(findings.manifest.problems_of(phases[0])) and shared >= fewest:
+        if len(groups) == len(problems) and shared >= fewest:
+            share = 1.0
             if confirmed:
-                shared = max(look for look in looks if look <= shared)
-            judgement = _judge(findings, sides, shared, share_of(looks, shared) if confirmed else 1)
+                shared = _look_of(findings, pair) or max(look for look in looks if look <= shared)
+                names = (each[0]["algorithm"] for each in sides.values())
+                share = share_of(looks, shared) / max(map(findings.manifest.questions, names))
+            judgement = _judge(findings, sides, shared, share)
             runs = shared * len(groups)
             return {**pair, **asdict(judgement), "confirmed": confirmed, "runs": runs}
     raise InputError("these two configurations have not both finished the same phase.")
+
+
+def _look_of(findings: Findings, pair: dict[str, str]) -> int | None:
+    """The look at which the answer has compared these two, if they are contenders."""
+    for each in findings.conclusions.comparisons:
+        sides = each.first.contender, each.second.contender
+        if {side.config_id for side in sides if side} == set(pair.values()):
+            return each.judgement.repetitions
+    return None
 
 
 def _judge(

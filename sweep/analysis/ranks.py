@@ -32,6 +32,7 @@ def rank_entries(
     """
     names = sorted(scores)
     costs = np.column_stack([objective.sign * scores[name].mean(axis=1) for name in names])
+    costs /= objective.magnitude(costs)
     mean_ranks = dict(zip(names, _ranks(costs).mean(axis=0).tolist(), strict=True))
     order = sorted(names, key=mean_ranks.__getitem__)
 

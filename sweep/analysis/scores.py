@@ -26,6 +26,7 @@ from sweep.spec.objectives import WORST_SCORE, Objective, log_errors
 from sweep.store.manifest import Manifest
 
 _HUGE = 1e100  # It stands for an error that is not finite.
+_RELATIVE_ROUNDING = 1e-13
 
 UNDEFINED = "count(*) FILTER (failure IS NULL AND test_nmse IS NULL) AS undefined"
 
@@ -34,6 +35,7 @@ def scores_sql(column: str = "score") -> str:
     """What a `ScoreReader` needs of a configuration's runs on one problem."""
     return f"""
     list({column} ORDER BY round NULLS FIRST, repetition) AS scores,
+    list(failure IS NOT NULL ORDER BY round NULLS FIRST, repetition) AS failures,
     count(*) AS runs, count(failure) AS failed, {UNDEFINED},
     list(list_prepend(test_nmse, test_nmse_without) ORDER BY repetition)
         FILTER (test_nmse_without IS NOT NULL) AS errors
@@ -83,6 +85,8 @@ class Scores:
     never_worked: tuple[str, ...] = ()  # What the sides are called of which no run has a result.
     worst: float | None = WORST_SCORE  # Of one configuration's, if the objective has one.
     share: float = 1.0  # The part of the 5% that a verdict on these may use: see `spec/looks.py`.
+    # Where the objective has no worst score: its sign at each failed run, and 0 at the others.
+    unscored: Floats | None = None
 
     def called(self, name: str) -> "Scores":
         """One configuration's, under the name that a verdict has for it."""
@@ -104,12 +108,14 @@ class Scores:
                 assumed=self.row_luck.assumed + other.row_luck.assumed,
             )
         repetitions = min(self.repetitions, other.repetitions)
-        own, others = self.runs[:, :repetitions], other.runs[:, :repetitions]
+        pair = side_by_side([self._first(repetitions), other._first(repetitions)])
+        own, others = (each.runs for each in pair)
         is_clipped = ((own == self.worst) != (others == other.worst)).any(axis=1)
         clipped = frozenset(itertools.compress(self.problems, is_clipped))
         never_worked = self.never_worked + other.never_worked
         share = min(self.share, other.share)
-        return Scores(own - others, self.problems, luck, clipped, never_worked, share=share)
+        differences = np.where(np.isclose(own, others, _RELATIVE_ROUNDING, 0), 0.0, own - others)
+        return Scores(differences, self.problems, luck, clipped, never_worked, share=share)
 
     def on(self, problem: str) -> "Scores":
         """Each problem is tested alone, at 5%."""
@@ -123,7 +129,26 @@ class Scores:
     def _of(self, positions: NDArray[np.intp], problems: list[str]) -> "Scores":
         luck = self.row_luck and RowLuck._make(each[positions] for each in self.row_luck)
         clipped = self.clipped.intersection(problems)
-        return Scores(self.runs[positions], problems, luck, clipped, (), self.worst, self.share)
+        unscored = None if self.unscored is None else self.unscored[positions]
+        runs = self.runs[positions]
+        return Scores(runs, problems, luck, clipped, (), self.worst, self.share, unscored)
+
+    def _first(self, repetitions: int) -> "Scores":
+        unscored = None if self.unscored is None else self.unscored[:, :repetitions]
+        return replace(self, runs=self.runs[:, :repetitions], unscored=unscored)
+
+
+def side_by_side(compared: Sequence[Scores]) -> list[Scores]:
+    """With each run that failed without a score as bad as the worst of them all on its problem."""
+    failures = [each.unscored for each in compared if each.unscored is not None]
+    sign = np.sign(sum(each.sum() for each in failures))
+    if not sign:
+        return list(compared)
+    worst = sign * (sign * np.hstack([each.runs for each in compared])).max(axis=1, keepdims=True)
+    return [
+        replace(each, runs=np.where(unscored, worst, each.runs))
+        for each, unscored in zip(compared, failures, strict=True)
+    ]
 
 
 class TableRuns(NamedTuple):
@@ -199,6 +224,8 @@ class ScoreReader:
         """The first so many on each problem. `name` is what a verdict calls the configuration."""
         manifest, objective = self._manifest, self._objective
         groups = [group | {"scores": group["scores"][:repetitions]} for group in groups]
+        worst = objective.worst(manifest.budget_of(self._entry))
+        failures = np.array([group["failures"][:repetitions] for group in groups], float)
         luck = None
         if objective.needs_test_rows and manifest.data:
             luck = row_luck([_table_runs(manifest, group) for group in groups])
@@ -208,7 +235,8 @@ class ScoreReader:
             [group["problem"] for group in groups],
             luck,
             never_worked=() if has_results else (name,),
-            worst=objective.worst(manifest.budget_of(self._entry)),
+            worst=worst,
+            unscored=objective.sign * failures if worst is None else None,
         )
 
     def at_look(self, groups: Sequence[Row], name: str, phase: str, look: int) -> Scores | None:

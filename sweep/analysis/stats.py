@@ -42,11 +42,13 @@ def from_moments(
     counts: ArrayLike,
     of_rows: tuple[ArrayLike, ArrayLike] | None = None,
     share: float = 1.0,
+    magnitude: float = 1.0,
 ) -> Estimate:
     """`stratified_mean`, from each stratum's mean, sample variance and size.
 
     `of_rows` has further variances of the means' sum, and their degrees of freedom.
     `share` is this test's part of the 5%. A smaller one widens the interval, and raises p.
+    The tolerances for rounding are shares of `magnitude`.
     """
     value, sizes = math.fsum(means) / len(means), np.asarray(counts)
     if sizes.min() < 2:
@@ -54,12 +56,13 @@ def from_moments(
     row_variances, row_freedoms = of_rows or ([], [])
     shares = np.append(np.asarray(variances) / sizes, row_variances) / len(means) ** 2
     error = math.sqrt(shares.sum())
-    if error < _NO_SPREAD:
+    if error < _NO_SPREAD * magnitude:
         # Nothing varies from seed to seed, so there is no t test. On few seeds that happens by
         # chance too, and at most as often as tosses of a coin all agree.
-        agreeing = 1.0 if abs(value) < ROUNDING else 2.0 ** (1 - int(sizes.min()))
+        value = 0.0 if abs(value) < ROUNDING * magnitude else value
+        agreeing = 2.0 ** (1 - int(sizes.min())) if value else 1.0
         return Estimate(value, value, value, min(agreeing / share, 1.0), 0.0)
-    freedom = shares.sum() ** 2 / (shares**2 / np.append(sizes - 1, row_freedoms)).sum()
+    freedom = 1 / ((shares / shares.sum()) ** 2 / np.append(sizes - 1, row_freedoms)).sum()
     margin = float(stdtrit(freedom, 1 - share * ALPHA / 2)) * error
     p = min(2 * float(stdtr(freedom, -abs(value) / error)) / share, 1.0)
     row_error = math.sqrt(shares[len(sizes) :].sum())
@@ -128,7 +131,7 @@ def repetitions_to_settle(estimate: Estimate, repetitions: int, comparisons: int
 
     None where no number would, as when the luck of a table's rows alone can explain it.
     """
-    if abs(estimate.value) < ROUNDING or not math.isfinite(estimate.error):
+    if abs(estimate.value) <= ROUNDING * estimate.error or not math.isfinite(estimate.error):
         return None
     if estimate.error == 0:  # Enough seeds that their agreeing is no chance.
         return math.floor(math.log2(comparisons / ALPHA)) + 2

@@ -40,7 +40,8 @@ def judge(
     `others` holds the p-values of the comparisons that Holm's correction has to allow for, sorted.
     """
     found, p, verdict, effect, negligible = _test(differences, objective, others)
-    is_random = np.ptp(differences.runs, axis=1).max() > stats.ROUNDING or found.row_error > 0
+    rounding = stats.ROUNDING * objective.magnitude(differences.runs)
+    is_random = np.ptp(differences.runs, axis=1).max() > rounding or found.row_error > 0
     ends = finite_ends(found.low, found.high)
     difference = Difference(found.value, *ends, p if is_random else None)
     repetitions = differences.repetitions
@@ -73,7 +74,7 @@ def judge(
 def is_settled(differences: Scores, objective: Objective) -> bool:
     """Whether further seeds are needless: the verdict is beyond doubt, or cannot matter."""
     found = estimate(differences, objective)
-    always_ties = found.error == 0 and abs(found.value) < stats.ROUNDING
+    always_ties = found.error == found.value == 0
     return found.p < _BEYOND_DOUBT or always_ties or is_negligible(found, objective)
 
 
@@ -115,14 +116,14 @@ def estimate(differences: Scores, objective: Objective) -> stats.Estimate:
     """The mean difference, with an interval that covers the luck of seeds and of rows."""
     if objective.is_rate:
         return stats.paired_rates(differences.runs, differences.share)
-    return _mean(differences)._replace(is_bound=not differences.clipped)
+    return _mean(differences, objective)._replace(is_bound=not differences.clipped)
 
 
 def mean_score(scores: Scores, objective: Objective) -> Interval:
     """One configuration's, with such an interval."""
     if objective.is_rate:
         return Interval(*stats.rate_interval(float(scores.runs.sum()), scores.runs.size))
-    value, low, high = _mean(replace(scores, share=1.0))[:3]
+    value, low, high = _mean(replace(scores, share=1.0), objective)[:3]
     return Interval(value, *finite_ends(low, high))
 
 
@@ -142,12 +143,12 @@ def finite_ends(low: float, high: float) -> tuple[float | None, float | None]:
     return (low, high) if math.isfinite(low) else (None, None)
 
 
-def _mean(scores: Scores) -> stats.Estimate:
+def _mean(scores: Scores, objective: Objective) -> stats.Estimate:
     problems, size = scores.runs.shape
     variances = scores.runs.var(axis=1, ddof=1) if size > 1 else np.zeros(problems)
     moments = scores.runs.mean(axis=1).tolist(), variances, [size] * problems
     if scores.row_luck is None:
-        return stats.from_moments(*moments, share=scores.share)
+        return stats.from_moments(*moments, None, scores.share, objective.magnitude(scores.runs))
     of_rows = (scores.row_luck.variances(way) for way in (-1, 1))
     down, up = (stats.from_moments(*moments, each, scores.share) for each in of_rows)
     towards_0 = down if down.value > 0 else up
@@ -167,7 +168,7 @@ def _test(differences: Scores, objective: Objective, others: engine.Floats) -> _
         return _Test(found, p, "cannot tell", bound, is_negligible=True)
     verdict = stats.verdict(found.value, p, objective.is_maximised)
     effect = objective.effect(*found[:3])
-    if verdict == "cannot tell" and found.error == 0 and abs(found.value) > stats.ROUNDING:
+    if verdict == "cannot tell" and found.error == 0 and found.value:
         effect += ", but so few seeds can agree by chance"
     elif verdict == "cannot tell" and found.p < stats.ALPHA:
         effect += ", which is too little once all the comparisons are allowed for"

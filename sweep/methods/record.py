@@ -113,3 +113,6 @@ OUTCOME = _columns(Outcome)
 
 def columns_with(trait: Trait) -> list[str]:
     return [name for name, column in OUTCOME.items() if trait in column.traits]
+
+
+NO_HITS: Any = dict.fromkeys(columns_with(HITS))  # For a problem on which they mean nothing.

@@ -119,7 +119,7 @@ def _shade(axes: Axes, findings: Findings, x: Any, y: Any, scores: Any) -> None:
     known = scores[~np.isnan(scores)]
     low, high = (known.min(), known.max()) if known.size else (0.0, 0.0)
     # A range no narrower than the margin, so that a flat surface looks flat.
-    spare = max(2 * objective.margin - (high - low), 1e-6) / 2
+    spare = max(2 * objective.margin - (high - low), 1e-6 * objective.magnitude([low, high])) / 2
     bounds = objective.in_units(np.linspace(low - spare, high + spare, _SHADES + 1))
     look: Any = {
         "cmap": "viridis_r" if objective.is_maximised else "viridis",

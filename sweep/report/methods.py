@@ -232,8 +232,8 @@ def _confirmation(findings: Findings) -> list[Sentence]:
     if any(entry.front for entry in entries):
         parts.append(
             f"Up to {MOST_ON_A_FRONT - 1} further trials along the front of the two objectives "
-            f"had {looks[0]} such runs. Their verdicts against the baseline had half of the "
-            "5%, with Holm's correction."
+            "had as many runs as the winner. Their verdicts against the baseline had half of "
+            "each look's share, with Holm's correction, and the winner's had the other half."
         )
     if not (two_sided or pairs):
         return parts

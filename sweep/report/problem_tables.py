@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from sweep.analysis import verdicts
+from sweep.analysis.answer import scores_of
 from sweep.analysis.by_problem import Place, places
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import scope
@@ -45,8 +47,9 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
         [entry] = entries.values()
         sides = {entry.name_of(side): side for side in entry.sides}
     rows = []
+    scores = scores_of(sides).values()
     for problem in answer.problems:
-        found = places([s.scores.on(problem) for s in sides.values() if s.scores], objective)
+        found = places([each.on(problem) for each in scores], objective)
         shares = [
             side.failed[problem] * len(answer.problems) / side.spending.runs
             for side in sides.values()
@@ -62,7 +65,7 @@ def main_table(findings: Findings, series: list[Series]) -> Table:
         caption.append(f"† marks one that is worse than the best in a paired test at 5%{holm}.")
     if any(any(side.failed.values()) for side in sides.values()):
         caption.append(_FAILURES)
-    means = [side.score.value for side in sides.values() if side.score]
+    means = [verdicts.mean_score(each, objective).value for each in scores]
     shares = [sum(side.failed.values()) / side.spending.runs for side in sides.values()]
     total = ["all problems", *_with_failures(_with_the_best(objective, means), shares)]
     totals = [total] if len(rows) > 1 else []

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 import engine
-from sweep.analysis.answer import Answer
+from sweep.analysis.answer import Answer, scores_of
 from sweep.analysis.failure_sentences import failed_contenders
 from sweep.analysis.findings import Findings
 from sweep.analysis.rank_sentences import NO_CLAIM
@@ -73,13 +73,11 @@ def _charts(answer: Answer) -> Iterator[Chart]:
 
 def gaps_to_the_best(answer: Answer) -> dict[str, engine.Floats]:
     """By entry: how far its mean score lies behind the best entry's, on each problem."""
-    costs = {
-        name: answer.objective.sign * side.scores.runs.mean(axis=1)
-        for name, side in answer.contenders.items()
-        if side.scores
-    }
+    scores = scores_of(answer.contenders)
+    costs = {name: answer.objective.sign * each.runs.mean(axis=1) for name, each in scores.items()}
+    unit = answer.objective.magnitude(list(costs.values()))
     best = np.min(list(costs.values()), axis=0)
-    return {name: rounded(each - best) for name, each in costs.items()}
+    return {name: unit * rounded((each - best) / unit) for name, each in costs.items()}
 
 
 def _label(answer: Answer, name: str) -> str:
@@ -91,7 +89,7 @@ def _label(answer: Answer, name: str) -> str:
 def _draw_profile(axes: Axes, answer: Answer) -> drawing.Legend:
     gaps = gaps_to_the_best(answer)
     objective = answer.objective
-    end = 1.05 * max(*(each.max() for each in gaps.values()), objective.margin, 1e-9)
+    end = 1.05 * max(*(each.max() for each in gaps.values()), objective.margin) or 1.0
     handles = {}
     for number, (name, each) in enumerate(gaps.items()):
         steps = np.unique([0, *each, end])

@@ -69,6 +69,9 @@ class Entry:
         self.fixed, self.space = self._read({key: table[key] for key in table.keys() - own_keys})
         with at("forbidden"):
             self._rules = [Rule(text, self.settings) for text in own.forbidden]
+            for key, text in sorted(each for rule in self._rules for each in rule.texts):
+                with at(key):  # A mistyped choice would forbid nothing.
+                    self._setting(key).convert([text] if self.settings[key].is_list else text)
         self.grid = None if keys.effort and self.space.dimensions else self._enumerate(keys.trials)
         size = None if self.grid is None else len(self.grid)
         self.search = effort.plan_search(keys, task, size, self.budgets)

@@ -47,6 +47,7 @@ class Rule:
     def __init__(self, text: str, known: Collection[str]) -> None:
         self.text = text
         self.names: set[str] = set()
+        self.texts: set[tuple[str, str]] = set()  # Each with the setting that it is compared to.
         self._known = known
         if len(text) > _LONGEST:
             raise InputError(f"a rule has more than {_LONGEST} characters. Split it.")
@@ -87,8 +88,15 @@ class Rule:
                 values, join = list(map(self._read, items)), all if type(word) is ast.And else any
                 return lambda settings: join(_is_true(value(settings)) for value in values)
             case ast.Compare(left, signs, others) if all(type(s) in _COMPARISONS for s in signs):
+                self._note_texts([left, *others])
                 return _chain(list(map(self._read, [left, *others])), signs)
         raise InputError(f"{ast.unparse(node)!r} has no place in a rule. {_GRAMMAR}")
+
+    def _note_texts(self, sides: list[ast.expr]) -> None:
+        names = [side.id for side in sides if isinstance(side, ast.Name)]
+        nodes = (node for side in sides for node in ast.walk(side))
+        values = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        self.texts |= {(name, each) for name in names for each in values if isinstance(each, str)}
 
     def _named(self, name: str) -> _Value:
         if name not in self._known:

@@ -70,7 +70,13 @@ class Objective:
 
     def rank(self, score: float) -> float:
         """Lower is better."""
+        if self.scale == "plain":
+            return float(f"{self.sign * score:.{_DECIMALS}e}")
         return round(self.sign * score, _DECIMALS)
+
+    def magnitude(self, scores: Any) -> float:
+        """What tolerances for rounding are a share of. A plain score can be of any size."""
+        return (float(np.abs(scores).max()) or 1.0) if self.scale == "plain" else 1.0
 
     @property
     def margin(self) -> float:
@@ -109,7 +115,8 @@ class Objective:
             unit = {"ratio": " times", "rate": " points", "plain": ""}[self.scale]
             return f"{size(x)}{unit} {'higher' if x > 0 else 'lower'}"
 
-        text = f"{self.label} {'tied' if abs(value) < 1e-9 else signed(value)}"
+        is_tied = abs(value) < 1e-9 * self.magnitude([value, *ends])
+        text = f"{self.label} {'tied' if is_tied else signed(value)}"
         if not ends:
             return f"{text} (no interval from one run a problem)"
         if low == high:

@@ -96,7 +96,7 @@ class Sweep:
         per_problem = {
             "search": search.trials * search.repetitions,
             "race": race,
-            "confirm": sides * self.looks["confirm"][-1] + others * self.looks["confirm"][0],
+            "confirm": (sides + others) * self.looks["confirm"][-1],
             "ablation": self._ablated(entry) * self.looks["ablation"][-1],
         }
         runs = {phase: n * len(self.problems_of(phase)) for phase, n in per_problem.items()}

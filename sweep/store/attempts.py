@@ -53,13 +53,13 @@ def count_attempts(formers: list[Former], new: Manifest) -> dict[str, Predecesso
 
 
 def _predecessor(name: str, formers: list[Former], new: Manifest) -> Predecessor | None:
-    """The latest entry of its name. Or else one with its code that is gone: it was renamed."""
+    """The latest entry of its name. Or else one of its class that is gone: it was renamed."""
     for former in formers:
         old = former.manifest
         if name in old.entries:
             return Predecessor(former, name)
         gone = [each for each in old.entries if each not in new.entries]
-        alike = [each for each in gone if code_of(old, each) == code_of(new, name)]
+        alike = [each for each in gone if code_of(old, each)[0] == code_of(new, name)[0]]
         same = [each for each in alike if _alone(old.sweep, each) == _alone(new.sweep, name)]
         if alike:
             latest = max(same or alike, key=lambda each: old.entries[each]["attempt"])

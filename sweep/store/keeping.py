@@ -15,9 +15,10 @@ A run without a place stays in `earlier/`, from where a later change can bring i
 import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
-from sweep.methods.record import HITS, columns_with
+from sweep.errors import InputError
+from sweep.methods.record import NO_HITS, Outcome
 from sweep.spec import Entry, Sweep, ids
 from sweep.spec.columns import PHASES, SCORE_COLUMNS, Row
 from sweep.spec.scoring import Unscorable
@@ -38,6 +39,8 @@ class Keeper:
         self.runs_kept: Counter[Former] = Counter()  # Known once `copies` is exhausted.
         self._problems = {phase: set(sweep.problems_of(phase)) for phase in PHASES}
         self._with_hits = set(new.problems_with_success)
+        self._has_scored = False  # Whether new objectives have, and if not, why.
+        self._unscorable: Unscorable | None = None
         self._predecessors = count_attempts(formers, new)
         self._trials = KeptTrials(sweep, formers, new)
         self._rounds = {
@@ -59,6 +62,8 @@ class Keeper:
                         changes.append((run.position, place | self._figures(part, run, former)))
                 self.runs_kept[former] += len({position for position, _ in changes})
                 yield copy_rows(part, changes, schema, self._new.settings)
+        if self._unscorable and not self._has_scored:
+            raise InputError(f"the objective scores no run, so nothing changes: {self._unscorable}")
 
     def _place(self, run: HoldingRun, old: Manifest) -> Row | None:
         """The columns that say where a run belongs, or None where the sweep has no place for it."""
@@ -128,17 +133,18 @@ class Keeper:
 
     def _figures(self, part: Any, run: HoldingRun, former: Former) -> Row:
         """Its scores under other objectives, and no hits where those are no longer counted."""
-        figures: Row = {}
-        if not former.has_same_objectives:
-            scoring = self._sweep.scoring
-            figures |= dict.fromkeys(SCORE_COLUMNS) | scoring.of_a_failure(run.budget)
-            if run.row["status"] == "ok":
-                try:
-                    figures |= scoring.scored(outcome_at(part, run.position))
-                except Unscorable as error:
-                    figures |= {"status": "failed", "failure": error.failure}
-        if run.row["problem"] not in self._with_hits:
-            figures |= dict.fromkeys(columns_with(HITS))
+        blanks = {} if run.row["problem"] in self._with_hits else NO_HITS
+        if former.has_same_objectives:
+            return dict(blanks)
+        scoring = self._sweep.scoring
+        figures: Row = blanks | dict.fromkeys(SCORE_COLUMNS) | scoring.of_a_failure(run.budget)
+        if run.row["status"] == "ok":
+            try:
+                figures |= scoring.scored(cast(Outcome, outcome_at(part, run.position) | blanks))
+                self._has_scored = True
+            except Unscorable as error:
+                self._unscorable = error
+                figures |= {"status": "failed", "failure": error.failure}
         return figures
 
 

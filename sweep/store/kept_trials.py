@@ -77,6 +77,8 @@ class KeptTrials:
         for old, (_, row, configuration, budget) in same_search or runs:
             is_free = not same_search or row["trial"] < _head_start(old, row, budget)
             has_room = is_free or spent[budget] < entry.search.trials
+            if not has_room and _effort(old, row) <= (entry.search.effort or 0):
+                is_free = has_room = True  # The race has a larger part of the effort now.
             is_new = trial_key(entry, configuration, budget, row) not in self._numbers
             if has_room and is_new and entry.as_trial(configuration):
                 self._take(entry, configuration, budget, row)
@@ -84,13 +86,14 @@ class KeptTrials:
                 spent[budget] += not is_free
 
     def _of_the_same_search(self, entry: Entry, runs: list[_FormerRun]) -> Iterator[_FormerRun]:
-        """The runs of the former entries that sought just what this one does."""
+        """Its own runs, also under a former name, from when it sought just what it does now."""
         wanted = _sought(self._new, entry.name)
         is_same: dict[tuple[int, str], bool] = {}
         for old, run in runs:
             name = run.row["algorithm"]
             if (id(old), name) not in is_same:
-                is_same[id(old), name] = _sought(old, name) == wanted
+                is_own = name == entry.name or name not in self._new.entries
+                is_same[id(old), name] = is_own and _sought(old, name) == wanted
             if is_same[id(old), name]:
                 yield old, run
 
@@ -105,6 +108,10 @@ class KeptTrials:
         now = self._new.sweep["algorithms"][entry.name]
         is_same = all(was.get(key) == now.get(key) for key in ("space", "when", "sampler"))
         return is_same and not old.entries[name]["only_former_space"]
+
+
+def _effort(old: Manifest, row: Row) -> int:
+    return old.sweep["algorithms"][row["algorithm"]]["effort"] or 0
 
 
 def _head_start(old: Manifest, row: Row, budget: Budget) -> int:

@@ -47,7 +47,7 @@ def plateaus(
     def sureness(rows: Floats, column: int) -> Floats:
         """By how many standard deviations each row's loss passes the margin."""
         loss = landscape.surface.excess(rows, winner)
-        deviations = (loss.mean - margin) / np.maximum(loss.error, 1e-12)
+        deviations = (loss.mean - margin) / np.maximum(loss.error, 1e-100)
         return np.where(_can_stand(landscape, rows, column), deviations, np.inf)
 
     found = {}

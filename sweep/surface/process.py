@@ -27,10 +27,11 @@ _CLEAR_EVIDENCE = 4.0  # A logarithm: the surface is about 50 times as likely as
 
 
 class Detail(NamedTuple):
-    """The most trials that go into each costly step. Either costs the cube of it."""
+    """The most trials that go into each costly step, which costs the cube of it."""
 
     for_kernel: int
     spanning: int
+    warps: bool = False  # Whether the kernel may warp each number's range.
 
 
 FINE = Detail(300, 750)
@@ -105,13 +106,15 @@ class Surface:
         self.rows = rows
         if groups is not None:
             costs = to_one_level(costs, groups)
-        self._centre = float(costs.mean())
-        self._scale = float(costs.std()) if np.ptp(costs) > 1e-9 else 1.0
+        self._centre, size = float(costs.mean()), np.abs(costs).max()
+        self._scale = float(costs.std()) if np.ptp(costs) > 1e-9 * min(size, 1) else 1.0
         standardised = (costs - self._centre) / self._scale
         if noise is not None:
             noise /= self._scale**2
         some = evenly(len(costs), detail.for_kernel)
-        self.kernel: Kernel = fit_kernel(rows[some], standardised[some], is_ordered, noise, start)
+        self.kernel: Kernel = fit_kernel(
+            rows[some], standardised[some], is_ordered, noise, detail.warps, start
+        )
 
         spanning = [rows[evenly(len(rows), detail.spanning)], *(stage.rows for stage in stages)]
         self._spanning = distinct(np.vstack(spanning))

@@ -27,7 +27,7 @@ def spread_over_the_front(costs: Floats, start: int, most: int) -> list[int]:
     path = np.array([start, *(at for at in front_of(costs) if costs[at, 1] < costs[start, 1])])
     if len(path) == 1 or not np.isfinite(costs[start]).all():
         return path[1:][evenly(len(path) - 1, most)].tolist()  # type: ignore[no-any-return]
-    scaled = costs[path] / np.maximum(np.ptp(costs[path], axis=0), 1e-12)
+    scaled = costs[path] / np.maximum(np.ptp(costs[path], axis=0), 1e-100)
     along = np.append(0, np.linalg.norm(np.diff(scaled, axis=0), axis=1).cumsum())
     marks = np.linspace(0, along[-1], most + 1)[1:]
     nearest = np.abs(along[1:] - marks[:, None]).argmin(axis=1)
@@ -53,7 +53,7 @@ class TradeOff:
         self._front = rows[front]
         self._ideal = costs[front].min(axis=0)
         # Where one point is best in both, the front has no extent to measure by.
-        self._extent = np.maximum(np.ptp(costs[front], axis=0), 0.1 * costs.std(axis=0) + 1e-12)
+        self._extent = np.maximum(np.ptp(costs[front], axis=0), 0.1 * costs.std(axis=0) + 1e-100)
 
     def leaders(self, count: int) -> Floats:
         leaders: Floats = self._front[evenly(len(self._front), count)]

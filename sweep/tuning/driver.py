@@ -9,8 +9,9 @@ from sweep.methods.adapting import Budget
 from sweep.spec import Sweep
 from sweep.store.attempts import begin_attempt
 from sweep.store.folder import claim
-from sweep.store.manifest import Compared, Decisions, Manifest
+from sweep.store.manifest import Manifest
 from sweep.store.parts import Snapshot, Writer
+from sweep.store.records import Compared, Decisions
 from sweep.system.interruption import stop_requests, uninterrupted
 from sweep.system.time_limit import Stage, TimeLimit
 from sweep.text.phrases import count
@@ -114,7 +115,7 @@ class Driver:
             pasts = self._stored.pasts(name)
             planned = sum(sweep.runs(entry).values()) + sum(past.head_start for past in pasts)
             self._statuses[name] = EntryStatus(name, planned)
-            if not any(past.trials for past in pasts):
+            if name not in self._stored.entries_that_ran:
                 self._fail_fast[name] = FailFast(entry.search.trials)
             self._tracks[name] = tracks_of(sweep, entry, pasts, self)
         self._plans = {name: tune(tracks) for name, tracks in self._tracks.items()}
@@ -135,7 +136,8 @@ class Driver:
             if self._has_work and not stops:
                 done, total = self._totals()
                 going_on = f"Going on with {done:,} of" if done else "Starting"
-                self._progress.say(f"{going_on} {count(total, 'run')}.")
+                news = f"{going_on} {count(total, 'run')}."
+                self._progress.say(news if done < total else "Comparing the entries on more seeds.")
                 workers = stack.enter_context(executor.start(self._progress.say))
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
             while self._has_work:
@@ -167,8 +169,8 @@ class Driver:
         self._manifest.compared = compared
 
     def phase_ended(self, entry: str, phase: str) -> None:
-        if entry in self._fail_fast:
-            self._fail_fast[entry].give_up()
+        if watch := self._fail_fast.pop(entry, None):
+            watch.give_up()
         self._statuses[entry].phase = _NEXT_PHASE.get(phase, "done")
         self._writer.seal()
 

@@ -1,7 +1,5 @@
 """Stopping early for an entry that does not work at all."""
 
-from typing import NoReturn
-
 from sweep.errors import SweepError
 from sweep.spec.columns import BlockRows
 from sweep.tuning.blocks import Block
@@ -39,7 +37,10 @@ class FailFast:
             self.give_up()
         return []
 
-    def give_up(self) -> NoReturn:
+    def give_up(self) -> None:
+        """Raise, unless no run has been made: the folder held them all."""
+        if not self._failures:
+            return
         runs = sum(rows.size for rows in self._failures)
         shared, own = self._failures[-1]
         raise SweepError(

@@ -10,10 +10,11 @@ import json
 import numpy as np
 
 from sweep.analysis import verdicts
+from sweep.analysis.scores import side_by_side
 from sweep.spec import Configuration, Sweep
 from sweep.spec.ablation import reversions
 from sweep.spec.plan import MOST_ON_A_FRONT
-from sweep.store.manifest import Compared, Tested
+from sweep.store.records import Compared, Tested
 from sweep.surface.trade_off import spread_over_the_front
 from sweep.tuning.track import Scheduler, Track, Waiting, together
 
@@ -30,6 +31,7 @@ def confirm(track: Track) -> Waiting[None]:
         first, second = (track.scores(each, "confirm", look) for each in (winner, baseline))
         if len(roles) == 1 or verdicts.is_settled(first - second, objective):
             break
+    first, second = side_by_side([first, second])
     role = verdicts.contender(first.mean(), second.mean(), objective)
     track.contender = winner if role == "winner" else baseline
     track.confirmed = look
@@ -46,7 +48,7 @@ def _confirm_front(track: Track) -> Waiting[None]:
     costs[track.sampler.broken()] = np.inf
     others = spread_over_the_front(costs, winner, MOST_ON_A_FRONT - 1)
     front = [configurations[n] for n in (winner, *others)]
-    look = track.sweep.looks["confirm"][0]
+    look = track.confirmed
     yield from track.run_up_to(look, "confirm", [(each, "front") for each in front])
     track.note({"front": [_tested(each, look) for each in front]})
 

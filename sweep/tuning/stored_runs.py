@@ -38,10 +38,13 @@ class StoredRuns:
         self._figures: dict[object, list[Any]] = defaultdict(list)
         self._roles: dict[_Track, dict[str, str]] = defaultdict(dict)  # By configuration.
         self._trials: dict[_Track, dict[int, StoredTrial]] = defaultdict(dict)  # By number.
+        self.entries_that_ran: set[str] = set()  # With a run that ended well.
         self._traces: dict[tuple[str, int, int], bytes] | None = None
         columns = [*_VALUES, *SCORE_COLUMNS[: len(manifest.objectives)]]
         for key, figures in rows.counted(manifest.attempt, _KEYS, columns):
             name, budget = key["algorithm"], manifest.budget_in(key)
+            if "ok" in figures[_VALUES.index("status")]:
+                self.entries_that_ran.add(name)
             if key["phase"] == "search":
                 first_run = figures[0][0], int(figures[1][0])
                 trial = StoredTrial(json.loads(key["varied"]), *first_run)

@@ -10,7 +10,7 @@ from sweep.analysis.scores import Scores
 from sweep.methods.adapting import Budget
 from sweep.spec import Configuration, Entry, Sweep
 from sweep.spec.looks import share_of
-from sweep.store.manifest import Compared, Decisions
+from sweep.store.records import Compared, Decisions
 from sweep.surface.failures import within_reach
 from sweep.tuning.blocks import Block
 from sweep.tuning.study.sampler import Sampler
@@ -54,7 +54,7 @@ class Track:
         return len(self.entry.budgets) * len(self.sweep.scoring.objectives)
 
     def end_search(self) -> None:
-        """From now on, a failed run without a score has the worst of the search."""
+        """From now on, a failed run without a score is at least as bad as the search's worst."""
         self._numbers = {trial.configuration.id: trial.trial for trial in reversed(self.trials)}
         for index, objective in enumerate(self.sweep.scoring.objectives):
             scores = np.concatenate([trial.by_objective[index].ravel() for trial in self.trials])
@@ -91,20 +91,21 @@ class Track:
             if wanted := range(own[-1].repetitions.stop if own else 0, repetitions):
                 own.append(self.request(configuration, phase, wanted, role=role))
                 blocks.append(own[-1])
-        yield from self.wait_for(blocks)
+        yield from blocks
 
     def scores(
         self, configuration: Configuration, phase: str, repetitions: int, objective: int = 0
     ) -> Scores:
         """On the first so many fresh seeds."""
-        runs = np.hstack(
-            [each.by_objective[objective] for each in self._fresh[phase, configuration.id]]
-        )
+        blocks, own = self._fresh[phase, configuration.id], self.sweep.scoring.objectives[objective]
+        runs = np.hstack([block.by_objective[objective] for block in blocks])[:, :repetitions]
+        worst = own.worst(self.budget)
         return Scores(
-            runs[:, :repetitions],
+            np.where(np.isinf(runs), self._worst[objective], runs),
             self.sweep.problems_of(phase),
-            worst=self.sweep.scoring.objectives[objective].worst(self.budget),
+            worst=worst,
             share=share_of(self.sweep.looks[phase], repetitions) / self.questions,
+            unscored=np.where(np.isinf(runs), own.sign, 0.0) if worst is None else None,
         )
 
     def _fill_in_failures(self, blocks: list[Block]) -> None:

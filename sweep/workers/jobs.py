@@ -27,6 +27,7 @@ class Context:
     sources: dict[str, Source]  # By entry.
     problems: dict[str, Problem]
     warm_ups: list[engine.Algorithm]
+    has_success_on_data: bool
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
@@ -39,6 +40,7 @@ class Context:
             sources,
             sweep.problems,
             compiled_algorithms(sweep),
+            sweep.has_success_on_data,
         )
 
 

@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 from sweep.methods.adapting import Budget
 from sweep.methods.method import Settings
-from sweep.methods.record import HITS, Outcome, columns_with
+from sweep.methods.record import NO_HITS, Outcome
 from sweep.spec import ids
 from sweep.spec.columns import JUDGING_PHASES, Columns, Row, as_columns
 from sweep.workers.jobs import Job, granted
-
-_NO_HITS = dict.fromkeys(columns_with(HITS))
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class BlockRecipe:
             "seed": job.seed,
         }
         if job.problem not in self.sweep.with_success:
-            row |= _NO_HITS
+            row |= NO_HITS
         if job.problem not in self.sweep.with_truth:
             row["recovered"] = None
         return row

@@ -10,7 +10,7 @@ from sweep.data.dataset import Dataset
 from sweep.data.jackknife import errors_without
 from sweep.data.measures import measure_expression
 from sweep.methods.loading import load_method
-from sweep.methods.record import Outcome
+from sweep.methods.record import NO_HITS, Outcome
 from sweep.spec.scoring import Unscorable
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
@@ -92,6 +92,11 @@ class Worker:
         if fit.front:
             run["front"] = measure_front(fit.front, rows)
         run |= granted(job.budget, run)
+        # An objective sees only what the row will hold, so that it can score the row anew.
+        if isinstance(problem, Dataset) and not context.has_success_on_data:
+            run |= NO_HITS
+        if problem.truth is None:
+            run["recovered"] = None
         try:
             return run | context.scoring.scored(run)
         except Unscorable as error:

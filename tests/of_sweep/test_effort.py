@@ -168,6 +168,26 @@ def test_raising_the_effort_searches_on(frugal, tmp_path):
     assert (spent, results.answer["attempts"]) == (200, 2)
 
 
+def test_no_trial_is_dropped_where_a_raised_effort_first_pays_for_a_race(tmp_path):
+    out = run_here(write(tmp_path, FRUGAL.replace("170", "155")), tmp_path / "out").folder
+    before = search(out)
+    assert search(run_here(write(tmp_path, FRUGAL), out).folder) == before
+
+
+def test_an_entry_that_becomes_like_another_keeps_its_runs_and_searches_on(tmp_path):
+    def entries(high):
+        return {
+            name: {"use": "random", "max_length": between(3, most)}
+            for name, most in (("own", high), ("other", 60))
+        }
+
+    document = {"budget": 20, "effort": 15, "problems": ["nguyen-1"], "confirm": 0}
+    before = search(run_here(document | {"algorithms": entries(30)}, tmp_path / "out").folder)
+    after = search(run_here(document | {"algorithms": entries(60)}, tmp_path / "out").folder)
+    assert all(row in after for row in before)
+    assert len({row["seed"] for row in after}) > len({row["seed"] for row in before})
+
+
 def test_widening_a_range_searches_on_and_undoing_that_brings_the_winner_back(
     frugal, tmp_path, runs_made
 ):

@@ -45,6 +45,7 @@ def test_no_comparison_holds_of_a_setting_that_is_off():
     [
         ({"forbidden": "cut_point > 3"}, "unknown setting 'cut_point'. Did you mean 'cut_points'"),
         ({"forbidden": ["mode == random"]}, "Put text in 'quotes'"),
+        ({"forbidden": ["mode in ('randon',)"]}, "mode.*'randon'"),
         ({"forbidden": ["cut_points = 3"]}, "cannot be read"),
         ({"forbidden": ["cut_points * fragments"]}, "compares nothing"),
         ({"forbidden": ["open('made', 'w')"]}, "has no place in a rule"),

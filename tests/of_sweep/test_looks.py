@@ -61,7 +61,9 @@ def test_a_clear_verdict_stops_at_20_and_an_unclear_one_goes_on_to_100(home):
     }
     assert "confirmed on 20 to 100 fresh seeds" in repr(results)
     assert "these looks had 0.5%, 0.5% and 4% of its 5%" in methods(results)
-    assert results.compare("clear", "fixed")["runs"] == 20
+    assert (
+        results.compare("clear", "fixed")["effect"] == pair(results, {"clear", "fixed"})["effect"]
+    )
 
 
 def test_a_confirm_that_is_named_is_made_in_full(tmp_path):
@@ -83,6 +85,7 @@ def test_a_close_rival_gets_further_seeds_and_changes_no_figure_of_the_others(ho
     assert all(figures(after, name) == figures(before, name) for name in ENTRIES)
     assert pair(after, {"clear", "fixed"})["effect"] == pair(before, {"clear", "fixed"})["effect"]
     assert pair(after, {"rival", "fixed"})["repetitions"] == 100
+    assert after.compare("rival", "fixed")["runs"] == 100
     assert after.answer["attempts"] == 1
     seeds = "SELECT list(seed ORDER BY seed) FROM runs WHERE phase = 'confirm' AND algorithm = ?"
     assert after.sql(seeds, ["rival"]) == after.sql(seeds, ["fixed"])
@@ -112,6 +115,14 @@ def test_neither_a_new_name_nor_an_absence_hides_an_attempt(home, out, runs_made
     assert runs_made.count == 0
     assert attempts({"third": {"x": [0.1, 0.6]}}) == {"third": 2}
     assert attempts({"third": {"x": [0.1, 0.6]}, "fixed": {"x": 0.8}}) == {"third": 2, "fixed": 2}
+
+
+def test_an_edit_of_the_code_under_a_new_name_is_a_further_attempt(tmp_path):
+    run_here(document(tmp_path, {"first": {}}), tmp_path / "out")
+    renamed = document(tmp_path, {"second": {}})
+    with (tmp_path / "known.py").open("a") as code:
+        code.write("# edited\n")
+    assert run_here(renamed, tmp_path / "out").answer["attempts"] == 2
 
 
 @pytest.mark.simulation

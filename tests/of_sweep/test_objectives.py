@@ -26,14 +26,18 @@ import sweep
 class Recording:
     x: float = 0.1
     fails: float = 0.0
+    unit: float = 1.0
 
     def fit(self, x, y, budget, seed):
         rng = random.Random(f"{seed} {self}")
         if rng.random() < self.fails:
             raise ArithmeticError("asked for")
         gain = 50 - 100 * (self.x - 0.7) ** 2 + rng.gauss(0, 0.5)
-        metrics = {"gain": gain, "cost": self.x + rng.gauss(0, 0.01)}
+        metrics = {"gain": gain * self.unit, "cost": self.x + rng.gauss(0, 0.01)}
         return sweep.Fitted(lambda rows: rows[:, 0], formula="x0", metrics=metrics)
+
+def hit(run):
+    return 7 if run.success is None and run.recovered is None else 1
 
 def broken(run):
     return run.sise
@@ -81,15 +85,52 @@ def test_a_recorded_figure_can_be_maximised_and_is_told_in_its_own_units(tmp_pat
     assert results.studies["own"].best_params == {"x": 0.7}
 
 
-def test_a_failed_run_has_no_score_and_counts_as_the_worst_of_the_search(tmp_path):
+def test_a_failed_run_has_no_score_and_counts_as_the_worst(tmp_path):
     results = run_here(recording(tmp_path, GAIN, fails=0.3), tmp_path / "out")
     assert set(column(results, "score", "status = 'failed'")) == {None}
-    [worst] = column(results, "min(score)", "phase = 'search'")
+    [worst] = column(results, "min(score)", "phase IN ('search', 'confirm')")
     scores = column(results, f"coalesce(score, {worst})", "role IN ('winner', 'both')")
     assert worst in scores
     entry = results.answer["algorithms"]["own"]
     assert entry["confirmed_score"]["value"] == pytest.approx(np.mean(scores))
     json.dumps(results.answer, allow_nan=False)
+
+
+def test_a_failed_run_is_no_better_than_those_that_it_is_compared_with(tmp_path):
+    document = recording(tmp_path, "metrics.cost", x=0.1, fails=0.7) | {"confirm": 20}
+    flaky = document["algorithms"]["own"]
+    document["algorithms"]["solid"] = flaky | {"x": 0.9, "fails": 0.0}
+    results = run_here(document, tmp_path / "out")
+    [worst] = column(results, "max(score)", "phase = 'confirm'")
+    where = "phase = 'confirm' AND algorithm = "
+    own, solid = (
+        column(results, f"avg(coalesce(score, {worst}))", f"{where}'{name}'")[0]
+        for name in ("own", "solid")
+    )
+    assert results.answer["comparisons"][0]["difference"]["value"] == pytest.approx(own - solid)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e12])
+def test_the_unit_of_a_figure_changes_no_conclusion(unit, tmp_path):
+    document = recording(tmp_path, GAIN, x=between(0.0, 1.0), unit=unit)
+    results = run_here(document | {"repetitions": None, "effort": 60}, tmp_path / "out")
+    entry = results.answer["algorithms"]["own"]
+    assert (entry["verdict"], entry["winner"]["x"]) == ("better", pytest.approx(0.7, abs=0.06))
+    assert entry["difference"]["value"] / unit == pytest.approx(36, abs=1)
+    assert "higher (95% interval" in entry["effect"]
+    assert entry["plateau"]["x"][0] > 0.5
+
+
+def test_a_function_scores_kept_and_new_runs_alike_and_a_typo_in_it_changes_nothing(tmp_path):
+    x = np.arange(30.0)
+    document = recording(tmp_path, "train_error") | {"problems": [{"x": x[:, None], "y": x**2}]}
+    own = document["algorithms"]["own"]["use"].removesuffix("Recording")
+    before = run_here(document, tmp_path / "out").answer
+    with pytest.raises(sweep.InputError, match=r"scores no run, so nothing changes: .*'sise'"):
+        run_here(document | {"objective": f"{own}broken"}, tmp_path / "out")
+    assert sweep.load(tmp_path / "out").answer == before
+    results = run_here(document | {"objective": f"{own}hit"}, tmp_path / "out")
+    assert set(column(results, "score")) == {7}
 
 
 def test_the_users_function_scores_runs_travels_with_the_folder_and_may_be_edited(
@@ -174,6 +215,8 @@ def test_two_objectives_give_a_confirmed_front_and_a_study_with_both(keys, tmp_p
         means = [column(results, f"avg({each})", where)[0] for each in ("score", "second_score")]
         assert list(member["scores"].values()) == pytest.approx(means)
     if not keys:
+        entry = results.answer["algorithms"]["own"]
+        assert front[0]["against_baseline"]["metrics.gain"]["effect"] == entry["effect"]
         assert [member["varied"]["x"] for member in front] == [0.7, 0.4, 0.1]
         verdicts = {name: each["verdict"] for name, each in front[1]["against_baseline"].items()}
         assert verdicts == {"metrics.gain": "better", "metrics.cost": "worse"}

@@ -95,7 +95,7 @@ def test_runs_that_are_there_twice_are_refused_and_never_counted(small, copied, 
     assert rows(run_here(copied, copied).folder) == rows(small)
 
 
-@pytest.mark.parametrize("room", [3, 16, 21, 40])
+@pytest.mark.parametrize("room", [3, 16, 21, 26])
 def test_a_full_disk_gives_a_clear_error_and_a_folder_that_resumes(small, tmp_path, room):
     file, calls = write(tmp_path, SMALL), iter(range(10**6))
 
@@ -147,18 +147,24 @@ def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small_by_tpe, 
     run_here(write(tmp_path, more), copied)
     answer = run_here(write(tmp_path, more.replace("confirm = 6", "confirm = 7")), copied).answer
     assert (answer["attempts"], answer["algorithms"]["tabu"]["trials"]) == (3, 25)
-    assert "last of 3 attempts" in answer["headline"][-1]
+    assert answer["headline"][-2:] == [
+        "tabu was changed: this is the last of its 3 attempts.",
+        "abcp was changed: this is the last of its 2 attempts.",
+    ]
     extended, direct = (
         rows(copied),
         rows(run_here(write(tmp_path, more), tmp_path / "direct").folder),
     )
-    assert [row for row in extended if row["attempt"] == 1] == rows(small_by_tpe)
+    first = {row["run_id"] for row in rows(small_by_tpe)}
+    kept = [row | {"attempt": 1} for row in extended if row["run_id"] in first]
+    assert kept == rows(small_by_tpe)
 
     def search(table):
         return [row | {"attempt": 0} for row in table if row["phase"] == "search"]
 
     assert search(extended) == search(direct)
-    later = {(row["seed"], row["attempt"]) for row in extended if row["phase"] != "search"}
+    own = [row for row in extended if row["algorithm"] == "tabu"]
+    later = {(row["seed"], row["attempt"]) for row in own if row["phase"] != "search"}
     assert len(later) == len(dict(later))
     confirmed = (
         "SELECT avg(score) FROM runs WHERE attempt = 3 AND role = 'baseline' AND moves = 100"

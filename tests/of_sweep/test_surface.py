@@ -11,7 +11,7 @@ from scipy.optimize import approx_fprime
 from sweep.spec.dimensions import Choices, Range
 from sweep.spec.space import Space
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.kernel import negative_log_likelihood
+from sweep.surface.kernel import Kernel, negative_log_likelihood
 from sweep.surface.landscape import Landscape
 from sweep.surface.process import Detail, Stage, Surface
 
@@ -67,12 +67,29 @@ def test_mean_band_and_draws_equal_the_textbooks_process():
     assert np.cov(draws.T) == pytest.approx(covariance, abs=0.03 * covariance.max())
 
 
-def test_the_likelihoods_gradient_is_its_slope():
+@pytest.mark.parametrize("exponents", [[], [-0.6, 0.4, 0.3, -0.2]], ids=["plain", "warped"])
+def test_the_likelihoods_gradient_is_its_slope(exponents):
     rows, costs = sample(25)
-    squares = np.array([np.subtract.outer(column, column) ** 2 for column in rows.T])
-    logs = np.array([-1.0, 0.5, 0.2, 0.3, -2.0])
-    slope = approx_fprime(logs, lambda at: negative_log_likelihood(at, squares, costs)[0], 1e-6)
-    assert negative_log_likelihood(logs, squares, costs)[1] == pytest.approx(slope, abs=1e-3)
+    logs = np.array([-1.0, 0.5, 0.2, 0.3, -2.0, *exponents])
+
+    def likelihood(at):
+        return negative_log_likelihood(Kernel.of(at, ORDERED), rows, costs)
+
+    slope = approx_fprime(logs, lambda at: likelihood(at)[0], 1e-6)
+    assert likelihood(logs)[1] == pytest.approx(slope, abs=1e-3)
+
+
+def test_with_a_warp_the_surface_is_truer_beside_a_cliff():
+    rng = np.random.default_rng(0)
+    x = rng.integers(21, size=(200, 1)) / 20
+    costs = np.where(x[:, 0] == 0, 4, x[:, 0]) + rng.normal(0, 0.4, 200)
+    levels = np.arange(21)[:, None] / 20
+
+    def misfit(warps):
+        surface = Surface(x, costs, np.array([True]), detail=Detail(200, 200, warps))
+        return np.std(surface.mean(levels[1:]) - levels[1:, 0])
+
+    assert misfit(True) < 0.75 * misfit(False)
 
 
 def test_every_trial_counts_when_few_span_the_surface():

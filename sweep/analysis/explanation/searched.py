@@ -15,7 +15,8 @@ from sweep.methods.method import Settings
 from sweep.spec.columns import PHASES, Row
 from sweep.spec.objectives import OBJECTIVES, Objective
 from sweep.spec.space import Space
-from sweep.store.manifest import Favourite, Manifest
+from sweep.store.manifest import Manifest
+from sweep.store.records import Favourite
 from sweep.surface.coordinates import Coordinates
 from sweep.surface.failures import broken_trials, without_cliffs
 from sweep.surface.observed import Batch, Measured, Observed, fit_surface

@@ -8,7 +8,6 @@ from typing import Any
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
 from sweep.analysis.fairness import budget_text
-from sweep.analysis.stats import ROUNDING
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
@@ -53,7 +52,7 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
         text = f"{subject} {matters} too little to count: {evidence}."
     elif judgement.has_failed_side:
         text = f"{subject} cannot be judged by scores: {evidence}."
-    elif difference.p is None and abs(difference.value) < ROUNDING:
+    elif difference.p is None and difference.value == 0:
         text = f"{subject} made no difference on any seed, with {own} in place of {back}."
     else:
         text = f"We cannot tell whether {subject} {matters}: {evidence}."

@@ -17,12 +17,13 @@ from sweep.spec.definition import SweepDefinition
 from sweep.spec.setting_columns import shared_columns
 from sweep.store.disk import move
 from sweep.store.edits import Say
-from sweep.store.manifest import Compared, Manifest
+from sweep.store.manifest import Manifest
 from sweep.store.merging.entries import MergedEntry
 from sweep.store.merging.inputs import MergedInputs
 from sweep.store.merging.likeness import check_alike, check_cpus
 from sweep.store.merging.origin import Origin
 from sweep.store.parts import Writer
+from sweep.store.records import Compared
 from sweep.store.schema import copy_rows, schema_for
 from sweep.text.phrases import count
 

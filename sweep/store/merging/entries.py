@@ -19,8 +19,8 @@ from sweep.errors import InputError
 from sweep.spec import roles
 from sweep.spec.columns import SCORE_COLUMNS, Row
 from sweep.spec.definition import SweepDefinition
-from sweep.store.manifest import EntryRecord
 from sweep.store.merging.origin import RESULT, Origin
+from sweep.store.records import EntryRecord
 
 _WINNING = "winner", "both"
 

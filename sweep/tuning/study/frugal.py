@@ -36,7 +36,7 @@ _MOST_HYPERCUBES = 100  # For an opening, where most points are impossible.
 
 def _detail(effort: int) -> Detail:
     """The more runs there are, the more time a fit may take beside them."""
-    return Detail(min(max(effort // 5, 200), 500), min(max(effort // 5, 250), 750))
+    return Detail(min(max(effort // 5, 200), 500), min(max(effort // 5, 250), 750), warps=True)
 
 
 class _Observations(NamedTuple):
@@ -180,7 +180,8 @@ class FrugalSampler(SurfaceSampler):
             points = self._proposed(wave, count, rng) if wave else self._opening(count, rng)
             possible = filter(None, map(self._configuration, points))
             self._points, self._wave = list(itertools.islice(possible, count)), wave
-        return self._points[turn - start]
+        # A trial that was lost from the head start has a turn below 0.
+        return self._points[(turn - start) % len(self._points)]
 
     def _opening(self, count: int, rng: Generator) -> Iterator[Settings]:
         """`try_first` on every problem, within half of it. Then the baseline, and all the space."""

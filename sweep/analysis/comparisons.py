@@ -1,0 +1,71 @@
+"""Each pair of entries, by their contenders, at the look that settled it."""
+
+import itertools
+from collections import defaultdict
+
+from sweep.analysis import verdicts
+from sweep.analysis.answer import Comparison, EntryAnswer, Judgement, Side, scores_of
+from sweep.analysis.conditions import differing
+from sweep.analysis.database import Database
+from sweep.analysis.scores import ScoreReader, Scores, scores_sql
+from sweep.spec.columns import Row
+from sweep.store.manifest import Manifest
+
+_CONTENDING = f"""
+SELECT config_id, problem, {scores_sql()}
+FROM confirmation WHERE list_contains($ids, config_id) GROUP BY ALL ORDER BY problem
+"""
+
+
+def find_comparisons(
+    database: Database, manifest: Manifest, entries: dict[str, EntryAnswer]
+) -> list[Comparison]:
+    """All are unconfirmed until all have their runs, since Holm's correction needs them all."""
+    pairs = list(itertools.combinations(sorted(entries), 2))
+    contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
+    looks = _looks_of(pairs, manifest)
+    scores = scores_at_each_look(database, manifest, contenders) if pairs else {}
+    if looks is None or any(looks[p] not in scores[name] for p in pairs for name in p):
+        return [Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs]
+
+    def against(own: str, other: str) -> Scores:
+        return scores[own][looks[min(own, other), max(own, other)]]
+
+    confirmed = scores_of(contenders)
+    return [
+        Comparison(
+            entries[a], entries[b], found, differing([contenders[a].task, contenders[b].task])
+        )
+        for a, b, found in verdicts.judge_entries(confirmed, manifest.objective, against)
+    ]
+
+
+def scores_at_each_look(
+    database: Database, manifest: Manifest, contenders: dict[str, Side]
+) -> dict[str, dict[int, Scores]]:
+    """By entry, its contender's at each look for which it has had the seeds."""
+    groups: dict[str, list[Row]] = defaultdict(list)
+    ids = [side.config_id for side in contenders.values()]
+    for group in database.rows(_CONTENDING, {"ids": ids or [""]}):
+        groups[group["config_id"]].append(group)
+    scores: dict[str, dict[int, Scores]] = defaultdict(dict)
+    for name, side in contenders.items():
+        reader = ScoreReader(manifest, name)
+        for look in manifest.sweep["looks"]["confirm"]:
+            if found := reader.at_look(groups[side.config_id], name, "confirm", look):
+                scores[name][look] = found
+    return scores
+
+
+def _looks_of(
+    pairs: list[tuple[str, str]], manifest: Manifest
+) -> dict[tuple[str, ...], int] | None:
+    """None until the driver has settled them."""
+    first, *later = manifest.sweep["looks"]["confirm"]
+    if later and manifest.compared is None:
+        return None
+    here = (
+        each for each in manifest.compared or [] if each["budget"] == manifest.budget.evaluations
+    )
+    looks: dict[tuple[str, ...], int] = dict.fromkeys(pairs, first)
+    return looks | {tuple(each["entries"]): each["repetitions"] for each in here}
