@@ -21,7 +21,7 @@ _BUDGETS = {
 }
 _EFFORT = 300  # Of each of the three sweeps.
 _SHARE = 0.6
-_TUNINGS = 12
+_TUNINGS = 8
 _JUDGING_RUNS = 200
 
 

@@ -26,7 +26,7 @@ from sweep.surface.observed import Batch, Measured, Observed
 from sweep.surface.regions import failing_regions
 from sweep.tuning.blocks import Block
 
-_SWEEPS = 100
+_SWEEPS = 60
 EFFORTS = {"effort": {"effort": 500}, "trials": {"trials": 150, "repetitions": 1, "confirm": 50}}
 _MATTERS = "better", "worse"
 _PROBLEMS = {"nguyen-1": (-6, 0.2), "nguyen-2": (-5, 0.5), "nguyen-3": (-7, 0.8)}  # Level, spread.
