@@ -221,7 +221,7 @@ def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, 
     for entry, found in results.answer["algorithms"].items():
         query = "FROM counted WHERE phase = 'confirm' AND algorithm = ?"
         judging = set(results.sql(query, [entry])["seed"].to_pylist())
-        assert len(judging) == 2 * 3
+        assert len(judging) == 3 * len(results.answer["problems"])
         expected = (2, set()) if entry in changed else (1, judging)
         assert (found["attempts"], old_seeds & judging) == expected
     assert replays(results)
