@@ -14,7 +14,7 @@ import numpy as np
 import engine
 from sweep.analysis import stats
 from sweep.analysis.answer import Friedman, RankedPair, Ranking, Verdict
-from sweep.spec.objectives import WORST_SCORE, Objective, rounded
+from sweep.spec.objectives import WORST_SCORE, Objective
 
 FEWEST_PROBLEMS = 10  # Demšar's rule of thumb, for the tests to say anything of other problems.
 _MOST_EXACT = 200  # Problems. Beyond that the exact test is slow, and the normal one as good.
@@ -32,8 +32,9 @@ def rank_entries(
     """
     names = sorted(scores)
     costs = np.column_stack([objective.sign * scores[name].mean(axis=1) for name in names])
-    costs /= objective.magnitude(costs)
-    mean_ranks = dict(zip(names, _ranks(costs).mean(axis=0).tolist(), strict=True))
+    mean_ranks = dict(
+        zip(names, _ranks(objective.rounded(costs)).mean(axis=0).tolist(), strict=True)
+    )
     order = sorted(names, key=mean_ranks.__getitem__)
 
     groups = _by_origin(origins)
@@ -42,12 +43,12 @@ def rank_entries(
     rows = dict(zip(origins, costs, strict=True))
     tested = unseen if generalises else groups
     independent = np.array([np.mean([rows[name] for name in group], axis=0) for group in tested])
-    friedman = _friedman(independent)
+    friedman = _friedman(objective.rounded(independent))
     may_differ = friedman is None or friedman.p < stats.ALPHA
 
     pairs = list(itertools.combinations(order, 2))
     columns = dict(zip(names, independent.T, strict=True))
-    gains = [rounded(columns[second] - columns[first]) for first, second in pairs]
+    gains = [objective.rounded(columns[second] - columns[first]) for first, second in pairs]
     p_values = list(map(_wilcoxon, gains))
     judged = []
     for pair, gain, p, corrected in zip(pairs, gains, p_values, stats.holm(p_values), strict=True):
@@ -75,7 +76,7 @@ def _ranks(costs: engine.Floats) -> engine.Floats:
     """Within each row, from 1 for the lowest. Ties share their mean rank."""
     from scipy.stats import rankdata  # Slow to import, and one entry has no need of it.
 
-    return np.asarray(rankdata(rounded(costs), axis=1))
+    return np.asarray(rankdata(costs, axis=1))
 
 
 def _by_origin(origins: dict[str, str]) -> list[list[str]]:
@@ -92,9 +93,9 @@ def _friedman(costs: engine.Floats) -> Friedman | None:
 
     if costs.shape[1] < 3:
         return None
-    if not np.ptp(rounded(costs), axis=1).any():
+    if not np.ptp(costs, axis=1).any():
         return Friedman(0.0, 1.0)
-    result = friedmanchisquare(*rounded(costs).T)
+    result = friedmanchisquare(*costs.T)
     return Friedman(float(result.statistic), float(result.pvalue))
 
 

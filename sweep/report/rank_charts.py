@@ -15,7 +15,7 @@ from sweep.analysis.rank_sentences import NO_CLAIM
 from sweep.report import drawing
 from sweep.report.critical_difference import draw_critical_difference, joined_groups
 from sweep.report.items import Chart
-from sweep.spec.objectives import OBJECTIVES, rounded
+from sweep.spec.objectives import OBJECTIVES
 from sweep.text.phrases import count, listed
 
 _HEIGHT = 2.2
@@ -75,9 +75,8 @@ def gaps_to_the_best(answer: Answer) -> dict[str, engine.Floats]:
     """By entry: how far its mean score lies behind the best entry's, on each problem."""
     scores = scores_of(answer.contenders)
     costs = {name: answer.objective.sign * each.runs.mean(axis=1) for name, each in scores.items()}
-    unit = answer.objective.magnitude(list(costs.values()))
     best = np.min(list(costs.values()), axis=0)
-    return {name: unit * rounded((each - best) / unit) for name, each in costs.items()}
+    return {name: answer.objective.rounded(each - best) for name, each in costs.items()}
 
 
 def _label(answer: Answer, name: str) -> str:

@@ -74,6 +74,10 @@ class Objective:
             return float(f"{self.sign * score:.{_DECIMALS}e}")
         return round(self.sign * score, _DECIMALS)
 
+    def rounded(self, scores: engine.Floats) -> engine.Floats:
+        """So that those which differ by rounding alone tie. Plain ones have no common size."""
+        return scores if self.scale == "plain" else np.round(scores, _DECIMALS)
+
     def magnitude(self, scores: Any) -> float:
         """What tolerances for rounding are a share of. A plain score can be of any size."""
         return (float(np.abs(scores).max()) or 1.0) if self.scale == "plain" else 1.0
@@ -138,10 +142,6 @@ class Objective:
         if self.scale == "ratio":
             return float(10.0**-difference)
         return 100 * difference if self.is_rate else -self.sign * difference
-
-
-def rounded(scores: engine.Floats) -> engine.Floats:
-    return np.round(scores, _DECIMALS)
 
 
 def log_errors(nmse: engine.Floats) -> engine.Floats:

@@ -18,6 +18,7 @@ from sweep.spec.objectives import Objective
 from sweep.spec.own_objectives import ObjectiveDefinition, objective_of, read_objective
 
 _TOLD_BY_A_TRACE = "train_nmse", "success", "trace", "evaluations_to_success"
+_LARGEST = 1e100  # The squares of much larger scores would overflow, and leave no variance.
 
 
 class Unscorable(Exception):
@@ -93,6 +94,8 @@ def _score(objective: Objective, run: Outcome) -> float:
         score = objective.score(run)
     except InputError as error:
         raise Unscorable(f"{objective.name}: {error}") from error
+    if score is not None and abs(score) > _LARGEST:
+        raise Unscorable(f"its {objective.label} of {score:.3g} is beyond ±{_LARGEST:g}")
     if score is not None:
         return score
     text = f"the run has no finite {objective.label}"

@@ -24,6 +24,10 @@ class Predecessor(NamedTuple):
     former: Former
     name: str
 
+    @property
+    def attempt(self) -> int:
+        return self.former.manifest.entries[self.name]["attempt"]
+
 
 def begin_attempt(manifest: Manifest) -> None:
     """For all entries, and with a new race."""
@@ -53,18 +57,25 @@ def count_attempts(formers: list[Former], new: Manifest) -> dict[str, Predecesso
 
 
 def _predecessor(name: str, formers: list[Former], new: Manifest) -> Predecessor | None:
-    """The latest entry of its name. Or else one of its class that is gone: it was renamed."""
+    """The entry of its name. Or else one that is gone, and may be back under this name."""
+    if name in formers[0].manifest.entries:
+        return Predecessor(formers[0], name)
+    found = [Predecessor(former, name) for former in formers if name in former.manifest.entries][:1]
+    found += _gone_of_its_class(name, formers, new)
+    # Seeds that any of them has seen must not come again.
+    return max(found, key=lambda each: each.attempt, default=None)
+
+
+def _gone_of_its_class(name: str, formers: list[Former], new: Manifest) -> list[Predecessor]:
+    """In the latest sweep that has any. Those that are just like it leave the others aside."""
     for former in formers:
         old = former.manifest
-        if name in old.entries:
-            return Predecessor(former, name)
         gone = [each for each in old.entries if each not in new.entries]
         alike = [each for each in gone if code_of(old, each)[0] == code_of(new, name)[0]]
         same = [each for each in alike if _alone(old.sweep, each) == _alone(new.sweep, name)]
         if alike:
-            latest = max(same or alike, key=lambda each: old.entries[each]["attempt"])
-            return Predecessor(former, latest)
-    return None
+            return [Predecessor(former, each) for each in same or alike]
+    return []
 
 
 def _alone(sweep: SweepDefinition, name: str) -> SweepDefinition:

@@ -36,7 +36,7 @@ from sweep.system.machine_faults import names_a_fault
 _DECIDING = [
     *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
     *("status", "failure", "train_nmse", "recovered", "cpu_seconds", "files_read"),
-    *("budget", "size", "metrics", "node"),
+    *("budget", "size", "node"),
 ]
 
 
@@ -66,6 +66,7 @@ class Former:
             manifest.sweep.get(key) == new.sweep.get(key)
             for key in ("objective", "second_objective")
         )
+        self.with_hits = set(manifest.problems_with_success)
         self._sweep = sweep
         self._new = new
         self._budgets = {name: manifest.budgets_of(name) for name in manifest.entries}
@@ -159,14 +160,10 @@ class Former:
         )
 
     def _can_be_scored(self, row: Row) -> bool:
-        """It may lack a judgement of its formula, a size or a metric. A failed run needs none."""
+        """It may have been stored without a judgement of its formula, or without a size."""
         figures = self._sweep.scoring.figures
-        if "recovered" in figures and row["recovered"] is None:
-            return False
-        recorded = {each["name"] for each in row["metrics"] or () if each["value"] is not None}
-        wanted = {each.label for each in self._new.objectives if each.figure == "metrics"}
-        has_all = wanted <= recorded and ("size" not in figures or row["size"] is not None)
-        return has_all or row["status"] == "failed"
+        lacks_a_size = "size" in figures and row["size"] is None and row["status"] == "ok"
+        return not (lacks_a_size or ("recovered" in figures and row["recovered"] is None))
 
     def _would_end_alike(self, row: Row, entry: Entry) -> bool:
         """Today a run without a formula fails, and a fault of the machine stops the sweep."""

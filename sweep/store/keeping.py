@@ -134,9 +134,11 @@ class Keeper:
     def _figures(self, part: Any, run: HoldingRun, former: Former) -> Row:
         """Its scores under other objectives, and no hits where those are no longer counted."""
         blanks = {} if run.row["problem"] in self._with_hits else NO_HITS
-        if former.has_same_objectives:
-            return dict(blanks)
         scoring = self._sweep.scoring
+        has_lost_hits = blanks and run.row["problem"] in former.with_hits
+        # The user's function may have read them.
+        if former.has_same_objectives and not (has_lost_hits and None in scoring.figures):
+            return dict(blanks)
         figures: Row = blanks | dict.fromkeys(SCORE_COLUMNS) | scoring.of_a_failure(run.budget)
         if run.row["status"] == "ok":
             try:

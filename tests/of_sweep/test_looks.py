@@ -117,6 +117,17 @@ def test_neither_a_new_name_nor_an_absence_hides_an_attempt(home, out, runs_made
     assert attempts({"third": {"x": [0.1, 0.6]}, "fixed": {"x": 0.8}}) == {"third": 2, "fixed": 2}
 
 
+def test_an_entry_that_comes_back_has_its_own_history(tmp_path, runs_made):
+    def go_on(entries):
+        return run_here(document(tmp_path, entries) | {"confirm": 2}, tmp_path / "out")
+
+    for x in 0.1, 0.2, 0.3:
+        before = figures(go_on({"own": {"x": x}, "other": {"x": 0.9}}), "own")
+    go_on({"other": {"x": 0.9}})
+    runs_made.count = 0
+    assert (figures(go_on({"own": {"x": 0.3}}), "own"), runs_made.count) == (before, 0)
+
+
 def test_an_edit_of_the_code_under_a_new_name_is_a_further_attempt(tmp_path):
     run_here(document(tmp_path, {"first": {}}), tmp_path / "out")
     renamed = document(tmp_path, {"second": {}})

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import sweep
 from benchmarks.simulation import Simulation
+from sweep.analysis.ranks import rank_entries
 from sweep.spec import read_sweep
+from sweep.spec.own_objectives import objective_of
 from sweep.surface.trade_off import front_of
 
 from harness import run_here, symsweep, write
@@ -131,6 +133,25 @@ def test_a_function_scores_kept_and_new_runs_alike_and_a_typo_in_it_changes_noth
     assert sweep.load(tmp_path / "out").answer == before
     results = run_here(document | {"objective": f"{own}hit"}, tmp_path / "out")
     assert set(column(results, "score")) == {7}
+    for keys, score in ({"tolerance": 0.1}, 1), ({}, 7):
+        results = run_here(document | keys | {"objective": f"{own}hit"}, tmp_path / "out")
+        assert set(column(results, "score")) == {score}
+
+
+def test_a_mistyped_metric_changes_nothing_and_a_huge_one_gives_no_verdict(tmp_path):
+    before = run_here(recording(tmp_path, GAIN), tmp_path / "out").answer
+    with pytest.raises(sweep.InputError, match=r"nothing changes: .*recorded gain, cost"):
+        run_here(recording(tmp_path, "metrics.gian"), tmp_path / "out")
+    assert sweep.load(tmp_path / "out").answer == before
+    with pytest.raises(sweep.SweepError, match=r"is beyond ±1e\+100"):
+        run_here(recording(tmp_path, GAIN, unit=1e200), tmp_path / "huge")
+
+
+def test_one_problem_with_large_figures_leaves_the_ranks_on_the_others():
+    scores = {"a": np.array([[0.001]] * 9 + [[1e12]]), "b": np.full((10, 1), 0.5)}
+    origins = {str(n): str(n) for n in range(10)}
+    objective = objective_of({"metric": "cost", "direction": "minimize"})
+    assert rank_entries(scores, origins, [], objective).mean_ranks == {"a": 1.1, "b": 1.9}
 
 
 def test_the_users_function_scores_runs_travels_with_the_folder_and_may_be_edited(
