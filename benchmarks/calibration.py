@@ -234,7 +234,7 @@ def looks_table(sweeps: int = 1000) -> str:
         effects = (early_stopping(scenario, strength, sweeps) for strength in (1, CLEAR))
         cells = [f"{coverage:.1%}, {runs:.0f}" for coverage, runs in effects]
         rows.append([name, *(f"{rate:.1%}" for rate in rates), *cells])
-    return markdown(["scores", *QUESTIONS, "three entries", "a small effect", "a clear one"], rows)
+    return markdown(["scores", *QUESTIONS, "three entries", "a small effect", "a large one"], rows)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from sweep.analysis.findings import Findings
 from sweep.analysis.sentences import verdict_text
@@ -15,6 +16,7 @@ from sweep.report.cells import COUNT
 from sweep.report.items import Chart, Column, Table, estimates, texts
 from sweep.report.series import unconfirmed
 from sweep.report.setting_axes import SettingAxes, in_sheets, new_panels
+from sweep.surface.process import evenly
 from sweep.text.phrases import settings_text
 
 _PLATEAU = "#8FD0BD"
@@ -98,5 +100,7 @@ def _draw_panel(
         handles["baseline"] = axes.axhline(baseline, **drawing.BASELINE)
     setting.label(axes, "y", key, is_small)
     axes.set(xscale="log", xlabel="evaluations", xlim=(budgets[0] / 1.5, budgets[-1] * 1.5))
-    drawing.log_ticks(axes.xaxis, *axes.get_xlim(), most=3 if is_small else 6)
+    ticks = [budgets[at] for at in evenly(len(budgets), 3 if is_small else 6)]
+    axes.set_xticks(ticks)
+    axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_locator=NullLocator())
     return handles
