@@ -86,7 +86,7 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
             sources={row["algorithm"]: source},
             problems={row["problem"]: findings.problem(row["problem"])},
             warm_ups=[],
-            has_success_on_data=sweep["success_on_data"],
+            has_success_on_data=row["success"] is not None,
         )
     )
 
