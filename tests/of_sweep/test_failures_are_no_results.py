@@ -132,7 +132,7 @@ def test_a_choice_that_fails_on_one_problem_does_not_stand_out_on_the_other(tmp_
 
 @pytest.mark.simulation
 def test_in_simulation_the_plateau_holds_an_optimum_at_a_cliff():
-    effort = {"trials": 40, "repetitions": 1}
+    effort = {"trials": 40, "repetitions": 1, "confirm": 50}
     outcomes = [simulate("runs fail just beyond the optimum", effort, seed) for seed in range(10)]
     mean = Outcome(*np.mean(outcomes, axis=0))
     assert mean.covered >= 0.9
