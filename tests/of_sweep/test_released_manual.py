@@ -56,7 +56,7 @@ def run_briefly(document, out):
     """In full, some of these take an hour. Only the keys that say how much to do are changed."""
     brief = {"repetitions": 1, "trials": 2, "finalists": 2}
     brief["confirm"] = min(document.get("confirm", 2), 2)
-    brief |= {"seconds": 0.002} if "seconds" in document else {"budget": 150}
+    brief |= {"seconds": 0.05} if "seconds" in document else {"budget": 150}
     if "confirm_problems" in document:
         brief |= {"problems": "strogatz-lv1", "confirm_problems": "strogatz-lv2"}
     answer = run_here(document | brief, out).answer
