@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import importlib
 import json
+import math
 import os
 import shutil
 
@@ -55,13 +56,14 @@ pool_size = 60
 baseline = { cut_points = 1 }
 """
 X = np.linspace(1, 2, 30)
+Y = np.array([math.exp(x) for x in X])  # The last bit of NumPy's depends on the CPU.
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     home = tmp_path_factory.mktemp("study")
     write(home, PLUG_IN, "guess.py")
-    pd.DataFrame({"x": X, "y": np.exp(X)}).to_csv(home / "table.csv", index=False)
+    pd.DataFrame({"x": X, "y": Y}).to_csv(home / "table.csv", index=False)
     symsweep(
         "run", write(home, STUDY), "--out", home / "out", "--workers", 0, program=BLANK_FIGURES
     )
