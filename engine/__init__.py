@@ -28,12 +28,15 @@ from engine.evaluation.evaluator import (
     TRACE,
     Evaluator,
     begin_iteration,
+    branch_output,
     charge,
     evaluate,
     evaluate_replacement,
     evaluate_rows,
+    record,
 )
 from engine.evaluation.interpreter import apply
+from engine.evaluation.recording import MOST_NAMES, MOST_POINTS, POINT
 from engine.functions.record import Names, Parity, Protection
 from engine.functions.table import TABLE
 from engine.problem import Problem
@@ -54,7 +57,10 @@ __all__ = [
     "BENCHMARKS",
     "BUDGET_LIMIT",
     "FUNCTIONS",
+    "MOST_NAMES",
+    "MOST_POINTS",
     "NODE",
+    "POINT",
     "REVISIONS",
     "SOURCE_DIGEST",
     "TABLE",
@@ -88,6 +94,7 @@ __all__ = [
     "apply",
     "begin_iteration",
     "below",
+    "branch_output",
     "can_keep_code",
     "charge",
     "check_setting",
@@ -114,6 +121,7 @@ __all__ = [
     "prediction_errors",
     "ptc2",
     "ramped_half_and_half",
+    "record",
     "revisions_of",
     "room_at",
     "run",

@@ -46,6 +46,11 @@ class Fit:
         The CPU time of the run, without compilation.
     front : tuple of str or None
         With `keep_front`, the formulas that fit better than all shorter ones, the shortest first.
+    series : dict
+        For each name that the search recorded, a structured array with `evaluations` and `value`.
+        A long one is thinned evenly to at most 64 points, with the first and the last.
+    metrics : dict
+        The last value of each of those names.
     predict : callable
         Takes an array with a column for each input, and gives the formula's value for each row.
 
@@ -73,7 +78,12 @@ class Fit:
     trace_seconds: Floats | None
     cpu_seconds: float
     front: tuple[str, ...] | None
+    series: dict[str, Records] = field(repr=False)
     predict: Callable[[Floats], Floats] = field(repr=False)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {name: float(points["value"][-1]) for name, points in self.series.items()}
 
     @property
     def train_r2(self) -> float | None:

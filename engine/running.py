@@ -16,6 +16,7 @@ from engine.evaluation import workspace
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
+from engine.evaluation.recording import recorded_series
 from engine.evaluation.spares import Spares
 from engine.evaluation.workspace import CACHE_BYTES, Layout
 from engine.problem import Problem
@@ -35,6 +36,7 @@ def run(
     budget: int,
     seed: int,
     tolerance: float = 0.01,
+    diagnostics: bool = False,
 ) -> Result:
     """Search for a formula with one algorithm on one problem, and test what it finds.
 
@@ -56,6 +58,9 @@ def run(
     tolerance : float
         The absolute error within which a formula hits a row. It decides what counts as a success,
         and does not change the search.
+    diagnostics : bool
+        Whether a built-in algorithm records what its search does, in the result's `series`.
+        That does not change the search either.
 
     Returns
     -------
@@ -77,7 +82,7 @@ def run(
             raise ValueError(_no_such_problem(problem))
         problem = BENCHMARKS[problem]
     data = problem.sample(seed)
-    fitted = fit(algorithm, data.train_x, data.train_y, budget, seed, tolerance)
+    fitted = fit(algorithm, data.train_x, data.train_y, budget, seed, tolerance, None, diagnostics)
     test_nmse, largest_error = prediction_errors(fitted.predict(data.test_x), data.test_y)
     return Result(**vars(fitted), test_nmse=test_nmse, test_success=largest_error <= tolerance)
 
@@ -99,6 +104,7 @@ def fit(
     seed: int,
     tolerance: float,
     seconds: float | None = None,
+    diagnostics: bool = False,
 ) -> Fit:
     """The search of `run`, on the training rows of a `Problem`. CPU `seconds` may end it sooner."""
     if not 1 <= budget <= BUDGET_LIMIT:
@@ -111,7 +117,15 @@ def fit(
         with _spare_outputs.borrowed(layout.floats) as buffer:
             grammar = shared.grammar(layout.inputs)
             evaluator = new_evaluator(
-                x, y, grammar, shared.fitness, budget, layout, buffer, shared.keep_front
+                x,
+                y,
+                grammar,
+                shared.fitness,
+                budget,
+                layout,
+                buffer,
+                shared.keep_front,
+                diagnostics,
             )
             if seconds is not None:
                 _limit_time(evaluator, seconds, stopwatch)
@@ -220,5 +234,6 @@ def _best_fit(evaluator: Evaluator, tolerance: float, reason: str, stopwatch: St
         trace_seconds=steps["seconds"].copy() if math.isfinite(tally.seconds) else None,
         cpu_seconds=stopwatch.seconds,
         front=tuple(map(write, front_formulas(evaluator.front))) or None,
+        series=recorded_series(evaluator.recording[: tally.recorded_names]),
         predict=partial(predict, formula),
     )

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.compiler.arrays import Floats, Records, new_record, record
+from engine.compiler import arrays
+from engine.compiler.arrays import Floats, Records, new_record
 from engine.compiler.jit import inline, kernel
+from engine.compiler.names import Name, as_name, taking_text
 from engine.compiler.simd import aligned, padded
 from engine.evaluation.budget import (
     BUDGET_FIELDS,
@@ -21,6 +23,7 @@ from engine.evaluation.budget import (
 )
 from engine.evaluation.front import Front, improves, new_front, note_member
 from engine.evaluation.metrics import absolute_error, misfit, moments, r2_error, standardise
+from engine.evaluation.recording import add_point, new_recording
 from engine.evaluation.tree_fitting import fit_tree
 from engine.evaluation.workspace import (
     Layout,
@@ -36,10 +39,10 @@ from engine.trees.creation import Grammar
 from engine.trees.notation import checked_copy
 from engine.trees.tree import Tree, check_position, copy_branch, splice
 
-TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8")
-_TIMED_TRACE = record(evaluations="i8", train_nmse="f8", max_error="f8", seconds="f8")
+TRACE = arrays.record(evaluations="i8", train_nmse="f8", max_error="f8")
+_TIMED_TRACE = arrays.record(evaluations="i8", train_nmse="f8", max_error="f8", seconds="f8")
 _TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
-TALLY = record(
+TALLY = arrays.record(
     **BUDGET_FIELDS,
     iterations="i8",
     has_best="?",
@@ -52,6 +55,8 @@ TALLY = record(
     submitted="?",  # Whether the search names its own answer, which then is not scaled.
     target_mean="f8",
     target_norm="f8",
+    recorded_names="i8",
+    diagnostics="?",  # Whether a built-in search records what it does.
 )
 
 
@@ -66,7 +71,7 @@ class Evaluator(NamedTuple):
     budget is spent, the evaluator ends the search by raising an exception, which the run catches.
 
     The methods are for Python. Compiled code calls this module's functions `evaluate`,
-    `evaluate_rows`, `charge` and `begin_iteration`.
+    `evaluate_rows`, `branch_output`, `charge`, `record` and `begin_iteration`.
 
     Attributes
     ----------
@@ -74,10 +79,10 @@ class Evaluator(NamedTuple):
         What the trees are made of, and how large they may be.
     x, y : array
         The training inputs and the target. They cannot be written.
-    work, target, best, front, trace, tally
+    work, target, best, front, trace, recording, tally
         The engine's own state, which a search should leave alone: the arrays in which trees are
         computed, the target, the best tree, the best of each length, the record of improvements,
-        and the counters.
+        the recorded figures, and the counters.
 
     Examples
     --------
@@ -100,6 +105,7 @@ class Evaluator(NamedTuple):
     best: Tree
     front: Front
     trace: Records
+    recording: Records
     tally: Any
 
     @property
@@ -145,6 +151,10 @@ class Evaluator(NamedTuple):
         except BudgetSpent:
             raise SearchOver from None
 
+    def record(self, name: str, value: float) -> None:
+        """Note a figure of the search, at the evaluations spent so far. It costs none."""
+        add_point(self.recording, self.tally, as_name(name), float(value))
+
     def begin_iteration(self) -> None:
         self._end_if_spent()
         begin_iteration(self)
@@ -168,6 +178,7 @@ def new_evaluator(
     layout: Layout,
     buffer: Floats | None = None,
     keep_front: bool = False,
+    diagnostics: bool = False,
 ) -> Evaluator:
     """Make the evaluator of one run on these training rows."""
     rows = layout.rows
@@ -186,6 +197,7 @@ def new_evaluator(
         scaled=fitness == "r2",
         target_mean=mean,
         target_norm=norm,
+        diagnostics=diagnostics,
     )
     return Evaluator(
         grammar=grammar,
@@ -194,6 +206,7 @@ def new_evaluator(
         best=grammar.blank(),
         front=new_front(grammar.max_length, keep_front),
         trace=np.empty(min(budget, _TRACE_LIMIT), _TIMED_TRACE),
+        recording=new_recording(),
         tally=tally,
     )
 
@@ -211,6 +224,28 @@ def charge(evaluator: Evaluator, evaluations: int) -> None:
     if evaluations < 0:
         raise ValueError("a charge cannot be negative")
     pay(evaluator.tally, evaluations)
+
+
+@taking_text
+@inline
+def record(evaluator: Evaluator, name: Name, value: float) -> None:
+    """Note a figure of the search, under a name in quotes. It costs no evaluation."""
+    add_point(evaluator.recording, evaluator.tally, name, value)
+
+
+@kernel
+def branch_output(evaluator: Evaluator, tree: Tree, at: int, out: Floats) -> None:
+    """Write the output of the branch at `at` on each training row, with no scaling.
+
+    It costs one evaluation, since a search could score a candidate with it.
+    """
+    check_position(tree, at)
+    if len(out) != evaluator.tally.rows:
+        raise ValueError("out needs one place for each training row")
+    _admit(evaluator, tree[at].length, tree[at].depth)
+    slot, weight = compute(evaluator.work, tree, at, True)
+    for i in range(len(out)):
+        out[i] = weight * evaluator.work.outputs[slot, i]
 
 
 @inline
