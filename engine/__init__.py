@@ -5,7 +5,18 @@
 True
 """
 
-from engine.algorithms import ALGORITHMS, Abcp, Concise, Guided, Osgp, RandomSearch, Tabu
+from engine.algorithms import (
+    ALGORITHMS,
+    Abcp,
+    Concise,
+    Guided,
+    Osgp,
+    RandomSearch,
+    Tabu,
+    abcp,
+    osgp,
+    tabu,
+)
 from engine.algorithms.algorithm import (
     Algorithm,
     SettingError,
@@ -17,10 +28,12 @@ from engine.algorithms.algorithm import (
 )
 from engine.algorithms.concise.archive import Member
 from engine.algorithms.concise.rows import distinct_rows
+from engine.algorithms.modular import Modular, parts
 from engine.benchmarks import BENCHMARKS, Benchmark, log
 from engine.compiler.arrays import Floats
 from engine.compiler.cache import can_keep_code
 from engine.compiler.jit import kernel
+from engine.compiler.mistakes import KernelError
 from engine.compiler.sources import SOURCE_DIGEST
 from engine.compiler.watch import CompilerWatch
 from engine.discovery import Constant, Discovery, Finished
@@ -48,7 +61,7 @@ from engine.stopwatch import Stopwatch
 from engine.trees.creation import Grammar, full, grow, ptc2, ramped_half_and_half, room_at
 from engine.trees.notation import from_text, to_text
 from engine.trees.symbols import FUNCTIONS, Symbol
-from engine.trees.tree import NODE, Tree, copy_branch, measure, splice
+from engine.trees.tree import NODE, Tree, copy_branch, level, measure, splice
 from engine.trees.variation import mutate, pick_branch, pick_node
 from engine.warmup import is_compiled, warm_up
 
@@ -78,7 +91,9 @@ __all__ = [
     "Floats",
     "Grammar",
     "Guided",
+    "KernelError",
     "Member",
+    "Modular",
     "Names",
     "Osgp",
     "Parity",
@@ -91,6 +106,7 @@ __all__ = [
     "Symbol",
     "Tabu",
     "Tree",
+    "abcp",
     "apply",
     "begin_iteration",
     "below",
@@ -110,11 +126,14 @@ __all__ = [
     "interrupt",
     "is_compiled",
     "kernel",
+    "level",
     "log",
     "measure",
     "memory_needed",
     "mutate",
     "normal",
+    "osgp",
+    "parts",
     "pick_branch",
     "pick_node",
     "predict",
@@ -130,6 +149,7 @@ __all__ = [
     "shared_settings",
     "splice",
     "suggestion",
+    "tabu",
     "to_text",
     "warm_up",
 ]

@@ -12,6 +12,8 @@ import numpy as np
 from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats, read_record
+from engine.compiler.fingerprints import is_the_engines
+from engine.compiler.jit import notice_changes
 from engine.evaluation import workspace
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
@@ -109,7 +111,8 @@ def fit(
     """The search of `run`, on the training rows of a `Problem`. CPU `seconds` may end it sooner."""
     if not 1 <= budget <= BUDGET_LIMIT:
         raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
-    is_built_in = type(algorithm).__module__.startswith("engine.")
+    notice_changes()
+    is_built_in = is_the_engines(type(algorithm))
     shared = algorithm if is_built_in else shared_settings(algorithm)
     stopwatch = Stopwatch(alone=is_built_in)
     with stopwatch.watch:

@@ -4,17 +4,17 @@ import numpy as np
 
 import engine
 from engine.algorithms import tabu_settings
-from engine.algorithms.guided import moves as guided_moves
-from engine.algorithms.guided import search as guided_search
 from engine.algorithms.guided.additions import with_room_for_refitting
+from engine.algorithms.guided.parts import GUIDED
 from engine.algorithms.tabu import search
-from engine.algorithms.tabu.moves import build, propose
 from engine.algorithms.tabu.pool import fill, put
+from engine.compiler.steps import new_own
 from engine.evaluation.evaluator import new_evaluator
 from engine.evaluation.workspace import CACHE_BYTES, Layout
 
 import obvious
 
+NO_PARTS = new_own((), (), {})
 EVERY_FUNCTION = ("+", "-", "*", "/", "sin", "cos", "exp", "log", "sqrt")
 
 
@@ -47,7 +47,7 @@ class Situation:
 
     def __init__(self, expression, fragments=(), data=None, **settings):
         self.algorithm = engine.Tabu(**{"pool_size": len(fragments) or 150} | settings)
-        self.rng = np.random.default_rng(0)
+        self.own, self.rng = NO_PARTS, np.random.default_rng(0)
         self.data = data or problem()
         self.evaluator = evaluator(self.algorithm, self.data)
         pool_trees = self.evaluator.grammar.blank(self.algorithm.pool_size)
@@ -58,26 +58,25 @@ class Situation:
         engine.copy_branch(self.walk.tree, engine.from_text(expression), 0)
 
     def moves(self):
-        walk = self.walk
-        count = propose(self.rng, self.evaluator, walk.pool, walk.neighbourhood, walk.tree)
-        return walk.neighbourhood.moves[:count]
+        count = engine.tabu.propose(self.own, self.rng, self.evaluator, self.walk)
+        return self.walk.neighbourhood.moves[:count]
 
     def apply(self, move):
-        search.apply(self.evaluator, self.walk, move)
+        engine.tabu.apply_move(self.own, self.rng, self.evaluator, self.walk, move)
 
     def values(self, tree):
         return obvious.output(engine.to_text(tree), self.data.train_x)
 
     def inserted(self, move):
-        walk = self.walk
-        build(self.evaluator.work, walk.pool, move, walk.branch)
-        return walk.branch
+        engine.tabu.build(self.own, self.evaluator, self.walk, move)
+        return self.walk.branch
 
     def chosen(self, *wanted):
         """The choice among the moves of these (cut, fragment) pairs."""
         moves = {(move.cut, move.fragment): move for move in self.moves().copy()}
-        self.walk.neighbourhood.moves[: len(wanted)] = [moves[pair] for pair in wanted]
-        return wanted[search.choose(self.rng, self.evaluator, self.walk, len(wanted))]
+        some = np.array([moves[pair] for pair in wanted])
+        search._score(self.own, self.evaluator, self.walk, some)
+        return wanted[search.choose_move(self.own, self.rng, self.evaluator, self.walk, some)]
 
 
 class GuidedSituation(Situation):
@@ -87,10 +86,4 @@ class GuidedSituation(Situation):
         super().__init__(*arguments, **settings)
         self.walk = with_room_for_refitting(self.walk)
         self.additions = tabu_settings.new_additions(self.algorithm, self.evaluator, self.walk)
-
-    def moves(self):
-        count = guided_moves.propose(self.rng, self.evaluator, self.walk, self.additions)
-        return self.walk.neighbourhood.moves[:count]
-
-    def apply(self, move):
-        guided_search.apply(self.evaluator, self.walk, self.additions, move)
+        self.own = new_own(GUIDED, (), {"additions": self.additions})

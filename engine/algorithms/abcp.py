@@ -1,25 +1,44 @@
 """Artificial bee colony programming, as in section III of Boudouaoui and Habbi.
 
 Comments name the lines of the paper's pseudo-code. A food source is what it calls a function.
+Each step is public, and a part of the user's can replace it.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.algorithm import Algorithm, setting, shared_setting
-from engine.compiler.arrays import Floats, Integers
+from engine.algorithms.algorithm import setting, shared_setting
+from engine.algorithms.diagnostics import record_population, room_for_diversity
+from engine.algorithms.modular import Modular
+from engine.compiler import arrays
+from engine.compiler.arrays import Floats, Integers, new_record
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
+from engine.compiler.steps import Own, inline_step, step
+from engine.evaluation.evaluator import (
+    Evaluator,
+    begin_iteration,
+    evaluate,
+    evaluate_replacement,
+    record,
+)
 from engine.evaluation.workspace import remember
 from engine.rng import below
 from engine.trees.creation import grow, has_room, ramped_half_and_half
-from engine.trees.tree import DEPTH_LIMIT, Tree, copy_branch, fingerprint, splice
+from engine.trees.tree import DEPTH_LIMIT, Tree, check_position, copy_branch, fingerprint, splice
 from engine.trees.variation import pick_node
 
 _RETRIES = 20  # Draws of a duplicate, or of a child that is too large, before giving way.
+_MOST_PASSED = 10**8  # Sources that an onlooker passes over, before it is taken for lost.
+_STATE = arrays.record(
+    is_onlooker="?",  # Whether the bee at work is one, and not an employed bee.
+    next_source="i8",  # Where the onlookers' pass over the sources stands.
+    trials="i8",
+    accepted="i8",
+    scouts="i8",
+)
 
 
 class Colony(NamedTuple):
@@ -31,6 +50,7 @@ class Colony(NamedTuple):
     probabilities: Floats
     fingerprints: Integers
     spare: Tree
+    state: Any
     onlookers: int
     scout_limit: int
     inner_node_probability: float
@@ -38,34 +58,34 @@ class Colony(NamedTuple):
 
 
 @kernel
-def _forage(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
+def _forage(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, table: Floats) -> None:
     """Repeat the bees' cycle until the evaluator ends the search (lines 3 and 10)."""
-    employed = len(colony.sources)
-
     # Lines 1 and 2: generate the initial functions by ramped half-and-half, and evaluate them.
     _found_colony(rng, evaluator, colony)
 
     while True:
+        if evaluator.tally.diagnostics:
+            _record_colony(evaluator, colony, table)
+
         # Line 9: count the cycle.
         begin_iteration(evaluator)
 
         # Line 4: each employed bee produces a new function by information sharing.
-        for source in range(employed):
-            _share_information(rng, evaluator, colony, source)
+        colony.state.is_onlooker = False
+        for source in range(len(colony.sources)):
+            _visit(own, rng, evaluator, colony, source)
 
         # Line 5: calculate the probability values of the functions.
-        _rate_sources(colony)
+        rate_sources(own, rng, evaluator, colony)
 
         # Line 6: each onlooker bee selects a function by its probability, and does the same.
-        source = 0
+        colony.state.is_onlooker = True
+        colony.state.next_source = 0
         for _ in range(colony.onlookers):
-            while rng.random() >= colony.probabilities[source]:
-                source = _next(source, employed)
-            _share_information(rng, evaluator, colony, source)
-            source = _next(source, employed)
+            _visit(own, rng, evaluator, colony, pick_source(own, rng, evaluator, colony))
 
         # Line 7: a scout replaces an abandoned function. The evaluator memorises the best (line 8).
-        _send_scout(rng, evaluator, colony)
+        colony.state.scouts += send_scouts(own, rng, evaluator, colony)
 
 
 @kernel
@@ -84,30 +104,68 @@ def _found_colony(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
 
 
 @inline
-def _share_information(rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> None:
-    """Put a neighbour's branch into a source's tree, and keep the child if it is better."""
-    other = below(rng, len(colony.sources) - 1)
-    if other >= source:
-        other += 1
+def _visit(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> None:
+    """One bee's trial at a source."""
+    if not 0 <= source < len(colony.sources):
+        raise IndexError("pick_source gave a number that no source has")
+    is_accepted = share(own, rng, evaluator, colony, source)
+    colony.failures[source] = 0 if is_accepted else colony.failures[source] + 1
+    colony.state.trials += 1
+    colony.state.accepted += is_accepted
+
+
+@inline_step
+def share(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> bool:
+    """Try a neighbour's branch in a source's tree, and say whether the child took its place."""
+    other = pick_neighbour(own, rng, evaluator, colony, source)
+    if not 0 <= other < len(colony.sources):
+        raise IndexError("pick_neighbour gave a number that no source has")
     tree = colony.sources[source]
     neighbour = colony.sources[other]
-    colony.failures[source] += 1
     for _ in range(_RETRIES):
-        branch = pick_node(rng, neighbour, colony.inner_node_probability)
-        cut = pick_node(rng, tree, colony.inner_node_probability)
+        cut, branch = pick_nodes(own, rng, evaluator, colony, tree, neighbour)
+        check_position(tree, cut)
+        check_position(neighbour, branch)
         if has_room(evaluator.grammar, tree, cut, neighbour[branch]):
             remember(evaluator.work, neighbour, branch)
             error = evaluate_replacement(evaluator, tree, cut, neighbour, branch)
-            if error < colony.errors[source]:
-                splice(colony.spare, tree, cut, neighbour, branch)
-                copy_branch(tree, colony.spare, 0)
-                colony.errors[source] = error
-                colony.failures[source] = 0
-            return
+            if not accept(own, rng, evaluator, colony, source, error):
+                return False
+            splice(colony.spare, tree, cut, neighbour, branch)
+            copy_branch(tree, colony.spare, 0)
+            colony.errors[source] = error
+            return True
+    return False
 
 
-@inline
-def _rate_sources(colony: Colony) -> None:
+@inline_step
+def pick_neighbour(
+    own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int
+) -> int:
+    """The source that gives a branch: any other."""
+    other = below(rng, len(colony.sources) - 1)
+    return other + (other >= source)
+
+
+@inline_step
+def pick_nodes(
+    own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, tree: Tree, neighbour: Tree
+) -> tuple[int, int]:
+    """Where the tree is cut, and the neighbour's branch that goes there."""
+    branch = pick_node(rng, neighbour, colony.inner_node_probability)
+    return pick_node(rng, tree, colony.inner_node_probability), branch
+
+
+@inline_step
+def accept(
+    own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int, error: float
+) -> bool:
+    """Whether a child with this error replaces its source: only if it is better."""
+    return bool(error < colony.errors[source])
+
+
+@inline_step
+def rate_sources(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
     """Give each source the probability 0.1 + 0.9 * fitness / best fitness."""
     best = 0.0
     for error in colony.errors:
@@ -117,15 +175,28 @@ def _rate_sources(colony: Colony) -> None:
         colony.probabilities[source] = 0.1 + 0.9 * fitness / best if best > 0 else 1.0
 
 
-@kernel
-def _send_scout(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
-    """Regrow the source that has failed most often, if that is more than `scout_limit` times."""
+@inline_step
+def pick_source(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony) -> int:
+    """An onlooker's source. Onlookers pass over them in a circle, and take each by its chance."""
+    source, sources = int(colony.state.next_source), len(colony.sources)
+    for _ in range(_MOST_PASSED):
+        following = source + 1 if source + 1 < sources else 0  # `%` takes longer than the draw.
+        if rng.random() < colony.probabilities[source]:
+            colony.state.next_source = following
+            return source
+        source = following
+    raise ValueError("rate_sources left no source a probability that is well above 0")
+
+
+@step
+def send_scouts(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony) -> int:
+    """Regrow the source that has failed most often, if above `scout_limit`. Return how many."""
     stalest = 0
     for source in range(len(colony.sources)):
         if colony.failures[source] > colony.failures[stalest]:
             stalest = source
     if colony.failures[stalest] <= colony.scout_limit:
-        return
+        return 0
     for source in range(len(colony.sources)):
         colony.fingerprints[source] = fingerprint(colony.sources[source])
     tree = colony.sources[stalest]
@@ -135,12 +206,15 @@ def _send_scout(rng: Generator, evaluator: Evaluator, colony: Colony) -> None:
             break
     colony.errors[stalest] = evaluate(evaluator, tree)
     colony.failures[stalest] = 0
+    return 1
 
 
-@inline
-def _next(source: int, employed: int) -> int:
-    """The source after this one, in a circle. `%` would take longer than the draw beside it."""
-    return source + 1 if source + 1 < employed else 0
+@kernel
+def _record_colony(evaluator: Evaluator, colony: Colony, table: Floats) -> None:
+    record_population(evaluator, colony.sources, colony.errors, table)
+    record(evaluator, "scouts", colony.state.scouts)
+    if colony.state.trials > 0:
+        record(evaluator, "accepted_share", colony.state.accepted / colony.state.trials)
 
 
 @inline
@@ -152,7 +226,7 @@ def _count(values: Integers, wanted: int) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Abcp(Algorithm):
+class Abcp(Modular):
     """Artificial bee colony programming (Boudouaoui and Habbi).
 
     The colony keeps a set of trees, its food sources. A bee puts a branch of another source into
@@ -182,6 +256,16 @@ class Abcp(Algorithm):
     True
     """
 
+    steps: ClassVar = (
+        share,
+        pick_neighbour,
+        pick_nodes,
+        accept,
+        rate_sources,
+        pick_source,
+        send_scouts,
+    )
+
     functions: tuple[str, ...] = shared_setting("functions", ("+", "-", "*", "/", "sin"))
     constants: tuple[float, ...] = shared_setting("constants", (1.0,))
     weighted_variables: bool = shared_setting("weighted_variables", False)
@@ -194,7 +278,9 @@ class Abcp(Algorithm):
     initial_depth: int = setting(6, "greatest depth of a new source", low=1, high=DEPTH_LIMIT)
 
     def search(self, rng: Generator, evaluator: Evaluator) -> None:
-        _forage(rng, evaluator, self.colony(evaluator))
+        colony = self.colony(evaluator)
+        table = room_for_diversity(evaluator, len(colony.sources))
+        _forage(self._own(evaluator), rng, evaluator, colony, table)
 
     def colony(self, evaluator: Evaluator) -> Colony:
         employed = max(self.colony_size // 2, 2)
@@ -202,9 +288,10 @@ class Abcp(Algorithm):
             sources=evaluator.grammar.blank(employed),
             errors=np.empty(employed),
             failures=np.zeros(employed, np.int64),
-            probabilities=np.empty(employed),
+            probabilities=np.ones(employed),
             fingerprints=np.empty(employed, np.int64),
             spare=evaluator.grammar.blank(),
+            state=new_record(_STATE),
             onlookers=max(self.colony_size - employed, 1),
             scout_limit=self.scout_limit,
             inner_node_probability=float(self.inner_node_probability),

@@ -1,35 +1,45 @@
-"""Genetic programming with offspring selection: Table 1 of Kronberger and Beham."""
+"""Genetic programming with offspring selection: Table 1 of Kronberger and Beham.
+
+Each step is public, and a part of the user's can replace it.
+"""
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.algorithm import Algorithm, setting
+from engine.algorithms.algorithm import setting
+from engine.algorithms.diagnostics import record_population, room_for_diversity
+from engine.algorithms.modular import Modular
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
+from engine.compiler.steps import Own, inline_step, step
+from engine.evaluation.evaluator import (
+    Evaluator,
+    begin_iteration,
+    evaluate,
+    evaluate_replacement,
+    record,
+)
 from engine.evaluation.workspace import remember
 from engine.rng import below
+from engine.trees import variation
 from engine.trees.creation import ptc2, room_at
-from engine.trees.tree import Tree, copy_branch, splice
-from engine.trees.variation import mutate, pick_branch, pick_node
+from engine.trees.tree import Tree, check_position, copy_branch, splice
+from engine.trees.variation import pick_branch, pick_node
 
 _INNER_NODE_PROBABILITY = 0.9
 
 
-class Generation(NamedTuple):
+class Population(NamedTuple):
+    """One generation, with the settings and the scratch arrays for making its children."""
+
     trees: Tree
     errors: Floats
-
-
-class Breeding(NamedTuple):
-    """The settings and the scratch arrays for making children."""
-
-    wheel: Floats  # Running sums of the parents' probabilities.
-    spare: Tree
+    wheel: Floats  # Running sums of the members' chances to be the second parent.
+    spare: Tree  # Room for two trees.
     comparison_factor: float
     max_selection_pressure: float
     mutation_rate: float
@@ -37,7 +47,7 @@ class Breeding(NamedTuple):
 
 @kernel
 def _evolve(
-    rng: Generator, evaluator: Evaluator, breeding: Breeding, old: Generation, new: Generation
+    own: Own, rng: Generator, evaluator: Evaluator, old: Population, new: Population, table: Floats
 ) -> None:
     """Breed until the budget is spent, or return at the maximum selection pressure."""
     grammar = evaluator.grammar
@@ -48,52 +58,117 @@ def _evolve(
         ptc2(rng, grammar, old.trees[member], grammar.max_length, grammar.max_depth)
         old.errors[member] = evaluate(evaluator, old.trees[member])
 
+    tried = tried_in_all = 0
     while True:
+        if evaluator.tally.diagnostics:
+            _record_generation(evaluator, old, tried, tried_in_all, table)
         begin_iteration(evaluator)
         _keep_elite(old, new)
-        _build_wheel(old.errors, breeding.wheel)
+        rate_members(own, rng, evaluator, old)
 
         # Offspring selection with a success ratio of 1: only successful children get a place.
         born = 1
         tried = 0
         while born < size:
-            if tried >= breeding.max_selection_pressure * size:
+            if tried >= old.max_selection_pressure * size:
                 return
-            born += _try_child(rng, evaluator, breeding, old, new, born)
+            first, second = pick_parents(own, rng, evaluator, old)
+            if not (0 <= first < size and 0 <= second < size):
+                raise IndexError("pick_parents gave a number that no member has")
+            new.errors[born] = breed(own, rng, evaluator, old, first, second, new.trees[born])
+            born += new.errors[born] < math.inf
             tried += 1
+        tried_in_all += tried
         old, new = new, old
 
 
-@inline
-def _try_child(
+@step
+def rate_members(own: Own, rng: Generator, evaluator: Evaluator, population: Population) -> None:
+    """Prepare a generation's selection: the wheel goes by each one's lead over the worst."""
+    _build_wheel(population.errors, population.wheel)
+
+
+@inline_step
+def pick_parents(
+    own: Own, rng: Generator, evaluator: Evaluator, population: Population
+) -> tuple[int, int]:
+    """The member that gives the root, drawn evenly, and the one that gives a branch."""
+    first = below(rng, len(population.trees))
+    return first, _spin(rng, population.wheel)
+
+
+@inline_step
+def breed(
+    own: Own,
     rng: Generator,
     evaluator: Evaluator,
-    breeding: Breeding,
-    old: Generation,
-    new: Generation,
-    place: int,
-) -> bool:
-    """Breed one child for `place`, and say whether it beat its parents."""
-    first = below(rng, len(old.trees))
-    second = _spin(rng, breeding.wheel)
-    tree = old.trees[first]
-    donor = old.trees[second]
-    child = new.trees[place]
-    threshold = _threshold(old.errors[first], old.errors[second], breeding.comparison_factor)
-
-    cut = pick_node(rng, tree, _INNER_NODE_PROBABILITY)
-    branch = pick_branch(rng, donor, _INNER_NODE_PROBABILITY, room_at(evaluator.grammar, tree, cut))
+    population: Population,
+    first: int,
+    second: int,
+    child: Tree,
+) -> float:
+    """Write a child of two members, and return its error, or infinity if it gets no place."""
+    tree = population.trees[first]
+    donor = population.trees[second]
+    cut, branch = pick_nodes(own, rng, evaluator, population, tree, donor)
+    check_position(donor, branch)
     remember(evaluator.work, donor, branch)
-    if rng.random() < breeding.mutation_rate:
+    is_mutated = rng.random() < population.mutation_rate
+    if is_mutated:
         splice(child, tree, cut, donor, branch)
-        mutate(rng, evaluator.grammar, child, breeding.spare)
+        mutate(own, rng, evaluator, population, child)
         error = evaluate(evaluator, child)
     else:  # Most children fail, so these are built only once they have succeeded.
         error = evaluate_replacement(evaluator, tree, cut, donor, branch)
-        if error < threshold:
-            splice(child, tree, cut, donor, branch)
-    new.errors[place] = error
-    return error < threshold
+    if not accept(own, rng, evaluator, population, first, second, error):
+        return math.inf
+    if not is_mutated:
+        splice(child, tree, cut, donor, branch)
+    return error
+
+
+@inline_step
+def pick_nodes(
+    own: Own, rng: Generator, evaluator: Evaluator, population: Population, tree: Tree, donor: Tree
+) -> tuple[int, int]:
+    """Subtree crossover: where the tree is cut, and a branch of the donor that fits there."""
+    cut = pick_node(rng, tree, _INNER_NODE_PROBABILITY)
+    room = room_at(evaluator.grammar, tree, cut)
+    return cut, pick_branch(rng, donor, _INNER_NODE_PROBABILITY, room)
+
+
+@inline_step
+def mutate(
+    own: Own, rng: Generator, evaluator: Evaluator, population: Population, child: Tree
+) -> None:
+    """Change a child in place."""
+    variation.mutate(rng, evaluator.grammar, child, population.spare)
+
+
+@inline_step
+def accept(
+    own: Own,
+    rng: Generator,
+    evaluator: Evaluator,
+    population: Population,
+    first: int,
+    second: int,
+    error: float,
+) -> bool:
+    """Whether a child with this error gets a place: only if it beats its parents."""
+    errors = population.errors
+    return error < _threshold(errors[first], errors[second], population.comparison_factor)
+
+
+@kernel
+def _record_generation(
+    evaluator: Evaluator, population: Population, tried: int, tried_in_all: int, table: Floats
+) -> None:
+    record_population(evaluator, population.trees, population.errors, table)
+    if tried > 0:
+        size = len(population.trees)
+        record(evaluator, "selection_pressure", tried / size)
+        record(evaluator, "accepted_share", evaluator.tally.iterations * (size - 1) / tried_in_all)
 
 
 @inline
@@ -108,7 +183,7 @@ def _threshold(one: float, other: float, comparison_factor: float) -> float:
 
 
 @inline
-def _keep_elite(old: Generation, new: Generation) -> None:
+def _keep_elite(old: Population, new: Population) -> None:
     best = 0
     for member in range(len(old.errors)):
         if old.errors[member] < old.errors[best]:
@@ -146,7 +221,7 @@ def _spin(rng: Generator, wheel: Floats) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Osgp(Algorithm):
+class Osgp(Modular):
     """Genetic programming with offspring selection, the tabu paper's baseline.
 
     Children are bred by subtree crossover, and some are also mutated. A new generation consists of
@@ -177,6 +252,8 @@ class Osgp(Algorithm):
     'selection_pressure'
     """
 
+    steps: ClassVar = rate_members, pick_parents, breed, pick_nodes, mutate, accept
+
     population_size: int = setting(100, "trees in a generation", low=2)
     comparison_factor: float = setting(
         1.0, "a child must beat its worse (0) or its better (1) parent", low=0, high=1
@@ -189,16 +266,17 @@ class Osgp(Algorithm):
     def search(self, rng: Generator, evaluator: Evaluator) -> str:
         size = self.population_size
         grammar = evaluator.grammar
-        breeding = Breeding(
-            np.empty(size),
-            grammar.blank(2),
-            float(self.comparison_factor),
-            float(self.max_selection_pressure),
-            float(self.mutation_rate),
+        old = Population(
+            trees=grammar.blank(size),
+            errors=np.empty(size),
+            wheel=np.zeros(size),
+            spare=grammar.blank(2),
+            comparison_factor=float(self.comparison_factor),
+            max_selection_pressure=float(self.max_selection_pressure),
+            mutation_rate=float(self.mutation_rate),
         )
-        old = Generation(grammar.blank(size), np.empty(size))
-        new = Generation(grammar.blank(size), np.empty(size))
-        _evolve(rng, evaluator, breeding, old, new)
+        new = old._replace(trees=grammar.blank(size), errors=np.empty(size))
+        _evolve(self._own(evaluator), rng, evaluator, old, new, room_for_diversity(evaluator, size))
         return "selection_pressure"
 
     def memory(self, rows: int) -> int:

@@ -1,6 +1,6 @@
-"""The settings of `tabu` and `guided`, and which of the two loops they select.
+"""The settings of `tabu` and `guided`, and the parts that they select.
 
-The paper's settings run `tabu.search`, and any addition runs `guided.search`. The defaults of
+Both run the paper's loop, and any addition gives it the parts of `guided`. The defaults of
 `Tabu` are Table 2 of Kronberger and Beham, and those of `Guided` are what tuning found.
 """
 
@@ -10,18 +10,22 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.algorithm import Algorithm, SettingError, setting, shared_setting
+from engine.algorithms import tabu as paper
+from engine.algorithms.algorithm import SettingError, setting, shared_setting
 from engine.algorithms.guided.additions import Additions, with_room_for_refitting
 from engine.algorithms.guided.linearisation import new_linearisation
+from engine.algorithms.guided.parts import GUIDED
 from engine.algorithms.guided.projection import new_projection
 from engine.algorithms.guided.restarts import new_progress
-from engine.algorithms.guided.search import search as guided_search
+from engine.algorithms.modular import Modular
+from engine.algorithms.tabu.diagnostics import COUNTS
 from engine.algorithms.tabu.neighbourhood import new_neighbourhood
 from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
 from engine.algorithms.tabu.search import search as paper_search
-from engine.algorithms.tabu.similarity import branches_kept
+from engine.algorithms.tabu.similarities import branches_kept
 from engine.algorithms.tabu.tabu_list import new_tabu_list
-from engine.algorithms.tabu.walk import Walk
+from engine.algorithms.tabu.walk import STATE, Walk
+from engine.compiler.arrays import new_record
 from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.spares import Spares
 from engine.trees.tree import NODE, Tree
@@ -36,7 +40,7 @@ def _share(moves: int, known: int) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tabu(Algorithm):
+class Tabu(Modular):
     """Semantic tabu search (Kronberger and Beham).
 
     The search changes one tree, step by step. Each iteration picks k places in it, the cut points,
@@ -94,6 +98,10 @@ class Tabu(Algorithm):
     True
     """
 
+    steps: ClassVar = (
+        *(paper.start, paper.propose, paper.pick_cut_point, paper.similarity, paper.build),
+        *(paper.choose_move, paper.is_tabu, paper.apply_move),
+    )
     default_balance: ClassVar[tuple[int, int]] = 1, 100
 
     mode: str = setting(
@@ -143,10 +151,11 @@ class Tabu(Algorithm):
         with _pool_memory.borrowed(self.pool_size, evaluator.grammar.max_length) as pool_trees:
             walk = new_walk(self, rng, evaluator, pool_trees)
             if goes_beyond_paper(self):
-                additions = new_additions(self, evaluator, walk)
-                guided_search(rng, evaluator, with_room_for_refitting(walk), additions)
+                walk = with_room_for_refitting(walk)
+                own = self._own(evaluator, *GUIDED, additions=new_additions(self, evaluator, walk))
             else:
-                paper_search(rng, evaluator, walk)
+                own = self._own(evaluator)
+            paper_search(own, rng, evaluator, walk, new_record(COUNTS))
         return "no_move"
 
     def memory(self, rows: int) -> int:
@@ -188,7 +197,7 @@ class Guided(Tabu):
 
 
 def goes_beyond_paper(tabu: Tabu) -> bool:
-    """Whether a configuration runs the loop of `guided`, and not the paper's."""
+    """Whether a configuration needs the parts of `guided`."""
     return bool(
         isinstance(tabu, Guided)
         or _needs_gradient(tabu)
@@ -212,6 +221,7 @@ def new_walk(tabu: Tabu, rng: Generator, evaluator: Evaluator, pool_trees: Tree)
         tree=tree,
         branch=branch,
         spare=spare,
+        state=new_record(STATE),
         pool=pool,
         neighbourhood=new_neighbourhood(pool, tabu.max_length, tabu.mode == "semantic", k, n),
         tabu_list=new_tabu_list(tabu.tenure, columns, bool(tabu.semantic_aspiration)),

@@ -6,6 +6,7 @@ has no checksum, so a damaged file raises for good, or is run as it is.
 
 Here a kernel's code holds until an edit of its module, of a module that defines the type of one of
 its arguments, or of anything that these import. So no module may change another's globals.
+A user's kernel, or a loop with the user's parts, also goes by their fingerprint.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ import os
 import pickle
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
+from engine.compiler.fingerprints import fingerprint, is_the_engines
 from engine.compiler.sources import reach_digest
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -77,39 +79,47 @@ def _checksum(path: Path, content: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + content).digest()
 
 
-def _defining_modules(kind: Any) -> Iterator[str]:
-    """The modules that decide more about an argument's type than the type's name tells."""
+def _definitions(kind: Any) -> Iterator[Any]:
+    """The classes and kernels that decide more about an argument's type than its name tells."""
     if isinstance(kind, types.Callable):
-        yield "unknown"  # A function's type is named by its address.
+        yield kind  # A function's type is named by its address, so no fingerprint of it lasts.
     if hasattr(kind, "instance_class"):  # A named tuple, or a member of an enumeration.
-        yield kind.instance_class.__module__
+        yield kind.instance_class
+        yield from vars(kind.instance_class).get("part_kernels", ())
     if isinstance(kind, types.BaseTuple):
         for member in kind:
-            yield from _defining_modules(member)
+            yield from _definitions(member)
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Loads and saves a kernel's code for Numba's dispatcher, in one file for each signature."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
 
     def _path(self, signature: Any) -> Path | None:
-        """The code's file, or None if the code depends on more than the engine's source."""
-        function = self._function
-        modules = list(_defining_modules(types.Tuple(signature)))
-        digest = reach_digest({function.__module__, *modules})
-        if digest is None or function.__closure__:
+        """The code's file, or None if the code depends on what no other process can know."""
+        kernel, function = self._kernel, self._kernel.__wrapped__
+        definitions = [kernel, *_definitions(types.Tuple(signature))]
+        modules = [each.__module__ for each in definitions if is_the_engines(each)]
+        users = [each for each in definitions if not is_the_engines(each)]
+        digest, own = reach_digest(set(modules)), fingerprint(*users) if users else None
+        if digest is None or (own and not own.is_lasting):
+            return None
+        if is_the_engines(kernel) and function.__closure__:
             return None
         line = function.__code__.co_firstlineno  # Lambdas share one name.
-        variant = digest, line, modules, [str(argument) for argument in signature]
-        return cache_path(f"{function.__module__}.{function.__qualname__}", variant)
+        variant = digest, own, line, modules, [str(argument) for argument in signature]
+        return cache_path(f"{function.__module__}.{function.__qualname__}"[:150], variant)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         # Numba's cache also imports all that compiling takes, which slows a start by a third.
         rtsys.initialize(target_context)
         if (path := self._path(signature)) and (content := fetch(path)):
-            return compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
+            compiled = compiler.CompileResult._rebuild(target_context, *pickle.loads(content))
+            # A script's own class comes back as a copy, which is another type.
+            if compiled.signature.args == tuple(signature):
+                return compiled
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

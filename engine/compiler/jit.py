@@ -2,12 +2,16 @@
 
 import functools
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler import Compiler
 from numba.extending import typeof_impl
 
 from engine.compiler.cache import KernelCache
+from engine.compiler.fingerprints import fingerprint, is_the_engines
+from engine.compiler.mistakes import Explaining, add_place
 from engine.compiler.subroutines import EntryCompiler, subroutine_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,41 +26,99 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+_CHECKED = {"boundscheck": True}
 
 
-class _Kernel:
+class Kernel:
     """A function that is compiled on first use, to be called from Python or from other kernels."""
+
+    __name__: str
+    __wrapped__: Callable[..., Any]
 
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
-        self._inline = inline
+        self._options = _OPTIONS | {"forceinline": inline}
 
     @functools.cached_property
     def for_python(self) -> Any:
-        dispatcher = numba.jit(self._function, nogil=True, pipeline_class=EntryCompiler, **_OPTIONS)
-        dispatcher._cache = KernelCache(self._function)
-        return dispatcher
+        return self._dispatcher(self.__wrapped__, EntryCompiler, _OPTIONS)
 
     @functools.cached_property
     def for_kernels(self) -> Any:
-        return subroutine_type(self._function, _OPTIONS | {"forceinline": self._inline})
+        return subroutine_type(self.__wrapped__, self._options)
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.for_python(*arguments)
+        try:
+            return self.for_python(*arguments)
+        except BaseException as error:
+            add_place(error)
+            raise
+
+    def _dispatcher(self, function: Any, pipeline: type, options: dict[str, Any]) -> Any:
+        dispatcher = numba.jit(function, nogil=True, pipeline_class=pipeline, **options)
+        dispatcher._cache = KernelCache(self)
+        return dispatcher
 
 
-typeof_impl.register(_Kernel, lambda value, _: value.for_kernels)
+class _UsersKernel(Kernel):
+    """Its indices are checked, its mistakes are explained, and its callers follow its changes."""
+
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        super().__init__(function, inline)
+        self._types: dict[str, Any] = {}  # By fingerprint, as are the dispatchers.
+        self._dispatchers: dict[str, Any] = {}
+
+    @property
+    def for_python(self) -> Any:
+        digest = _fingerprints.get(self) or _fingerprints.setdefault(self, fingerprint(self).digest)
+        if digest not in self._dispatchers:
+            options = _OPTIONS | _CHECKED
+            self._dispatchers[digest] = self._dispatcher(self._named(digest), _UsersEntry, options)
+        return self._dispatchers[digest]
+
+    @property
+    def for_kernels(self) -> Any:
+        if (digest := fingerprint(self).digest) not in self._types:
+            options = self._options | _CHECKED
+            self._types[digest] = subroutine_type(self._named(digest), options, _UsersSubroutine)
+        return self._types[digest]
+
+    def _named(self, digest: str) -> Callable[..., Any]:
+        """A copy of the function. The linker would take any loaded code of its name for its own."""
+        old = self.__wrapped__
+        copy = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
+        copy.__qualname__ = f"{old.__qualname__}_{digest}"
+        return copy
+
+
+_fingerprints: dict[Kernel, str] = {}  # One takes longer than many a call.
+
+
+def notice_changes() -> None:
+    """Have each of the user's kernels look again at what it names, when Python next calls it."""
+    _fingerprints.clear()
+
+
+class _UsersEntry(Explaining, EntryCompiler):
+    pass
+
+
+class _UsersSubroutine(Explaining, Compiler):  # type: ignore[misc]
+    pass
+
+
+typeof_impl.register(Kernel, lambda value, _: value.for_kernels)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing and returns no array."""
-    return cast(Function, _Kernel(function, inline=False))
+    kind = Kernel if is_the_engines(function) else _UsersKernel
+    return cast(Function, kind(function, inline=False))
 
 
 def inline(function: Function) -> Function:
     """Compile a kernel that is merged into its callers, for steps shorter than a call."""
-    return cast(Function, _Kernel(function, inline=True))
+    return cast(Function, Kernel(function, inline=True))
 
 
 def compile_for(function: Any, *arguments: object) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 
 from numba import types
 from numba.core.errors import TypingError
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+from numba.core.typing.templates import infer_global
+
+from engine.compiler.switch import function_type
 
 _PACKED = struct.Struct("4q")
 Name = tuple[int, int, int, int]
@@ -34,18 +35,13 @@ def taking_text(function: Callable[[Any, Name, float], None]) -> Callable[[Any, 
 
     name_type = types.UniTuple(types.int64, 4)
 
-    class Template(AbstractTemplate):  # type: ignore[misc]
-        key = call
-        prefer_literal = True
+    def signature_for(typing: Any, arguments: Any) -> Any:
+        match arguments:
+            case first, types.StringLiteral() as text, types.Number() | types.Boolean():
+                as_name(text.literal_value)
+                return types.none(first, text, types.float64)
+        raise TypingError(f"{function.__name__} takes (evaluator, a name in quotes, a number)")
 
-        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-            match arguments:
-                case first, types.StringLiteral() as text, types.Number() | types.Boolean():
-                    as_name(text.literal_value)
-                    return types.none(first, text, types.float64)
-            raise TypingError("it takes the evaluator, a name in quotes, and a number")
-
-    @lower_builtin(call, types.Any, types.StringLiteral, types.float64)  # type: ignore[untyped-decorator]
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first, text, number = signature.args
         name = context.get_constant_generic(builder, name_type, as_name(text.literal_value))
@@ -53,5 +49,5 @@ def taking_text(function: Callable[[Any, Name, float], None]) -> Callable[[Any, 
         typed = callee.get_call_type(context.typing_context, (first, name_type, number), {})
         return context.get_function(callee, typed)(builder, [values[0], name, values[2]])
 
-    infer_global(call, types.Function(Template))
+    infer_global(call, function_type(call, signature_for, lower))
     return call

@@ -5,12 +5,14 @@ with all that it calls, at every level of the call graph. Here a callee stays in
 that work is done once, for the kernel that Python calls. It cuts compilation to about a third.
 """
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
+from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
@@ -45,7 +47,17 @@ def _widened(argument: Any) -> Any:
     return types.unliteral(argument)
 
 
-def subroutine_type(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+def check_call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    """Kernels take all their arguments, by position."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(each.kind == each.VAR_POSITIONAL for each in parameters.values())
+    if keywords or not (takes_any or len(arguments) == len(parameters)):
+        raise TypingError(f"{function.__name__} takes ({', '.join(parameters)}), by position")
+
+
+def subroutine_type(
+    function: Callable[..., Any], options: dict[str, Any], pipeline: type = compiler.Compiler
+) -> Any:
     """The Numba type under which compiled code can call `function`."""
     signatures: dict[tuple[Any, ...], Any] = {}
 
@@ -57,7 +69,7 @@ def subroutine_type(function: Callable[..., Any], options: dict[str, Any]) -> An
         flags.no_compile = True
         library = _IntermediateCode(target.codegen(), function.__qualname__)
         result = compiler.compile_extra(
-            typing, target, function, arguments, None, flags, {}, library
+            typing, target, function, arguments, None, flags, {}, library, pipeline
         )
         target.insert_user_function((function, arguments), result.fndesc, [library])
         return result.signature
@@ -67,9 +79,10 @@ def subroutine_type(function: Callable[..., Any], options: dict[str, Any]) -> An
 
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             arguments = tuple(map(_widened, arguments))
-            if arguments not in signatures:
+            if keywords or arguments not in signatures:
+                check_call(function, arguments, keywords)
                 signatures[arguments] = compile_for(arguments)
-            return None if keywords else signatures[arguments]
+            return signatures[arguments]
 
         def get_impl_key(self, signature: Any) -> Any:
             return function, tuple(signature.args)

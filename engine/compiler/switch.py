@@ -1,12 +1,15 @@
 """Choosing among kernels by a number, so that compiled code can take its branches from a table."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+
+from engine.compiler.subroutines import check_call
 
 
 def switch(cases: Mapping[int, Callable[..., Any]]) -> Callable[..., Any]:
@@ -18,33 +21,61 @@ def switch(cases: Mapping[int, Callable[..., Any]]) -> Callable[..., Any]:
     def choose(number: int, *arguments: Any) -> Any:
         return cases[number](*arguments)
 
-    def typed(typing: Any, case: Any, arguments: Any) -> tuple[Any, Any]:
-        callee = typing.resolve_value_type(case)
-        return callee, callee.get_call_type(typing, arguments, {})
+    def typed(typing: Any, arguments: Any) -> dict[int, tuple[Any, Any]]:
+        callees = {number: typing.resolve_value_type(case) for number, case in cases.items()}
+        return {n: (each, each.get_call_type(typing, arguments, {})) for n, each in callees.items()}
+
+    def signature_for(typing: Any, arguments: Any) -> Any:
+        [signature] = {signature for _, signature in typed(typing, arguments[1:]).values()}
+        return signature.return_type(types.int64, *signature.args)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        callees = typed(context.typing_context, signature.args[1:])
+        return lower_switch(context, builder, values[0], callees, values[1:], signature.return_type)
+
+    infer_global(choose, function_type(choose, signature_for, lower))
+    return choose
+
+
+def function_type(
+    function: object, signature_for: Callable[[Any, Any], Any], lower: Callable[..., Any]
+) -> Any:
+    """The Numba type of a function whose calls are typed and written by these two."""
 
     class Template(AbstractTemplate):  # type: ignore[misc]
-        key = choose
+        key = function
 
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-            [signature] = {typed(self.context, case, arguments[1:])[1] for case in cases.values()}
-            return signature.return_type(types.int64, *signature.args)
+            check_call(function, arguments, keywords)
+            return signature_for(self.context, arguments)
 
-    @lower_builtin(choose, types.int64, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        result = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
-        missing = builder.append_basic_block()
-        done = builder.append_basic_block()
-        jump = builder.switch(values[0], missing)
-        for number, case in cases.items():
-            builder.position_at_end(builder.append_basic_block())
-            jump.add_case(int(number), builder.block)
-            call = context.get_function(*typed(context.typing_context, case, signature.args[1:]))
-            builder.store(call(builder, values[1:]), result)
-            builder.branch(done)
-        builder.position_at_end(missing)
-        context.call_conv.return_user_exc(builder, KeyError, ("no function has this number",))
-        builder.position_at_end(done)
-        return builder.load(result)
+    lower_builtin(function, types.VarArg(types.Any))(partial(lower))  # It sets attributes on that.
+    return types.Function(Template)
 
-    infer_global(choose, types.Function(Template))
-    return choose
+
+def lower_switch(
+    context: Any,
+    builder: Any,
+    number: Any,
+    cases: Mapping[int, tuple[Any, Any]],
+    values: Any,
+    result_type: Any,
+) -> Any:
+    """Write the code that calls one of the cases. Each is a Numba type with its signature."""
+    result = cgutils.alloca_once(builder, context.get_value_type(result_type), zfill=True)
+    missing = builder.append_basic_block()
+    done = builder.append_basic_block()
+    jump = builder.switch(number, missing)
+    for case, (callee, signature) in cases.items():
+        builder.position_at_end(builder.append_basic_block())
+        jump.add_case(int(case), builder.block)
+        returned = context.get_function(callee, signature)(builder, values)
+        if result_type != types.none:
+            builder.store(
+                context.cast(builder, returned, signature.return_type, result_type), result
+            )
+        builder.branch(done)
+    builder.position_at_end(missing)
+    context.call_conv.return_user_exc(builder, KeyError, ("no function has this number",))
+    builder.position_at_end(done)
+    return builder.load(result)

@@ -5,6 +5,7 @@ import engine
 from engine.algorithms import abcp, osgp
 
 import workbench
+from workbench import NO_PARTS
 
 
 def founded(**settings):
@@ -39,7 +40,7 @@ def test_only_a_strictly_better_child_replaces_its_source():
     replacements = 0
     for _ in range(300):
         tree, error, failures = texts(colony)[0], colony.errors[0], colony.failures[0]
-        abcp._share_information(rng, evaluator, colony, 0)
+        abcp._visit(NO_PARTS, rng, evaluator, colony, 0)
         if texts(colony)[0] == tree:
             assert (colony.errors[0], colony.failures[0]) == (error, failures + 1)
         else:
@@ -50,9 +51,9 @@ def test_only_a_strictly_better_child_replaces_its_source():
 
 
 def test_onlookers_prefer_sources_by_fitness():
-    _, _, colony = founded(colony_size=8)
+    rng, evaluator, colony = founded(colony_size=8)
     colony.errors[:] = 1, 3, 7, np.inf
-    abcp._rate_sources(colony)
+    abcp.rate_sources(NO_PARTS, rng, evaluator, colony)
     assert colony.probabilities == pytest.approx([1, 0.55, 0.325, 0.1])
 
 
@@ -60,7 +61,7 @@ def test_onlookers_prefer_sources_by_fitness():
 def test_one_scout_regrows_the_stalest_source_above_the_limit(failures, regrown):
     rng, evaluator, colony = founded(colony_size=6, scout_limit=5)
     before, colony.failures[:] = texts(colony), failures
-    abcp._send_scout(rng, evaluator, colony)
+    assert abcp.send_scouts(NO_PARTS, rng, evaluator, colony) == len(regrown)
     assert [i for i in range(3) if texts(colony)[i] != before[i]] == regrown
     assert evaluator.tally.evaluations == 3 + len(regrown)
 

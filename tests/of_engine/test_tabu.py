@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 import engine
 from engine.algorithms.tabu.ranking import RANKED, keep_highest
-from engine.algorithms.tabu.similarity import compare_with_pool, new_similarities, row_of
-from engine.algorithms.tabu.tabu_list import forbid, is_tabu, new_tabu_list, path_to
+from engine.algorithms.tabu.similarities import Output, compare_with_pool, new_similarities, row_of
+from engine.algorithms.tabu.tabu_list import forbid, forbids, new_tabu_list, path_to
 from engine.evaluation.linear_algebra import dot
 
 import obvious
 import workbench
-from workbench import Situation
+from workbench import NO_PARTS, Situation
 
 ROOT, LEFT, RIGHT, RIGHT_LEFT, RIGHT_RIGHT = 0b1, 0b10, 0b11, 0b110, 0b111
 
@@ -25,7 +25,7 @@ def after(*paths, tenure=10):
     tabu = new_tabu_list(tenure, 4, False)
     for path in paths:
         forbid(tabu, path, output(0), output(0.5))
-    return {path for path in range(1, 32) if is_tabu(tabu, path, output(1))}
+    return {path for path in range(1, 32) if forbids(tabu, path, output(1))}
 
 
 def test_a_path_lists_the_children_that_lead_to_a_node():
@@ -34,7 +34,7 @@ def test_a_path_lists_the_children_that_lead_to_a_node():
     assert paths == [ROOT, LEFT, 0b100, 0b101, RIGHT, RIGHT_LEFT, 0b1100, RIGHT_RIGHT]
 
 
-def test_figure_2_only_the_exact_path_is_tabu():
+def test_figure_2_only_the_exact_path_forbids():
     assert after(RIGHT_LEFT) == {RIGHT_LEFT}
 
 
@@ -58,7 +58,7 @@ def test_a_place_is_tabu_for_tenure_moves():
 def test_figure_4_only_a_move_further_from_the_original_is_aspired(c, forbidden):
     tabu = new_tabu_list(10, 4, True)
     forbid(tabu, LEFT, output(0), output(0.5))
-    assert is_tabu(tabu, LEFT, output(c)) == forbidden
+    assert forbids(tabu, LEFT, output(c)) == forbidden
 
 
 def test_semantic_moves_take_the_most_similar_fragments_below_1_that_fit():
@@ -107,7 +107,7 @@ def test_the_replaced_branch_takes_the_fragments_place_and_its_path_becomes_tabu
     here.apply(move)
     assert engine.to_text(here.walk.pool.trees[0]) == "x0*x1*x1*x1*x1*x0"
     assert engine.to_text(here.walk.tree) == f"x1 + ({inserted})"
-    assert is_tabu(here.walk.tabu_list, RIGHT, here.walk.pool.standardised[0])
+    assert forbids(here.walk.tabu_list, RIGHT, here.walk.pool.standardised[0])
 
 
 def locked(*paths):
@@ -184,10 +184,10 @@ def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
         here.apply(here.moves()[0])
         branches.append(walk.neighbourhood.standardised[0].copy())
         olds = np.array([branches[-1], branches[len(branches) // 2]])
-        rows = np.array([row_of(similarities, old) for old in olds])
-        compare_with_pool(walk.pool, similarities, rows)
+        rows = np.array([row_of(similarities, Output(old, 0.0, 1.0, 21)) for old in olds])
+        compare_with_pool(NO_PARTS, walk.pool, similarities, rows)
         fresh = (olds @ walk.pool.standardised.T) ** 2
-        np.testing.assert_allclose(similarities.r2[rows], fresh, atol=1e-14)
+        np.testing.assert_allclose(similarities.scores[rows], fresh, atol=1e-14)
 
 
 @pytest.mark.parametrize("branches", [1, 3, 5, 140])
@@ -195,10 +195,10 @@ def test_branches_that_meet_the_pool_together_get_the_bits_of_single_products(br
     pool = Situation("x0", pool_size=11, cut_points=1, moves=1).walk.pool
     similarities = new_similarities(pool, branches)
     outputs = np.random.default_rng(0).normal(size=(branches, pool.standardised.shape[1]))
-    rows = np.array([row_of(similarities, output) for output in outputs])
-    compare_with_pool(pool, similarities, rows)
+    rows = np.array([row_of(similarities, Output(output, 0.0, 1.0, 21)) for output in outputs])
+    compare_with_pool(NO_PARTS, pool, similarities, rows)
     singly = np.array([[dot(f, output) for f in pool.standardised] for output in outputs])
-    assert similarities.r2[rows].tolist() == (singly * singly).tolist()
+    assert similarities.scores[rows].tolist() == (singly * singly).tolist()
 
 
 def test_a_node_whose_only_fragment_is_its_equal_is_no_cut_point():

@@ -5,9 +5,11 @@ from typing import Any
 
 from numpy.random import Generator
 
+from engine.algorithms.tabu import search as paper
 from engine.algorithms.tabu.walk import Walk
 from engine.compiler.arrays import new_record, record
 from engine.compiler.jit import inline, kernel
+from engine.compiler.steps import Own
 from engine.evaluation.evaluator import Evaluator, evaluate
 from engine.evaluation.workspace import rejects_poles
 from engine.trees.creation import ptc2
@@ -25,23 +27,22 @@ def new_progress(patience: int, gain: float) -> Any:
 
 
 @inline
-def start(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
+def start(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> float:
     """Start from the paper's random tree, unless `reject_poles` rules that out."""
-    grammar = evaluator.grammar
-    ptc2(rng, grammar, walk.tree, grammar.max_length, grammar.max_depth)
-    if _is_rejected(evaluator, evaluate(evaluator, walk.tree)):
-        restart(rng, evaluator, walk)
+    error = paper.start(own, rng, evaluator, walk)
+    return restart(rng, evaluator, walk) if _is_rejected(evaluator, error) else error
 
 
 @kernel
-def restart(rng: Generator, evaluator: Evaluator, walk: Walk) -> None:
+def restart(rng: Generator, evaluator: Evaluator, walk: Walk) -> float:
     """Start from a tree as small as a fragment. The pool stays, and so does the best of the run."""
-    while True:
-        ptc2(rng, evaluator.grammar, walk.tree, walk.fragment_length, walk.fragment_depth)
-        if not _is_rejected(evaluator, evaluate(evaluator, walk.tree)):
-            break
     for entry in walk.tabu_list.entries:
         entry.path = 0  # No place in the new tree is tabu.
+    while True:
+        ptc2(rng, evaluator.grammar, walk.tree, walk.fragment_length, walk.fragment_depth)
+        error = evaluate(evaluator, walk.tree)
+        if not _is_rejected(evaluator, error):
+            return error
 
 
 @inline

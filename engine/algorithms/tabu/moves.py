@@ -7,64 +7,81 @@ from numpy.random import Generator
 
 from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood
 from engine.algorithms.tabu.pool import Pool, fits, standardised_output
-from engine.algorithms.tabu.ranking import at_random, draw, highest, put_in_order
-from engine.algorithms.tabu.similarity import NO_ROW, compare_with_pool, row_of
+from engine.algorithms.tabu.ranking import at_random, highest, put_in_order, take
+from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, compare_with_pool, row_of
 from engine.algorithms.tabu.tabu_list import ROUNDING
-from engine.compiler.arrays import Floats, Records
+from engine.algorithms.tabu.walk import Walk
+from engine.compiler.arrays import Floats, Integers, Records
 from engine.compiler.jit import inline, kernel
+from engine.compiler.steps import Own, inline_step, step
 from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.linear_algebra import dot
-from engine.evaluation.workspace import Workspace, remember
+from engine.evaluation.workspace import remember
+from engine.rng import below
 from engine.trees.creation import room_at
 from engine.trees.tree import SCALING_DEPTH, SCALING_LENGTH, Tree, copy_branch, scale
 
-_BELOW_ONE = 1 - ROUNDING
+_UNLIKE = -math.inf, 1 - ROUNDING  # The similarities of outputs that are not the same.
 
 
-@kernel
-def propose(
-    rng: Generator, evaluator: Evaluator, pool: Pool, neighbourhood: Neighbourhood, tree: Tree
-) -> int:
-    """Fill `neighbourhood.moves` for this solution, and return their number."""
+@step
+def propose(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> int:
+    """Fill `walk.neighbourhood.moves` for the current solution, and return their number."""
+    pool, neighbourhood, tree = walk.pool, walk.neighbourhood, walk.tree
+
     # Step 4: create a set of k cut points randomly. A node that allows no move does not count.
-    nodes = neighbourhood.nodes[: tree[0].length]
-    put_in_order(nodes)
     k = 0
-    for drawn in range(len(nodes)):
-        node = draw(rng, nodes, drawn)
+    for drawn in range(tree[0].length):
+        node = next_cut_point(own, rng, evaluator, walk, drawn)
 
         # Steps 6, 7a and 8a: calculate the branch's output. Random mode selects n fragments now.
-        if _add_cut_point(rng, evaluator, pool, neighbourhood, tree, node, k):
+        if _add_cut_point(own, rng, evaluator, pool, neighbourhood, tree, node, k):
             k += 1
         if k == neighbourhood.cut_points:
             break
 
     # Steps 7b and 7c: semantic mode selects the n most similar ones, for all cut points at once.
-    _select_similar(pool, neighbourhood, k)
+    _select_similar(own, pool, neighbourhood, k)
 
     # Step 5's set of moves N has a move for each selected fragment.
     return _write_moves(pool, neighbourhood, k, neighbourhood.moves)
 
 
+@inline_step
+def pick_cut_point(
+    own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, nodes: Integers
+) -> int:
+    """An index into `nodes`, the positions in the tree that this iteration has not tried yet."""
+    return below(rng, len(nodes))
+
+
+@inline
+def next_cut_point(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, drawn: int) -> int:
+    """The iteration's next node, after so many have been drawn."""
+    nodes = walk.neighbourhood.nodes[: walk.tree[0].length]
+    if drawn == 0:
+        put_in_order(nodes)
+    index = pick_cut_point(own, rng, evaluator, walk, nodes[drawn:])
+    if not 0 <= index < len(nodes) - drawn:
+        raise IndexError("pick_cut_point must give an index into its nodes, and not a node")
+    return take(nodes, drawn, drawn + index)
+
+
 @inline
 def moves_at(
-    rng: Generator,
-    evaluator: Evaluator,
-    pool: Pool,
-    neighbourhood: Neighbourhood,
-    tree: Tree,
-    node: int,
-    out: Records,
+    own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, node: int, out: Records
 ) -> int:
     """Write to `out` the moves at one given cut point, and return their number."""
-    if not _add_cut_point(rng, evaluator, pool, neighbourhood, tree, node, 0):
+    pool, neighbourhood = walk.pool, walk.neighbourhood
+    if not _add_cut_point(own, rng, evaluator, pool, neighbourhood, walk.tree, node, 0):
         return 0
-    _select_similar(pool, neighbourhood, 1)
+    _select_similar(own, pool, neighbourhood, 1)
     return _write_moves(pool, neighbourhood, 1, out)
 
 
 @kernel
 def _add_cut_point(
+    own: Own,
     rng: Generator,
     evaluator: Evaluator,
     pool: Pool,
@@ -94,7 +111,7 @@ def _add_cut_point(
     # Step 6: if the mode is semantic, continue at step 7, else at step 8.
     cut.by_similarity = neighbourhood.semantic and _is_scaled(cut)
     if cut.by_similarity:
-        return _has_other_fragment(pool, room, branch)
+        return _has_other_fragment(own, pool, room, _output_at(pool, neighbourhood, number))
 
     # Step 8a: select n fragments from the pool randomly.
     shortlist = neighbourhood.shortlists[number]
@@ -109,18 +126,26 @@ def _is_scaled(cut: Any) -> bool:
 
 
 @inline
-def _has_other_fragment(pool: Pool, room: tuple[int, int], branch: Floats) -> bool:
+def _output_at(pool: Pool, neighbourhood: Neighbourhood, number: int) -> Output:
+    cut = neighbourhood.cuts[number]
+    standardised = neighbourhood.standardised[number]
+    return Output(standardised, cut.output_mean, cut.output_norm, pool.sample.rows)
+
+
+@inline
+def _has_other_fragment(own: Own, pool: Pool, room: tuple[int, int], branch: Output) -> bool:
     """Whether step 7c will find any fragment: one that fits, and has an R² below 1."""
     for fragment in range(len(pool.trees)):
-        if fits(pool, fragment, room):
-            correlation = dot(pool.standardised[fragment], branch)
-            if correlation * correlation < _BELOW_ONE:
-                return True
+        if (
+            fits(pool, fragment, room)
+            and _UNLIKE[0] < compare(own, pool, branch, fragment) < _UNLIKE[1]
+        ):
+            return True
     return False
 
 
 @kernel
-def _select_similar(pool: Pool, neighbourhood: Neighbourhood, k: int) -> None:
+def _select_similar(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int) -> None:
     """Fill the shortlists of those among the first k cut points that go by similarity."""
     similarities = neighbourhood.similarities
     rows = neighbourhood.rows
@@ -129,18 +154,17 @@ def _select_similar(pool: Pool, neighbourhood: Neighbourhood, k: int) -> None:
     for number in range(k):
         rows[number] = NO_ROW
         if neighbourhood.cuts[number].by_similarity:
-            rows[number] = row_of(similarities, neighbourhood.standardised[number])
-    compare_with_pool(pool, similarities, rows[:k])
+            rows[number] = row_of(similarities, _output_at(pool, neighbourhood, number))
+    compare_with_pool(own, pool, similarities, rows[:k])
 
     # Step 7c: select the n fragments with the highest R² below 1.
     for number in range(k):
         cut = neighbourhood.cuts[number]
         if cut.by_similarity:
             room = cut.room_length, cut.room_depth
-            r2 = similarities.r2[rows[number]]
+            scores = similarities.scores[rows[number]]
             shortlist = neighbourhood.shortlists[number]
-            n = neighbourhood.fragments
-            cut.selected = highest(pool, room, r2, (-1.0, _BELOW_ONE), shortlist, n)
+            cut.selected = highest(pool, room, scores, _UNLIKE, shortlist, neighbourhood.fragments)
 
 
 @kernel
@@ -176,12 +200,12 @@ def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: fl
         move.offset = mean
 
 
-@inline
-def build(work: Workspace, pool: Pool, move: Any, out: Tree) -> None:
-    """Write to `out` the branch that the move inserts."""
-    fragment = pool.trees[move.fragment]
-    remember(work, fragment, 0)
+@inline_step
+def build(own: Own, evaluator: Evaluator, walk: Walk, move: Any) -> None:
+    """Write to `walk.branch` what a move inserts. It is asked again for the move that is made."""
+    fragment = walk.pool.trees[move.fragment]
+    remember(evaluator.work, fragment, 0)
     if move.kind == Kind.SCALED:
-        scale(out, fragment, 0, move.slope, move.offset)
+        scale(walk.branch, fragment, 0, move.slope, move.offset)
     else:
-        copy_branch(out, fragment, 0)
+        copy_branch(walk.branch, fragment, 0)

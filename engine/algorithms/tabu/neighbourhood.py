@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.algorithms.tabu.pool import Pool
 from engine.algorithms.tabu.ranking import RANKED, shortlist_length
-from engine.algorithms.tabu.similarity import Similarities, new_similarities
+from engine.algorithms.tabu.similarities import Similarities, new_similarities
 from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.simd import aligned
 

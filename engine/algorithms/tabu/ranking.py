@@ -86,7 +86,12 @@ def put_in_order(items: Integers) -> None:
 @inline
 def draw(rng: Generator, items: Integers, drawn: int) -> int:
     """Draw an item that is not among the first `drawn`, and move it there (Fisher–Yates)."""
-    other = drawn + below(rng, len(items) - drawn)
+    return take(items, drawn, drawn + below(rng, len(items) - drawn))
+
+
+@inline
+def take(items: Integers, drawn: int, other: int) -> int:
+    """Move the item at `other` to just after the first `drawn`, and return it."""
     items[drawn], items[other] = items[other], items[drawn]
     return int(items[drawn])
 

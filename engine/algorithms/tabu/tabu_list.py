@@ -70,7 +70,7 @@ def forbid(tabu: TabuList, path: int, old: Floats, new: Floats) -> None:
 
 
 @inline
-def is_tabu(tabu: TabuList, path: int, new: Floats) -> bool:
+def forbids(tabu: TabuList, path: int, new: Floats) -> bool:
     """Whether a listed move forbids a fragment with the standardised output `new` at `path`."""
     for place in range(len(tabu.entries)):
         if tabu.entries[place].path == path:
@@ -81,3 +81,12 @@ def is_tabu(tabu: TabuList, path: int, new: Floats) -> bool:
             if correlation * correlation >= tabu.entries[place].similarity - ROUNDING:
                 return True
     return False
+
+
+@inline
+def is_listed(tabu: TabuList, path: int) -> bool:
+    """Whether a move at `path` needs an aspiration criterion."""
+    listed = False
+    for entry in tabu.entries:
+        listed |= entry.path == path
+    return listed

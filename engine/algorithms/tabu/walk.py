@@ -1,11 +1,17 @@
 """The state of one tabu search."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.algorithms.tabu.neighbourhood import Neighbourhood
 from engine.algorithms.tabu.pool import Pool
 from engine.algorithms.tabu.tabu_list import TabuList
+from engine.compiler.arrays import record
 from engine.trees.tree import Tree
+
+STATE = record(
+    error="f8",  # Of the current solution.
+    best_error="f8",  # Of the run, as the iteration began.
+)
 
 
 class Walk(NamedTuple):
@@ -14,6 +20,7 @@ class Walk(NamedTuple):
     tree: Tree  # The current solution.
     branch: Tree  # Room for the branch that a move inserts.
     spare: Tree  # Room for the next solution.
+    state: Any
     pool: Pool
     neighbourhood: Neighbourhood
     tabu_list: TabuList

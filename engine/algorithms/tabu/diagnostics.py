@@ -1,0 +1,41 @@
+"""What tabu search records of its moves. Shares and the depth are over the run so far."""
+
+from typing import Any
+
+from engine.algorithms.tabu.tabu_list import is_listed, path_to
+from engine.algorithms.tabu.walk import Walk
+from engine.compiler import arrays
+from engine.compiler.jit import inline
+from engine.evaluation.evaluator import Evaluator, record
+from engine.trees.tree import level
+
+_RUINOUS = 2.0  # A move that multiplies the error by more.
+_IDLE = 0.01  # A move that changes the error by at most this share.
+
+# The first two are of all moves, and the others of those that were made.
+COUNTS = arrays.record(
+    proposed="i8", tabu="i8", aspired="i8", worsening="i8", ruinous="i8", idle="i8", levels="i8"
+)
+
+
+@inline
+def record_move(evaluator: Evaluator, walk: Walk, move: Any, is_tabu: bool, counts: Any) -> None:
+    """Of the move that is about to be made."""
+    before, after = walk.state.error, move.error
+    if is_tabu:  # Otherwise it was taken at random, among moves that were all tabu.
+        counts.aspired += after < walk.state.best_error
+    else:
+        counts.aspired += is_listed(walk.tabu_list, path_to(walk.tree, move.cut))
+    counts.worsening += after > before
+    counts.ruinous += after > _RUINOUS * before
+    counts.idle += (1 - _IDLE) * before <= after <= (1 + _IDLE) * before
+    counts.levels += level(walk.tree, move.cut)
+
+    made = evaluator.tally.iterations
+    record(evaluator, "tree_size", walk.tree[0].length)
+    record(evaluator, "cut_depth", counts.levels / made)
+    record(evaluator, "worsening_share", counts.worsening / made)
+    record(evaluator, "ruinous_share", counts.ruinous / made)
+    record(evaluator, "idle_share", counts.idle / made)
+    record(evaluator, "tabu_share", counts.tabu / counts.proposed)
+    record(evaluator, "aspired_share", counts.aspired / made)
