@@ -12,6 +12,7 @@ from benchmarks.printing import Headline, markdown, put_in_docs
 # By name, since a measured process imports this file anew, and its memory must not hold the peers.
 TABLES = {
     "engines": "benchmarks.engines:engine_table",
+    "parts": "benchmarks.parts:parts_table",
     "large": "benchmarks.large_data:large_data_table",
     "waiting": "benchmarks.waiting:waiting_table",
     "overhead": "benchmarks.overhead:overhead_table",

@@ -88,6 +88,7 @@ class _UsersKernel(Kernel):
         old = self.__wrapped__
         copy = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
         copy.__qualname__ = f"{old.__qualname__}_{digest}"
+        copy.__module__ = __name__  # Numba imports it, and the user's may be out of reach.
         return copy
 
 
