@@ -38,6 +38,7 @@ class OwnFile(NamedTuple):
     is_opened: bool = False  # Whether the code reads it from the disk, and not by `import`.
     pattern: str = ""  # Such as "weights-*.json", if only that names it.
     is_checksum: bool = False  # Whether `content` is only the checksum of what the file holds.
+    is_in_memory: bool = False  # Whether it was written for a script's class, and is on no disk.
 
     @property
     def is_as_read(self) -> bool:

@@ -42,6 +42,7 @@ class OwnImports:
         self.added_paths: list[str] = []  # What the code has put on `sys.path`.
         self.folder: str | None = None  # The current folder, if the code changed it on import.
         self._plug_in = plug_in
+        self._digest = digest
         checksums = {name: file for name, file in files.items() if file.is_checksum}
         files = {name: file for name, file in files.items() if not file.is_checksum}
         is_alone = list(files) == [plug_in]
@@ -112,7 +113,9 @@ class OwnImports:
             candidates = [self._plug_in]
         for candidate in candidates:
             if file := self._files.get(candidate):
-                loader = _GatheredLoader(name, file) if candidate.endswith(".py") else None
+                # Tracebacks and Numba want a file. `__file__` stays beside the user's others.
+                text = _copied(file, candidate, self._digest) if file.is_in_memory else file
+                loader = _GatheredLoader(name, text) if candidate.endswith(".py") else None
                 return importlib.util.spec_from_file_location(name, file.path, loader=loader)
         return self._folder_without_init(name, stem)
 
@@ -161,14 +164,16 @@ class _GatheredLoader(SourceFileLoader):
 
 def _on_disk(files: OwnFiles, digest: str) -> OwnFiles:
     """The files where they were read, or else copies in the user's cache, as on another node."""
-    if all(file.is_as_read for file in files.values()):
+    if all(file.is_in_memory or file.is_as_read for file in files.values()):
         return files
-    folder: Path = user_cache_path("symsweep") / "own-code" / digest
-    copies = {name: file._replace(path=folder / name) for name, file in files.items()}
-    for copy in copies.values():
-        if not copy.is_as_read:
-            _write(copy)
-    return copies
+    return {name: _copied(file, name, digest) for name, file in files.items()}
+
+
+def _copied(file: OwnFile, name: str, digest: str) -> OwnFile:
+    copy = file._replace(path=user_cache_path("symsweep") / "own-code" / digest / name)
+    if not copy.is_as_read:
+        _write(copy)
+    return copy
 
 
 def _write(file: OwnFile) -> None:

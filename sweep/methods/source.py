@@ -23,6 +23,7 @@ from sweep.methods.own_code import NEVER_OWN, OwnFile, OwnFiles, gather, named_f
 from sweep.methods.own_imports import OwnImports
 from sweep.methods.packages import forget_if_changed, install_command, installed_text
 from sweep.methods.record import FileRead
+from sweep.methods.script.places import users_line, without_places
 from sweep.system.environment import visiting
 
 _MOST_DESCRIBED = 2000  # Characters of an exception's message.
@@ -66,6 +67,12 @@ class Source:
             if fuller == source:
                 break
             source = fuller
+        return source
+
+    def afresh(self) -> Self:
+        """The same with modules of its own, which no earlier run has left anything in."""
+        source = dataclasses.replace(self)
+        vars(source)["_imports"] = self._new_imports()
         return source
 
     @property
@@ -170,7 +177,7 @@ class Source:
         """An exception, with the last line of the user's own code that led to it, and its notes."""
         text = f"{type(error).__name__}: {error}"[:_MOST_DESCRIBED].removesuffix(": ")
         own = [
-            f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
+            f" ({self._place(PurePath(frame.f_code.co_filename), line)}, in {frame.f_code.co_name})"
             for frame, line in traceback.walk_tb(error.__traceback__)
             if self._is_its_module(frame.f_globals.get("__name__", "?"))
         ]
@@ -196,7 +203,7 @@ class Source:
             members = [name for name in texts if top_level(PurePath(name).parts[0]) == package]
             parts = [_as_text(texts.pop(name)) for name in sorted(members, key=PurePath)]
         else:
-            parts = [importlib.util.decode_source(self.plug_in.content)]
+            parts = [without_places(importlib.util.decode_source(self.plug_in.content))]
         parts += [f"{name!a} {_digest_of(_as_text(text))}" for name, text in texts.items()]
         parts += [f"{name!a} {hashlib.sha256(data).hexdigest()}" for name, data in others.items()]
         return _digest_of("\0".join(parts))
@@ -211,10 +218,19 @@ class Source:
             raise InputError(f"{self.origin} cannot be loaded: {error}.") from error
         key = digest, *(file.path for file in self.files.values())
         if key not in _own_imports or _own_imports[key].watch.has_read_outdated:
-            plug_in = self.plug_in.path.name if self.plug_in else None
-            _own_imports[key] = OwnImports(self.files, plug_in, digest)
+            _own_imports[key] = self._new_imports()
         _own_imports[key].watch.begin()
         return _own_imports[key]
+
+    def _new_imports(self) -> OwnImports:
+        plug_in = self.plug_in.path.name if self.plug_in else None
+        return OwnImports(self.files, plug_in, self._own_digest)
+
+    def _place(self, file: PurePath, line: int) -> str:
+        """A line that was copied from a script or a notebook goes by its place there."""
+        plug_in = self.plug_in if self.plug_in and self.plug_in.path.name == file.name else None
+        text = plug_in.content.decode(errors="replace") if plug_in else ""
+        return users_line(text, line) or f"{file.name}, line {line}"
 
     def _passed_over(self, error: BaseException) -> list[str]:
         """Advice, if a name was sought in a standard module that has a namesake of the user's."""
@@ -232,8 +248,8 @@ class Source:
     def _module(self) -> types.ModuleType:
         if self.origin == "__main__":
             raise InputError(
-                "workers cannot import a class from your script or notebook. "
-                'Put it in a file, and say use = "file.py:Class".'
+                "workers cannot import from your script or notebook. Put it in a file, and say "
+                'use = "file.py:Class". In a dictionary, `use` also takes the class itself.'
             )
         try:
             if self._imports:
