@@ -57,6 +57,7 @@ def run(
     ----------
     file_or_dict : str, path or dict
         A sweep file, a dictionary with the same keys, or a results folder whose sweep is to go on.
+        In a dictionary, an entry's `use` may be a class, also one from this script or notebook.
     out : str, path or None
         The results folder. Runs that it already holds are not made again. With None it is
         `results/<the file's stem>`, `results/sweep` for a dictionary, or the folder that was given.
@@ -206,7 +207,8 @@ def check_algorithm(algorithm: Any) -> None:
     ----------
     algorithm : object or class
         A frozen dataclass of settings with the method `search(rng, evaluator)`. A class is checked
-        with its defaults.
+        with its defaults. One from a script or a notebook is checked as the copy that a sweep would
+        run, and refused if a sweep could not copy what it needs.
 
     Examples
     --------

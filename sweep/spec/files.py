@@ -82,6 +82,7 @@ class Files:
         self._base = base
         self._copies = copies
         self._holds_results = functools.cache(_is_results_folder)
+        self._written: dict[str, OwnFile] = {}
         self.patterns = dict(patterns)
         self.contents: dict[str, bytes] = {}
 
@@ -117,6 +118,21 @@ class Files:
             self.contents[given] = read_file(self._path(given), limit)
         return self.contents[given]
 
+    def add_plug_in(self, folder: Path, stem: str, text: str) -> str:
+        """Take a text for a file in the folder, without writing there. Returns the file's name."""
+        if len(content := text.encode()) > FILE_LIMIT:
+            raise InputError(
+                f"with the values that it uses, {stem} is larger than {FILE_LIMIT // 10**6} MB. "
+                "Save the largest in a file, and read that in the method."
+            )
+        for number in itertools.count(1):
+            name = f"{stem}.py" if number == 1 else f"{stem}_{number}.py"
+            file = OwnFile(folder.resolve() / name, content, is_in_memory=True)
+            is_free = not (file.path.exists() or self._path(name).exists())
+            if is_free and self._written.setdefault(name, file) == file:
+                break
+        return name
+
     def source(self, use: str, table: object) -> Source:
         """The code that an entry's `use` names. To find all of it, this runs a plug-in's module."""
         source = dataclasses.replace(self.bare_source(use), settings=tuple(_texts_in(table)))
@@ -127,6 +143,8 @@ class Files:
         origin = Source(use).origin
         if not origin:
             return Source(use)
+        if written := self._written.get(origin):
+            return Source(use, written, (written.path.parent, self._base.resolve()))
         path = self._path(origin)
         folder = path.parent.resolve()
         is_file = origin.endswith(".py")

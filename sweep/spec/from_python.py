@@ -28,7 +28,8 @@ def as_files(document: dict[str, Any]) -> tuple[bytes, dict[str, bytes]]:
         return tomli_w.dumps(_plain(document)).replace("\xa0", r"\u00a0").encode(), files
     except (TypeError, UnicodeEncodeError) as error:
         raise InputError(
-            f'{error}. Use plain values, with use = "file.py:Class" for an algorithm of your own.'
+            f"{error}. Use plain values. For a method of your own, `use` takes the class itself, "
+            'or "file.py:Class".'
         ) from error
 
 

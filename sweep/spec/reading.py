@@ -33,11 +33,12 @@ def read_sweep(
     `patterns` the paths that its patterns stand for.
     """
     if isinstance(source, dict):
+        from sweep.spec.classes import with_classes_named
         from sweep.spec.from_python import as_files
 
         files = Files(Path(), {}, {})
         with at("the sweep"):
-            content, files.contents = as_files(source)
+            content, files.contents = as_files(with_classes_named(source, files))
         return _build(content, "the sweep", files, Path("results/sweep"))
     path = expanded(source)
     files = Files(path.parent, copies or {}, patterns or {})
