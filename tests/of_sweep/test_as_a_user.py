@@ -66,7 +66,8 @@ def test_the_docs_python_runs(home):
     symsweep("init", "own-algorithm", cwd=home)
     code = "\n".join(block for page in PAGES for block in blocks(page, "python"))
     assert "check_algorithm" in code
-    python(code, cwd=home)
+    (home / "examples.py").write_text(code)  # A class in it needs its source.
+    python("import runpy; runpy.run_path('examples.py', run_name='__main__')", cwd=home)
 
 
 def test_the_docs_describe_every_column_and_link_only_to_what_exists():
