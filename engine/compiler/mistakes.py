@@ -4,20 +4,25 @@ import ctypes
 import linecache
 import re
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
+from types import CodeType
 from typing import Any
 
 from llvmlite import binding
 from llvmlite import ir as llvm
-from numba.core import cgutils, errors, ir, lowering, typed_passes
+from numba.core import cgutils, ir, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
 
 # Numba's words, and ours in their place. The first that fits is taken.
 _CAUSES = {
     r"NRT required|accept returning of array":
-        "a kernel cannot make arrays, lists or text. Make arrays in Python, and hand them in",
+        "this needs new memory, which a kernel cannot have. Make arrays in Python, and hand them "
+        "in. Write max(a) for a.max(), engine.below for rng.integers, and otherwise a loop",
+    r"(\w+ takes \(.*)": r"\1",
+    r">>> ([\w<>\- ]+)\((.*)\)": r"\1 cannot take (\2)",
     r"Untyped global name '(\w+)'.*<class 'function'>":
         r"\1 is plain Python. Put @engine.kernel above it",
     r"Untyped global name '(\w+)'":
@@ -28,14 +33,12 @@ _CAUSES = {
         r"evaluator.\1 is not for kernels. Call engine's functions, and hand in x and y as arrays",
     r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'":
         r"\2 has no \1 that a kernel can use",
-    r"Field '(\w+)' was not found in record with fields (.*)": r"there is no field \1 among \2",
+    r"^KeyError: '(\w+)'": r"there is no field \1",
     r"Unknown attribute '(\w+)' of type (?:\w+ )?(\w+)": r"this \2 has no \1",
-    r"Cannot resolve setattr: .*\)\.(\w+) =": r"\1 cannot be set. Keep what changes in an array",
+    r"(?:setattr: |lowering ).*\)\.(\w+) =": r"\1 cannot be set. Keep what changes in an array",
     r"NameError: (.*)": r"\1",
-    r"(\w+ takes \(.*)": r"\1",
-    r">>> ([\w<>\- ]+)\((.*)\)": r"\1 cannot take (\2)",
     r"Cannot unify (.*) for '(\w+).*": r"\2 cannot be both \1",
-    r"(?m)^(?!Failed in )(.+)": r"\1",
+    r"^\w+: (?:Failed in .*\n)*(.*)": r"\1",
 }  # fmt: skip
 
 
@@ -52,25 +55,31 @@ def explaining(function: Callable[..., Any]) -> Iterator[None]:
     """Around compiling a user's function."""
     try:
         yield
-    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        raise KernelError(_explanation(function, error)) from None
-    except RuntimeError as error:
-        if "NRT" not in str(error):
-            raise
-        raise KernelError(_explanation(function, error)) from None
+    except KernelError:
+        raise
+    except Exception as error:  # Numba raises errors of every kind.
+        code = function.__code__
+        text = re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")
+        line = _line_of(error, code)
+        matches = ((re.search(theirs, text), ours) for theirs, ours in _CAUSES.items())
+        cause = next(found.expand(ours) for found, ours in matches if found)
+        source = linecache.getline(code.co_filename, line, function.__globals__).strip()
+        raise KernelError(
+            f"{place(code.co_filename, line, code.co_name)}: "
+            f"{_with_short_types(cause).rstrip('.')[:300]}. The line: {source}"
+        ) from None
 
 
-def _explanation(function: Callable[..., Any], error: Exception) -> str:
-    code = function.__code__
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    mentions = rf"{re.escape(code.co_filename)}(?:\", line | \()(\d+)"
-    line = int(first[1]) if (first := re.search(mentions, text)) else code.co_firstlineno
-    source = linecache.getline(code.co_filename, line).strip()
-    cause = next(
-        found.expand(ours) for theirs, ours in _CAUSES.items() if (found := re.search(theirs, text))
-    )
-    where = place(code.co_filename, line, code.co_name)
-    return f"{where}: {_with_short_types(cause).rstrip('.')[:300]}. The line: {source}"
+def _line_of(error: Exception, code: CodeType) -> int:
+    """Where the error says it is, or else where the compiler was as it was raised."""
+    frames = [frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__)]
+    names = "inst", "stmt", "expr", "constraint"
+    lines = {line for _, _, line in code.co_lines()}
+    for each in [error, *(frame.get(name) for frame in reversed(frames) for name in names)]:
+        location = getattr(each, "loc", None)
+        if location and location.filename == code.co_filename and location.line in lines:
+            return int(location.line)
+    return code.co_firstlineno
 
 
 def _with_short_types(text: str) -> str:

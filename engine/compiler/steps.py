@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
 
 from numba import types
+from numba.core.errors import TypingError
 from numba.core.typeconv import Conversion
 from numba.extending import as_numba_type
 
@@ -75,6 +76,8 @@ class Step(Kernel):
     def _typed(self, typing: Any, arguments: Any) -> tuple[int | None, list[tuple[Any, Any]]]:
         """Where the choice is, and each case's type and signature."""
         own, *others = arguments
+        if not hasattr(getattr(own, "instance_class", None), "layers"):
+            raise TypingError(f"{self.__name__} takes (own, ...), with own first")
         choice, beneath, cases = self._cases(own.instance_class)
         arguments = types.BaseTuple.from_types(own.types, beneath), *others
         typed = []
@@ -101,13 +104,14 @@ class Step(Kernel):
         return types.none if declared is None else as_numba_type(declared)
 
     def _check_result(self, typing: Any, function: Any, found: Any) -> None:
+        is_certain = not isinstance(found, types.Optional)
         conversion = typing.can_convert(found, self._result) or Conversion.nil
-        if self._result != types.none and conversion > Conversion.safe:
+        if self._result != types.none and not (is_certain and conversion <= Conversion.safe):
             code, declared = function.__code__, self.__wrapped__.__annotations__["return"]
             raise KernelError(
                 f"{place(code.co_filename, code.co_firstlineno, code.co_name)}: a part for "
-                f"{self.__name__} must always return {inspect.formatannotation(declared)}, "
-                f"and this returns {found}."
+                f"{self.__name__} must return {inspect.formatannotation(declared)}, and this "
+                f"returns {found if is_certain else 'nothing on some path'}."
             )
 
 

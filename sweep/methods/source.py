@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import traceback
 import types
@@ -27,6 +28,7 @@ from sweep.methods.script.places import users_line, without_places
 from sweep.system.environment import visiting
 
 _MOST_DESCRIBED = 2000  # Characters of an exception's message.
+_PLACE = re.compile(r"([\w-]+\.py), line (\d+)")
 
 # By digest and files. Entries with the same code share its modules, and what those have compiled.
 _own_imports: dict[tuple[object, ...], OwnImports] = {}
@@ -177,12 +179,13 @@ class Source:
         """An exception, with the last line of the user's own code that led to it, and its notes."""
         text = f"{type(error).__name__}: {error}"[:_MOST_DESCRIBED].removesuffix(": ")
         own = [
-            f" ({self._place(PurePath(frame.f_code.co_filename), line)}, in {frame.f_code.co_name})"
+            f" ({PurePath(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
             for frame, line in traceback.walk_tb(error.__traceback__)
             if self._is_its_module(frame.f_globals.get("__name__", "?"))
         ]
         notes = [str(note)[:_MOST_DESCRIBED] for note in getattr(error, "__notes__", ())]
-        return ". ".join([text + (own[-1] if own else ""), *notes, *self._passed_over(error)])
+        whole = ". ".join([text + (own[-1] if own else ""), *notes, *self._passed_over(error)])
+        return _PLACE.sub(lambda found: self._place(found[1], int(found[2])), whole)
 
     def __getstate__(self) -> dict[str, Any]:
         """What is cached belongs to this process, and does not travel."""
@@ -226,11 +229,11 @@ class Source:
         plug_in = self.plug_in.path.name if self.plug_in else None
         return OwnImports(self.files, plug_in, self._own_digest)
 
-    def _place(self, file: PurePath, line: int) -> str:
+    def _place(self, file: str, line: int) -> str:
         """A line that was copied from a script or a notebook goes by its place there."""
-        plug_in = self.plug_in if self.plug_in and self.plug_in.path.name == file.name else None
+        plug_in = self.plug_in if self.plug_in and self.plug_in.path.name == file else None
         text = plug_in.content.decode(errors="replace") if plug_in else ""
-        return users_line(text, line) or f"{file.name}, line {line}"
+        return users_line(text, line) or f"{file}, line {line}"
 
     def _passed_over(self, error: BaseException) -> list[str]:
         """Advice, if a name was sought in a standard module that has a namesake of the user's."""
