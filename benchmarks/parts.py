@@ -18,7 +18,7 @@ def _ratio(side: Side, reference: Side) -> float:
     """Of the CPU time for an evaluation, with all that a run does around its search."""
     seconds, evaluations = [0.0, 0.0], [0, 0]
     for seed in range(_SEEDS + 1):
-        for place, (algorithm, diagnostics) in enumerate((side, reference)):
+        for place, (algorithm, diagnostics) in enumerate([side, reference]):
             start = time.process_time()
             run = engine.run(algorithm, "keijzer-13", _BUDGET, seed, diagnostics=diagnostics)
             if seed > 0:  # The first run loads or compiles.
@@ -40,7 +40,12 @@ def parts_table() -> Measured:
         "`tabu`, squared error": (tabus(similarity="squared_error", **_BALANCED), tabu),
     }
     of_parts = {name: _ratio((a, False), (b, False)) for name, (a, b) in variations.items()}
-    built_in = {"abcp": abcp, "tabu": tabu, "guided": engine.Guided(), "osgp": engine.Osgp()}
+    built_in: dict[str, Any] = {
+        "abcp": abcp,
+        "tabu": tabu,
+        "guided": engine.Guided(),
+        "osgp": engine.Osgp(),
+    }
     of_diagnostics = {
         f"`{name}` with diagnostics": _ratio((each, True), (each, False))
         for name, each in built_in.items()

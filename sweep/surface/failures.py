@@ -16,7 +16,8 @@ def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
     if runs > 1 or not all_failed.any() or len(rows) < 2:
         return all_failed
     places = np.round(np.nan_to_num(rows, nan=-1), 6)
-    nearest = KDTree(places).query(places[all_failed], k=2)[1][:, 1]
+    first, second = KDTree(places).query(places[all_failed], k=2)[1].T
+    nearest = np.where(first == np.flatnonzero(all_failed), second, first)  # Any but itself.
     return all_failed if all_failed[nearest].mean() > 0.5 else np.zeros(len(rows), bool)
 
 

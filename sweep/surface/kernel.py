@@ -88,9 +88,30 @@ class Kernel:
         return _Warped(numbers, [_WARPED_SHARE * slope for slope in slopes])
 
 
+class Pooled(NamedTuple):
+    """Scores, with those at one point taken together. That tells as much, in fewer rows."""
+
+    rows: Floats
+    means: Floats
+    counts: NDArray[np.intp]
+    scatter: Floats  # The sum of the squared deviations from each mean.
+
+    @classmethod
+    def of(cls, rows: Floats, scores: Floats) -> Self:
+        """The points stay in the order in which they first come."""
+        places = np.nan_to_num(rows, nan=-1)
+        _, firsts, point = np.unique(places, axis=0, return_index=True, return_inverse=True)
+        counts = np.bincount(point)
+        means = np.bincount(point, scores) / counts
+        scatter = np.bincount(point, (scores - means[point]) ** 2)
+        return cls(rows[firsts], means, counts, scatter).only(np.argsort(firsts))
+
+    def only(self, chosen: NDArray[np.intp]) -> Self:
+        return self._make(column[chosen] for column in self)
+
+
 def fit_kernel(
-    rows: Floats,
-    scores: Floats,
+    scores: Pooled,
     is_ordered: Flags,
     noise: float | None,
     warps: bool = False,
@@ -109,7 +130,7 @@ def fit_kernel(
         bounds[settings + 1] = measured, measured
 
     def loss(logs: Floats) -> tuple[float, Floats]:
-        value, gradient = negative_log_likelihood(Kernel.of(logs, is_ordered), rows, scores)
+        value, gradient = negative_log_likelihood(Kernel.of(logs, is_ordered), scores)
         deviations = (logs - centres) / spreads
         return value + 0.5 * float(deviations @ deviations), gradient + deviations / spreads
 
@@ -120,11 +141,13 @@ def fit_kernel(
     return Kernel.of(np.round(found, 2), is_ordered)
 
 
-def negative_log_likelihood(kernel: Kernel, rows: Floats, scores: Floats) -> tuple[float, Floats]:
+def negative_log_likelihood(kernel: Kernel, pooled: Pooled) -> tuple[float, Floats]:
     """Without its constant, and with its gradient by the kernel's `logs`."""
+    rows, scores, counts, scatter = pooled
     distances = kernel.distances(rows, rows)
     varying = kernel.signal * _matern(distances)
-    factor = linalg.cholesky(LEVEL + varying + kernel.noise * np.eye(len(scores)), lower=True)
+    noises = kernel.noise / counts
+    factor = linalg.cholesky(LEVEL + varying + np.diag(noises), lower=True)
     triangle = linalg.lapack.dpotri(factor, lower=True)[0]
     inverse = triangle + np.tril(triangle, -1).T
     alpha = inverse @ scores
@@ -132,9 +155,13 @@ def negative_log_likelihood(kernel: Kernel, rows: Floats, scores: Floats) -> tup
     # The misfit, and half the logarithm of the determinant.
     value = 0.5 * scores @ alpha + np.log(np.diag(factor)).sum()
 
+    # The same of the scores around their points' means, which is noise alone.
+    repeats, misfit = counts.sum() - len(counts), scatter.sum() / kernel.noise
+    value += 0.5 * (misfit + repeats * math.log(kernel.noise))
+
     # Each derivative is the sum of these factors times the covariance's derivative.
     factors = 0.5 * (inverse - np.outer(alpha, alpha))
-    by_variances = np.vdot(factors, varying), kernel.noise * np.trace(factors)
+    by_variances = np.vdot(factors, varying), noises @ np.diag(factors) + (repeats - misfit) / 2
 
     # How the value falls as each pair's squared distance grows, twice over.
     falls = factors * kernel.signal * 5 / 3 * (1 + distances) * np.exp(-distances)

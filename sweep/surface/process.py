@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from engine import Floats
 from sweep.surface.coordinates import distinct
-from sweep.surface.kernel import LEVEL, Flags, Kernel, fit_kernel
+from sweep.surface.kernel import LEVEL, Flags, Kernel, Pooled, fit_kernel
 
 _JITTER = 1e-8  # Added to a covariance's diagonal, as a share of it, so that it can be factorised.
 _ROWS_AT_ONCE = 2000
@@ -27,7 +27,7 @@ _CLEAR_EVIDENCE = 4.0  # A logarithm: the surface is about 50 times as likely as
 
 
 class Detail(NamedTuple):
-    """The most trials that go into each costly step, which costs the cube of it."""
+    """The most points that go into each costly step, which costs the cube of it."""
 
     for_kernel: int
     spanning: int
@@ -111,13 +111,12 @@ class Surface:
         standardised = (costs - self._centre) / self._scale
         if noise is not None:
             noise /= self._scale**2
-        some = evenly(len(costs), detail.for_kernel)
-        self.kernel: Kernel = fit_kernel(
-            rows[some], standardised[some], is_ordered, noise, detail.warps, start
-        )
+        pooled = Pooled.of(rows, standardised)
+        some = pooled.only(evenly(len(pooled.rows), detail.for_kernel))
+        self.kernel: Kernel = fit_kernel(some, is_ordered, noise, detail.warps, start)
 
-        spanning = [rows[evenly(len(rows), detail.spanning)], *(stage.rows for stage in stages)]
-        self._spanning = distinct(np.vstack(spanning))
+        spanning = pooled.rows[evenly(len(pooled.rows), detail.spanning)]
+        self._spanning = distinct(np.vstack([spanning, *(stage.rows for stage in stages)]))
         self._prior_factor = _factorised(self.kernel(self._spanning, self._spanning))
         # The surface is a weighted sum of features, whose weights are standard normal beforehand.
         self._precision = np.eye(len(self._spanning))
@@ -190,9 +189,8 @@ class Surface:
             if groups is not None:
                 np.add.at(sums, groups[part], features.T)
         if groups is not None:
-            between = (sums - np.outer(sizes, sums.sum(axis=0)) / len(groups)).T / sizes.clip(
-                1
-            ) ** 0.5
+            deviations = sums - np.outer(sizes, sums.sum(axis=0)) / len(groups)
+            between = deviations.T / np.sqrt(sizes.clip(1))
             self._precision -= between @ between.T / self.kernel.noise
 
     def _add_stage(self, stage: Stage) -> None:

@@ -12,6 +12,7 @@ import sweep
 from benchmarks.simulation import Simulation
 from sweep.report.methods import methods
 from sweep.spec import read_sweep
+from sweep.surface.failures import broken_trials
 from sweep.surface.process import Surface
 
 from harness import Crash, rows, run_here, write
@@ -112,6 +113,23 @@ def test_it_finds_the_optimum_among_twenty_problems_of_unlike_levels():
     trials = simulation.of_phase("search")
     assert {trial.scores.size for trial in trials} == {1}
     assert np.ptp(list(Counter(trial.problems[0] for trial in trials).values())) <= 1
+
+
+def test_a_long_search_gives_each_point_a_streak_on_unlike_problems():
+    space = {"mutation_rate": UNIT, "try_first": [{"mutation_rate": 0.123}]}
+    trials = tuned(lambda mutation_rate: mutation_rate, 8, space=space).of_phase("search")
+    first, *_ = streaks = [trials[start : start + 4] for start in range(0, 320, 4)]
+    assert all(len({trial.configuration.id for trial in each}) == 1 for each in streaks)
+    assert all(len({trial.problems[0] for trial in each}) == 4 for each in streaks)
+    assert sum(each[0].configuration == first[0].configuration for each in streaks) == 2
+
+
+@pytest.mark.parametrize("streak", [1, 2, 4])
+def test_failures_by_chance_are_no_broken_settings_in_streaks_of_any_length(streak):
+    rng = np.random.default_rng(0)
+    points = np.repeat(rng.random((400, 2)), streak, axis=0)
+    assert not broken_trials(points, rng.random(len(points)) < 0.2, 1).any()
+    assert broken_trials(points, points[:, 0] > 0.8, 1).any()
 
 
 def test_among_a_few_choices_the_runs_go_to_the_best():

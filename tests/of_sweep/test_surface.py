@@ -11,7 +11,7 @@ from scipy.optimize import approx_fprime
 from sweep.spec.dimensions import Choices, Range
 from sweep.spec.space import Space
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.kernel import Kernel, negative_log_likelihood
+from sweep.surface.kernel import Kernel, Pooled, negative_log_likelihood
 from sweep.surface.landscape import Landscape
 from sweep.surface.process import Detail, Stage, Surface
 
@@ -70,13 +70,24 @@ def test_mean_band_and_draws_equal_the_textbooks_process():
 @pytest.mark.parametrize("exponents", [[], [-0.6, 0.4, 0.3, -0.2]], ids=["plain", "warped"])
 def test_the_likelihoods_gradient_is_its_slope(exponents):
     rows, costs = sample(25)
+    rows[18:] = rows[[0, 0, 0, 1, 2, 2, 3]]
     logs = np.array([-1.0, 0.5, 0.2, 0.3, -2.0, *exponents])
 
     def likelihood(at):
-        return negative_log_likelihood(Kernel.of(at, ORDERED), rows, costs)
+        return negative_log_likelihood(Kernel.of(at, ORDERED), Pooled.of(rows, costs))
 
     slope = approx_fprime(logs, lambda at: likelihood(at)[0], 1e-6)
     assert likelihood(logs)[1] == pytest.approx(slope, abs=1e-3)
+
+
+def test_pooling_the_scores_at_one_point_leaves_the_likelihoods_slope_as_it_is():
+    rows, costs = sample(25)
+    rows[15:] = rows[[0, 0, 0, 1, 2, 2, 3, 9, 9, 9]]
+    kernel = Kernel.of(np.array([-1.0, 0.5, 0.2, 0.3, -2.0]), ORDERED)
+    singly, pooled = Pooled(rows, costs, np.ones(25, int), np.zeros(25)), Pooled.of(rows, costs)
+    assert np.array_equal(pooled.rows, rows[:15], equal_nan=True)
+    slopes = [negative_log_likelihood(kernel, each)[1] for each in (singly, pooled)]
+    assert slopes[0] == pytest.approx(slopes[1])
 
 
 def test_with_a_warp_the_surface_is_truer_beside_a_cliff():

@@ -2,6 +2,7 @@
 
 The problems take turns, and the surface learns each one's level. So a trial costs the same however
 many problems there are. A configuration may run again, as often as it looks likely to be the best.
+In a long search each point has a streak of a few trials, whose mean shows a narrow optimum better.
 
 A wave's points follow from the trials before it and from the seed alone. So after a stop the same
 points come again, and those that are not stored fill the gaps.
@@ -9,6 +10,7 @@ points come again, and those that are not stored fill the gaps.
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,6 +34,13 @@ from sweep.tuning.study.model import SurfaceSampler
 from sweep.tuning.study.sampler import Leader, Past, Raced
 
 _MOST_HYPERCUBES = 100  # For an opening, where most points are impossible.
+_FEWEST_POINTS = 400  # Streaks grow only once the search has so many.
+_LONGEST_STREAK = 4
+
+
+def _streak(trials: int) -> int:
+    """How many trials in a row go to one point."""
+    return min(max(trials // _FEWEST_POINTS, 1), _LONGEST_STREAK)
 
 
 def _detail(effort: int) -> Detail:
@@ -105,6 +114,7 @@ class FrugalSampler(SurfaceSampler):
         self._search = search
         self._past = past.trials
         self._taken = {(self._known[n].id, *each[1:]) for n, each in past.trials.items()}
+        self._streak = _streak(self._limit)
         self._next = 0
         self._wave = -1
         self._points: list[Configuration] = []  # Of that wave.
@@ -172,23 +182,23 @@ class FrugalSampler(SurfaceSampler):
         return self._order[position]
 
     def _point(self, wave: int, turn: int) -> Configuration:
-        start = self._search.ends[wave - 1] if wave else 0
+        first = (self._search.ends[wave - 1] if wave else 0) // self._streak
         if wave != self._wave:
-            count = self._search.ends[wave] - start
+            count = math.ceil(self._search.ends[wave] / self._streak) - first
             place = self._search.places[self.budget]
             rng = np.random.default_rng(derive_seed(self._sweep.keys.seed, "frugal", wave, place))
             points = self._proposed(wave, count, rng) if wave else self._opening(count, rng)
             possible = filter(None, map(self._configuration, points))
             self._points, self._wave = list(itertools.islice(possible, count)), wave
         # A trial that was lost from the head start has a turn below 0.
-        return self._points[(turn - start) % len(self._points)]
+        return self._points[(turn // self._streak - first) % len(self._points)]
 
     def _opening(self, count: int, rng: Generator) -> Iterator[Settings]:
         """`try_first` on every problem, within half of it. Then the baseline, and all the space."""
         entry, coordinates = self._entry, self._coordinates
         for each in entry.try_first:
-            runs = min(len(self._problems), count // (2 * len(entry.try_first)))
-            yield from [each.varied] * max(runs, 1)
+            streaks = math.ceil(len(self._problems) / self._streak)
+            yield from [each.varied] * max(min(streaks, count // (2 * len(entry.try_first))), 1)
         yield from (each.varied for each in entry.first_proposals if each not in entry.try_first)
         for _ in range(_MOST_HYPERCUBES):
             rows = coordinates.switched(coordinates.latin_hypercube(count, rng))
