@@ -27,6 +27,16 @@ SELECT run_id, config_id, algorithm, problem, repetition, phase, trial, role, at
        unnest(trace, recursive := true), unnest(trace_seconds) AS cpu_seconds
 FROM runs
 """
+_OF_A_RUN = """
+run_id, config_id, algorithm, problem, repetition, phase, trial, role, attempt, budget, varied
+"""
+_RECORDED = f"""
+CREATE TEMP VIEW metrics AS SELECT {_OF_A_RUN}, unnest(metrics, recursive := true) FROM runs;
+CREATE TEMP VIEW series AS
+SELECT {_OF_A_RUN}, named.name AS name, unnest(named.points, recursive := true)
+FROM (SELECT {_OF_A_RUN}, unnest(series) AS named FROM runs)
+"""
+_VIEWS = "The views are runs, traces, trials and summary, as well as metrics and series."
 # No setting's name has a space. A trial of one run is taken against its problem's level.
 _TRIALS = """
 CREATE TEMP VIEW trials AS
@@ -61,7 +71,7 @@ def quoted(name: str) -> str:
 
 
 class Views:
-    """Has the views `runs`, `traces`, `trials`, and `counted`: the runs of this attempt."""
+    """Has the views that the docs list, and `counted`: the runs of this attempt."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
@@ -94,7 +104,7 @@ class Views:
         except (duckdb.OutOfMemoryException, duckdb.InternalError, duckdb.FatalException) as error:
             raise SweepError(f"DuckDB could not finish the query: {error}") from error
         except duckdb.Error as error:
-            raise InputError(f"{error}\nThe views are runs, traces, trials and summary.") from error
+            raise InputError(f"{error}\n{_VIEWS}") from error
 
     def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
         return list(self.table(sql, parameters).to_pylist())
@@ -191,6 +201,7 @@ class Database(Views):
             connection.register(name, rows)
         views = Views(connection)
         views._derive(self._manifest, self._manifest.settings)
+        connection.execute(_RECORDED)
         return views
 
 

@@ -1,22 +1,19 @@
 """`symsweep replay`: one run again, from what the folder holds."""
 
-import json
 import traceback
 
 from rich.console import Console
 
 from sweep.analysis.findings import Findings
-from sweep.methods.adapting import Budget
-from sweep.methods.method import Settings
 from sweep.methods.record import CIRCUMSTANCE, OUTCOME, columns_with
-from sweep.methods.settings import as_setting
 from sweep.methods.watch import has_changed
-from sweep.spec.columns import JUDGING_PHASES, SCORE_COLUMNS, Row
+from sweep.spec.columns import SCORE_COLUMNS, Row
 from sweep.store.inputs import stored_scoring, stored_source
 from sweep.store.schema import as_stored
 from sweep.system.interruption import exit_on_ctrl_c
 from sweep.text.phrases import listed, printable
 from sweep.workers.jobs import Context, Job
+from sweep.workers.repeating import job_of, replaces_the_clock
 from sweep.workers.worker import Worker
 
 
@@ -52,27 +49,14 @@ def print_replay(console: Console, findings: Findings, run_id: str) -> bool:
 def _compared(findings: Findings, row: Row) -> list[str]:
     """All that the row holds, but for the circumstances of its run."""
     left_out = set(columns_with(CIRCUMSTANCE))
-    if _replaces_the_clock(row):
+    if replaces_the_clock(row):
         left_out.add("stop_reason")
     # A score may differ where its figure may, and that of a failed run is the sweep's to give.
-    varying = {None, *left_out, *(["trace"] if _replaces_the_clock(row) else [])}
+    varying = {None, *left_out, *(["trace"] if replaces_the_clock(row) else [])}
     for column, objective in zip(SCORE_COLUMNS, findings.manifest.objectives, strict=False):
         if objective.figure in varying or row["failure"]:
             left_out.add(column)
     return [name for name in OUTCOME if name not in left_out and row[name] is not None]
-
-
-def _replaces_the_clock(row: Row) -> bool:
-    """A timed run that counted its evaluations is repeated up to that count."""
-    return bool(row["budget_seconds"] and row["evaluations"])
-
-
-def _budget_for(findings: Findings, row: Row) -> Budget:
-    if not _replaces_the_clock(row):
-        return findings.manifest.budget_in(row)
-    has_ended_itself = row["stop_reason"] not in ("seconds", "budget")
-    # One more, so that it goes on to where it ended itself.
-    return Budget(row["evaluations"] + has_ended_itself, None)
 
 
 def _worker_for(findings: Findings, row: Row) -> Worker:
@@ -87,24 +71,13 @@ def _worker_for(findings: Findings, row: Row) -> Worker:
             problems={row["problem"]: findings.problem(row["problem"])},
             warm_ups=[],
             has_success_on_data=row["success"] is not None,
+            diagnostics=bool(row["diagnostics"]),
         )
     )
 
 
 def _job_for(findings: Findings, worker: Worker, row: Row) -> Job:
-    name = row["algorithm"]
-    known = worker.methods[name].settings
-    values = findings.manifest.settings_in(row)
-    defined = findings.manifest.sweep["algorithms"][name]
-    if defined["when"]:  # A setting that is off is null in the row, and was not given.
-        values = defined["fixed"] | json.loads(row["varied"])
-    settings: Settings = {
-        key: as_setting(value)
-        for key, value in values.items()
-        if key in known and known[key].field.init
-    }
-    place = row["problem"], row["phase"] in JUDGING_PHASES, row["seed"]
-    return Job(name, settings, *place, _budget_for(findings, row))
+    return job_of(row, findings.manifest, worker.methods[row["algorithm"]])
 
 
 def _caveats(findings: Findings, worker: Worker, job: Job, row: Row) -> list[str]:

@@ -1,6 +1,6 @@
 """What an adapter for an outside method is given, and what it returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -82,6 +82,10 @@ class Fitted:
         Its earlier best models, the oldest first, for curves against the budget.
     metrics : dict or None
         Figures of its own by name, such as {"restarts": 3}, for the column `metrics`.
+    series : dict or None
+        Figures that change as it goes: for each name, pairs of the evaluations spent and the value,
+        such as {"temperature": [(100, 0.9), (200, 0.5)]}. A long one is thinned to 64 points.
+        The last value of each joins `metrics`.
 
     Examples
     --------
@@ -99,3 +103,4 @@ class Fitted:
     stop_reason: str | None = None
     progress: Sequence[Step] = ()
     metrics: Mapping[str, float] | None = None
+    series: Mapping[str, Iterable[tuple[int, float]] | Mapping[int, float]] | None = None

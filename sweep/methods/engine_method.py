@@ -8,6 +8,7 @@ import engine
 from sweep.methods.adapting import Budget
 from sweep.methods.method import ON_THE_ENGINE, MethodFit, Settings, refusing_as_impossible
 from sweep.methods.record import OUTCOME, Outcome, Trace
+from sweep.methods.recorded import recorded_columns
 from sweep.methods.settings import settings_of
 from sweep.methods.source import Source, with_shared_settings
 
@@ -81,10 +82,15 @@ class EngineMethod:
         budget: Budget,
         seed: int,
         tolerance: float,
+        diagnostics: bool = False,
     ) -> MethodFit:
         most = budget.evaluations or engine.BUDGET_LIMIT
-        fit = engine.fit(self._configured(given), *training, most, seed, tolerance, budget.seconds)
-        return MethodFit(fit.predict, outcome_of(fit), fit.front)
+        algorithm = self._configured(given)
+        fit = engine.fit(algorithm, *training, most, seed, tolerance, budget.seconds, diagnostics)
+        outcome = outcome_of(fit)
+        if diagnostics:
+            outcome["diagnostics"] = True
+        return MethodFit(fit.predict, outcome, fit.front)
 
     def _configured(self, given: Settings) -> object:
         """The runs of a batch share a built-in algorithm. A plug-in may keep state, so is new."""
@@ -100,6 +106,8 @@ def outcome_of(fit: engine.Fit) -> Outcome:
     """The engine names its figures as the columns are named. Its front has yet to be measured."""
     figures = {name: value for name, value in vars(fit).items() if name in OUTCOME}
     figures |= {"trace": Trace(fit.trace.tobytes()), "front": None}
+    if series := figures.pop("series"):
+        figures |= recorded_columns(series, {})
     if fit.trace_seconds is not None:
         figures["trace_seconds"] = fit.trace_seconds.tolist()
     return cast(Outcome, figures)

@@ -86,8 +86,9 @@ class Method(Protocol):
         budget: Budget,
         seed: int,
         tolerance: float,
+        diagnostics: bool = False,
     ) -> MethodFit:
-        """Make one run on these x and y."""
+        """Make one run on these x and y. Only the engine knows of `diagnostics`."""
 
     def describe(self, error: BaseException) -> str:
         """An exception of a run, as its row's `failure`."""

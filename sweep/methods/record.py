@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Annotated, Any, NamedTuple, NewType, TypedDict, get_args, get_type_hints
 
 Trace = NewType("Trace", bytes)  # An array of `engine.TRACE`. A run can have thousands of steps.
+PackedSeries = NewType("PackedSeries", dict[str, bytes])  # By name, an array of `engine.POINT`.
 
 NO_COUNT = -1  # In a trace, the evaluations of a method that counts none.
 
@@ -85,7 +86,9 @@ class Outcome(TypedDict, total=False):
     front: Annotated[list[FrontMember], "the formulas that fit better than all smaller ones"]
     trace: Annotated[Trace, "a step for each improvement in fitness"]
     trace_seconds: Annotated[list[float], "in a timed run: the CPU time at each step", CIRCUMSTANCE]
-    metrics: Annotated[list[Metric], "the method's own figures", CIRCUMSTANCE]
+    metrics: Annotated[list[Metric], "the last value of each recorded figure", CIRCUMSTANCE]
+    series: Annotated[PackedSeries, "each of those as the run went on, thinned", CIRCUMSTANCE]
+    diagnostics: Annotated[bool, "true if it has recorded under that key", CIRCUMSTANCE]
     files_read: Annotated[list[FileRead], "those that a plug-in found as it ran", CIRCUMSTANCE]
     cpu_seconds: Annotated[float, "CPU time, without compilation", CIRCUMSTANCE]
     node: Annotated[str, "the host's name", CIRCUMSTANCE]

@@ -63,6 +63,7 @@ class SweepKeys(Keys):
     finalists: Whole = Field(8, ge=1, le=1024)
     confirm: Whole | None = Field(None, ge=0, le=REPETITION_LIMIT)
     ablation: bool = True
+    diagnostics: bool = False
     timeout: Number | None = Field(None, gt=0, le=1e8)
 
     @property

@@ -128,10 +128,14 @@ class Sweep:
         return setting_columns(self.entries)
 
     def definition(self) -> SweepDefinition:
-        """The sweep as the manifest keeps it, and so as JSON gives it back."""
+        """The sweep as the manifest keeps it, and so as JSON gives it back.
+
+        `diagnostics` is no part of it, since that decides no result.
+        """
         by_entry = {"algorithms", "sampler", "effort", "trials", "repetitions"}
         first, second, *_ = *self.scoring.defined, None
-        definition = self.keys.model_dump(exclude={"problems", "confirm_problems", *by_entry}) | {
+        left_out = {"problems", "confirm_problems", "diagnostics", *by_entry}
+        definition = self.keys.model_dump(exclude=left_out) | {
             "budget": self.budgets,
             "objective": first,
             "second_objective": second,

@@ -111,6 +111,11 @@ def _check_objective(objective: Objective, sweep: Sweep) -> None:
                 f"the objective {objective.name} counts a run without success as its budget, so "
                 "it would favour the entry with the smaller one. Give all the same budget."
             )
+        if objective.figure == "metrics" and entry.source.built_in and not sweep.keys.diagnostics:
+            raise InputError(
+                f"the objective {objective.name} needs a recorded figure, and {name} records none "
+                "unless you ask. Add above the first [table]: diagnostics = true"
+            )
         if objective.figure == "trace" and not has_a_clock:
             raise InputError(
                 f"the objective anytime would average over evaluations, which {name} does "

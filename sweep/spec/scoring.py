@@ -102,4 +102,7 @@ def _score(objective: Objective, run: Outcome) -> float:
     if objective.figure == "metrics":
         names = [metric["name"] for metric in run.get("metrics") or ()]
         text += f". Its method recorded {', '.join(names) or 'no figure'}"
+        is_on_the_engine = run.get("formula_length") is not None
+        if is_on_the_engine and not run.get("diagnostics") and objective.label not in names:
+            text += ". The built-in algorithms record theirs only with diagnostics = true"
     raise Unscorable(text)

@@ -36,7 +36,7 @@ from sweep.system.machine_faults import names_a_fault
 _DECIDING = [
     *("config_id", "algorithm", "problem", "repetition", "seed", "phase", "trial", "attempt"),
     *("status", "failure", "train_nmse", "recovered", "cpu_seconds", "files_read"),
-    *("budget", "size", "node"),
+    *("budget", "size", "node", "diagnostics"),
 ]
 
 
@@ -65,6 +65,11 @@ class Former:
         self.has_same_objectives = all(
             manifest.sweep.get(key) == new.sweep.get(key)
             for key in ("objective", "second_objective")
+        )
+        # A user's function may read any metric.
+        reads_metrics = bool({"metrics", None} & set(sweep.scoring.figures))
+        self._may_need_diagnostics = (
+            sweep.keys.diagnostics and reads_metrics and not self.has_same_objectives
         )
         self.with_hits = set(manifest.problems_with_success)
         self._sweep = sweep
@@ -160,8 +165,11 @@ class Former:
         )
 
     def _can_be_scored(self, row: Row) -> bool:
-        """It may have been stored without a judgement of its formula, or without a size."""
+        """It may have been stored without a judgement of its formula, a size, or diagnostics."""
         figures = self._sweep.scoring.figures
+        can_record = self.manifest.entries[row["algorithm"]]["can"]["take_a_task"]
+        if self._may_need_diagnostics and can_record and not row["diagnostics"]:
+            return bool(row["status"] != "ok")
         lacks_a_size = "size" in figures and row["size"] is None and row["status"] == "ok"
         return not (lacks_a_size or ("recovered" in figures and row["recovered"] is None))
 

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 import engine
-from sweep.methods.record import NO_COUNT, OUTCOME, PLACE, Outcome, Trace
+from sweep.methods.record import NO_COUNT, OUTCOME, PLACE, Outcome, PackedSeries, Trace
 from sweep.spec.columns import BlockRows, Row, as_columns
 
 _STEP = pa.struct(
     [("evaluations", pa.int64()), ("train_nmse", pa.float64()), ("max_error", pa.float64())]
 )
+_POINT = pa.struct([("evaluations", pa.int64()), ("value", pa.float64())])
 _SCALARS = {"str": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
 
 
@@ -26,6 +27,8 @@ def _arrow_type(kind: Any) -> pa.DataType:
     """Of a column's Python type."""
     if kind is Trace:
         return _list_of(_STEP)
+    if kind is PackedSeries:
+        return _list_of(pa.struct([("name", pa.string()), ("points", _list_of(_POINT))]))
     if is_typeddict(kind):
         return pa.struct((name, _arrow_type(each)) for name, each in get_type_hints(kind).items())
     if get_origin(kind) is list:
@@ -55,7 +58,7 @@ def to_table(groups: Sequence[BlockRows], schema: pa.Schema) -> pa.Table:
         values: list[Any] = []
         for rows in groups:
             values += rows.own.get(field.name) or [None] * rows.size
-        return _traces(values) if field.name == "trace" else pa.array(values, field.type)
+        return _array(values, field)
 
     return pa.table([column(field) for field in schema], schema=schema)
 
@@ -94,9 +97,22 @@ def copy_rows(
     return pa.table(columns, schema=schema)
 
 
+def amended(table: pa.Table, changes: Mapping[int, Row]) -> pa.Table:
+    """With some values replaced, by the row's position. They are as a worker gives them."""
+    for name in {name for change in changes.values() for name in change}:
+        values = {at: change[name] for at, change in changes.items() if name in change}
+        field = table.schema.field(name)
+        both = pa.concat_arrays([*table[name].chunks, _array(list(values.values()), field)])
+        sources = np.arange(table.num_rows)
+        sources[list(values)] = np.arange(table.num_rows, len(both))
+        table = table.set_column(table.schema.get_field_index(name), field, both.take(sources))
+    return table
+
+
 def outcome_at(table: pa.Table, position: int) -> Outcome:
-    """One row's outcome as its worker gave it."""
-    outcome = {name: table[name][position].as_py() for name in OUTCOME if name != "trace"}
+    """One row's outcome as its worker gave it, but for `series`, which no objective reads."""
+    names = OUTCOME.keys() - {"trace", "series"}
+    outcome = {name: table[name][position].as_py() for name in names}
     return cast(Outcome, outcome | {"trace": trace_of(table["trace"][position])})
 
 
@@ -111,11 +127,31 @@ def trace_of(cell: pa.ListScalar) -> bytes:
     return trace.tobytes()
 
 
-def _traces(traces: list[bytes]) -> pa.Array:
-    """From the engine's own bytes, since a run can have thousands of steps."""
-    steps = np.frombuffer(b"".join(traces), engine.TRACE)
-    ends = np.cumsum([0, *map(len, traces)]) // engine.TRACE.itemsize
-    columns = [steps[field.name].copy() for field in _STEP]
-    fields = [pa.array(each, mask=~np.isfinite(each) | (each == NO_COUNT)) for each in columns]
-    values = pa.StructArray.from_arrays(fields, fields=list(_STEP))
-    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, type=_OUTCOME["trace"])
+def _array(values: list[Any], field: pa.Field) -> pa.Array:
+    """A column, from its values as workers give them."""
+    if field.name == "trace":
+        return _unpacked(values, engine.TRACE, _STEP, missing=NO_COUNT)
+    return _series(values) if field.name == "series" else pa.array(values, field.type)
+
+
+def _series(runs: list[PackedSeries | None]) -> pa.Array:
+    kind = _OUTCOME["series"]
+    recorded = list(filter(None, runs))
+    names = pa.array([name for run in recorded for name in run], pa.string())
+    points = _unpacked([each for run in recorded for each in run.values()], engine.POINT, _POINT)
+    named = pa.StructArray.from_arrays([names, points], fields=list(kind.value_type))
+    counts = np.array([0, *(len(run or ()) for run in runs)])
+    ends = pa.array(counts.cumsum(), pa.int32())
+    return pa.ListArray.from_arrays(ends, named, type=kind, mask=pa.array(counts[1:] == 0))
+
+
+def _unpacked(
+    packed: list[bytes], record: Any, element: pa.DataType, missing: float = math.nan
+) -> pa.Array:
+    """Lists from the engine's own bytes, since a run can have thousands of steps or points."""
+    records = np.frombuffer(b"".join(packed), record)
+    ends = np.cumsum([0, *map(len, packed)]) // record.itemsize
+    columns = [records[field.name].copy() for field in element]
+    fields = [pa.array(each, mask=~np.isfinite(each) | (each == missing)) for each in columns]
+    values = pa.StructArray.from_arrays(fields, fields=list(element))
+    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, type=_list_of(element))

@@ -16,6 +16,7 @@ from sweep.system.interruption import stop_requests, uninterrupted
 from sweep.system.time_limit import Stage, TimeLimit
 from sweep.text.phrases import count
 from sweep.tuning.blocks import Block, note_sooner
+from sweep.tuning.diagnosing import Diagnoser
 from sweep.tuning.dispatch import Dispatcher
 from sweep.tuning.fail_fast import FailFast
 from sweep.tuning.judging import compare
@@ -57,6 +58,8 @@ def completed(
             yield _journal_of(finished, sweep, folder, manifest)
             return
         with limit.within(Stage.RUNS), stop_requests() as stops, progress:
+            if sweep.keys.diagnostics:
+                Diagnoser(sweep, folder, manifest, progress).run(executor, stops)
             try:
                 driver = Driver(sweep, folder, manifest, progress)
                 driver.run(executor, stops)

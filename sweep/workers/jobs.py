@@ -28,6 +28,7 @@ class Context:
     problems: dict[str, Problem]
     warm_ups: list[engine.Algorithm]
     has_success_on_data: bool
+    diagnostics: bool
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
@@ -41,6 +42,7 @@ class Context:
             sweep.problems,
             compiled_algorithms(sweep),
             sweep.has_success_on_data,
+            keys.diagnostics,
         )
 
 

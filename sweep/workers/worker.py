@@ -55,6 +55,8 @@ class Worker:
                 on_error(error)
             outcome = failed(self.methods[job.entry].describe(error))
         outcome["node"] = self._node
+        if self.context.diagnostics and self.methods[job.entry].can.take_a_task:
+            outcome["diagnostics"] = True  # Also where it has failed, for its replay.
         if files := self.context.sources[job.entry].files_read():
             outcome["files_read"] = files
         if job.budget.seconds or "cpu_seconds" in self.context.scoring.figures:
@@ -65,8 +67,9 @@ class Worker:
         context = self.context
         problem = context.problems[job.problem]
         rows = problem.sample(job.confirming, job.seed)
+        training = rows.train_x, rows.train_y
         fit = self.methods[job.entry].fit(
-            job.settings, (rows.train_x, rows.train_y), job.budget, job.seed, context.tolerance
+            job.settings, training, job.budget, job.seed, context.tolerance, context.diagnostics
         )
         predicted = fit.predict(rows.test_x)  # This can add to its `cpu_seconds`.
         run = fit.outcome

@@ -1,10 +1,8 @@
 """What all outside methods share: one core, our stopwatch, and figures from `predict` alone."""
 
 import hashlib
-import math
-import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,7 +16,8 @@ from sweep.formula.terms import evaluate
 from sweep.methods.adapting import Budget, Fitted, Predict, Step
 from sweep.methods.method import OUTSIDE, MethodFit, Settings
 from sweep.methods.outside.timed_model import TimedModel
-from sweep.methods.record import NO_COUNT, Metric, Outcome, Trace
+from sweep.methods.record import NO_COUNT, Outcome, Trace
+from sweep.methods.recorded import columns_of_an_adapter
 from sweep.methods.source import Source
 
 OUTSIDE_REVISION = 1  # Raise it with any change here that alters an outside method's rows.
@@ -67,6 +66,7 @@ class OutsideMethod(ABC):
         budget: Budget,
         seed: int,
         tolerance: float,
+        diagnostics: bool = False,
     ) -> MethodFit:
         x, y = training
         # Copies, since a method may change them, and a view would lead to the test rows.
@@ -103,8 +103,7 @@ class OutsideMethod(ABC):
         )
         if budget.seconds:
             outcome["trace_seconds"] = times[kept].tolist()
-        if fitted.metrics:
-            outcome["metrics"] = _metrics(fitted.metrics)
+        outcome.update(columns_of_an_adapter(fitted.metrics, fitted.series))
 
         def predict(rows: engine.Floats) -> engine.Floats:
             predicted = _predictions(models[-1].predict, rows)
@@ -165,16 +164,6 @@ def _expression(
     except InputError as error:
         return None, str(error)
     return (text, None) if is_faithful else (None, _UNFAITHFUL)
-
-
-def _metrics(figures: Mapping[str, float]) -> list[Metric]:
-    for name, value in figures.items():
-        if not (isinstance(name, str) and name.isprintable() and isinstance(value, numbers.Real)):
-            raise InputError(f"metrics must map names to numbers, and has {name!r}: {value!r:.50}")
-    return [
-        Metric(name=name, value=float(value) if math.isfinite(value) else None)
-        for name, value in figures.items()
-    ]
 
 
 def _stop_reason(evaluations: int | None, seconds: float, budget: Budget) -> str:
