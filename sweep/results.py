@@ -1,5 +1,6 @@
 """A results folder, from Python. Nothing here runs code from the folder."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,8 +19,9 @@ class Results(Findings):
     It shows the sweep as it was when it was opened, so load it again to see newer runs. Printing
     it gives the sweep's conclusions. `sql` queries the runs, `compare` tests two configurations
     against each other, and `report` writes the report. `best_formula` gives the formula to use for
-    a problem, `best_run` the id of its run, and `formula` the formula of any run. With several
-    budgets all that is for the largest, and `at(budget)` gives the same for another.
+    a problem, `best_run` the id of its run, and `formula` the formula of any run. `export_ioh`
+    writes the traces for IOHanalyzer. With several budgets all that is for the largest, and
+    `at(budget)` gives the same for another.
 
     Attributes
     ----------
@@ -57,7 +59,7 @@ class Results(Findings):
         return summary.as_json(self)
 
     def sql(self, query: str, parameters: Any = None) -> Any:
-        """DuckDB over the views runs, traces, trials and summary. Returns an Arrow table."""
+        """DuckDB over runs, traces, trials, summary, metrics and series. Returns an Arrow table."""
         entries = (e for view in self.at_each_budget for e in view.conclusions.entries.values())
         rows = list({(e.name, e.budget): summary.summary_row(e) for e in entries}.values())
         views = self.database.with_settings
@@ -99,3 +101,12 @@ class Results(Findings):
 
         write_report(self.at_each_budget[-1], self.root / "report")
         return self.folder / "report" / "index.html"
+
+    def export_ioh(self, folder: str | os.PathLike[str]) -> list[str]:
+        """Write the runs' progress into a new folder, for IOHanalyzer. Returns the algorithms.
+
+        Those are the winner and the baseline of each entry that counts its evaluations.
+        """
+        from sweep.report.ioh_export import export_ioh
+
+        return export_ioh(self, Path(folder).expanduser())

@@ -179,11 +179,22 @@ def query_command(
     sql: Annotated[str, typer.Argument(metavar="SQL")],
     form: Annotated[Format, typer.Option("--format")] = Format.table,
 ) -> None:
-    """Run DuckDB SQL over the views runs, traces, trials and summary."""
+    """Run DuckDB SQL over the views runs, traces, trials, summary, metrics and series."""
     from sweep.cli.query import print_query
 
     _skip_garbage_collection_at_exit()
     print_query(sweep.load(folder), sql, form)
+
+
+@app.command("export")
+def export_command(
+    folder: Folder, ioh: Annotated[Path, _option("OUT", "A new folder, for IOHanalyzer.")]
+) -> None:
+    """Write the progress of each winner and baseline in IOHprofiler's format."""
+    from sweep.text.phrases import listed, printable
+
+    _skip_garbage_collection_at_exit()
+    print(printable(f"Wrote {listed(sweep.load(folder).export_ioh(ioh))} into {ioh}."))
 
 
 @app.command()
