@@ -69,6 +69,23 @@ def from_moments(
     return Estimate(value, value - margin, value + margin, p, error, row_error)
 
 
+def t_margin(variances: NDArray[np.float64], runs: int) -> NDArray[np.float64]:
+    """Half the width of the t interval of a mean over so many runs, for each sample variance."""
+    if runs < 2:
+        return np.full_like(variances, math.inf)
+    return float(stdtrit(runs - 1, 1 - ALPHA / 2)) * np.sqrt(variances / runs)
+
+
+def a12(first: ArrayLike, second: ArrayLike) -> float:
+    """Vargha and Delaney's (2000) A: the chance that a cost from `first` is the lower of a pair.
+
+    A tie counts half.
+    """
+    own, others = np.asarray(first), np.sort(second)
+    not_above = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+    return float(1 - not_above.mean() / (2 * len(others)))
+
+
 def paired_rates(differences: Iterable[ArrayLike], share: float = 1.0) -> Estimate:
     """Bonett and Price's (2012) interval for paired outcomes, given as differences of 1, 0 or -1.
 

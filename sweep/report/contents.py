@@ -10,6 +10,7 @@ from sweep.analysis.findings import Findings
 from sweep.report import (
     answer_tables,
     budgets,
+    curves,
     drawing,
     explanation_tables,
     fronts,
@@ -17,12 +18,13 @@ from sweep.report import (
     rank_tables,
 )
 from sweep.report.audit_tables import audit_tables
-from sweep.report.curves import budget_charts
 from sweep.report.effects import effect_charts
 from sweep.report.fits import offered_fits
 from sweep.report.items import Chart, Table
 from sweep.report.maps import map_charts
+from sweep.report.problem_charts import problem_charts
 from sweep.report.rank_charts import rank_charts
+from sweep.report.recorded_charts import recorded_charts
 from sweep.report.series import featured
 from sweep.report.settings_plots import SettingsPlots
 
@@ -68,8 +70,12 @@ class Contents:
         self.comparisons = self._listed(answer_tables.comparison_table(findings))
         self.rank_tests = self._listed(rank_tables.pair_table(findings))
 
-        self.curves = self._added(budget_charts(findings, series))
+        plots = list(curves.plots(findings, series))
+        self.curves = self._added(c for plot in plots for c in curves.budget_charts(findings, plot))
+        self.recorded = self._added(recorded_charts(findings, series))
         self.by_problem = self._listed(problem_tables.main_table(findings, series))
+        self.effect_sizes = self._listed(problem_tables.effect_size_table(findings))
+        self.problem_plots = self._added(problem_charts(findings, plots))
         self.problems = self._listed(problem_tables.detail_table(findings, series))
         self.fits = {fit.problem: fit for fit in offered_fits(findings)}
         self.fit_plots = {problem: self._add(fit.chart()) for problem, fit in self.fits.items()}

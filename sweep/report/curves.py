@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from sweep.analysis import stats
 from sweep.analysis.findings import Findings
-from sweep.analysis.progress import RUNS_OF, progress
+from sweep.analysis.progress import RUNS_OF, Progress, progress
 from sweep.analysis.traces import EVALUATIONS, SECONDS, Clock
 from sweep.report import drawing
 from sweep.report.items import Chart
@@ -27,14 +27,36 @@ SELECT max(evaluations) AS evaluations, max(cpu_seconds) AS seconds FROM {RUNS_O
 """
 
 
-class _Plot(NamedTuple):
-    """What the figures against one clock share."""
+class Plot(NamedTuple):
+    """What the figures against one clock share. The lists go by configuration."""
 
     clock: Clock
     marks: list[float]
     series: list[Series]
-    curves: list[dict[str, Any]]
+    reached: list[Progress]
     styles: list[dict[str, Any]]
+    remarks: str  # For the end of a caption.
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.series) > _FEW_SERIES
+
+    def label(self, number: int) -> str:
+        each = self.series[number]
+        return each.short_label if self.is_crowded and each.phase == "confirm" else each.label
+
+    def draw(
+        self, axes: Axes, number: int, curve: Any, objective: Objective, marked: float = 0.2
+    ) -> drawing.Legend:
+        """One configuration's value, low and high by mark. Its markers are `marked` apart."""
+        style = self.styles[number]
+        value, low, high = drawing.in_units(objective, curve).T
+        staggered = marked * number / len(self.series), marked
+        (line,) = axes.plot(self.marks, value, markevery=staggered, **style)
+        if _has_band(curve):
+            shade = 0.08 if self.is_crowded else 0.15
+            axes.fill_between(self.marks, low, high, color=style["color"], alpha=shade, linewidth=0)
+        return {self.label(number): line}
 
 
 def checkpoints(budget: int) -> list[int]:
@@ -46,9 +68,16 @@ def curves(
     findings: Findings, series: Series, marks: list[Any], clock: Clock = EVALUATIONS
 ) -> dict[str, Any]:
     """For training error, and for success where that is judged: value, low and high by mark."""
+    return _over_all_problems(findings, _progress(findings, series, marks, clock))
+
+
+def _progress(findings: Findings, series: Series, marks: list[Any], clock: Clock) -> Progress:
+    tolerance = findings.manifest.sweep["tolerance"]
+    return progress(findings.database, series.parameters, clock, marks, tolerance)
+
+
+def _over_all_problems(findings: Findings, reached: Progress) -> dict[str, Any]:
     manifest = findings.manifest
-    tolerance = manifest.sweep["tolerance"]
-    reached = progress(findings.database, series.parameters, clock, marks, tolerance)
     moments = zip(reached.means.T.tolist(), reached.variances.T, strict=True)
     errors = [
         stats.from_moments(means, variances, reached.runs)[:3] for means, variances in moments
@@ -61,7 +90,7 @@ def curves(
     return found
 
 
-def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
+def plots(findings: Findings, series: list[Series]) -> Iterator[Plot]:
     """Against each limit that the sweep sets."""
     more = ""
     entries = findings.conclusions.entries
@@ -82,7 +111,7 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
         end = max(budget.seconds, *(extent["seconds"] or 0 for extent in extents))
         marks = np.geomspace(budget.seconds / 300, end, _POINTS).tolist()
         late = " A method that shows no progress counts as having no model until it ends."
-        yield from _charts(findings, series, series, SECONDS, marks, more + late)
+        yield from _plot(findings, series, series, SECONDS, marks, more + late)
     if budget.evaluations:
         counts_none = [extent["seconds"] and not extent["evaluations"] for extent in extents]
         counting = [each for each, no in zip(series, counts_none, strict=True) if not no]
@@ -94,22 +123,30 @@ def budget_charts(findings: Findings, series: list[Series]) -> Iterator[Chart]:
         if len(counts) > 1:
             more += " Beyond its own budget, an entry keeps its last error."
         marks = checkpoints(max(counts, default=budget.evaluations))
-        yield from _charts(findings, series, counting, EVALUATIONS, marks, more)
+        yield from _plot(findings, series, counting, EVALUATIONS, marks, more)
 
 
-def _charts(
+def _plot(
     findings: Findings,
     every: list[Series],
     series: list[Series],
     clock: Clock,
     marks: list[Any],
     more: str,
-) -> Iterator[Chart]:
+) -> Iterator[Plot]:
     if not series:
         return
-    found = [curves(findings, each, marks, clock) for each in series]
-    plot = _Plot(clock, marks, series, found, [_style(each, every) for each in series])
-    note = unconfirmed(all(each.phase == "confirm" for each in series))
+    if any(each.failed for each in series):
+        more += " A failed run counts with the worst score throughout."
+    more += unconfirmed(all(each.phase == "confirm" for each in series))
+    reached = [_progress(findings, each, marks, clock) for each in series]
+    yield Plot(clock, marks, series, reached, [_style(each, every) for each in series], more)
+
+
+def budget_charts(findings: Findings, plot: Plot) -> Iterator[Chart]:
+    """Over all problems."""
+    series = plot.series
+    found = [_over_all_problems(findings, each) for each in plot.reached]
     manifest = findings.manifest
     everywhere = set(manifest.problems_of(series[0].phase)) <= set(manifest.problems_with_success)
     captions = {
@@ -122,16 +159,14 @@ def _charts(
             f" The sweep's objective, {findings.objective.label}, has no such curve, since it is "
             "measured only on a run's last formula."
         )
-    if any(each.failed for each in series):
-        more += " A failed run counts with the worst score throughout."
     for objective, caption in captions.items():
-        if all(objective.name in each for each in plot.curves):
-            has_bands = any(_has_band(each[objective.name]) for each in plot.curves)
-            bands = " Bands are 95% intervals at each point." if has_bands else ""
+        if all(objective.name in each for each in found):
+            lines = [each[objective.name] for each in found]
+            bands = " Bands are 95% intervals at each point." if any(map(_has_band, lines)) else ""
             yield Chart(
-                f"{objective.name}-against-{clock.name}",
-                f"{caption}{bands} {_on_smaller_budgets(findings, series)}{more}{note}",
-                functools.partial(drawing.one_panel, 2.3, _draw, plot, objective),
+                f"{objective.name}-against-{plot.clock.name}",
+                f"{caption}{bands} {_on_smaller_budgets(findings, series)}{plot.remarks}",
+                functools.partial(drawing.one_panel, 2.3, _draw, plot, lines, objective),
             )
 
 
@@ -167,18 +202,10 @@ def _has_band(curve: Any) -> bool:
     return bool(np.isfinite(curve).all())
 
 
-def _draw(axes: Axes, plot: _Plot, objective: Objective) -> drawing.Legend:
-    handles = {}
-    is_crowded = len(plot.series) > _FEW_SERIES
-    for number, each in enumerate(plot.series):
-        curve, style = plot.curves[number][objective.name], plot.styles[number]
-        value, low, high = drawing.in_units(objective, curve).T
-        staggered = 0.2 * number / len(plot.series), 0.2
-        label = each.short_label if is_crowded and each.phase == "confirm" else each.label
-        (handles[label],) = axes.plot(plot.marks, value, markevery=staggered, **style)
-        if _has_band(curve):
-            shade = 0.08 if is_crowded else 0.15
-            axes.fill_between(plot.marks, low, high, color=style["color"], alpha=shade, linewidth=0)
+def _draw(axes: Axes, plot: Plot, lines: list[Any], objective: Objective) -> drawing.Legend:
+    handles: drawing.Legend = {}
+    for number, curve in enumerate(lines):
+        handles |= plot.draw(axes, number, curve, objective)
     axes.set(xscale="log", xlabel=plot.clock.name)
     drawing.log_ticks(axes.xaxis, plot.marks[0], plot.marks[-1], most=5)
     drawing.score_axis(axes, objective)

@@ -47,6 +47,7 @@ _DASHES = "-", "--", "-.", ":"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LEGEND_LINE = 50  # Characters.
 _LEGEND_ROW = 0.15  # Inches.
+_PANEL_INCHES = 0.9
 _LOG_STEPS: dict[int, list[float]] = {5: [1, 1.5, 2, 3, 5, 7], 15: [1, 2, 5], 250: [1, 3]}
 _STYLE: Any = {
     "figure.autolayout": False,
@@ -108,6 +109,35 @@ def one_panel(height: float, draw: Callable[..., Legend], *arguments: Any) -> Fi
     return figure
 
 
+def in_figures(names: list[str], most: int) -> Iterator[tuple[str, list[str]]]:
+    """The names for each of as many figures as they take, with the ending of its own name."""
+    for number, start in enumerate(range(0, len(names), most), start=1):
+        yield f"-{number}" if start else "", names[start : start + most]
+
+
+def titled_panels(titles: list[str]) -> tuple[Figure, list[Axes]]:
+    """Small panels, two abreast."""
+    columns = min(len(titles), 2)
+    rows = math.ceil(len(titles) / columns)
+    figure = new_figure(0.4 + rows * _PANEL_INCHES * (1 if columns > 1 else 1.6))
+    grid = figure.add_gridspec(rows, columns)
+    panels = [figure.add_subplot(grid[place]) for place in range(len(titles))]
+    for axes, title in zip(panels, titles, strict=True):
+        # Without a given height, a title measures all the ticks at each drawing.
+        axes.set_title(wrapped(title, 40 // columns, 2), size=7, pad=3, y=1)
+    return figure, panels
+
+
+def label_lowest(panels: list[Axes], label: str) -> None:
+    """For `titled_panels` with one x axis: only the lowest in each column that has it names it."""
+    for column in panels[::2], panels[1::2]:
+        having = [axes for axes in column if axes.xaxis.get_visible()]
+        for axes in having[:-1]:
+            axes.tick_params(labelbottom=False)
+        for axes in having[-1:]:
+            axes.set_xlabel(label)
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 
@@ -142,6 +172,11 @@ def log_ticks(axis: Axis, low: float, high: float, most: int = 8) -> None:
 
 def _plain_tick(value: float, _: int) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:g}"
+
+
+def short_tick(value: float, position: int) -> str:
+    """For a count, where there is little room."""
+    return (_plain_tick if abs(value) < 1e6 else _power_tick)(value, position)
 
 
 def _power_tick(value: float, _: int) -> str:

@@ -35,9 +35,10 @@ def spell_out(figure: Figure, characters: Collection[str]) -> None:
     """Write these as their code points, which can be looked up, unlike empty boxes."""
     table = {ord(character): code_point(character) for character in characters}
     for axes in figure.axes:  # An axis would write its labels anew.
-        labels = [label.get_text() for label in axes.get_xticklabels()]
-        if set("".join(labels)) & set(characters):
-            axes.set_xticklabels([label.translate(table) for label in labels])
+        for axis in axes.xaxis, axes.yaxis:
+            labels = [label.get_text() for label in axis.get_ticklabels()]
+            if set("".join(labels)) & set(characters):
+                axis.set_ticklabels([label.translate(table) for label in labels])
     for text in _texts(figure):
         text.set_text(text.get_text().translate(table))
 
@@ -46,8 +47,8 @@ def _texts(figure: Figure) -> list[Text]:
     """Those that can hold a user's words. Asking for all would make every tick, which is slow."""
     texts = [*figure.texts, *(text for legend in figure.legends for text in legend.get_texts())]
     for axes in figure.axes:
-        texts += [axes.xaxis.label, axes.yaxis.label, *axes.texts]
-        texts += [tick.label1 for tick in axes.xaxis.majorTicks]
+        texts += [axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts]
+        texts += [tick.label1 for tick in (*axes.xaxis.majorTicks, *axes.yaxis.majorTicks)]
     return texts
 
 

@@ -251,6 +251,7 @@ def _confirmation(findings: Findings) -> list[Sentence]:
         parts.append(Cited(text, (Work.HOLM1979,)))
     if pairs and two_sided:
         parts.append("Between entries, each was represented by the better of those two.")
+    parts.append(Cited("The effect size on each problem is A₁₂.", (Work.VARGHA2000,)))
     return [*parts, "The verdicts are about these settings on these problems."]
 
 

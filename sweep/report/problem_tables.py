@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sweep.analysis import verdicts
-from sweep.analysis.answer import scores_of
+from sweep.analysis import stats, verdicts
+from sweep.analysis.answer import Side, scores_of
 from sweep.analysis.by_problem import Place, places
 from sweep.analysis.findings import Findings
-from sweep.analysis.sentences import scope
-from sweep.analysis.stats import rate_interval
+from sweep.analysis.sentences import leading_comparisons, scope
 from sweep.analysis.verdicts import finite_ends
 from sweep.report.answer_tables import score_form
 from sweep.report.cells import COUNT, R2, RATE, Estimate, Failed, Marked
@@ -142,6 +141,36 @@ def _by_problem(findings: Findings, series: list[Series]) -> list[dict[str, dict
     return [found[each.config_id, each.phase] for each in series]
 
 
+def effect_size_table(findings: Findings) -> Table:
+    """Each winner against its baseline, and the leading entry against each of the others."""
+    answer = findings.conclusions
+    pairs: dict[str, list[Side]] = {
+        f"{name}: winner against baseline": entry.sides
+        for name, entry in answer.entries.items()
+        if entry.is_confirmed and len(entry.sides) > 1
+    }
+    for pair in leading_comparisons(answer):
+        names = pair.first.name, pair.second.name
+        pairs[" against ".join(names)] = [answer.contenders[name] for name in names]
+    sizes = [_effect_sizes(answer.objective, *sides) for sides in pairs.values()]
+    rows = [[name, *(each[name] for each in sizes)] for name in answer.problems if sizes]
+    caption = (
+        "Effect size on each problem: the A₁₂ of Vargha and Delaney (2000). It is the chance that "
+        f"a confirmation run of the first has a better {answer.objective.label} than one of the "
+        "second, with a tie counting half. So 0.5 is no effect, and 1 is a win in every pair."
+    )
+    if answer.comparisons and any(len(entry.sides) > 1 for entry in answer.entries.values()):
+        caption += " Between entries, each has the better of its winner and its baseline."
+    return Table("effect-sizes", caption, [Column("problem"), *numbers(".2f", *pairs)], rows)
+
+
+def _effect_sizes(objective: Objective, first: Side, second: Side) -> dict[str, float]:
+    """By problem."""
+    own, other = scores_of({"first": first, "second": second}).values()
+    costs = (objective.sign * objective.rounded(each.runs) for each in (own, other))
+    return dict(zip(own.problems, map(stats.a12, *costs), strict=True))
+
+
 def detail_table(findings: Findings, series: list[Series]) -> Table:
     """A row for each problem and configuration."""
     figures = _by_problem(findings, series)
@@ -183,5 +212,5 @@ def detail_table(findings: Findings, series: list[Series]) -> Table:
 
 def _success(row: dict[str, Any]) -> list[Any]:
     hits, runs = row["hits"], row["runs"]
-    rate, low, high = rate_interval(hits, runs)
+    rate, low, high = stats.rate_interval(hits, runs)
     return [Estimate(rate, *finite_ends(low, high)), row["test_hits"] / runs]

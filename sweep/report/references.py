@@ -24,6 +24,7 @@ class Work(Enum):
     PEDREGOSA2011 = "Pedregosa et al., 2011"
     STEPHENS = "Stephens"
     UDRESCU2020 = "Udrescu and Tegmark, 2020"
+    VARGHA2000 = "Vargha and Delaney, 2000"
 
 
 class Cited(NamedTuple):
