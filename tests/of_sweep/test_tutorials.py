@@ -54,3 +54,10 @@ def test_the_tutorial_on_comparing_ends_in_an_article(tmp_path):
     for name in ("methods.tex", "tables/answer.tex", "tables/comparisons.tex"):
         assert not re.search("tuning|winner|baseline", (report / name).read_text())  # None was.
     assert log_complaints(tmp_path) == []
+
+
+@pytest.mark.manual
+def test_the_page_on_recording_prints_what_it_shows(tmp_path):
+    follow("../recording.md", tmp_path)
+    assert (tmp_path / "results" / "why" / "report" / "figures" / "tabu-recorded.pdf").exists()
+    assert len(list((tmp_path / "why-ioh").glob("*/*.json"))) == 4
