@@ -47,7 +47,7 @@ _DASHES = "-", "--", "-.", ":"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LEGEND_LINE = 50  # Characters.
 _LEGEND_ROW = 0.15  # Inches.
-_PANEL_INCHES = 0.9
+_PANEL_INCHES, _AXIS_INCHES = 0.9, 0.45
 _LOG_STEPS: dict[int, list[float]] = {5: [1, 1.5, 2, 3, 5, 7], 15: [1, 2, 5], 250: [1, 3]}
 _STYLE: Any = {
     "figure.autolayout": False,
@@ -119,7 +119,8 @@ def titled_panels(titles: list[str]) -> tuple[Figure, list[Axes]]:
     """Small panels, two abreast."""
     columns = min(len(titles), 2)
     rows = math.ceil(len(titles) / columns)
-    figure = new_figure(0.4 + rows * _PANEL_INCHES * (1 if columns > 1 else 1.6))
+    named_rows = 1 + len(titles) % 2  # Those that `label_lowest` gives the x axis's name.
+    figure = new_figure(rows * _PANEL_INCHES + named_rows * _AXIS_INCHES)
     grid = figure.add_gridspec(rows, columns)
     panels = [figure.add_subplot(grid[place]) for place in range(len(titles))]
     for axes, title in zip(panels, titles, strict=True):

@@ -72,7 +72,7 @@ class Diagnoser:
     def _recorded(self, part: Any, workers: Workers, stops: list[int]) -> dict[int, Row]:
         """By position, the columns that a part's rows gain."""
         positions = [] if stops else self._lacking(part)
-        columns = part.select(["algorithm", *_FOR_A_JOB, *_RESULT, *self._manifest.settings])
+        columns = part.select([*_CHOOSING, *_FOR_A_JOB, *_RESULT, *self._manifest.settings])
         rows = columns.take(positions).to_pylist() if positions else []
         stored = {row["run_id"]: (at, row) for at, row in zip(positions, rows, strict=True)}
         self._ask_for(rows)
