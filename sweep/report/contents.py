@@ -75,7 +75,7 @@ class Contents:
         self.recorded = self._added(recorded_charts(findings, series))
         self.by_problem = self._listed(problem_tables.main_table(findings, series))
         self.effect_sizes = self._listed(problem_tables.effect_size_table(findings))
-        self.problem_plots = self._added(problem_charts(findings, plots))
+        self.problem_plots = self._added(problem_charts(findings, series, plots))
         self.problems = self._listed(problem_tables.detail_table(findings, series))
         self.fits = {fit.problem: fit for fit in offered_fits(findings)}
         self.fit_plots = {problem: self._add(fit.chart()) for problem, fit in self.fits.items()}

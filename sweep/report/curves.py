@@ -37,14 +37,6 @@ class Plot(NamedTuple):
     styles: list[dict[str, Any]]
     remarks: str  # For the end of a caption.
 
-    @property
-    def is_crowded(self) -> bool:
-        return len(self.series) > _FEW_SERIES
-
-    def label(self, number: int) -> str:
-        each = self.series[number]
-        return each.short_label if self.is_crowded and each.phase == "confirm" else each.label
-
     def draw(
         self, axes: Axes, number: int, curve: Any, objective: Objective, marked: float = 0.2
     ) -> drawing.Legend:
@@ -54,9 +46,9 @@ class Plot(NamedTuple):
         staggered = marked * number / len(self.series), marked
         (line,) = axes.plot(self.marks, value, markevery=staggered, **style)
         if _has_band(curve):
-            shade = 0.08 if self.is_crowded else 0.15
+            shade = 0.08 if len(self.series) > _FEW_SERIES else 0.15
             axes.fill_between(self.marks, low, high, color=style["color"], alpha=shade, linewidth=0)
-        return {self.label(number): line}
+        return {label_of(self.series[number], self.series): line}
 
 
 def checkpoints(budget: int) -> list[int]:
@@ -90,8 +82,8 @@ def _over_all_problems(findings: Findings, reached: Progress) -> dict[str, Any]:
     return found
 
 
-def plots(findings: Findings, series: list[Series]) -> Iterator[Plot]:
-    """Against each limit that the sweep sets."""
+def selection(findings: Findings, series: list[Series]) -> tuple[list[Series], str]:
+    """Those that one figure has room for, and what its caption must say of the others."""
     more = ""
     entries = findings.conclusions.entries
     contenders = [side.config_id for side in findings.conclusions.contenders.values()]
@@ -103,7 +95,13 @@ def plots(findings: Findings, series: list[Series]) -> Iterator[Plot]:
         series = [each for each in series if each not in never_ran]
     if len(series) > _MOST_SERIES:
         more += f" The first {_MOST_SERIES} are shown."
-    series = series[:_MOST_SERIES]
+    return series[:_MOST_SERIES], more
+
+
+def plots(findings: Findings, featured: list[Series]) -> Iterator[Plot]:
+    """Against each limit that the sweep sets."""
+    series, more = selection(findings, featured)
+    entries = findings.conclusions.entries
     extents = [findings.database.rows(_EXTENT, each.parameters)[0] for each in series]
     budget = max((entry.budget for entry in entries.values()), key=lambda b: b.evaluations or 0)
     if budget.seconds and series:
@@ -140,7 +138,7 @@ def _plot(
         more += " A failed run counts with the worst score throughout."
     more += unconfirmed(all(each.phase == "confirm" for each in series))
     reached = [_progress(findings, each, marks, clock) for each in series]
-    yield Plot(clock, marks, series, reached, [_style(each, every) for each in series], more)
+    yield Plot(clock, marks, series, reached, [style_of(each, every) for each in series], more)
 
 
 def budget_charts(findings: Findings, plot: Plot) -> Iterator[Chart]:
@@ -185,7 +183,12 @@ def _on_smaller_budgets(findings: Findings, series: list[Series]) -> str:
     )
 
 
-def _style(series: Series, every: list[Series]) -> dict[str, Any]:
+def label_of(series: Series, shown: list[Series]) -> str:
+    is_crowded = len(shown) > _FEW_SERIES
+    return series.short_label if is_crowded and series.phase == "confirm" else series.label
+
+
+def style_of(series: Series, every: list[Series]) -> dict[str, Any]:
     """An entry has the same colour and marker in all figures. Its baseline's are hollow."""
     if any(each.phase != "confirm" for each in every):
         return drawing.line_style(every.index(series))

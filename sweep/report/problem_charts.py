@@ -15,7 +15,7 @@ from sweep.analysis.findings import Findings
 from sweep.analysis.progress import RUNS_OF
 from sweep.analysis.traces import log_error_of
 from sweep.report import drawing
-from sweep.report.curves import Plot
+from sweep.report.curves import Plot, label_of, selection, style_of
 from sweep.report.items import Chart
 from sweep.report.series import Series, unconfirmed
 from sweep.spec.objectives import OBJECTIVES, Objective
@@ -30,14 +30,12 @@ GROUP BY problem
 """
 
 
-def problem_charts(findings: Findings, plots: list[Plot]) -> Iterator[Chart]:
-    """Of the configurations that the curves over all problems show."""
+def problem_charts(findings: Findings, series: list[Series], plots: list[Plot]) -> Iterator[Chart]:
     for plot in plots:
         problems = _in_order(findings, {name for each in plot.reached for name in each.problems})
         if len(problems) > 1:  # Otherwise the curve over all problems is this one.
             yield from _convergence_charts(plot, problems)
-    if plots:
-        yield from _spread_charts(findings, max(plots, key=lambda plot: len(plot.series)))
+    yield from _spread_charts(findings, *selection(findings, series))
 
 
 def _in_order(findings: Findings, problems: set[str]) -> list[str]:
@@ -75,24 +73,25 @@ def _convergence_figure(plot: Plot, problems: list[str]) -> Figure:
     return figure
 
 
-def _spread_charts(findings: Findings, plot: Plot) -> Iterator[Chart]:
+def _spread_charts(findings: Findings, series: list[Series], remarks: str) -> Iterator[Chart]:
     is_training = findings.objective.figure in _ON_TRAINING_ROWS
     error = OBJECTIVES["train_error" if is_training else "test_error"]
     query = _QUANTILES.format(score=log_error_of(str(error.figure)))
     found = [
         {row["problem"]: row["scores"] for row in findings.database.rows(query, each.parameters)}
-        for each in plot.series
+        for each in series
     ]
     caption = (
         f"The final {error.label} of the runs on each problem. The mark is the median, the bar "
         "holds the middle half, and the line reaches from the best run to the worst. An error "
         "counts as at least 10⁻¹⁰ and at most 1, and a failed run as 1."
-        + _where_from(findings, plot.series, is_training)
+        + remarks
+        + _where_from(findings, series, is_training)
     )
     problems = _in_order(findings, {name for each in found for name in each})
     for ending, some in drawing.in_figures(problems, _BOXES // (len(found) + 1)):
         height = 0.6 + len(some) * max(_BOX_INCHES * (len(found) + 1), 0.26)
-        draw = partial(drawing.one_panel, height, _draw_spreads, plot, found, some, error)
+        draw = partial(drawing.one_panel, height, _draw_spreads, series, found, some, error)
         yield Chart(f"final-errors{ending}", caption, draw)
 
 
@@ -104,10 +103,15 @@ def _where_from(findings: Findings, series: list[Series], is_training: bool) -> 
 
 
 def _draw_spreads(
-    axes: Axes, plot: Plot, found: list[dict[str, Any]], problems: list[str], error: Objective
+    axes: Axes,
+    series: list[Series],
+    found: list[dict[str, Any]],
+    problems: list[str],
+    error: Objective,
 ) -> drawing.Legend:
     handles = {}
-    for number, (quantiles, style) in enumerate(zip(found, plot.styles, strict=True)):
+    for number, (each, quantiles) in enumerate(zip(series, found, strict=True)):
+        style = style_of(each, series)
         rows = [row for row, name in enumerate(problems) if name in quantiles]
         if not rows:
             continue
@@ -116,7 +120,7 @@ def _draw_spreads(
         _add_bars(axes, places, errors[:, [0, 4]], color=style["color"], linewidth=0.6)
         _add_bars(axes, places, errors[:, [1, 3]], color=style["color"], linewidth=4, alpha=0.45)
         dots: dict[str, Any] = style | {"linestyle": "none"}
-        (handles[plot.label(number)],) = axes.plot(errors[:, 2], places, **dots)
+        (handles[label_of(each, series)],) = axes.plot(errors[:, 2], places, **dots)
     axes.set(xscale="log", xlabel=drawing.score_label(error), ylim=(len(problems) - 0.5, -0.5))
     drawing.log_ticks(axes.xaxis, *axes.get_xlim(), most=4)
     axes.set_yticks(range(len(problems)), [drawing.wrapped(name, 18, 2) for name in problems])

@@ -176,3 +176,7 @@ def test_each_entry_that_recorded_has_a_panel_for_each_name(charts):
     with drawing.styled():
         svg = drawing.as_files(charts["walk-recorded"].draw())["svg"].decode()
     assert re.search(r">\$a_b\^\$ &lt;i&gt;温<", svg)
+
+
+def test_the_final_errors_include_a_method_that_counts_no_evaluations(charts):
+    assert "cooling" in [text.get_text() for text in charts["final-errors"].draw().legends[0].texts]
