@@ -9,7 +9,7 @@ from benchmarks.printing import ROOT, Headline, Measured, markdown
 
 _SEEDS = 40
 _BUDGET = 20_000
-_BALANCED = {"cut_points": 15, "fragments": 7}
+_BALANCED: dict[str, Any] = {"cut_points": 15, "fragments": 7}
 
 Side = tuple[Any, bool]  # An algorithm, and whether it records diagnostics.
 

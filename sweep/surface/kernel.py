@@ -103,11 +103,12 @@ class Pooled(NamedTuple):
         _, firsts, point = np.unique(places, axis=0, return_index=True, return_inverse=True)
         counts = np.bincount(point)
         means = np.bincount(point, scores) / counts
-        scatter = np.bincount(point, (scores - means[point]) ** 2)
+        scatter = np.bincount(point, (scores - means[point]) ** 2).astype(float)
         return cls(rows[firsts], means, counts, scatter).only(np.argsort(firsts))
 
     def only(self, chosen: NDArray[np.intp]) -> Self:
-        return self._make(column[chosen] for column in self)
+        rows, means, counts, scatter = self
+        return type(self)(rows[chosen], means[chosen], counts[chosen], scatter[chosen])
 
 
 def fit_kernel(

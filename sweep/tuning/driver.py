@@ -19,7 +19,7 @@ from sweep.tuning.blocks import Block, note_sooner
 from sweep.tuning.diagnosing import Diagnoser
 from sweep.tuning.dispatch import Dispatcher
 from sweep.tuning.fail_fast import FailFast
-from sweep.tuning.judging import compare
+from sweep.tuning.judging import compare, most_to_compare
 from sweep.tuning.phases import tracks_of, tune
 from sweep.tuning.progress import Progress
 from sweep.tuning.repeat_check import RepeatCheck
@@ -139,8 +139,7 @@ class Driver:
             if self._has_work and not stops:
                 done, total = self._totals()
                 going_on = f"Going on with {done:,} of" if done else "Starting"
-                news = f"{going_on} {count(total, 'run')}."
-                self._progress.say(news if done < total else "Comparing the entries on more seeds.")
+                self._progress.say(f"{going_on} {count(total, 'run')}.")
                 workers = stack.enter_context(executor.start(self._progress.say))
             stack.callback(self._save_all)  # Before the workers are shut down, which takes a while.
             while self._has_work:
@@ -215,7 +214,7 @@ class Driver:
         for name, plan in list(self._plans.items()):
             if self._has_ended(plan):
                 del self._plans[name]
-                self._statuses[name].note_end()
+                self._statuses[name].note_end(most_to_compare(self._sweep, self._tracks[name]))
         if self._comparison and not self._plans and self._has_ended(self._comparison):
             self._comparison = None
         if self._has_news:

@@ -102,6 +102,14 @@ def compare(sweep: Sweep, tracks: dict[str, list[Track]], scheduler: Scheduler) 
     scheduler.note_comparisons(compared)
 
 
+def most_to_compare(sweep: Sweep, tracks: list[Track]) -> int:
+    """The runs that `compare` can ask of one entry, once that is confirmed."""
+    if len(sweep.entries) == 1 or not sweep.keys.confirms:
+        return 0
+    seeds = sum(sweep.looks["confirm"][-1] - track.confirmed for track in tracks)
+    return seeds * len(sweep.problems_of("confirm"))
+
+
 def _is_settled(first: Track, second: Track, repetitions: int) -> bool:
     """A pair is first looked at on all the seeds that both have had for their own verdicts."""
     if repetitions < min(first.confirmed, second.confirmed):

@@ -21,8 +21,9 @@ class EntryStatus:
         self.made += runs
         self.seconds += seconds
 
-    def note_end(self) -> None:
-        self.planned = self.done
+    def note_end(self, for_comparisons: int) -> None:
+        """Of its own phases. Comparing it with other entries may take so many more runs."""
+        self.planned = self.done + for_comparisons
         self.phase = "done"
 
     @property

@@ -63,12 +63,11 @@ def test_tabu_searchs_shares_are_those_of_its_moves():
         levels.append(path.bit_length() - 1)
         is_listed = path in walk.tabu_list.entries["path"]
         aspired.append(is_listed and engine.tabu.is_allowed(own, walk, move))
-        size = walk.tree[0].length
         errors.append(engine.tabu.apply_move(own, rng, evaluator, walk, move))
 
     ratios = np.divide(errors[1:], errors[:-1])
     expected = {
-        "tree_size": size,
+        "tree_size": walk.tree[0].length,
         "cut_depth": np.mean(levels),
         "worsening_share": np.mean(ratios > 1),
         "ruinous_share": np.mean(ratios > 2),

@@ -40,7 +40,7 @@ def follow(name, folder):
     assert shown
 
 
-@pytest.mark.parametrize("name", ["tuning.md", "formula.md"])
+@pytest.mark.parametrize("name", ["tuning.md", "formula.md", "developing.md"])
 @pytest.mark.manual
 def test_a_tutorial_prints_what_it_shows(name, tmp_path):
     follow(name, tmp_path)

@@ -5,7 +5,7 @@ from typing import Any
 from engine.algorithms.tabu.tabu_list import is_listed, path_to
 from engine.algorithms.tabu.walk import Walk
 from engine.compiler import arrays
-from engine.compiler.jit import inline
+from engine.compiler.jit import inline, kernel
 from engine.evaluation.evaluator import Evaluator, record
 from engine.trees.tree import level
 
@@ -19,17 +19,22 @@ COUNTS = arrays.record(
 
 
 @inline
-def record_move(evaluator: Evaluator, walk: Walk, move: Any, is_tabu: bool, counts: Any) -> None:
+def count_choice(walk: Walk, move: Any, is_tabu: bool, counts: Any) -> None:
     """Of the move that is about to be made."""
-    before, after = walk.state.error, move.error
     if is_tabu:  # Otherwise it was taken at random, among moves that were all tabu.
-        counts.aspired += after < walk.state.best_error
+        counts.aspired += move.error < walk.state.best_error
     else:
         counts.aspired += is_listed(walk.tabu_list, path_to(walk.tree, move.cut))
+    counts.levels += level(walk.tree, move.cut)
+
+
+@kernel
+def record_iteration(evaluator: Evaluator, walk: Walk, before: float, counts: Any) -> None:
+    """Of one that has ended. `before` is the error with which it began."""
+    after = walk.state.error
     counts.worsening += after > before
     counts.ruinous += after > _RUINOUS * before
     counts.idle += (1 - _IDLE) * before <= after <= (1 + _IDLE) * before
-    counts.levels += level(walk.tree, move.cut)
 
     made = evaluator.tally.iterations
     record(evaluator, "tree_size", walk.tree[0].length)

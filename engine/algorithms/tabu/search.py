@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from engine.algorithms.tabu.diagnostics import record_move
+from engine.algorithms.tabu.diagnostics import count_choice, record_iteration
 from engine.algorithms.tabu.moves import build, propose
 from engine.algorithms.tabu.pool import fill, put, standardised_output
 from engine.algorithms.tabu.tabu_list import forbid, forbids, path_to
@@ -45,10 +45,13 @@ def search(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, counts: A
         if not 0 <= chosen < len(moves):
             raise IndexError("choose_move gave a number that no move has")
         if evaluator.tally.diagnostics:
-            _diagnose(own, evaluator, walk, moves, chosen, counts)
+            _count_moves(own, walk, moves, chosen, counts)
 
         # Step 12: apply the move, and add the manipulated point to the tabu list.
+        before = walk.state.error
         walk.state.error = apply_move(own, rng, evaluator, walk, moves[chosen])
+        if evaluator.tally.diagnostics:
+            record_iteration(evaluator, walk, before, counts)
 
 
 @inline_step
@@ -115,10 +118,8 @@ def make_tabu(evaluator: Evaluator, walk: Walk, move: Any) -> None:
 
 
 @kernel
-def _diagnose(
-    own: Own, evaluator: Evaluator, walk: Walk, moves: Records, chosen: int, counts: Any
-) -> None:
+def _count_moves(own: Own, walk: Walk, moves: Records, chosen: int, counts: Any) -> None:
     for move in moves:
         counts.proposed += 1
         counts.tabu += is_tabu(own, walk, move)
-    record_move(evaluator, walk, moves[chosen], is_tabu(own, walk, moves[chosen]), counts)
+    count_choice(walk, moves[chosen], is_tabu(own, walk, moves[chosen]), counts)
