@@ -29,6 +29,7 @@ bench: .venv/installed-bench
 papers: .venv/installed-dev
 	$(BIN)/python -m benchmarks.papers
 	$(BIN)/python -m benchmarks.questions
+	$(BIN)/python -m benchmarks.variations
 
 # Installs symsweep with the extra that the name ends in. "base" is none.
 .venv/installed-%: pyproject.toml

@@ -63,10 +63,10 @@ def _judged(results: Results, pairs: list[tuple[str, str]]) -> list[str]:
         for first, second in pairs
     }
     judged = verdicts.judge_together(differences, results.objective)
-    return [_statement(judgement) for judgement in judged.values()]
+    return [statement(judgement) for judgement in judged.values()]
 
 
-def _statement(judgement: Judgement) -> str:
+def statement(judgement: Judgement) -> str:
     if judgement.effect is None:
         return "the same"
     size = judgement.effect.removeprefix("training error ").removeprefix("success ")
@@ -87,7 +87,7 @@ def balance() -> None:
     results = variant("tabu-balance", ablation=False)
     rows = []
     for tuned in results.at_each_budget:
-        against_paper = _statement(tuned.conclusions.entries["tabu"].judgement)
+        against_paper = statement(tuned.conclusions.entries["tabu"].judgement)
         splits = _judged(_contrasts(tuned), [("winner", "k = 1"), ("winner", "n = 1")])
         winner = settings_text(_winner(tuned, "tabu"))
         rows.append([f"{_budget(tuned):,}", winner, against_paper, *splits])
@@ -106,7 +106,7 @@ def pool() -> None:
             f"{_budget(tuned):,}",
             f"{member.varied['pool_size']:,}",
             *(each.show(member.scores[each.name].value) for each in (error, time)),
-            _statement(judgement) if judgement else "the paper's",
+            statement(judgement) if judgement else "the paper's",
         ]
         for tuned in results.at_each_budget
         for member in tuned.conclusions.entries["tabu"].front
@@ -122,7 +122,7 @@ def colony() -> None:
     rows = []
     for tuned in results.at_each_budget:
         budget, best = _budget(tuned), _winner(tuned, "abcp")["colony_size"]
-        against_paper = _statement(tuned.conclusions.entries["abcp"].judgement)
+        against_paper = statement(tuned.conclusions.entries["abcp"].judgement)
         plateau = _plateau(tuned, "abcp", "colony_size")
         rows.append([f"{budget:,}", f"{best} × {budget // best}", against_paper, plateau])
     _save(results.figures["abcp-by-budget"], "colony-against-cycles")

@@ -36,11 +36,22 @@ def squared_error(own, branch, fragment, correlation):
     return 1 - error
 
 
+@engine.kernel
+def watched(own, rng, evaluator, walk, move):
+    """The paper's step. It also records how deep the moves lie that more than double the error."""
+    if move.error > 2 * walk.state.error:
+        own.ruinous[0] += engine.level(walk.tree, move.cut)
+        own.ruinous[1] += 1
+        engine.record(evaluator, "ruinous_depth", own.ruinous[0] / own.ruinous[1])
+    return tabu.apply_move(own, rng, evaluator, walk, move)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tabus(engine.Tabu):
     choose_move: str = engine.parts(long_term_memory, default="built_in")
     penalty: float = 0.01  # On a move's error, for each earlier change of its place.
     similarity: str = engine.parts(squared_error, default="built_in")
+    apply_move: str = engine.parts(watched, default="built_in")
 
     def arrays(self, evaluator):
-        return {"changes": np.zeros(PLACES)}
+        return {"changes": np.zeros(PLACES), "ruinous": np.zeros(2)}

@@ -247,7 +247,8 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
             return f"cannot tell {winner} from {baseline}: {effect}."
         case "better":
             return f"{winner} is better than {baseline}: {effect}."
-    return f"the search's choice, {winner}, is worse than {baseline}: {effect}."
+    chosen = f"the search's choice, {winner}," if entry.winner.varied else winner
+    return f"{chosen} is worse than {baseline}: {effect}."
 
 
 def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
