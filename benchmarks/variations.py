@@ -1,4 +1,4 @@
-"""Tests the tabu paper's explanation, and tries parts for both papers. It fills docs/variations.md."""
+"""Tests the tabu paper's explanation and tries parts for both papers, for docs/variations.md."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ _PANELS = {
     "ruinous_share": "share of ruinous moves",
     "idle_share": "share of idle moves",
     "cut_depth": "levels above the cut",
-    "score": "log10 of the training error",
+    "score": "log10 of the error",
 }
 # What the paper's section 6 predicts, as a figure that is higher with one k than with another.
 _PREDICTIONS = [
@@ -46,7 +46,7 @@ def _by_problem(results: Results, name: str, cut_points: int) -> list[Floats]:
 
 
 def _draw(results: Results) -> None:
-    figure = Figure(figsize=(9, 2.4), layout="constrained")
+    figure = Figure(figsize=(10, 2.5), layout="constrained")
     for axes, (name, label) in zip(figure.subplots(1, 4), _PANELS.items(), strict=True):
         means = [stats.stratified_mean(_by_problem(results, name, k))[:3] for k in _CUT_POINTS]
         mean, low, high = np.transpose(means)
@@ -59,6 +59,7 @@ def _draw(results: Results) -> None:
             axes.plot(
                 _CUT_POINTS, [*map(np.mean, depths)], "s--", markersize=3, label="ruinous ones"
             )
+            axes.set_ylim(0, 7)
             axes.legend(frameon=False)
     figure.savefig(DOCS / "figures" / "why-k.png", dpi=160)
 
@@ -77,6 +78,8 @@ def why() -> None:
             ]
         )
     _draw(results)
+    at_constants = np.hstack(_by_problem(results, "ruinous_at_constants", 1))
+    print(f"With k = 1, {at_constants.mean():.0%} of a run's ruinous moves replace a constant.")
     put_in_docs(_PAGE, "why", markdown(["prediction", "means", "difference"], rows))
 
 

@@ -38,11 +38,13 @@ def squared_error(own, branch, fragment, correlation):
 
 @engine.kernel
 def watched(own, rng, evaluator, walk, move):
-    """The paper's step. It also records how deep the moves lie that more than double the error."""
+    """The paper's step. It also records where the moves lie that more than double the error."""
     if move.error > 2 * walk.state.error:
-        own.ruinous[0] += engine.level(walk.tree, move.cut)
-        own.ruinous[1] += 1
-        engine.record(evaluator, "ruinous_depth", own.ruinous[0] / own.ruinous[1])
+        own.moves[0] += 1
+        own.levels[0] += engine.level(walk.tree, move.cut)
+        own.constants[0] += walk.tree[move.cut].symbol == engine.Symbol.CONSTANT
+        engine.record(evaluator, "ruinous_depth", own.levels[0] / own.moves[0])
+        engine.record(evaluator, "ruinous_at_constants", own.constants[0] / own.moves[0])
     return tabu.apply_move(own, rng, evaluator, walk, move)
 
 
@@ -54,4 +56,5 @@ class Tabus(engine.Tabu):
     apply_move: str = engine.parts(watched, default="built_in")
 
     def arrays(self, evaluator):
-        return {"changes": np.zeros(PLACES), "ruinous": np.zeros(2)}
+        counters = {name: np.zeros(1) for name in ("moves", "levels", "constants")}
+        return {"changes": np.zeros(PLACES)} | counters
