@@ -256,7 +256,7 @@ class Abcp(Modular):
     True
     """
 
-    steps: ClassVar = (
+    _steps: ClassVar = (
         share,
         pick_neighbour,
         pick_nodes,

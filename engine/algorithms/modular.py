@@ -55,14 +55,14 @@ class Modular(Algorithm):
     ('lenient', 'built_in')
     """
 
-    steps: ClassVar[tuple[Any, ...]] = ()
+    _steps: ClassVar[tuple[Any, ...]] = ()
     _parts: ClassVar[dict[Any, tuple[Any, ...]]] = {}  # By step.
 
     def __init_subclass__(cls) -> None:
         """Gather the parts of the class and its bases. The nearest for a step count."""
         inherited = (getattr(base, "_parts", {}) for base in reversed(cls.__bases__))
         cls._parts = {step: each for parts in inherited for step, each in parts.items()}
-        steps = {step.__name__: step for step in cls.steps}
+        steps = {step.__name__: step for step in cls._steps}
         for name, member in vars(cls).items():
             if name in steps and is_kernel(member):
                 raise TypeError(f"Write {name}: str = engine.parts(your_kernel).")

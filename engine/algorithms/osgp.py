@@ -252,7 +252,7 @@ class Osgp(Modular):
     'selection_pressure'
     """
 
-    steps: ClassVar = rate_members, pick_parents, breed, pick_nodes, mutate, accept
+    _steps: ClassVar = rate_members, pick_parents, breed, pick_nodes, mutate, accept
 
     population_size: int = setting(100, "trees in a generation", low=2)
     comparison_factor: float = setting(

@@ -98,7 +98,7 @@ class Tabu(Modular):
     True
     """
 
-    steps: ClassVar = (
+    _steps: ClassVar = (
         *(paper.start, paper.propose, paper.pick_cut_point, paper.similarity, paper.build),
         *(paper.choose_move, paper.is_tabu, paper.apply_move),
     )

@@ -87,10 +87,7 @@ class EngineMethod:
         most = budget.evaluations or engine.BUDGET_LIMIT
         algorithm = self._configured(given)
         fit = engine.fit(algorithm, *training, most, seed, tolerance, budget.seconds, diagnostics)
-        outcome = outcome_of(fit)
-        if diagnostics:
-            outcome["diagnostics"] = True
-        return MethodFit(fit.predict, outcome, fit.front)
+        return MethodFit(fit.predict, outcome_of(fit), fit.front)
 
     def _configured(self, given: Settings) -> object:
         """The runs of a batch share a built-in algorithm. A plug-in may keep state, so is new."""

@@ -31,9 +31,9 @@ def counting(step):
 
 
 def with_every_step_counted(base):
-    names = [step.__name__ for step in base.steps]
+    names = [step.__name__ for step in base._steps]
     calls = {f"{name}_calls": np.zeros(1) for name in names}
-    members = {step.__name__: counting(step) for step in base.steps}
+    members = {step.__name__: counting(step) for step in base._steps}
     members |= {"__annotations__": dict.fromkeys(names, str), "arrays": lambda self, _: calls}
     return dataclass(frozen=True, kw_only=True)(type("Counted", (base,), members)), calls
 
@@ -48,7 +48,7 @@ def with_every_step_counted(base):
 )
 def test_each_step_can_be_replaced_and_a_part_can_call_what_it_replaces(base, settings):
     counted, calls = with_every_step_counted(base)
-    off = {step.__name__: "built_in" for step in base.steps}
+    off = {step.__name__: "built_in" for step in base._steps}
     assert row(counted(**settings | off)) == row(base(**settings))
     assert not any(calls.values())
     assert row(counted(**settings)) == row(base(**settings))
@@ -132,4 +132,4 @@ def test_a_subclass_keeps_the_parts_of_its_bases_under_another_default():
 
 def test_the_steps_are_public():
     for module, algorithm in (abcp, engine.Abcp), (osgp, engine.Osgp), (tabu, engine.Tabu):
-        assert [getattr(module, step.__name__) for step in algorithm.steps] == [*algorithm.steps]
+        assert [getattr(module, step.__name__) for step in algorithm._steps] == [*algorithm._steps]
