@@ -6,6 +6,7 @@ A part gets `own` without its own layer. So where it calls its step, it reaches 
 """
 
 import collections
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
@@ -15,7 +16,7 @@ from numba.core.errors import TypingError
 from numba.core.typeconv import Conversion
 from numba.extending import as_numba_type
 
-from engine.compiler.fingerprints import fingerprint
+from engine.compiler.fingerprints import fingerprint, is_the_engines
 from engine.compiler.jit import Kernel
 from engine.compiler.mistakes import KernelError, place
 from engine.compiler.switch import function_type, lower_switch
@@ -36,7 +37,9 @@ class Layer(NamedTuple):
 
 def new_own(layers: tuple[Layer, ...], chosen: tuple[int, ...], kept: Mapping[str, Any]) -> Own:
     """The last layer lies on top."""
-    return _own_class(("chosen", *kept), layers)(chosen, *kept.values())
+    can_change = not all(is_the_engines(part) for layer in layers for part in layer.parts)
+    own_class = (_own_class if can_change else _lasting_class)(("chosen", *kept), layers)
+    return own_class(chosen, *kept.values())
 
 
 def _own_class(fields: tuple[str, ...], layers: tuple[Layer, ...]) -> Any:
@@ -49,6 +52,9 @@ def _own_class(fields: tuple[str, ...], layers: tuple[Layer, ...]) -> Any:
         own_class.part_kernels = [part for layer in layers for part in layer.parts]
         globals().setdefault(name, own_class)
     return globals()[name]
+
+
+_lasting_class = functools.cache(_own_class)  # A fingerprint takes as long as 100 evaluations.
 
 
 class Step(Kernel):

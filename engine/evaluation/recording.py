@@ -76,7 +76,7 @@ def _thin(series: Any) -> None:
 
 def recorded_series(recording: Records) -> dict[str, Records]:
     """Each name's points, in the order in which the names were first recorded."""
-    found = {}
+    found: dict[str, Records] = {}
     for name, kept, _, skipped, evaluations, values in recording.tolist():
         points = np.empty(kept + (skipped > 0), POINT)
         points["evaluations"] = evaluations[: len(points)]

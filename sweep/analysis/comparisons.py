@@ -8,7 +8,7 @@ from sweep.analysis.answer import Comparison, EntryAnswer, Judgement, Side, scor
 from sweep.analysis.conditions import differing
 from sweep.analysis.database import Database
 from sweep.analysis.scores import ScoreReader, Scores, scores_sql
-from sweep.spec.columns import Row
+from sweep.spec.columns import grouped
 from sweep.store.manifest import Manifest
 
 _CONTENDING = f"""
@@ -44,10 +44,8 @@ def scores_at_each_look(
     database: Database, manifest: Manifest, contenders: dict[str, Side]
 ) -> dict[str, dict[int, Scores]]:
     """By entry, its contender's at each look for which it has had the seeds."""
-    groups: dict[str, list[Row]] = defaultdict(list)
     ids = [side.config_id for side in contenders.values()]
-    for group in database.rows(_CONTENDING, {"ids": ids or [""]}):
-        groups[group["config_id"]].append(group)
+    groups = grouped(database.rows(_CONTENDING, {"ids": ids or [""]}), "config_id")
     scores: dict[str, dict[int, Scores]] = defaultdict(dict)
     for name, side in contenders.items():
         reader = ScoreReader(manifest, name)

@@ -25,7 +25,7 @@ from sweep.analysis.ranks import rank_entries
 from sweep.analysis.scores import ScoreReader, Scores, scores_sql, side_by_side, without_a_result
 from sweep.analysis.standings import find_standings
 from sweep.methods.method import Settings
-from sweep.spec.columns import Row
+from sweep.spec.columns import Row, grouped
 from sweep.store.manifest import Manifest
 from sweep.store.records import Favourite
 
@@ -100,11 +100,12 @@ class _Evidence:
         self._manifest = manifest
         self._objective = manifest.objective
         self._problems = sorted(manifest.problems_of("confirm"))
-        self._trials = _by_entry([trial for trial in database.trials() if trial["complete"]])
+        complete = (trial for trial in database.trials() if trial["complete"])
+        self._trials = grouped(complete, "algorithm")
         stages = database.rows(_STAGES)
-        self._stages = _by_entry(list(filter(self._was_asked_for, stages)))
+        self._stages = grouped(filter(self._was_asked_for, stages), "algorithm")
         self._runs_not_asked_for = sum(s["runs"] for s in stages if not self._was_asked_for(s))
-        self._confirmation = _by_entry(database.rows(_CONFIRMATION))
+        self._confirmation = grouped(database.rows(_CONFIRMATION), "algorithm")
         self._leaders = {name: self._leader(name) for name in manifest.entries}
         ids = {name: [each["baseline_id"] or ""] for name, each in manifest.entries.items()}
         for name, leader in self._leaders.items():
@@ -293,10 +294,3 @@ class _Evidence:
 
         others = [(t, len(records[t["trial"]])) for t in self._trials[name] if t is not leader]
         return [trial for trial, n in others if standing(trial, n) == standing(leader, n)]
-
-
-def _by_entry(rows: list[Row]) -> dict[str, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row["algorithm"]].append(row)
-    return groups

@@ -8,7 +8,7 @@ from sweep.analysis import stats, verdicts
 from sweep.analysis.answer import Interval, Judgement, OnTheFront, Reliability, Side
 from sweep.analysis.database import Database
 from sweep.analysis.scores import ScoreReader, Scores, scores_sql, side_by_side
-from sweep.spec.columns import SCORE_COLUMNS, Row
+from sweep.spec.columns import SCORE_COLUMNS, Row, grouped
 from sweep.spec.objectives import Objective
 from sweep.store.manifest import Manifest
 from sweep.surface.trade_off import front_of
@@ -33,9 +33,8 @@ def find_front(
     objectives = manifest.objectives
     scores: dict[str, list[Scores]] = defaultdict(list)  # By configuration, for each objective.
     for index, column in enumerate(SCORE_COLUMNS):
-        groups: dict[str, list[Row]] = defaultdict(list)
-        for group in database.rows(_SCORES.format(scores=scores_sql(column)), {"entry": name}):
-            groups[group["config_id"]].append(group)
+        rows = database.rows(_SCORES.format(scores=scores_sql(column)), {"entry": name})
+        groups = grouped(rows, "config_id")
         reader = ScoreReader(manifest, name, index)
         look = chosen[0]["repetitions"]
         found = [reader.at_look(groups[each], "them", "confirm", look) for each in varied]

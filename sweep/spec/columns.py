@@ -1,6 +1,7 @@
 """Rows in bulk, their phases, and the names that their columns leave to settings."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sweep.methods.record import OUTCOME, PLACE
@@ -45,6 +46,14 @@ def as_columns(rows: Sequence[Row]) -> Columns:
 def as_rows(columns: Columns) -> list[Row]:
     rows = zip(*columns.values(), strict=True)
     return [dict(zip(columns, values, strict=True)) for values in rows]
+
+
+def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    """By their value in that column. Any other value has no rows."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups
 
 
 def is_reserved(name: str) -> bool:

@@ -62,10 +62,7 @@ class Former:
         self.revised: set[str] = set()  # The components whose revision has cost it rows.
         self.edited_files = rows.edited_files(homes_of(sweep))
         self._has_changed = cache(has_changed)
-        self.has_same_objectives = all(
-            manifest.sweep.get(key) == new.sweep.get(key)
-            for key in ("objective", "second_objective")
-        )
+        self.has_same_objectives = manifest.defined_objectives == new.defined_objectives
         # A user's function may read any metric.
         reads_metrics = bool({"metrics", None} & set(sweep.scoring.figures))
         self._may_need_diagnostics = (

@@ -136,7 +136,7 @@ def stored_source(folder: Path, manifest: Manifest, entry: str) -> Source:
 def stored_scoring(folder: Path, manifest: Manifest) -> Scoring:
     """The objectives, with the user's functions from the folder's own copies."""
     files = Files(folder, manifest.inputs, {})
-    defined = list(filter(None, [manifest.sweep["objective"], manifest.sweep["second_objective"]]))
+    defined = manifest.defined_objectives
     functions = (None if isinstance(each, str) else each.get("function") for each in defined)
     return Scoring(defined, [files.source(each, {}) if each else None for each in functions])
 

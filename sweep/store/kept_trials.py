@@ -125,7 +125,7 @@ def _sought(manifest: Manifest, name: str) -> object:
         bool(entry["effort"]),
         code_of(manifest, name),
         [entry.get(key) for key in ("fixed", "space", "when", "forbidden", "try_first", "budget")],
-        [sweep.get(key) for key in ("objective", "second_objective")],
+        manifest.defined_objectives,
         {problem: sweep["problems"][problem] for problem in manifest.problems_of("search")},
     )
 

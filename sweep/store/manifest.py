@@ -18,7 +18,7 @@ from sweep.spec import Sweep, ids, roles
 from sweep.spec.columns import Row
 from sweep.spec.definition import SweepDefinition
 from sweep.spec.objectives import Objective
-from sweep.spec.own_objectives import objective_of
+from sweep.spec.own_objectives import ObjectiveDefinition, objective_of
 from sweep.spec.possible import probe_possible
 from sweep.spec.time_limits import TimeLimits, time_limits
 from sweep.store.code_copies import CodeCopies
@@ -176,8 +176,11 @@ class Manifest:
 
     @property
     def objectives(self) -> list[Objective]:
-        defined = self.sweep["objective"], self.sweep["second_objective"]
-        return [objective_of(each) for each in defined if each]
+        return [*map(objective_of, self.defined_objectives)]
+
+    @property
+    def defined_objectives(self) -> list[ObjectiveDefinition]:
+        return [each for each in (self.sweep["objective"], self.sweep["second_objective"]) if each]
 
     @property
     def noise(self) -> dict[str, float]:

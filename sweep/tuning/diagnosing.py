@@ -4,12 +4,11 @@ The runs that the report draws are repeated, and their rows gain what they recor
 row changes, not even its CPU time. So no score, winner or verdict can.
 """
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from sweep.spec import Sweep
-from sweep.spec.columns import Row, as_rows
+from sweep.spec.columns import Row, as_rows, grouped
 from sweep.store.amending import rewriting
 from sweep.store.layout import next_earlier_folder
 from sweep.store.manifest import Manifest
@@ -84,11 +83,8 @@ class Diagnoser:
         return gains
 
     def _ask_for(self, rows: list[Row]) -> None:
-        by_entry = defaultdict(list)
-        for row in rows:
-            method = self._sweep.entries[row["algorithm"]].method
-            by_entry[row["algorithm"]].append(job_of(row, self._manifest, method))
-        for jobs in by_entry.values():
+        for name, own in grouped(rows, "algorithm").items():
+            jobs = [job_of(row, self._manifest, self._sweep.entries[name].method) for row in own]
             for start in range(0, len(jobs), _JOBS_OF_A_RECIPE):
                 some = jobs[start : start + _JOBS_OF_A_RECIPE]
                 self._queue.add(iter(batch_of(some)), len(some))

@@ -109,7 +109,7 @@ class Driver:
         self.journal = Journal(folder, sweep)
         self._untold: list[Block] = []  # Ended trials, until their runs are on disk.
         self._has_news = False  # For the manifest.
-        self._awaited: dict[Waiting[None], Block] = {}
+        self._awaited: dict[Waiting, Block] = {}
         self._statuses: dict[str, EntryStatus] = {}
         self._fail_fast: dict[str, FailFast] = {}
         self._tracks: dict[str, list[Track]] = {}
@@ -221,7 +221,7 @@ class Driver:
             self._manifest.write(self._folder)
             self._has_news = False
 
-    def _has_ended(self, plan: Waiting[None]) -> bool:
+    def _has_ended(self, plan: Waiting) -> bool:
         """Take it on to the next block that has runs missing, if there is one."""
         while plan not in self._awaited or not self._awaited[plan].missing:
             if (block := next(plan, None)) is None:

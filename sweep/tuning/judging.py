@@ -19,7 +19,7 @@ from sweep.surface.trade_off import spread_over_the_front
 from sweep.tuning.track import Scheduler, Track, Waiting, together
 
 
-def confirm(track: Track) -> Waiting[None]:
+def confirm(track: Track) -> Waiting:
     """Run winner and baseline until their verdict is settled."""
     winner, baseline, objective = track.winner, track.entry.baseline, track.sweep.objective
     assert baseline is not None
@@ -40,7 +40,7 @@ def confirm(track: Track) -> Waiting[None]:
         yield from _confirm_front(track)
 
 
-def _confirm_front(track: Track) -> Waiting[None]:
+def _confirm_front(track: Track) -> Waiting:
     """Run a few more trials, which give up some of the first objective for the second."""
     costs = np.column_stack([track.sampler.expected_costs({}, index) for index in (0, 1)])
     configurations = [trial.configuration for trial in track.trials]
@@ -53,7 +53,7 @@ def _confirm_front(track: Track) -> Waiting[None]:
     track.note({"front": [_tested(each, look) for each in front]})
 
 
-def ablate(track: Track) -> Waiting[None]:
+def ablate(track: Track) -> Waiting:
     """Run the winner beside itself with each setting put back, on seeds that nothing has seen.
 
     Where that can only give the baseline, confirmation has made the comparison already.
@@ -80,7 +80,7 @@ def ablate(track: Track) -> Waiting[None]:
     track.note({"ablation": {"winner_id": winner.id, "reverted": tested}})
 
 
-def compare(sweep: Sweep, tracks: dict[str, list[Track]], scheduler: Scheduler) -> Waiting[None]:
+def compare(sweep: Sweep, tracks: dict[str, list[Track]], scheduler: Scheduler) -> Waiting:
     """Give each pair of entries further seeds until its verdict is settled, at each budget."""
     compared: list[Compared] = []
     for position, budget in enumerate(sweep.budgets):

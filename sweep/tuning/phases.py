@@ -21,7 +21,7 @@ def tracks_of(sweep: Sweep, entry: Entry, pasts: list[Past], scheduler: Schedule
     return [Track(sweep, entry, each, scheduler) for each in samplers_for(sweep, entry, pasts)]
 
 
-def tune(tracks: list[Track]) -> Waiting[None]:
+def tune(tracks: list[Track]) -> Waiting:
     """Take one entry through its phases, at all of its budgets."""
     sweep, entry, scheduler = tracks[0].sweep, tracks[0].entry, tracks[0].scheduler
     yield from _search(tracks)
@@ -36,7 +36,7 @@ def tune(tracks: list[Track]) -> Waiting[None]:
         scheduler.phase_ended(entry.name, name)
 
 
-def _search(tracks: list[Track]) -> Waiting[None]:
+def _search(tracks: list[Track]) -> Waiting:
     """Trials are told in order, and asked for at fixed points of it: no worker shapes them."""
     flying: deque[tuple[Track, Block]] = deque()
     while True:
@@ -53,7 +53,7 @@ def _search(tracks: list[Track]) -> Waiting[None]:
         track.end_search()
 
 
-def _race(track: Track) -> Waiting[None]:
+def _race(track: Track) -> Waiting:
     """Halve the finalists, round by round, by what the sampler expects of each from all runs."""
     trials, sampler = track.trials, track.sampler
     # Of the trials with one configuration, the first stands for all.
@@ -91,7 +91,7 @@ def _sure_places(track: Track, firsts: dict[str, int]) -> Iterator[int]:
         yield min(range(len(trials)), key=lambda n: standing([trials[n]], track.sweep.objective))
 
 
-def _run_beside_the_race(track: Track, finalists: list[Block]) -> Waiting[None]:
+def _run_beside_the_race(track: Track, finalists: list[Block]) -> Waiting:
     """Run winner and baseline on every problem if they have not, and a formula is wanted of them.
 
     That is so of a data file, where confirmation trains on the validation rows and leaves none to

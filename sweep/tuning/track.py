@@ -1,8 +1,8 @@
 """An entry at one of its budgets, and the runs that the phases have made for it."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable
-from typing import Protocol, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from sweep.surface.failures import within_reach
 from sweep.tuning.blocks import Block
 from sweep.tuning.study.sampler import Sampler
 
-Result = TypeVar("Result")
-Waiting = Generator[Block, None, Result]  # Yields each block whose runs it must wait for.
+Waiting = Iterator[Block]  # Yields each block whose runs it must wait for.
 
 
 class Scheduler(Protocol):
@@ -77,13 +76,13 @@ class Track:
         block = Block(configuration, self.budget, phase, problems, repetitions, trial, round, role)
         return self.scheduler.request(block)
 
-    def wait_for(self, blocks: list[Block]) -> Waiting[None]:
+    def wait_for(self, blocks: list[Block]) -> Waiting:
         yield from blocks
         self._fill_in_failures(blocks)
 
     def run_up_to(
         self, repetitions: int, phase: str, chosen: Iterable[tuple[Configuration, str | None]]
-    ) -> Waiting[None]:
+    ) -> Waiting:
         """Give each configuration so many fresh seeds in all. Its new runs have its role."""
         blocks = []
         for configuration, role in chosen:
@@ -114,7 +113,7 @@ class Track:
                 scores[np.isinf(scores)] = worst
 
 
-def together(plans: Iterable[Waiting[None]]) -> Waiting[None]:
+def together(plans: Iterable[Waiting]) -> Waiting:
     """Take turns, so that each plan has its runs under way while another's are waited for."""
     going = list(plans)
     while going:

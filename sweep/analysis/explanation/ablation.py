@@ -1,13 +1,11 @@
 """The verdicts of an entry's ablation."""
 
-from collections import defaultdict
-
 from sweep.analysis import verdicts
 from sweep.analysis.answer import Ablated, Judgement, Side
 from sweep.analysis.database import Database
 from sweep.analysis.scores import ScoreReader, scores_sql
 from sweep.methods.method import Settings
-from sweep.spec.columns import Row
+from sweep.spec.columns import grouped
 from sweep.store.manifest import Manifest
 
 _SCORES = f"""
@@ -63,9 +61,7 @@ def _judge(
 
     `others` has the runs per problem at which each verdict is given.
     """
-    groups: dict[str, list[Row]] = defaultdict(list)
-    for group in database.rows(_SCORES, {"entry": name}):
-        groups[group["config_id"]].append(group)
+    groups = grouped(database.rows(_SCORES, {"entry": name}), "config_id")
     reader = ScoreReader(manifest, name)
     differences = {}
     for other, look in others.items():

@@ -152,7 +152,7 @@ def _problem_lists(origins: list[Origin]) -> dict[str, Any]:
 
 def _functions(origin: Origin) -> list[str]:
     """The objectives that are the user's own code."""
-    defined = origin.manifest.sweep["objective"], origin.manifest.sweep["second_objective"]
+    defined = origin.manifest.defined_objectives
     return [each["function"] for each in defined if isinstance(each, dict) and "function" in each]
 
 
