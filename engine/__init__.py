@@ -37,15 +37,13 @@ from engine.compiler.mistakes import KernelError
 from engine.compiler.sources import SOURCE_DIGEST
 from engine.compiler.watch import CompilerWatch
 from engine.discovery import Constant, Discovery, Finished
+from engine.evaluation.afresh import branch_output, evaluate, evaluate_rows
 from engine.evaluation.evaluator import (
     TRACE,
     Evaluator,
     begin_iteration,
-    branch_output,
     charge,
-    evaluate,
     evaluate_replacement,
-    evaluate_rows,
     record,
 )
 from engine.evaluation.interpreter import apply

@@ -13,8 +13,9 @@ from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats, read_record
 from engine.compiler.fingerprints import is_the_engines
-from engine.compiler.jit import notice_changes
+from engine.compiler.jit import steady_kernels
 from engine.evaluation import workspace
+from engine.evaluation.afresh import check_best
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
@@ -111,7 +112,6 @@ def fit(
     """The search of `run`, on the training rows of a `Problem`. CPU `seconds` may end it sooner."""
     if not 1 <= budget <= BUDGET_LIMIT:
         raise ValueError(f"the budget must be from 1 to {BUDGET_LIMIT:,}, not {budget}")
-    notice_changes()
     is_built_in = is_the_engines(type(algorithm))
     shared = algorithm if is_built_in else shared_settings(algorithm)
     stopwatch = Stopwatch(alone=is_built_in)
@@ -133,10 +133,12 @@ def fit(
             if seconds is not None:
                 _limit_time(evaluator, seconds, stopwatch)
             try:
-                with _interruptible(evaluator):
+                with _interruptible(evaluator), steady_kernels():
                     reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
             except (BudgetSpent, SearchOver):
                 reason = None
+            if not is_built_in:
+                check_best(evaluator)
         if evaluator.tally["evaluations"] == budget:
             reason = "budget"
         elif evaluator.tally["evaluations"] == evaluator.tally["budget"]:

@@ -40,11 +40,11 @@ def squared_error(own, branch, fragment, correlation):
 def watched(own, rng, evaluator, walk, move):
     """The paper's step. It also records where the moves lie that more than double the error."""
     if move.error > 2 * walk.state.error:
-        own.moves[0] += 1
+        own.ruins[0] += 1
         own.levels[0] += engine.level(walk.tree, move.cut)
         own.constants[0] += walk.tree[move.cut].symbol == engine.Symbol.CONSTANT
-        engine.record(evaluator, "ruinous_depth", own.levels[0] / own.moves[0])
-        engine.record(evaluator, "ruinous_at_constants", own.constants[0] / own.moves[0])
+        engine.record(evaluator, "ruinous_depth", own.levels[0] / own.ruins[0])
+        engine.record(evaluator, "ruinous_at_constants", own.constants[0] / own.ruins[0])
     return tabu.apply_move(own, rng, evaluator, walk, move)
 
 
@@ -56,5 +56,5 @@ class Tabus(engine.Tabu):
     apply_move: str = engine.parts(watched, default="built_in")
 
     def arrays(self, evaluator):
-        counters = {name: np.zeros(1) for name in ("moves", "levels", "constants")}
+        counters = {name: np.zeros(1) for name in ("ruins", "levels", "constants")}
         return {"changes": np.zeros(PLACES)} | counters

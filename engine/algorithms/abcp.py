@@ -20,14 +20,15 @@ from engine.compiler.steps import Own, inline_step, step
 from engine.evaluation.evaluator import (
     Evaluator,
     begin_iteration,
+    diagnose,
     evaluate,
     evaluate_replacement,
-    record,
+    is_moving,
 )
 from engine.evaluation.workspace import remember
 from engine.rng import below
 from engine.trees.creation import grow, has_room, ramped_half_and_half
-from engine.trees.tree import DEPTH_LIMIT, Tree, check_position, copy_branch, fingerprint, splice
+from engine.trees.tree import DEPTH_LIMIT, Tree, copy_branch, fingerprint, splice
 from engine.trees.variation import pick_node
 
 _RETRIES = 20  # Draws of a duplicate, or of a child that is too large, before giving way.
@@ -63,7 +64,7 @@ def _forage(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, tabl
     # Lines 1 and 2: generate the initial functions by ramped half-and-half, and evaluate them.
     _found_colony(rng, evaluator, colony)
 
-    while True:
+    while is_moving(evaluator):
         if evaluator.tally.diagnostics:
             _record_colony(evaluator, colony, table)
 
@@ -124,8 +125,8 @@ def share(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source
     neighbour = colony.sources[other]
     for _ in range(_RETRIES):
         cut, branch = pick_nodes(own, rng, evaluator, colony, tree, neighbour)
-        check_position(tree, cut)
-        check_position(neighbour, branch)
+        if not (0 <= cut < tree[0].length and 0 <= branch < neighbour[0].length):
+            raise IndexError("pick_nodes gave a position that its tree does not have")
         if has_room(evaluator.grammar, tree, cut, neighbour[branch]):
             remember(evaluator.work, neighbour, branch)
             error = evaluate_replacement(evaluator, tree, cut, neighbour, branch)
@@ -212,9 +213,9 @@ def send_scouts(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony) 
 @kernel
 def _record_colony(evaluator: Evaluator, colony: Colony, table: Floats) -> None:
     record_population(evaluator, colony.sources, colony.errors, table)
-    record(evaluator, "scouts", colony.state.scouts)
+    diagnose(evaluator, "scouts", colony.state.scouts)
     if colony.state.trials > 0:
-        record(evaluator, "accepted_share", colony.state.accepted / colony.state.trials)
+        diagnose(evaluator, "accepted_share", colony.state.accepted / colony.state.trials)
 
 
 @inline
@@ -256,6 +257,7 @@ class Abcp(Modular):
     True
     """
 
+    _diagnostics: ClassVar = "tree_size", "diversity", "scouts", "accepted_share"
     _steps: ClassVar = (
         share,
         pick_neighbour,
@@ -277,10 +279,11 @@ class Abcp(Modular):
     inner_node_probability: float = setting(0.9, "chance of cutting at a function", low=0, high=1)
     initial_depth: int = setting(6, "greatest depth of a new source", low=1, high=DEPTH_LIMIT)
 
-    def search(self, rng: Generator, evaluator: Evaluator) -> None:
+    def search(self, rng: Generator, evaluator: Evaluator) -> str:
         colony = self.colony(evaluator)
         table = room_for_diversity(evaluator, len(colony.sources))
         _forage(self._own(evaluator), rng, evaluator, colony, table)
+        return "no_move"
 
     def colony(self, evaluator: Evaluator) -> Colony:
         employed = max(self.colony_size // 2, 2)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.evaluator import Evaluator, record
+from engine.evaluation.evaluator import Evaluator, diagnose
 from engine.trees.tree import Tree
 
 
@@ -19,8 +19,8 @@ def record_population(evaluator: Evaluator, trees: Tree, errors: Floats, table: 
     nodes = 0
     for member in range(len(trees)):
         nodes += trees[member, 0].length
-    record(evaluator, "tree_size", nodes / len(trees))
-    record(evaluator, "diversity", _distinct(errors, table) / len(errors))
+    diagnose(evaluator, "tree_size", nodes / len(trees))
+    diagnose(evaluator, "diversity", _distinct(errors, table) / len(errors))
 
 
 @inline

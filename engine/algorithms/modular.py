@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from engine.algorithms.algorithm import Algorithm, SettingError, setting, suggestion
 from engine.compiler.fingerprints import is_kernel, is_the_engines
+from engine.compiler.names import as_name
 from engine.compiler.steps import Layer, Own, new_own
 from engine.evaluation.evaluator import Evaluator
+from engine.evaluation.recording import reserve
 
 BUILT_IN = "built_in"
 
@@ -36,7 +39,7 @@ class Modular(Algorithm):
     """The base of `Abcp`, `Tabu` and `Osgp`, whose steps can be replaced.
 
     A part is a kernel with the arguments of the step that it replaces. The first is `own`, which
-    holds the numbers among the subclass's settings, and what its method `arrays` returns.
+    holds the numbers among the settings, and what its method `arrays` returns.
 
     Examples
     --------
@@ -56,20 +59,15 @@ class Modular(Algorithm):
     """
 
     _steps: ClassVar[tuple[Any, ...]] = ()
-    _parts: ClassVar[dict[Any, tuple[Any, ...]]] = {}  # By step.
+    _diagnostics: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
-        """Gather the parts of the class and its bases. The nearest for a step count."""
-        inherited = (getattr(base, "_parts", {}) for base in reversed(cls.__bases__))
-        cls._parts = {step: each for parts in inherited for step, each in parts.items()}
         steps = {step.__name__: step for step in cls._steps}
         for name, member in vars(cls).items():
-            if name in steps and is_kernel(member):
-                raise TypeError(f"Write {name}: str = engine.parts(your_kernel).")
             if kernels := isinstance(member, dataclasses.Field) and member.metadata.get("parts"):
                 if name not in steps:
                     raise TypeError(f"there is no step {name}. {suggestion(name, steps)}")
-                cls._parts[steps[name]] = _checked(kernels, steps[name])
+                _check_arguments(kernels, steps[name])
 
     def arrays(self, evaluator: Evaluator) -> dict[str, Any]:
         """The parts' memory, by name. It is made anew for each run."""
@@ -79,45 +77,58 @@ class Modular(Algorithm):
         """The steps' first argument. The subclass's parts lie above these built-in layers."""
         if is_the_engines(type(self)):
             return new_own(layers, (), kept)
-        layers += tuple(Layer(*each, choice) for choice, each in enumerate(self._parts.items()))
-        chosen = tuple(self._choice(*each) for each in self._parts.items())
-        return new_own(layers, chosen, self._numbers() | self._arrays(evaluator) | kept)
+        for name in self._diagnostics:
+            reserve(evaluator.recording, evaluator.tally, as_name(name))
+        offered = {step: kernels for step in self._steps if (kernels := self._parts_for(step))}
+        layers += tuple(Layer(*each, choice) for choice, each in enumerate(offered.items()))
+        chosen = tuple(self._choice(*each) for each in offered.items())
+        kept = self._numbers() | kept
+        return new_own(layers, chosen, kept | self._arrays(evaluator, taken=kept))
+
+    def _parts_for(self, step: Any) -> tuple[Any, ...]:
+        """Those of the nearest class that declares any. A subclass may give another default."""
+        name, member = step.__name__, getattr(self, step.__name__, None)
+        if isinstance(member, dataclasses.Field):
+            raise TypeError(f"{type(self).__name__} needs @dataclass(frozen=True, kw_only=True).")
+        if callable(member):
+            raise TypeError(f"{name} is a step. Write {name}: str = engine.parts(your_kernel).")
+        fields = (vars(base).get("__dataclass_fields__", {}).get(name) for base in type(self).mro())
+        declared = (field.metadata.get("parts") for field in fields if field)
+        return next(filter(None, declared), ())
 
     def _choice(self, step: Any, kernels: tuple[Any, ...]) -> int:
         names = [BUILT_IN, *(each.__name__ for each in kernels)]
         wanted = getattr(self, step.__name__)
-        if isinstance(wanted, dataclasses.Field):
-            raise TypeError(f"{type(self).__name__} needs @dataclass(frozen=True, kw_only=True).")
         if wanted not in names:
             raise SettingError(f"{step.__name__} cannot be {wanted!r}. {suggestion(wanted, names)}")
         return names.index(wanted)
 
     def _numbers(self) -> dict[str, Any]:
-        """The subclass's own settings that a kernel can take. A tuple becomes an array."""
-        built_in: Any = next(filter(is_the_engines, type(self).__mro__))
+        """The settings that a kernel can take, in their declared types. A tuple is an array."""
         numbers = {}
-        for field in dataclasses.fields(self):
-            if field.name not in built_in.__dataclass_fields__ and field.name[0] != "_":
-                value = np.array(getattr(self, field.name))
-                if value.dtype.kind in "bif":
-                    numbers[field.name] = value if value.ndim else value.item()
+        for name, given in self.settings().items():
+            field, value = self.__dataclass_fields__.get(name), np.array(given)
+            if field and value.dtype.kind in "bif" and not name.startswith("_"):
+                value = value.astype(float) if "float" in str(field.type) else value
+                numbers[name] = value if value.ndim else value.item()
         return numbers
 
-    def _arrays(self, evaluator: Evaluator) -> dict[str, Any]:
+    def _arrays(self, evaluator: Evaluator, taken: Collection[str]) -> dict[str, Any]:
         arrays = self.arrays(evaluator)
         if not isinstance(arrays, dict):
             raise TypeError('arrays() must return a dictionary, such as {"visits": np.zeros(10)}.')
         for name, value in arrays.items():
+            if name in taken:
+                raise TypeError(f"arrays() gave {name}, which own has already. Rename it.")
             if not isinstance(value, np.ndarray | np.generic | int | float | tuple):
                 raise TypeError(f"arrays() gave a {type(value).__name__} as {name}. Give an array.")
         return arrays
 
 
-def _checked(kernels: tuple[Any, ...], step: Any) -> tuple[Any, ...]:
+def _check_arguments(kernels: tuple[Any, ...], step: Any) -> None:
     wanted = inspect.signature(step).parameters
     for each in kernels:
         if len(inspect.signature(each).parameters) != len(wanted):
             raise TypeError(
                 f"as a part for {step.__name__}, {each.__name__} must take ({', '.join(wanted)})."
             )
-    return kernels

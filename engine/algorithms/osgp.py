@@ -15,19 +15,20 @@ from engine.algorithms.diagnostics import record_population, room_for_diversity
 from engine.algorithms.modular import Modular
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
-from engine.compiler.steps import Own, inline_step, step
+from engine.compiler.steps import Own, has_parts, inline_step, step
 from engine.evaluation.evaluator import (
     Evaluator,
     begin_iteration,
+    diagnose,
     evaluate,
     evaluate_replacement,
-    record,
+    is_moving,
 )
 from engine.evaluation.workspace import remember
 from engine.rng import below
 from engine.trees import variation
-from engine.trees.creation import ptc2, room_at
-from engine.trees.tree import Tree, check_position, copy_branch, splice
+from engine.trees.creation import has_room, ptc2, room_at
+from engine.trees.tree import Tree, copy_branch, forget_outputs, splice
 from engine.trees.variation import pick_branch, pick_node
 
 _INNER_NODE_PROBABILITY = 0.9
@@ -59,7 +60,7 @@ def _evolve(
         old.errors[member] = evaluate(evaluator, old.trees[member])
 
     tried = tried_in_all = 0
-    while True:
+    while is_moving(evaluator):
         if evaluator.tally.diagnostics:
             _record_generation(evaluator, old, tried, tried_in_all, table)
         begin_iteration(evaluator)
@@ -111,12 +112,15 @@ def breed(
     tree = population.trees[first]
     donor = population.trees[second]
     cut, branch = pick_nodes(own, rng, evaluator, population, tree, donor)
-    check_position(donor, branch)
+    if has_parts(own):
+        _check_nodes(evaluator, tree, cut, donor, branch)
     remember(evaluator.work, donor, branch)
     is_mutated = rng.random() < population.mutation_rate
     if is_mutated:
         splice(child, tree, cut, donor, branch)
         mutate(own, rng, evaluator, population, child)
+        if has_parts(own):  # They may have edited it by hand.
+            forget_outputs(child, 0)
         error = evaluate(evaluator, child)
     else:  # Most children fail, so these are built only once they have succeeded.
         error = evaluate_replacement(evaluator, tree, cut, donor, branch)
@@ -125,6 +129,14 @@ def breed(
     if not is_mutated:
         splice(child, tree, cut, donor, branch)
     return error
+
+
+@inline
+def _check_nodes(evaluator: Evaluator, tree: Tree, cut: int, donor: Tree, branch: int) -> None:
+    if not (0 <= cut < tree[0].length and 0 <= branch < donor[0].length):
+        raise IndexError("pick_nodes gave a position that its tree does not have")
+    if not has_room(evaluator.grammar, tree, cut, donor[branch]):
+        raise ValueError("pick_nodes gave a branch that is too large. Keep within engine.room_at")
 
 
 @inline_step
@@ -167,8 +179,10 @@ def _record_generation(
     record_population(evaluator, population.trees, population.errors, table)
     if tried > 0:
         size = len(population.trees)
-        record(evaluator, "selection_pressure", tried / size)
-        record(evaluator, "accepted_share", evaluator.tally.iterations * (size - 1) / tried_in_all)
+        diagnose(evaluator, "selection_pressure", tried / size)
+        diagnose(
+            evaluator, "accepted_share", evaluator.tally.iterations * (size - 1) / tried_in_all
+        )
 
 
 @inline
@@ -252,6 +266,7 @@ class Osgp(Modular):
     'selection_pressure'
     """
 
+    _diagnostics: ClassVar = "tree_size", "diversity", "selection_pressure", "accepted_share"
     _steps: ClassVar = rate_members, pick_parents, breed, pick_nodes, mutate, accept
 
     population_size: int = setting(100, "trees in a generation", low=2)
@@ -277,7 +292,7 @@ class Osgp(Modular):
         )
         new = old._replace(trees=grammar.blank(size), errors=np.empty(size))
         _evolve(self._own(evaluator), rng, evaluator, old, new, room_for_diversity(evaluator, size))
-        return "selection_pressure"
+        return "selection_pressure" if is_moving(evaluator) else "no_move"
 
     def memory(self, rows: int) -> int:
         return self.tree_bytes(2 * self.population_size)

@@ -18,7 +18,7 @@ from engine.algorithms.guided.parts import GUIDED
 from engine.algorithms.guided.projection import new_projection
 from engine.algorithms.guided.restarts import new_progress
 from engine.algorithms.modular import Modular
-from engine.algorithms.tabu.diagnostics import COUNTS
+from engine.algorithms.tabu.diagnostics import COUNTS, NAMES
 from engine.algorithms.tabu.neighbourhood import new_neighbourhood
 from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
 from engine.algorithms.tabu.search import search as paper_search
@@ -98,6 +98,7 @@ class Tabu(Modular):
     True
     """
 
+    _diagnostics: ClassVar = NAMES
     _steps: ClassVar = (
         *(paper.start, paper.propose, paper.pick_cut_point, paper.similarity, paper.build),
         *(paper.choose_move, paper.is_tabu, paper.apply_move),

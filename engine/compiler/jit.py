@@ -1,7 +1,9 @@
 """The decorators that compile a function, and the one home of compiler flags."""
 
 import functools
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -70,7 +72,8 @@ class _UsersKernel(Kernel):
 
     @property
     def for_python(self) -> Any:
-        digest = _fingerprints.get(self) or _fingerprints.setdefault(self, fingerprint(self).digest)
+        known = _steady.fingerprints if _steady.fingerprints is not None else {}
+        digest = known.get(self) or known.setdefault(self, fingerprint(self).digest)
         if digest not in self._dispatchers:
             options = _OPTIONS | _CHECKED
             self._dispatchers[digest] = self._dispatcher(self._named(digest), _UsersEntry, options)
@@ -92,12 +95,21 @@ class _UsersKernel(Kernel):
         return copy
 
 
-_fingerprints: dict[Kernel, str] = {}  # One takes longer than many a call.
+class _Steady(threading.local):
+    fingerprints: dict[Kernel, str] | None = None
 
 
-def notice_changes() -> None:
-    """Have each of the user's kernels look again at what it names, when Python next calls it."""
-    _fingerprints.clear()
+_steady = _Steady()
+
+
+@contextmanager
+def steady_kernels() -> Iterator[None]:
+    """Within this, a user's kernel looks for changes only once. That takes longer than a call."""
+    outer, _steady.fingerprints = _steady.fingerprints, {}
+    try:
+        yield
+    finally:
+        _steady.fingerprints = outer
 
 
 class _UsersEntry(Explaining, EntryCompiler):

@@ -17,7 +17,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import as_numba_type
 
 from engine.compiler.fingerprints import fingerprint, is_the_engines
-from engine.compiler.jit import Kernel
+from engine.compiler.jit import Kernel, inline
 from engine.compiler.mistakes import KernelError, place
 from engine.compiler.switch import function_type, lower_switch
 
@@ -30,7 +30,7 @@ class Layer(NamedTuple):
 
     step: Any
     parts: tuple[Any, ...]
-    # Where `own.chosen` says which runs: 0 for what lies beneath, and from 1 for the parts.
+    # Where `own.chosen_parts` says which runs: 0 for what lies beneath, and from 1 a part.
     # With None there is one part, and it always runs.
     choice: int | None = None
 
@@ -38,8 +38,14 @@ class Layer(NamedTuple):
 def new_own(layers: tuple[Layer, ...], chosen: tuple[int, ...], kept: Mapping[str, Any]) -> Own:
     """The last layer lies on top."""
     can_change = not all(is_the_engines(part) for layer in layers for part in layer.parts)
-    own_class = (_own_class if can_change else _lasting_class)(("chosen", *kept), layers)
+    own_class = (_own_class if can_change else _lasting_class)(("chosen_parts", *kept), layers)
     return own_class(chosen, *kept.values())
+
+
+@inline
+def has_parts(own: Own) -> bool:
+    """Whether a user's class offers any. The compiler knows, so a built-in pays for no check."""
+    return len(own.chosen_parts) > 0
 
 
 def _own_class(fields: tuple[str, ...], layers: tuple[Layer, ...]) -> Any:
@@ -67,7 +73,7 @@ class Step(Kernel):
 
     def __call__(self, own: Own, *arguments: Any) -> Any:
         choice, beneath, cases = self._cases(type(own))
-        return cases[0 if choice is None else own.chosen[choice]](beneath(*own), *arguments)
+        return cases[0 if choice is None else own.chosen_parts[choice]](beneath(*own), *arguments)
 
     def _cases(self, own_class: Any) -> tuple[int | None, Any, list[Any]]:
         """Where the choice is, the class of `own` that the cases get, and the cases."""

@@ -42,6 +42,7 @@ from engine.trees.tree import Tree, check_position, copy_branch, splice
 TRACE = arrays.record(evaluations="i8", train_nmse="f8", max_error="f8")
 _TIMED_TRACE = arrays.record(evaluations="i8", train_nmse="f8", max_error="f8", seconds="f8")
 _TRACE_LIMIT = 1_000_000  # Beyond it, each improvement overwrites the one before.
+_MOST_EMPTY_ITERATIONS = 100_000
 TALLY = arrays.record(
     **BUDGET_FIELDS,
     iterations="i8",
@@ -70,7 +71,7 @@ class Evaluator(NamedTuple):
     An algorithm's `search` is given one. A lower score is better, and infinity is worst. Once the
     budget is spent, the evaluator ends the search by raising an exception, which the run catches.
 
-    The methods are for Python. Compiled code calls this module's functions `evaluate`,
+    The methods are for Python. Compiled code calls the engine's functions `evaluate`,
     `evaluate_rows`, `branch_output`, `charge`, `record` and `begin_iteration`.
 
     Attributes
@@ -153,7 +154,7 @@ class Evaluator(NamedTuple):
 
     def record(self, name: str, value: float) -> None:
         """Note a figure of the search, at the evaluations spent so far. It costs none."""
-        add_point(self.recording, self.tally, as_name(name), float(value))
+        add_point(self.recording, self.tally, as_name(name), float(value), False)
 
     def begin_iteration(self) -> None:
         self._end_if_spent()
@@ -218,6 +219,12 @@ def begin_iteration(evaluator: Evaluator) -> None:
     evaluator.tally.iterations += 1
 
 
+@inline
+def is_moving(evaluator: Evaluator) -> bool:
+    """Whether a loop still evaluates. One whose parts have ceased to would never be ended."""
+    return bool(evaluator.tally.iterations < evaluator.tally.evaluations + _MOST_EMPTY_ITERATIONS)
+
+
 @kernel
 def charge(evaluator: Evaluator, evaluations: int) -> None:
     """Pay for work that a search is about to do itself. A price that is too high ends it."""
@@ -230,26 +237,18 @@ def charge(evaluator: Evaluator, evaluations: int) -> None:
 @inline
 def record(evaluator: Evaluator, name: Name, value: float) -> None:
     """Note a figure of the search, under a name in quotes. It costs no evaluation."""
-    add_point(evaluator.recording, evaluator.tally, name, value)
+    add_point(evaluator.recording, evaluator.tally, name, value, False)
 
 
-@kernel
-def branch_output(evaluator: Evaluator, tree: Tree, at: int, out: Floats) -> None:
-    """Write the output of the branch at `at` on each training row, with no scaling.
-
-    It costs one evaluation, since a search could score a candidate with it.
-    """
-    check_position(tree, at)
-    if len(out) != evaluator.tally.rows:
-        raise ValueError("out needs one place for each training row")
-    _admit(evaluator, tree[at].length, tree[at].depth)
-    slot, weight = compute(evaluator.work, tree, at, True)
-    for i in range(len(out)):
-        out[i] = weight * evaluator.work.outputs[slot, i]
+@taking_text
+@inline
+def diagnose(evaluator: Evaluator, name: Name, value: float) -> None:
+    """`record` for a built-in search, whose names may be reserved."""
+    add_point(evaluator.recording, evaluator.tally, name, value, True)
 
 
 @inline
-def _admit(evaluator: Evaluator, length: int, depth: int) -> None:
+def admit(evaluator: Evaluator, length: int, depth: int) -> None:
     """Charge one evaluation for a candidate of this size, or raise."""
     end_if_spent(evaluator.tally)
     if length > evaluator.grammar.max_length or depth > evaluator.grammar.max_depth:
@@ -258,7 +257,7 @@ def _admit(evaluator: Evaluator, length: int, depth: int) -> None:
 
 
 @inline
-def _error(evaluator: Evaluator, output: Operand) -> float:
+def error_of(evaluator: Evaluator, output: Operand) -> float:
     tally = evaluator.tally
     slot, weight = output
     row = evaluator.work.outputs[slot]
@@ -317,9 +316,9 @@ def _record_member(evaluator: Evaluator, output: Operand, error: float, length: 
 @inline
 def _score(evaluator: Evaluator, tree: Tree) -> tuple[Operand, float]:
     """A tree's output and its error, at the cost of one evaluation."""
-    _admit(evaluator, tree[0].length, tree[0].depth)
+    admit(evaluator, tree[0].length, tree[0].depth)
     output = compute(evaluator.work, tree, 0, False)
-    error = _error(evaluator, output)
+    error = error_of(evaluator, output)
     if _is_best(evaluator, error):
         _record_best(evaluator, output, error)
         copy_branch(evaluator.best, tree, 0)
@@ -361,9 +360,9 @@ def evaluate_replacement(evaluator: Evaluator, tree: Tree, cut: int, donor: Tree
         raise ValueError("the tree is deeper than max_depth allows")
     above = find_path(evaluator.work, tree, cut)
     length = tree[0].length - tree[cut].length + donor[at].length
-    _admit(evaluator, length, above + donor[at].depth)
+    admit(evaluator, length, above + donor[at].depth)
     output = compute_replacement(evaluator.work, tree, cut, above, donor, at)
-    error = _error(evaluator, output)
+    error = error_of(evaluator, output)
     if _is_best(evaluator, error):
         _record_best(evaluator, output, error)
         splice(evaluator.best, tree, cut, donor, at)
@@ -383,7 +382,7 @@ def submit(evaluator: Evaluator, tree: Tree, is_answer: bool) -> float:
     tally = evaluator.tally
     tally.submitted = True
     length = tree[0].length
-    _admit(evaluator, length, tree[0].depth)
+    admit(evaluator, length, tree[0].depth)
     slot, weight = output = compute(evaluator.work, tree, 0, False)
     target = evaluator.target[0][: tally.rows]
     squares, _ = misfit(evaluator.work.outputs[slot], weight, 1.0, 0.0, target)

@@ -18,6 +18,7 @@ _TOO_MANY_NAMES = f"a run can record at most {MOST_NAMES} names"
 POINT = record(evaluations="i8", value="f8")
 _SERIES = record(
     name="4i8",
+    is_reserved="?",  # For a built-in search's diagnostics, whether or not they are on.
     kept="i8",  # How many points stay. The latest one lies just after them, unless it is one.
     stride="i8",  # Every so many points, one stays.
     skipped="i8",  # The points since the last that stays.
@@ -31,8 +32,15 @@ def new_recording() -> Records:
 
 
 @kernel
-def add_point(recording: Records, tally: Any, name: Name, value: float) -> None:
+def reserve(recording: Records, tally: Any, name: Name) -> None:
+    recording[_place_of(recording, tally, name)].is_reserved = True
+
+
+@kernel
+def add_point(recording: Records, tally: Any, name: Name, value: float, is_built_in: bool) -> None:
     series = recording[_place_of(recording, tally, name)]
+    if series.is_reserved and not is_built_in:
+        raise ValueError("the built-in search has a diagnostic of this name. Choose another")
     series.evaluations[series.kept] = tally.evaluations
     series.values[series.kept] = value
     series.skipped += 1
@@ -58,6 +66,7 @@ def _place_of(recording: Records, tally: Any, name: Name) -> int:
         series.name[word] = name[word]
     series.kept = series.skipped = 0
     series.stride = 1
+    series.is_reserved = False
     tally.recorded_names += 1
     return int(tally.recorded_names - 1)
 
@@ -77,9 +86,9 @@ def _thin(series: Any) -> None:
 def recorded_series(recording: Records) -> dict[str, Records]:
     """Each name's points, in the order in which the names were first recorded."""
     found: dict[str, Records] = {}
-    for name, kept, _, skipped, evaluations, values in recording.tolist():
+    for name, _, kept, _, skipped, evaluations, values in recording.tolist():
         points = np.empty(kept + (skipped > 0), POINT)
         points["evaluations"] = evaluations[: len(points)]
         points["value"] = values[: len(points)]
         found[as_text(name)] = points
-    return found
+    return {name: points for name, points in found.items() if len(points)}

@@ -95,6 +95,14 @@ def measure(tree: Tree, length: int) -> None:
 
 
 @inline
+def forget_outputs(tree: Tree, at: int) -> None:
+    """Drop what is cached of a branch."""
+    check_position(tree, at)
+    for node in tree[at : at + tree[at].length]:
+        node.ticket = 0
+
+
+@inline
 def refresh_above(tree: Tree, changed: int) -> None:
     """Refresh the nodes that lead to `changed`, which still have their old lengths."""
     for at in range(changed - 1, -1, -1):

@@ -20,7 +20,7 @@ def test_diagnostics_change_no_row(name):
         for d in (False, True)
     )
     assert (off.expression, off.trace.tolist()) == (on.expression, on.trace.tolist())
-    assert (off.series, "tree_size" in on.series) == ({}, True)
+    assert (off.series, set(on.series)) == ({}, set(engine.ALGORITHMS[name]._diagnostics))
 
 
 @given(st.lists(st.sampled_from([0.0, 1.0, np.inf]) | st.floats(0, 9), min_size=1, max_size=40))

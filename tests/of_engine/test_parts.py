@@ -11,6 +11,7 @@ from engine import abcp, osgp, tabu
 from sweeps.bees import Bees, lenient
 from sweeps.tabus import Tabus, squared_error
 
+import obvious
 import workbench
 
 
@@ -110,6 +111,8 @@ def test_a_part_that_returns_something_wrong_is_stopped():
     [
         (lambda: {"acept": engine.parts(lenient)}, "no step acept. Did you mean 'accept'"),
         (lambda: {"accept": lenient}, r"Write accept: str = engine.parts"),
+        (lambda: {"accept": lambda self: True}, r"accept is a step"),
+        (lambda: {"arrays": lambda self, evaluator: {"colony_size": 3}}, "own has already"),
         (lambda: {"accept": engine.parts(squared_error)}, r"must take \(own, rng, evaluator, col"),
         (lambda: {"accept": engine.parts(print)}, "under @engine.kernel"),
         (lambda: {"accept": engine.parts(lenient, lenient)}, "a name of its own"),
@@ -128,6 +131,86 @@ def test_a_subclass_keeps_the_parts_of_its_bases_under_another_default():
         accept: str = "lenient"
 
     assert row(Lenient()) == row(Bees(accept="lenient")) != row(Bees())
+
+
+def test_a_class_with_slots_keeps_its_parts():
+    @dataclass(frozen=True, kw_only=True, slots=True)
+    class Slotted(engine.Abcp):
+        accept: str = engine.parts(lenient)
+        slack: float = 0
+
+    own = Slotted()._own(workbench.evaluator(engine.Abcp(), workbench.problem()))
+    assert (own.chosen_parts, repr(own.slack), own.colony_size) == ((1,), "0.0", 250)
+
+
+@engine.kernel
+def jiggled(own, rng, evaluator, population, child):
+    for node in child[: child[0].length]:
+        node.value += engine.normal(rng)
+
+
+@engine.kernel
+def cloned(own, rng, evaluator, population, first, second, child):
+    engine.copy_branch(child, population.trees[first], 0)
+    return population.errors[first]
+
+
+@engine.kernel
+def meddling(own, rng, evaluator, population):
+    for tree in population.trees:
+        jiggled(own, rng, evaluator, population, tree)
+
+
+@engine.kernel
+def namesake(own, rng, evaluator, population):
+    engine.record(evaluator, "tree_size", 1)
+
+
+@engine.kernel
+def whole(own, rng, evaluator, population, tree, donor):
+    return tree[0].length - 1, 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Careless(engine.Osgp):
+    mutate: str = engine.parts(jiggled, default="built_in")
+    breed: str = engine.parts(cloned, default="built_in")
+    rate_members: str = engine.parts(meddling, namesake, default="built_in")
+    pick_nodes: str = engine.parts(whole, default="built_in")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mutation_by_hand_is_scored_as_it_stands(seed):
+    data = workbench.problem()
+    run = engine.run(Careless(mutate="jiggled", mutation_rate=0.8), data, 3000, seed)
+    assert run.train_nmse == pytest.approx(obvious.nmse(run.expression, data.train_x, data.train_y))
+
+
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        ({"rate_members": "meddling"}, "edited by hand.*engine.measure"),
+        ({"rate_members": "namesake"}, "a diagnostic of this name"),
+        ({"pick_nodes": "whole"}, "pick_nodes gave a branch that is too large"),
+    ],
+)
+def test_a_run_that_would_mislead_fails(part, message):
+    with pytest.raises(ValueError, match=message):
+        row(Careless(population_size=20, **part), budget=5000)
+
+
+def test_a_run_whose_parts_cease_to_evaluate_ends():
+    assert row(Careless(breed="cloned", population_size=3))[-1] == "no_move"
+
+
+@pytest.mark.parametrize(
+    ("count", "cut", "fragment"), [(101, 0, 0), (-1, 0, 0), (1, 3, 0), (1, 0, 150)]
+)
+def test_moves_that_do_not_exist_are_refused(count, cut, fragment):
+    walk = workbench.Situation("x0 + x1").walk
+    walk.neighbourhood.moves[0].cut, walk.neighbourhood.moves[0].fragment = cut, fragment
+    with pytest.raises(IndexError, match="propose gave"):
+        tabu.search._check_proposals(walk, count)
 
 
 def test_the_steps_are_public():

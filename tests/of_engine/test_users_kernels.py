@@ -75,6 +75,8 @@ def test_a_run_follows_a_helper_or_a_constant_that_a_later_cell_has_changed():
         exec(compile(cell, "cell.py", "exec"), space)
         answers.append(answer())
     assert answers == ["1", "2", "20", "10", "1"]
+    space["N"] = 2
+    assert space["outer"]() == 2
 
 
 @pytest.mark.parametrize(

@@ -38,5 +38,5 @@ def with_room_for_refitting(walk: Walk) -> Walk:
     """The same walk, with room for one move more than the paper's n at each cut point."""
     neighbourhood = walk.neighbourhood
     cut_points = len(neighbourhood.moves) // neighbourhood.fragments
-    moves = np.empty(len(neighbourhood.moves) + cut_points, MOVE)
+    moves = np.zeros(len(neighbourhood.moves) + cut_points, MOVE)
     return walk._replace(neighbourhood=neighbourhood._replace(moves=moves))

@@ -6,12 +6,16 @@ from engine.algorithms.tabu.tabu_list import is_listed, path_to
 from engine.algorithms.tabu.walk import Walk
 from engine.compiler import arrays
 from engine.compiler.jit import inline, kernel
-from engine.evaluation.evaluator import Evaluator, record
+from engine.evaluation.evaluator import Evaluator, diagnose
 from engine.trees.tree import level
 
 _RUINOUS = 2.0  # A move that multiplies the error by more.
 _IDLE = 0.01  # A move that changes the error by at most this share.
 
+NAMES = (
+    *("tree_size", "cut_depth", "worsening_share", "ruinous_share", "idle_share"),
+    *("tabu_share", "aspired_share"),
+)
 # The first two are of all moves, and the others of those that were made.
 COUNTS = arrays.record(
     proposed="i8", tabu="i8", aspired="i8", worsening="i8", ruinous="i8", idle="i8", levels="i8"
@@ -37,10 +41,10 @@ def record_iteration(evaluator: Evaluator, walk: Walk, before: float, counts: An
     counts.idle += (1 - _IDLE) * before <= after <= (1 + _IDLE) * before
 
     made = evaluator.tally.iterations
-    record(evaluator, "tree_size", walk.tree[0].length)
-    record(evaluator, "cut_depth", counts.levels / made)
-    record(evaluator, "worsening_share", counts.worsening / made)
-    record(evaluator, "ruinous_share", counts.ruinous / made)
-    record(evaluator, "idle_share", counts.idle / made)
-    record(evaluator, "tabu_share", counts.tabu / counts.proposed)
-    record(evaluator, "aspired_share", counts.aspired / made)
+    diagnose(evaluator, "tree_size", walk.tree[0].length)
+    diagnose(evaluator, "cut_depth", counts.levels / made)
+    diagnose(evaluator, "worsening_share", counts.worsening / made)
+    diagnose(evaluator, "ruinous_share", counts.ruinous / made)
+    diagnose(evaluator, "idle_share", counts.idle / made)
+    diagnose(evaluator, "tabu_share", counts.tabu / counts.proposed)
+    diagnose(evaluator, "aspired_share", counts.aspired / made)

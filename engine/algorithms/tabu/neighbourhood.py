@@ -51,7 +51,7 @@ def new_neighbourhood(
 ) -> Neighbourhood:
     most = min(cut_points, max_length)
     return Neighbourhood(
-        moves=np.empty(most * fragments, MOVE),
+        moves=np.zeros(most * fragments, MOVE),
         nodes=np.empty(max_length, np.int64),
         cuts=np.empty(most, CUT_POINT),
         shortlists=np.empty((most, shortlist_length(fragments)), RANKED),

@@ -12,7 +12,7 @@ from engine.algorithms.tabu.tabu_list import forbid, forbids, path_to
 from engine.algorithms.tabu.walk import Walk
 from engine.compiler.arrays import Records
 from engine.compiler.jit import inline, kernel
-from engine.compiler.steps import Own, inline_step, step
+from engine.compiler.steps import Own, has_parts, inline_step, step
 from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
 from engine.rng import below
 from engine.trees.creation import ptc2
@@ -31,9 +31,12 @@ def search(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, counts: A
     # Step 14: the stopping criterion is the budget, at which the evaluator ends the loop.
     while True:
         # Steps 4 to 8: create the set of moves N, with n fragments at each of k cut points.
-        moves = walk.neighbourhood.moves[: propose(own, rng, evaluator, walk)]
-        if len(moves) == 0:
+        count = propose(own, rng, evaluator, walk)
+        if count == 0:
             return
+        if has_parts(own):
+            _check_proposals(walk, count)
+        moves = walk.neighbourhood.moves[:count]
         begin_iteration(evaluator)
 
         # Step 10: evaluate each move. Aspiration needs that of a tabu move too, so step 9 follows.
@@ -42,8 +45,7 @@ def search(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, counts: A
 
         # Steps 9 and 11: select the most accurate move, leaving out those that are tabu.
         chosen = choose_move(own, rng, evaluator, walk, moves)
-        if not 0 <= chosen < len(moves):
-            raise IndexError("choose_move gave a number that no move has")
+        _check_choice(walk, moves, chosen)
         if evaluator.tally.diagnostics:
             _count_moves(own, walk, moves, chosen, counts)
 
@@ -60,6 +62,26 @@ def start(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> float:
     grammar = evaluator.grammar
     ptc2(rng, grammar, walk.tree, grammar.max_length, grammar.max_depth)
     return evaluate(evaluator, walk.tree)
+
+
+@inline
+def _is_possible(walk: Walk, move: Any) -> bool:
+    return bool(0 <= move.cut < walk.tree[0].length and 0 <= move.fragment < len(walk.pool.trees))
+
+
+@inline
+def _check_proposals(walk: Walk, count: int) -> None:
+    if not 0 <= count <= len(walk.neighbourhood.moves):
+        raise IndexError("propose gave a number of moves that there is no room for")
+    for move in walk.neighbourhood.moves[:count]:
+        if not _is_possible(walk, move):
+            raise IndexError("propose gave a move whose cut or fragment does not exist")
+
+
+@inline
+def _check_choice(walk: Walk, moves: Records, chosen: int) -> None:
+    if not (0 <= chosen < len(moves) and _is_possible(walk, moves[chosen])):
+        raise IndexError("choose_move gave a move that does not exist")
 
 
 @kernel
