@@ -42,9 +42,9 @@ def watched(own, rng, evaluator, walk, move):
     if move.error > 2 * walk.state.error:
         own.ruins[0] += 1
         own.levels[0] += engine.level(walk.tree, move.cut)
-        own.constants[0] += walk.tree[move.cut].symbol == engine.Symbol.CONSTANT
+        own.at_constants[0] += walk.tree[move.cut].symbol == engine.Symbol.CONSTANT
         engine.record(evaluator, "ruinous_depth", own.levels[0] / own.ruins[0])
-        engine.record(evaluator, "ruinous_at_constants", own.constants[0] / own.ruins[0])
+        engine.record(evaluator, "ruinous_at_constants", own.at_constants[0] / own.ruins[0])
     return tabu.apply_move(own, rng, evaluator, walk, move)
 
 
@@ -56,5 +56,5 @@ class Tabus(engine.Tabu):
     apply_move: str = engine.parts(watched, default="built_in")
 
     def arrays(self, evaluator):
-        counters = {name: np.zeros(1) for name in ("ruins", "levels", "constants")}
+        counters = {name: np.zeros(1) for name in ("ruins", "levels", "at_constants")}
         return {"changes": np.zeros(PLACES)} | counters

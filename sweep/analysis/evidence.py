@@ -258,7 +258,9 @@ class _Evidence:
     def _leader(self, name: str) -> Row | None:
         """The race's winner, or else the best trial."""
         trials = self._trials[name]
-        if trials and self._manifest.sweep["algorithms"][name]["effort"]:
+        if not trials:
+            return None
+        if self._manifest.sweep["algorithms"][name]["effort"]:
             decided = self._manifest.track(name)["decided"]
             favourite = decided.get("favourite") or self._best_by_surface(name)
             found = (trial for trial in trials if trial["trial"] == favourite["trial"])
@@ -269,7 +271,7 @@ class _Evidence:
             best = self._best_by_surface(name)["trial"]
             return next(trial for trial in trials if trial["trial"] == best)
         rank = self._objective.rank
-        return min(trials, key=lambda trial: (rank(trial["score"]), trial["failed"]), default=None)
+        return min(trials, key=lambda trial: (rank(trial["score"]), trial["failed"]))
 
     def _is_ranked_by_surface(self, name: str) -> bool:
         """The model's trials have few runs each, so their own scores are mostly luck."""

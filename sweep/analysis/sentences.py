@@ -12,6 +12,7 @@ from sweep.analysis.failure_sentences import (
 from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
 from sweep.methods.method import Settings
+from sweep.spec.document import REPETITION_LIMIT
 from sweep.spec.effort import how_to_add_trials
 from sweep.text.phrases import count, listed, settings_text
 
@@ -102,6 +103,8 @@ def front_sentences(answer: Answer, entry: EntryAnswer) -> list[str]:
             clauses.append(f"{objective.label} {score}{verdict}")
         role = "" if member.against_baseline else " (the baseline)"
         lines.append(f"{settings_text(member.varied)}{role}: {', '.join(clauses)}.")
+    if lines and entry.winner and all(m.config_id != entry.winner.config_id for m in entry.front):
+        lines.append("The winner is not among these: it often fails, or is beaten in both means.")
     return lines
 
 
@@ -288,6 +291,8 @@ def _settle(judgement: Judgement) -> list[str]:
             "A difference of this size is within the luck of the test rows, whatever the seeds."
         ]
     if needed := judgement.repetitions_needed:
+        if needed > REPETITION_LIMIT:
+            return ["No confirm within its limit would settle a difference as small as that seen."]
         return [f"About confirm = {needed:_} would settle a difference as large as the one seen."]
     if judgement.difference.low == judgement.difference.high:
         return ["More repetitions are unlikely to separate them."]
@@ -312,5 +317,5 @@ def _failed_tuning(entry: EntryAnswer) -> list[str]:
 
 
 def _first_of(configurations: list[Settings]) -> str:
-    others = len(configurations) - 1
+    others = len(set(map(repr, configurations))) - 1
     return settings_text(configurations[0]) + (f" and {count(others, 'other')}" if others else "")

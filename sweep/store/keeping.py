@@ -112,10 +112,11 @@ class Keeper:
         if was > now:
             return None
         if was < now or row["attempt"] < old.attempt:
-            return min(int(row["attempt"]), self._new.attempt - 1)
+            latest_that_is_over = self._new.attempt - 1
+            return min(int(row["attempt"]), latest_that_is_over)
         predecessor = self._predecessors.get(entry.name)
-        is_own = predecessor is not None and predecessor.name == name
-        return self._new.attempt if is_own or phase == "race" else None
+        is_inherited = predecessor is not None and predecessor.name == name
+        return self._new.attempt if is_inherited or phase == "race" else None
 
     def _has_shared_seed(self, row: Row, entry: Entry) -> bool:
         """A grid and TPE compare their trials seed by seed, so a trial's own seed is of no use."""

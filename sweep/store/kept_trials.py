@@ -2,7 +2,8 @@
 
 - A grid's trials have their places in it.
 - Under `trials`, former trials that lie in the space come first, as many as it allows.
-- Under `effort`, each run of a search is a trial. A search for the same thing goes on where it was.
+- Under `effort`, each run of a search is a trial. A search for the same thing goes on where it was,
+  also after an edit is undone. It takes no runs of the searches between, so its winner comes back.
   Any other begins anew, with all former runs as a head start that costs no effort.
 """
 

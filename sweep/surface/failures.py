@@ -21,6 +21,12 @@ def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
     return all_failed if all_failed[nearest].mean() > 0.5 else np.zeros(len(rows), bool)
 
 
+def mostly(flags: Flags, rows: Floats) -> Flags:
+    """For each trial, whether most of those at its point are flagged."""
+    point = np.unique(np.nan_to_num(rows, nan=-1), axis=0, return_inverse=True)[1]
+    return np.asarray(2 * np.bincount(point, flags) > np.bincount(point))[point]
+
+
 def within_reach(costs: Floats) -> Floats:
     """The costs, with each infinite one only as bad as the worst of the others."""
     is_finite = np.isfinite(costs)

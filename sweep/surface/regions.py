@@ -13,7 +13,7 @@ from scipy.special import xlogy
 
 from engine import Floats
 from sweep.spec.dimensions import Choices
-from sweep.surface.coordinates import Coordinates
+from sweep.surface.coordinates import Coordinates, distinct
 from sweep.surface.kernel import Flags
 
 _ROUNDING = 1e-8  # Of a coordinate.
@@ -125,11 +125,11 @@ def _clearest_region(tally: Tally, is_ordered: Flags) -> Region | None:
 
 
 def _without_slivers(region: Region, tally: Tally, is_range: Flags) -> Region:
-    """A band within a range needs several trials. With fewer, the region is just those trials.
+    """A band within a range needs several points. With fewer, the region is just those points.
 
     A thin band in any one range holds a lone trial, which does not make that setting the cause.
     """
-    rows = tally.rows[region.holds(tally.rows) & (tally.failed > 0)]
+    rows = distinct(tally.rows[region.holds(tally.rows) & (tally.failed > 0)])
     is_band = is_range & np.isfinite(region.low) & np.isfinite(region.high)
     return _around(rows) if is_band.any() and len(rows) < _LEAST_TRIALS_OF_A_BAND else region
 

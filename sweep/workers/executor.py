@@ -1,5 +1,6 @@
 """Who makes a sweep's runs: this process, a private Ray, or a cluster."""
 
+import gc
 import math
 import os
 import threading
@@ -37,10 +38,21 @@ class InProcess:
 
     def advance(self, queue: RunQueue) -> list[Ended]:
         """Make one run, and return it."""
-        with abandoned_on_signal():
+        with abandoned_on_signal(), _without_full_collections():
             spans = queue.take(1, 1)
             outcomes = [self.worker.perform(span.first_job()) for span in spans]
             return list(map(Ended, spans, columns_of(spans, outcomes)))
+
+
+@contextmanager
+def _without_full_collections() -> Iterator[None]:
+    """One goes through all of the driver's objects, and would count as the run's CPU time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*usual[:2], 2**30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 Workers = InProcess | Pool

@@ -12,8 +12,10 @@ import sweep
 from benchmarks.simulation import Simulation
 from sweep.report.methods import methods
 from sweep.spec import read_sweep
+from sweep.surface.coordinates import Coordinates
 from sweep.surface.failures import broken_trials
 from sweep.surface.process import Surface
+from sweep.surface.regions import Tally, failing_regions
 
 from harness import Crash, rows, run_here, write
 from known import between, known
@@ -150,6 +152,43 @@ def test_it_steers_clear_of_settings_that_fail():
     simulation = tuned(score, 4, 0.02, effort=300)
     assert simulation.winner.configuration.varied["mutation_rate"] == pytest.approx(0.4, abs=0.08)
     assert sum(trial.failed for trial in simulation.of_phase("search")[-100:]) < 10
+
+
+def test_a_configuration_whose_first_run_fails_by_chance_can_still_win():
+    tried = set()
+
+    def score(population_size):
+        is_first = population_size not in tried
+        tried.add(population_size)
+        fails = population_size > 120 or (population_size == 20 and is_first)
+        return None if fails else -(population_size == 20)
+
+    space = {"population_size": list(range(10, 170, 10))}
+    simulation = tuned(score, 2, 0.05, space=space, effort=300)
+    assert simulation.winner.configuration.varied == {"population_size": 20}
+
+
+def test_one_failing_point_with_a_streak_blames_no_single_setting():
+    plan = plan_of(space=dict.fromkeys(("mutation_rate", "comparison_factor"), UNIT))
+    coordinates = Coordinates(plan.entries["osgp"].space)
+    points = np.repeat(np.random.default_rng(0).random((400, 2)), 4, axis=0)
+    failed = (np.arange(1600) < 4).astype(float)
+    regions = failing_regions(coordinates, Tally(points, np.ones(1600), failed))
+    assert [region.is_bounded.all() for region in regions] == [True]
+
+
+def test_each_setting_to_try_first_meets_every_problem_whatever_the_streak():
+    space = {"mutation_rate": UNIT, "try_first": [{"mutation_rate": n / 7} for n in range(1, 6)]}
+    trials = tuned(lambda mutation_rate: 0, 3, space=space, effort=1000).of_phase("search")
+    met = {(trial.configuration.id, *trial.problems) for trial in trials[:20]}
+    assert len(met) == 5 * 3
+
+
+def test_a_folder_opens_before_its_first_trial_has_ended(tmp_path, runs_made):
+    runs_made.limit = 0
+    with pytest.raises(Crash):
+        run_here(write(tmp_path, FRUGAL), tmp_path / "out")
+    assert "Unfinished" in repr(sweep.load(tmp_path / "out"))
 
 
 def test_settings_to_try_first_run_on_every_problem_and_race():

@@ -1,4 +1,4 @@
-"""What the walks have found. The archive keeps two things, and forgets all else.
+"""What the walks have found. The archive keeps two kinds of formula.
 
 The **best** formula has the lowest score, which `judge` makes up of error, cost and penalties. It
 is the run's result. Its cost is its length, as `cost.py` prices the parts.
@@ -11,6 +11,8 @@ need not be among them, since the front knows no penalties and no reward for sim
 A formula that is not safe, since `safety` finds a pole or a spike near the rows, is not barred: a
 law may have one. But its error counts several times, and its score has the highest penalty. The
 front that a run reports is the evaluator's, which gets only the safe members and the best formula.
+
+Of any other formula it notes only an error, so that it need not judge the same one again.
 """
 
 import math

@@ -125,6 +125,11 @@ class Searched:
         """Over some of the trials. None if none of them has a result."""
         if not measured.has_result.any():
             return None
+        if self._repetitions is None and len(measured.costs) > 1:
+            # One run that found the formula by luck must not make its trial stand out.
+            second_best = np.sort(measured.costs, axis=0)[1]
+            floor = np.nan_to_num(second_best, nan=-np.inf)
+            measured = measured._replace(costs=np.maximum(measured.costs, floor))
         return fit_surface(self.coordinates, self._rows[some], measured, ROUGH)
 
     def _batch(self, cells: list[Row]) -> Batch:

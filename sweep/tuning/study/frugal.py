@@ -115,6 +115,7 @@ class FrugalSampler(SurfaceSampler):
         self._past = past.trials
         self._taken = {(self._known[n].id, *each[1:]) for n, each in past.trials.items()}
         self._streak = _streak(self._limit)
+        self._streaks_of_a_round = math.ceil(len(self._problems) / self._streak)
         self._next = 0
         self._wave = -1
         self._points: list[Configuration] = []  # Of that wave.
@@ -152,7 +153,7 @@ class FrugalSampler(SurfaceSampler):
     def observations(self, trials: int, objective: int) -> Iterator[_Observations]:
         """The first so many trials, and what their traces say of each smaller budget."""
         ended = self.ended[:trials]
-        rows, broken = SurfaceSampler.rows(self, ended), self.broken(trials)
+        rows, broken = SurfaceSampler.rows(self, ended), self._at_cliffs(trials)
         sign = self._sweep.scoring.objectives[objective].sign
         costs = {self.budget: self._costs(ended, objective)}
         for budget in ended[0].sooner:
@@ -173,8 +174,13 @@ class FrugalSampler(SurfaceSampler):
         return float(np.mean(np.bincount(problems, residuals) / np.bincount(problems)))
 
     def _problem(self, turn: int) -> str:
-        """Each has its turn before any has another, in an order that changes every time."""
+        """Each has its turn before any has another, in an order that changes every time.
+
+        It stays while `try_first` runs, so that each of those meets every problem.
+        """
         round, position = divmod(turn, len(self._problems))
+        first_turns = len(self._entry.try_first) * self._streaks_of_a_round * self._streak
+        round = 0 if 0 <= round * len(self._problems) < first_turns else round
         if round != self._round:
             seed = self._sweep.keys.seed
             self._order = sorted(self._problems, key=lambda name: derive_seed(seed, round, name))
@@ -197,8 +203,8 @@ class FrugalSampler(SurfaceSampler):
         """`try_first` on every problem, within half of it. Then the baseline, and all the space."""
         entry, coordinates = self._entry, self._coordinates
         for each in entry.try_first:
-            streaks = math.ceil(len(self._problems) / self._streak)
-            yield from [each.varied] * max(min(streaks, count // (2 * len(entry.try_first))), 1)
+            streaks = min(self._streaks_of_a_round, count // (2 * len(entry.try_first)))
+            yield from [each.varied] * max(streaks, 1)
         yield from (each.varied for each in entry.first_proposals if each not in entry.try_first)
         for _ in range(_MOST_HYPERCUBES):
             rows = coordinates.switched(coordinates.latin_hypercube(count, rng))

@@ -14,7 +14,7 @@ from sweep.spec import Entry, Sweep
 from sweep.spec.effort import trials_to_go_on, wave_ends
 from sweep.spec.ids import derive_seed
 from sweep.surface.coordinates import Coordinates
-from sweep.surface.failures import broken_trials, without_cliffs
+from sweep.surface.failures import broken_trials, mostly, without_cliffs
 from sweep.surface.kernel import Flags
 from sweep.surface.process import Stage, Surface
 from sweep.surface.thompson import thompson_points
@@ -66,8 +66,12 @@ class SurfaceSampler(Sampler):
             surface = surface.with_stage(stage)
         return surface.mean(self.rows(self.ended))
 
-    def broken(self, trials: int | None = None) -> Flags:
-        """Of so many of the first trials, or of all."""
+    def broken(self) -> Flags:
+        """A configuration may be many trials, of which one has failed by chance."""
+        return mostly(self._at_cliffs(len(self.ended)), self.rows(self.ended))
+
+    def _at_cliffs(self, trials: int) -> Flags:
+        """Of so many of the first trials, those whose failures are taken for no chance."""
         ended = self.ended[:trials]
         return broken_trials(self.rows(ended), super().broken()[:trials], ended[0].scores.size)
 
@@ -132,5 +136,5 @@ class ModelSampler(SurfaceSampler):
     def _surface(self, trials: int, objective: int) -> Surface:
         """Over so many of the first trials."""
         ended = self.ended[:trials]
-        costs = without_cliffs(self._costs(ended, objective), self.broken(trials))
+        costs = without_cliffs(self._costs(ended, objective), self._at_cliffs(trials))
         return Surface(self.rows(ended), costs, self._coordinates.is_ordered)
