@@ -1,5 +1,6 @@
 """A class from a script or a notebook as an entry."""
 
+import re
 import runpy
 import sys
 import textwrap
@@ -229,16 +230,20 @@ def test_what_cannot_be_carried_is_refused_by_name(cells, tmp_path, texts, messa
 
 
 def test_a_class_without_methods_has_the_kernel_that_its_field_names(cells):
-    kernel = "@engine.kernel\ndef near(n):\n    return n + STEP"
+    kernel = "@engine.kernel\ndef near(own, rng, evaluator, n):\n    return n + STEP"
     quick = """@dataclass(frozen=True, kw_only=True)
 class Mine(engine.Abcp):
-    pick: str = field(default="near", metadata={"parts": {"near": near}})
+    pick_source: str = engine.parts(near)
     radius: float = 1.0"""
-    cells("from dataclasses import field\nSTEP = 1", kernel, quick.replace("1.0", "3.0"), quick)
-    found = entry(cells("assert near(1) == 2\nSTEP = 5"))
+    cells("STEP = 1", kernel, quick.replace("1.0", "3.0"), quick)
+    found = entry(cells("assert near(0, 0, 0, 1) == 2\nSTEP = 5"))
     assert found.default("radius") == 1.0
-    assert found.settings["pick"].field.metadata["parts"]["near"](1) == 6
-    with pytest.raises(sweep.InputError, match=r"Mine\.pick is not what its source gives now"):
+    [copied] = found.settings["pick_source"].field.metadata["parts"]
+    assert copied(0, 0, 0, 1) == 6
+    with pytest.raises(engine.KernelError) as mistake:
+        copied(0, 0, 0, None)
+    assert re.match(r"KernelError: cell \d+, line 3, in near", found.method.describe(mistake.value))
+    with pytest.raises(sweep.InputError, match=r"Mine\.pick_source is not what its source gives"):
         entry(cells(kernel.replace("+", "-")))
 
 
