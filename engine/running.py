@@ -15,7 +15,7 @@ from engine.compiler.arrays import Floats, read_record
 from engine.compiler.fingerprints import is_the_engines
 from engine.compiler.jit import steady_kernels
 from engine.evaluation import workspace
-from engine.evaluation.afresh import check_best
+from engine.evaluation.afresh import check_results
 from engine.evaluation.budget import BudgetSpent, set_time_limit
 from engine.evaluation.evaluator import TRACE, Evaluator, SearchOver, new_evaluator
 from engine.evaluation.front import front_formulas
@@ -138,7 +138,7 @@ def fit(
             except (BudgetSpent, SearchOver):
                 reason = None
             if not is_built_in:
-                check_best(evaluator)
+                check_results(evaluator)
         if evaluator.tally["evaluations"] == budget:
             reason = "budget"
         elif evaluator.tally["evaluations"] == evaluator.tally["budget"]:

@@ -27,13 +27,15 @@ def problem(rows=21, inputs=2, seed=0, scale=1.0):
     return engine.Problem("cubic", x, target(x), test, target(test))
 
 
-def evaluator(algorithm, data, budget=10**6, cache_bytes=CACHE_BYTES):
+def evaluator(algorithm, data, budget=10**6, cache_bytes=CACHE_BYTES, **options):
     rows, inputs = data.train_x.shape
     layout = Layout(
         rows, inputs, algorithm.max_length, algorithm.max_depth, cache_bytes, algorithm.reject_poles
     )
     grammar = algorithm.grammar(inputs)
-    return new_evaluator(data.train_x, data.train_y, grammar, algorithm.fitness, budget, layout)
+    return new_evaluator(
+        data.train_x, data.train_y, grammar, algorithm.fitness, budget, layout, **options
+    )
 
 
 def random_tree(rng, grammar):

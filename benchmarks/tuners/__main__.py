@@ -1,6 +1,6 @@
 """`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md.
 
-`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 as many tunings as that time allows.
+`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 as many tunings as that CPU time allows.
 """
 
 import functools
@@ -62,11 +62,11 @@ def contest(group: str) -> None:
 
 
 def smac(minutes: float) -> None:
-    """Its own work takes minutes a tuning, so the scenarios take turns."""
-    deadline = time.monotonic() + 60 * minutes
+    """Its own work takes about a minute a tuning, so the scenarios take turns."""
+    deadline = time.process_time() + 60 * minutes
     for seed in range(_TUNINGS):
         for name in GROUPS["held out"]:
-            if time.monotonic() < deadline:
+            if time.process_time() < deadline:
                 judged_cost(Tuning("held out", name, "SMAC3", _RUNS[0], seed))
 
 

@@ -16,7 +16,7 @@ from engine.algorithms.modular import Modular
 from engine.compiler import arrays
 from engine.compiler.arrays import Floats, Integers, new_record
 from engine.compiler.jit import inline, kernel
-from engine.compiler.steps import Own, inline_step, step
+from engine.compiler.steps import Own, check_index, inline_step, step
 from engine.evaluation.evaluator import (
     Evaluator,
     begin_iteration,
@@ -118,6 +118,7 @@ def _visit(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, sourc
 @inline_step
 def share(own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int) -> bool:
     """Try a neighbour's branch in a source's tree, and say whether the child took its place."""
+    check_index(own, source, len(colony.sources))
     other = pick_neighbour(own, rng, evaluator, colony, source)
     if not 0 <= other < len(colony.sources):
         raise IndexError("pick_neighbour gave a number that no source has")
@@ -162,6 +163,7 @@ def accept(
     own: Own, rng: Generator, evaluator: Evaluator, colony: Colony, source: int, error: float
 ) -> bool:
     """Whether a child with this error replaces its source: only if it is better."""
+    check_index(own, source, len(colony.sources))
     return bool(error < colony.errors[source])
 
 

@@ -87,14 +87,17 @@ class Modular(Algorithm):
 
     def _parts_for(self, step: Any) -> tuple[Any, ...]:
         """Those of the nearest class that declares any. A subclass may give another default."""
-        name, member = step.__name__, getattr(self, step.__name__, None)
-        if isinstance(member, dataclasses.Field):
-            raise TypeError(f"{type(self).__name__} needs @dataclass(frozen=True, kw_only=True).")
+        name, cls = step.__name__, type(self)
+        member, field = getattr(cls, name, None), self.__dataclass_fields__.get(name)
         if callable(member):
             raise TypeError(f"{name} is a step. Write {name}: str = engine.parts(your_kernel).")
-        fields = (vars(base).get("__dataclass_fields__", {}).get(name) for base in type(self).mro())
-        declared = (field.metadata.get("parts") for field in fields if field)
-        return next(filter(None, declared), ())
+        is_undeclared = field and isinstance(member, str) and member != field.default
+        if isinstance(member, dataclasses.Field) or is_undeclared:
+            raise TypeError(
+                f"{cls.__name__} needs @dataclass(frozen=True, kw_only=True), and {name}: str."
+            )
+        fields = (vars(base).get("__dataclass_fields__", {}).get(name) for base in cls.mro())
+        return next(filter(None, (each.metadata.get("parts") for each in fields if each)), ())
 
     def _choice(self, step: Any, kernels: tuple[Any, ...]) -> int:
         names = [BUILT_IN, *(each.__name__ for each in kernels)]
@@ -109,7 +112,10 @@ class Modular(Algorithm):
         for name, given in self.settings().items():
             field, value = self.__dataclass_fields__.get(name), np.array(given)
             if field and value.dtype.kind in "bif" and not name.startswith("_"):
-                value = value.astype(float) if "float" in str(field.type) else value
+                if "float" in str(field.type):
+                    value = value.astype(float)
+                elif value.size == 0:
+                    value = value.astype(int)
                 numbers[name] = value if value.ndim else value.item()
         return numbers
 

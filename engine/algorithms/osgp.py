@@ -15,7 +15,7 @@ from engine.algorithms.diagnostics import record_population, room_for_diversity
 from engine.algorithms.modular import Modular
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
-from engine.compiler.steps import Own, has_parts, inline_step, step
+from engine.compiler.steps import Own, check_index, has_parts, inline_step, step
 from engine.evaluation.evaluator import (
     Evaluator,
     begin_iteration,
@@ -109,6 +109,8 @@ def breed(
     child: Tree,
 ) -> float:
     """Write a child of two members, and return its error, or infinity if it gets no place."""
+    check_index(own, first, len(population.trees))
+    check_index(own, second, len(population.trees))
     tree = population.trees[first]
     donor = population.trees[second]
     cut, branch = pick_nodes(own, rng, evaluator, population, tree, donor)
@@ -168,6 +170,8 @@ def accept(
     error: float,
 ) -> bool:
     """Whether a child with this error gets a place: only if it beats its parents."""
+    check_index(own, first, len(population.trees))
+    check_index(own, second, len(population.trees))
     errors = population.errors
     return error < _threshold(errors[first], errors[second], population.comparison_factor)
 

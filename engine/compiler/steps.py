@@ -48,6 +48,13 @@ def has_parts(own: Own) -> bool:
     return len(own.chosen_parts) > 0
 
 
+@inline
+def check_index(own: Own, index: int, count: int) -> None:
+    """For a step that a part may call. The engine's kernels check no index by themselves."""
+    if has_parts(own) and not 0 <= index < count:
+        raise IndexError("a step was given a source, a member, a cut or a fragment that is none")
+
+
 def _own_class(fields: tuple[str, ...], layers: tuple[Layer, ...]) -> Any:
     """Numba tells such classes apart by their names, and a cached kernel finds its own here."""
     name = f"Own_{fingerprint(fields, layers).digest}"

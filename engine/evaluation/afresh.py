@@ -8,6 +8,7 @@ from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline, kernel
 from engine.evaluation import evaluator as trusting
 from engine.evaluation.evaluator import Evaluator, admit, error_of
+from engine.evaluation.front import front_lengths
 from engine.evaluation.workspace import compute
 from engine.trees.tree import Tree, forget_outputs
 
@@ -41,19 +42,22 @@ def branch_output(evaluator: Evaluator, tree: Tree, at: int, out: Floats) -> Non
         out[i] = weight * evaluator.work.outputs[slot, i]
 
 
-def check_best(evaluator: Evaluator) -> None:
-    """Refuse a run whose best error came from a stale output, as in a replacement it can."""
-    best, tally = evaluator.best, evaluator.tally
-    is_scored = tally["has_best"] and not tally["submitted"]
-    is_cached = is_scored and best["ticket"][: best["length"][0]].any()
-    if is_cached and _error_of_best(evaluator) != tally["best_error"]:
-        raise ValueError(
-            "a tree was edited by hand, and scored as it was before. After such an edit, call "
-            "engine.measure(tree, tree[0].length)"
-        )
+def check_results(evaluator: Evaluator) -> None:
+    """Refuse a run whose best tree or front has an error that came from a stale output."""
+    tally, front = evaluator.tally, evaluator.front
+    if tally["submitted"] or not tally["has_best"]:
+        return
+    members = ((front.trees[each], front.members["error"][each]) for each in front_lengths(front))
+    for tree, error in [(evaluator.best, tally["best_error"]), *members]:
+        is_cached = tree["ticket"][: tree["length"][0]].any()
+        if is_cached and _true_error(evaluator, tree) != error:
+            raise ValueError(
+                "a tree was edited by hand, and scored as it was before. After such an edit, call "
+                "engine.measure(tree, tree[0].length)"
+            )
 
 
 @kernel
-def _error_of_best(evaluator: Evaluator) -> float:
-    forget_outputs(evaluator.best, 0)
-    return error_of(evaluator, compute(evaluator.work, evaluator.best, 0, False))
+def _true_error(evaluator: Evaluator, tree: Tree) -> float:
+    forget_outputs(tree, 0)
+    return error_of(evaluator, compute(evaluator.work, tree, 0, False))

@@ -1,6 +1,7 @@
 """The front of error against size: a run's best formula at each length."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -46,13 +47,20 @@ def note_member(front: Front, length: int, error: float, scaling: tuple[float, f
     member.slope, member.offset = scaling
 
 
-def front_formulas(front: Front) -> list[Tree]:
-    """Those that are better than all shorter ones, with their scaling. The shortest comes first."""
-    formulas = []
+def front_lengths(front: Front) -> Iterator[int]:
+    """Of the members that are better than all shorter ones. The shortest comes first."""
     lowest = math.inf
-    for length, (error, slope, offset) in enumerate(front.members.tolist()):
+    for length, (error, _, _) in enumerate(front.members.tolist()):
         if error < lowest:
             lowest = error
-            tree = front.trees[length, :length]
-            formulas.append(tree if (slope, offset) == (1, 0) else scaled(tree, slope, offset))
+            yield length
+
+
+def front_formulas(front: Front) -> list[Tree]:
+    """Those members, with their scaling."""
+    formulas = []
+    for length in front_lengths(front):
+        _, slope, offset = front.members[length].item()
+        tree = front.trees[length, :length]
+        formulas.append(tree if (slope, offset) == (1, 0) else scaled(tree, slope, offset))
     return formulas

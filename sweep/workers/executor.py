@@ -5,17 +5,18 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 
 import engine
 from sweep.errors import InputError
+from sweep.methods.record import Outcome
 from sweep.spec import Sweep
 from sweep.system.compilers import compiling_beside
 from sweep.system.environment import changed_variables, one_thread_by_default
 from sweep.system.interruption import abandoned_on_signal, on_signal
 from sweep.system.platforms import require_supported_system
-from sweep.workers.jobs import Context, compiled_algorithms
+from sweep.workers.jobs import Context, Job, compiled_algorithms
 from sweep.workers.queue import RunQueue
 from sweep.workers.ray.capacity import MemoryRequirement, cores
 from sweep.workers.ray.instance import connected, private, shared_address
@@ -38,10 +39,16 @@ class InProcess:
 
     def advance(self, queue: RunQueue) -> list[Ended]:
         """Make one run, and return it."""
-        with abandoned_on_signal(), _without_full_collections():
+        with abandoned_on_signal():
             spans = queue.take(1, 1)
-            outcomes = [self.worker.perform(span.first_job()) for span in spans]
+            outcomes = [self._perform(span.first_job()) for span in spans]
             return list(map(Ended, spans, columns_of(spans, outcomes)))
+
+    def _perform(self, job: Job) -> Outcome:
+        """The user's own code may need a full collection, for garbage of its own."""
+        is_built_in = self.worker.context.sources[job.entry].built_in
+        with _without_full_collections() if is_built_in else nullcontext():
+            return self.worker.perform(job)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import pytest
 
 import engine
 from engine import abcp, osgp, tabu
+from engine.evaluation.afresh import check_results
 from sweeps.bees import Bees, lenient
 from sweeps.tabus import Tabus, squared_error
 
@@ -199,18 +200,37 @@ def test_a_run_that_would_mislead_fails(part, message):
         row(Careless(population_size=20, **part), budget=5000)
 
 
+def test_a_front_is_checked_too_and_passes_where_nothing_was_edited():
+    assert engine.run(Careless(keep_front=True), "keijzer-13", 3000, 0).front
+    evaluator = workbench.evaluator(engine.Algorithm(), workbench.problem(), keep_front=True)
+    exact, tree = engine.from_text("x0*x1 + x0*x0*x0"), engine.from_text("(x0 + x1) + x1")
+    engine.evaluate(evaluator, exact)
+    engine.evaluate_replacement(evaluator, tree, 4, exact, 2)  # It caches x0 + x1.
+    check_results(evaluator)
+    evaluator.front.members["error"][5], tree[2].value = np.inf, 9.0
+    engine.evaluate_replacement(evaluator, tree, 4, exact, 2)
+    with pytest.raises(ValueError, match="edited by hand"):
+        check_results(evaluator)
+
+
 def test_a_run_whose_parts_cease_to_evaluate_ends():
     assert row(Careless(breed="cloned", population_size=3))[-1] == "no_move"
 
 
-@pytest.mark.parametrize(
-    ("count", "cut", "fragment"), [(101, 0, 0), (-1, 0, 0), (1, 3, 0), (1, 0, 150)]
-)
-def test_moves_that_do_not_exist_are_refused(count, cut, fragment):
-    walk = workbench.Situation("x0 + x1").walk
-    walk.neighbourhood.moves[0].cut, walk.neighbourhood.moves[0].fragment = cut, fragment
-    with pytest.raises(IndexError, match="propose gave"):
-        tabu.search._check_proposals(walk, count)
+@pytest.mark.parametrize("step", [tabu.build, tabu.is_tabu, tabu.apply_move])
+@pytest.mark.parametrize(("cut", "fragment"), [(3, 0), (0, 150), (0, -1)])
+def test_a_step_refuses_a_move_that_does_not_exist(step, cut, fragment):
+    here = workbench.Situation("x0 + x1")
+    here.own, here.move = workbench.new_own((), (0,), {}), here.walk.neighbourhood.moves[0]
+    here.move.cut, here.move.fragment = cut, fragment
+    with pytest.raises(IndexError, match="a step was given"):
+        step(*(getattr(here, name) for name in inspect.signature(step).parameters))
+
+
+@pytest.mark.parametrize("member", [lenient, engine.parts(lenient), "lenient"])
+def test_what_a_subclass_sets_in_a_way_that_does_not_count_is_refused(member):
+    with pytest.raises(TypeError, match=r"accept: str"):
+        row(type("Mine", (Bees,), {"accept": member})())
 
 
 def test_the_steps_are_public():

@@ -12,7 +12,7 @@ from engine.algorithms.guided.merging import build_merged, can_merge
 from engine.algorithms.guided.refitting import build_refitted, has_number, refit
 from engine.algorithms.tabu import moves as paper
 from engine.algorithms.tabu.neighbourhood import Kind
-from engine.algorithms.tabu.walk import Walk
+from engine.algorithms.tabu.walk import Walk, check_move
 from engine.compiler.arrays import Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.steps import Own
@@ -73,6 +73,7 @@ def _fragment_moves(
 @inline
 def build(own: Own, evaluator: Evaluator, walk: Walk, move: Any) -> None:
     """Write to `walk.branch` the branch that the move inserts."""
+    check_move(own, walk, move)
     fragment = walk.pool.trees[move.fragment]
     merge = own.additions.merge_into_weights and can_merge(fragment)
     if move.kind == AddedKind.REFITTED:

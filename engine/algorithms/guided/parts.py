@@ -10,7 +10,7 @@ from engine.algorithms.guided.merging import without_scaling
 from engine.algorithms.tabu import moves as paper_moves
 from engine.algorithms.tabu import search as paper
 from engine.algorithms.tabu.pool import put
-from engine.algorithms.tabu.walk import Walk
+from engine.algorithms.tabu.walk import Walk, check_move
 from engine.compiler.jit import inline, kernel
 from engine.compiler.steps import Layer, Own
 from engine.evaluation.evaluator import Evaluator
@@ -26,6 +26,7 @@ def is_tabu(own: Own, walk: Walk, move: Any) -> bool:
 @kernel
 def apply_move(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, move: Any) -> float:
     """Make a move. Only a branch that leaves the tree takes the fragment's place in the pool."""
+    check_move(own, walk, move)
     if move.kind != AddedKind.REFITTED:
         paper.make_tabu(evaluator, walk, move)
     paper_moves.build(own, evaluator, walk, move)

@@ -10,7 +10,7 @@ from engine.algorithms.tabu.pool import Pool, fits, standardised_output
 from engine.algorithms.tabu.ranking import at_random, highest, put_in_order, take
 from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, compare_with_pool, row_of
 from engine.algorithms.tabu.tabu_list import ROUNDING
-from engine.algorithms.tabu.walk import Walk
+from engine.algorithms.tabu.walk import Walk, check_move
 from engine.compiler.arrays import Floats, Integers, Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.steps import Own, inline_step, step
@@ -203,6 +203,7 @@ def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: fl
 @inline_step
 def build(own: Own, evaluator: Evaluator, walk: Walk, move: Any) -> None:
     """Write to `walk.branch` what a move inserts. It is asked again for the move that is made."""
+    check_move(own, walk, move)
     fragment = walk.pool.trees[move.fragment]
     remember(evaluator.work, fragment, 0)
     if move.kind == Kind.SCALED:

@@ -9,10 +9,10 @@ from engine.algorithms.tabu.diagnostics import count_choice, record_iteration
 from engine.algorithms.tabu.moves import build, propose
 from engine.algorithms.tabu.pool import fill, put, standardised_output
 from engine.algorithms.tabu.tabu_list import forbid, forbids, path_to
-from engine.algorithms.tabu.walk import Walk
+from engine.algorithms.tabu.walk import Walk, check_move
 from engine.compiler.arrays import Records
 from engine.compiler.jit import inline, kernel
-from engine.compiler.steps import Own, has_parts, inline_step, step
+from engine.compiler.steps import Own, inline_step, step
 from engine.evaluation.evaluator import Evaluator, begin_iteration, evaluate, evaluate_replacement
 from engine.rng import below
 from engine.trees.creation import ptc2
@@ -34,9 +34,9 @@ def search(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, counts: A
         count = propose(own, rng, evaluator, walk)
         if count == 0:
             return
-        if has_parts(own):
-            _check_proposals(walk, count)
         moves = walk.neighbourhood.moves[:count]
+        if len(moves) != count:
+            raise IndexError("propose gave a number of moves that there is no room for")
         begin_iteration(evaluator)
 
         # Step 10: evaluate each move. Aspiration needs that of a tabu move too, so step 9 follows.
@@ -45,7 +45,8 @@ def search(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, counts: A
 
         # Steps 9 and 11: select the most accurate move, leaving out those that are tabu.
         chosen = choose_move(own, rng, evaluator, walk, moves)
-        _check_choice(walk, moves, chosen)
+        if not 0 <= chosen < count:
+            raise IndexError("choose_move gave a number that no move has")
         if evaluator.tally.diagnostics:
             _count_moves(own, walk, moves, chosen, counts)
 
@@ -62,26 +63,6 @@ def start(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> float:
     grammar = evaluator.grammar
     ptc2(rng, grammar, walk.tree, grammar.max_length, grammar.max_depth)
     return evaluate(evaluator, walk.tree)
-
-
-@inline
-def _is_possible(walk: Walk, move: Any) -> bool:
-    return bool(0 <= move.cut < walk.tree[0].length and 0 <= move.fragment < len(walk.pool.trees))
-
-
-@inline
-def _check_proposals(walk: Walk, count: int) -> None:
-    if not 0 <= count <= len(walk.neighbourhood.moves):
-        raise IndexError("propose gave a number of moves that there is no room for")
-    for move in walk.neighbourhood.moves[:count]:
-        if not _is_possible(walk, move):
-            raise IndexError("propose gave a move whose cut or fragment does not exist")
-
-
-@inline
-def _check_choice(walk: Walk, moves: Records, chosen: int) -> None:
-    if not (0 <= chosen < len(moves) and _is_possible(walk, moves[chosen])):
-        raise IndexError("choose_move gave a move that does not exist")
 
 
 @kernel
@@ -112,6 +93,7 @@ def is_allowed(own: Own, walk: Walk, move: Any) -> bool:
 @inline_step
 def is_tabu(own: Own, walk: Walk, move: Any) -> bool:
     """Whether the tabu list forbids a move. It is asked as needed, so it must change nothing."""
+    check_move(own, walk, move)
     path = path_to(walk.tree, move.cut)
     return forbids(walk.tabu_list, path, walk.pool.standardised[move.fragment])
 
@@ -122,6 +104,7 @@ def apply_move(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk, move:
 
     It is a swap: the replaced branch takes the fragment's place in the pool.
     """
+    check_move(own, walk, move)
     make_tabu(evaluator, walk, move)
     build(own, evaluator, walk, move)
     splice(walk.spare, walk.tree, move.cut, walk.branch, 0)
@@ -144,4 +127,5 @@ def _count_moves(own: Own, walk: Walk, moves: Records, chosen: int, counts: Any)
     for move in moves:
         counts.proposed += 1
         counts.tabu += is_tabu(own, walk, move)
+    check_move(own, walk, moves[chosen])
     count_choice(walk, moves[chosen], is_tabu(own, walk, moves[chosen]), counts)

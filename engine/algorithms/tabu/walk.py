@@ -6,6 +6,8 @@ from engine.algorithms.tabu.neighbourhood import Neighbourhood
 from engine.algorithms.tabu.pool import Pool
 from engine.algorithms.tabu.tabu_list import TabuList
 from engine.compiler.arrays import record
+from engine.compiler.jit import inline
+from engine.compiler.steps import Own, check_index
 from engine.trees.tree import Tree
 
 STATE = record(
@@ -26,3 +28,9 @@ class Walk(NamedTuple):
     tabu_list: TabuList
     fragment_length: int  # The limits of the first pool's fragments.
     fragment_depth: int
+
+
+@inline
+def check_move(own: Own, walk: Walk, move: Any) -> None:
+    check_index(own, move.cut, walk.tree[0].length)
+    check_index(own, move.fragment, len(walk.pool.trees))
