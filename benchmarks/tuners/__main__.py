@@ -1,6 +1,6 @@
 """`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md.
 
-`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 as many tunings as that CPU time allows.
+`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 the tunings that so much CPU time allows.
 """
 
 import functools

@@ -134,6 +134,13 @@ def inline(function: Function) -> Function:
     return cast(Function, Kernel(function, inline=True))
 
 
+def apart(function: Function) -> Function:
+    """Compile a kernel that is never merged into its callers."""
+    made = Kernel(function, inline=False)
+    made.for_kernels = subroutine_type(function, _OPTIONS, is_apart=True)
+    return cast(Function, made)
+
+
 def compile_for(function: Any, *arguments: object) -> None:
     """Compile a kernel as a call with these arguments would, without running it."""
     if not numba.config.DISABLE_JIT:

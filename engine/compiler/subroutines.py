@@ -56,7 +56,10 @@ def check_call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, An
 
 
 def subroutine_type(
-    function: Callable[..., Any], options: dict[str, Any], pipeline: type = compiler.Compiler
+    function: Callable[..., Any],
+    options: dict[str, Any],
+    pipeline: type = compiler.Compiler,
+    is_apart: bool = False,
 ) -> Any:
     """The Numba type under which compiled code can call `function`."""
     signatures: dict[tuple[Any, ...], Any] = {}
@@ -71,6 +74,8 @@ def subroutine_type(
         result = compiler.compile_extra(
             typing, target, function, arguments, None, flags, {}, library, pipeline
         )
+        if is_apart:
+            library.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
         target.insert_user_function((function, arguments), result.fndesc, [library])
         return result.signature
 

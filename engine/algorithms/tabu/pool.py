@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.compiler.arrays import Floats, Integers, Records, record
-from engine.compiler.jit import inline, kernel
+from engine.compiler.jit import apart, inline, kernel
 from engine.compiler.simd import aligned, padded
 from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.metrics import standardise
@@ -99,7 +99,7 @@ def put(work: Workspace, pool: Pool, fragment: int, tree: Tree, at: int) -> None
     copy_branch(pool.trees[fragment], tree, at)
 
 
-@inline
+@apart  # Within the search's loop it took half as long again.
 def fill(rng: Generator, evaluator: Evaluator, pool: Pool, length: int, depth: int) -> None:
     """Create and evaluate the first fragments, which have no constant nodes (section 6)."""
     functions, constants, inputs, weighted, max_length, max_depth = evaluator.grammar
