@@ -163,3 +163,11 @@ def runs_made(monkeypatch):
     counting.count, counting.limit, counting.jobs = 0, None, []
     monkeypatch.setattr(Worker, "perform", counting)
     return counting
+
+
+@pytest.fixture
+def uncached(monkeypatch):
+    """The test's own kernels are compiled, whatever an earlier run of it has left on disk."""
+    from engine.compiler.fingerprints import Fingerprint
+
+    monkeypatch.setattr("engine.compiler.cache.fingerprint", lambda *_: Fingerprint("", False))

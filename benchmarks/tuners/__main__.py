@@ -1,6 +1,6 @@
 """`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md.
 
-`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 the tunings that so much CPU time allows.
+`python -m benchmarks.tuners smac MINUTES` first gives SMAC3 so many CPU minutes for its tunings.
 """
 
 import functools

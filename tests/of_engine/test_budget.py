@@ -54,6 +54,7 @@ def test_the_first_limit_that_is_reached_ends_the_run():
 
 
 # These two share a file, and so a process: the first to compile `evaluate` takes seconds for it.
+@pytest.mark.usefixtures("uncached")
 def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_counted():
     @engine.kernel
     def guess(rng, evaluator, tree):
@@ -73,6 +74,7 @@ def test_an_endless_compiled_loop_cannot_overspend_and_its_compilation_is_not_co
     assert result.cpu_seconds < compiling
 
 
+@pytest.mark.usefixtures("uncached")
 def test_waiting_and_compiling_are_off_the_clock():
     @engine.kernel
     def score(evaluator, tree):

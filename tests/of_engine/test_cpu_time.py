@@ -78,6 +78,7 @@ def test_a_living_grandchild_counts():
     assert seconds >= WORK - TICKS
 
 
+@pytest.mark.usefixtures("uncached")
 def test_compiling_in_another_thread_does_not_count():
     @engine.kernel
     def guess(rng, grammar, tree):
