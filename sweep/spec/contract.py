@@ -32,7 +32,7 @@ def check_contract(algorithm: Any) -> None:
 
 
 def _as_a_sweep_has_it(made: type) -> Source | None:
-    """A script's class is checked as its copy, whose kernels have today's constants built in."""
+    """A script's class is checked as the copy that a sweep would run."""
     if made.__module__ != "__main__" or not dataclasses.is_dataclass(made):
         return None
     files = Files(Path(), {}, {})

@@ -112,10 +112,16 @@ def _axis(varies: Dimension) -> Axis:
     return ChoiceAxis(varies) if isinstance(varies, Choices) else RangeAxis(varies)
 
 
+def points_of(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Number the distinct rows. Returns where each first stands, and every row's number."""
+    places = np.nan_to_num(rows, nan=-1)  # Settings that are off count as equal.
+    _, firsts, point = np.unique(places, axis=0, return_index=True, return_inverse=True)
+    return firsts, point
+
+
 def distinct(rows: Floats) -> Floats:
     """Each row once, in the order given."""
-    firsts = np.unique(np.nan_to_num(rows, nan=-1), axis=0, return_index=True)[1]
-    return rows[np.sort(firsts)]
+    return rows[np.sort(points_of(rows)[0])]
 
 
 class Coordinates:

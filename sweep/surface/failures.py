@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from engine import Floats
+from sweep.surface.coordinates import points_of
 from sweep.surface.kernel import Flags
 
 
@@ -23,7 +24,7 @@ def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
 
 def mostly(flags: Flags, rows: Floats) -> Flags:
     """For each trial, whether most of those at its point are flagged."""
-    point = np.unique(np.nan_to_num(rows, nan=-1), axis=0, return_inverse=True)[1]
+    _, point = points_of(rows)
     return np.asarray(2 * np.bincount(point, flags) > np.bincount(point))[point]
 
 

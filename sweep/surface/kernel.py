@@ -17,6 +17,7 @@ from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 
 from engine import Floats
+from sweep.surface.coordinates import points_of
 
 Flags = NDArray[np.bool_]
 
@@ -99,8 +100,7 @@ class Pooled(NamedTuple):
     @classmethod
     def of(cls, rows: Floats, scores: Floats) -> Self:
         """The points stay in the order in which they first come."""
-        places = np.nan_to_num(rows, nan=-1)
-        _, firsts, point = np.unique(places, axis=0, return_index=True, return_inverse=True)
+        firsts, point = points_of(rows)
         counts = np.bincount(point)
         means = np.bincount(point, scores) / counts
         scatter = np.bincount(point, (scores - means[point]) ** 2).astype(float)
