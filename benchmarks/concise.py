@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import sweep
-from benchmarks.halves import laws_of, untuned_laws
+from benchmarks.halves import is_synthetic, laws_of, untuned_laws
 from benchmarks.printing import ROOT
 
 NOISES = 0, 0.01, 0.1
-FURTHER_SEEDS = 2, 3, 4, 5  # Each splits the black-box tables anew.
+SEEDS = 1, 2, 3, 4, 5  # Each splits the black-box tables anew.
 OUT = ROOT / "results" / "srbench"
 
 _KEYS = {"seed": 1, "seconds": 10, "repetitions": 1, "confirm": 0}
-_FURTHER_SECONDS = 2
+_FURTHER_SECONDS = 2  # For further splits of the synthetic tables, whose figures hardly move.
 _ENTRIES: dict[str, dict[str, Any]] = {
     "concise": {},
     "rils-rols": {
@@ -35,9 +35,9 @@ def _parts(sets: Path) -> dict[str, dict[str, Any]]:
     """Each part's sweep, by the part's name."""
     parts = {}
 
-    def add(method: str, name: str, problems: list[Any]) -> None:
+    def add(method: str, name: str, problems: list[Any], **keys: int) -> None:
         algorithms = {method: _ENTRIES[method]}
-        parts[f"{method}-{name}"] = _KEYS | {"problems": problems, "algorithms": algorithms}
+        parts[f"{method}-{name}"] = _KEYS | keys | {"problems": problems, "algorithms": algorithms}
 
     laws = {
         "concise": laws_of("feynman") + laws_of("strogatz"),
@@ -48,14 +48,17 @@ def _parts(sets: Path) -> dict[str, dict[str, Any]]:
             add(method, f"noise-{noise}", [{"name": name, "noise": noise} for name in names])
     add("concise", "classic", laws_of("classic"))
 
-    files = {"file": str(sets.resolve() / "*.tsv.gz"), "target": "target", "standardise": True}
     # The figures are from the search's validation rows, so few need be set aside beyond those.
-    files["test"] = 0.1
+    table = {"target": "target", "standardise": True, "test": 0.1}
+    files = sorted(sets.resolve().glob("*.tsv.gz"))
+    synthetic = [table | {"file": str(file)} for file in files if is_synthetic(file.name)]
+    real = [table | {"file": str(file)} for file in files if not is_synthetic(file.name)]
     for method in ("concise", "operon"):
-        add(method, "black-box", [files])
-    for seed in FURTHER_SEEDS:
-        keys = {"seed": seed, "seconds": _FURTHER_SECONDS}
-        parts[f"concise-split-{seed}"] = parts["concise-black-box"] | keys
+        add(method, f"synthetic-{SEEDS[0]}", synthetic, seed=SEEDS[0])
+        for seed in SEEDS:
+            add(method, f"real-{seed}", real, seed=seed)
+    for seed in SEEDS[1:]:
+        add("concise", f"synthetic-{seed}", synthetic, seed=seed, seconds=_FURTHER_SECONDS)
     return parts
 
 

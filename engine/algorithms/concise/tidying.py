@@ -90,7 +90,7 @@ def _with_coefficients_snapped(judge: Judge, best: Verdict) -> Verdict:
         at = min(values, key=lambda at: (abs(values[at]) != 1, best.deviations[at]))
         tried.add(at)
         snapped = judge.verdict(_with_fixed(best.formula, at, values[at]))
-        if snapped.score < best.score:
+        if snapped.score < best.score and snapped.error < best.error + Snapping.MOST_LOSS:
             deviation = best.deviations[at] or _LAST_DIGIT
             surprise = log_of(Snapping.LUCK * min(abs(values[at]), 1) / deviation)
             score -= min(best.score - snapped.score, surprise)
