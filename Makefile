@@ -6,7 +6,7 @@ EXTRA := wheel or browser or latex or cluster or manual or simulation or other_c
 # The tests start hundreds of processes, each of which would otherwise compile what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: quickstart test test-all lint bench papers
+.PHONY: quickstart test test-all lint docs bench papers
 
 quickstart: .venv/installed-base
 	$(BIN)/symsweep run sweeps/quickstart.toml
@@ -22,6 +22,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning, such as one of a broken link or anchor, fails the build.
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.speed

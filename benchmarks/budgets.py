@@ -61,7 +61,7 @@ def main() -> None:
                 means = (objective.show(objective.sign * each.mean()) for each in (one, three))
                 rows.append([name, f"{budget:,}", *means, against(one, three, objective)])
     header = ["scenario", "budget", "one sweep", "three sweeps", "one against three"]
-    put_in_docs("search.md", "budgets", markdown(header, rows))
+    put_in_docs("model-search.md", "budgets", markdown(header, rows))
 
 
 if __name__ == "__main__":

@@ -238,7 +238,7 @@ def looks_table(sweeps: int = 1000) -> str:
 
 
 def main() -> None:
-    put_in_docs("statistics.md", "looks", looks_table())
+    put_in_docs("calibration.md", "looks", looks_table())
     alone, entries = [], []
     for name, scenario in SCENARIOS.items():
         size = f"{scenario.problems} × {scenario.confirm}"
@@ -246,8 +246,8 @@ def main() -> None:
         rates = [calibrate_entries(scenario, tuning, 2000) for tuning in TUNINGS]
         entries.append([name, *(f"{false:.1%} ({given:.1%})" for false, given in rates)])
     header = ["scores", "problems × confirm", "false verdicts", "coverage"]
-    put_in_docs("statistics.md", "calibration", markdown(header, alone))
-    put_in_docs("statistics.md", "equal entries", markdown(["scores", *TUNINGS], entries))
+    put_in_docs("calibration.md", "calibration", markdown(header, alone))
+    put_in_docs("calibration.md", "equal entries", markdown(["scores", *TUNINGS], entries))
 
 
 if __name__ == "__main__":

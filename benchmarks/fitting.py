@@ -43,7 +43,7 @@ def main() -> None:
         share = seconds / (seconds + effort * _RUN_SECONDS)
         rows.append([f"{effort:,}", f"{seconds:.1f}", f"{share:.1%}"])
     header = ["effort", "the model's CPU seconds", "share of a search with runs of 20 ms"]
-    put_in_docs("search.md", "fitting", markdown(header, rows))
+    put_in_docs("model-search.md", "fitting", markdown(header, rows))
 
 
 if __name__ == "__main__":

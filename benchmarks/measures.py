@@ -77,7 +77,7 @@ def main() -> None:
         f"and {statistics.fmean(size_errors):.1%} from it on average. Both measures together take "
         f"{1000 * statistics.fmean(seconds):.1f} ms a formula."
     )
-    put_in_docs("problems.md", "beside sympy", f"{markdown(header, rows)}\n\n{sizes}")
+    put_in_docs("recovery.md", "beside sympy", f"{markdown(header, rows)}\n\n{sizes}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 python -m benchmarks.programs [--python INTERPRETER]
 
-It writes both tables of docs/programs.md. It needs a C compiler, and the extra `bench`.
+It writes both tables of docs/clock.md. It needs a C compiler, and the extra `bench`.
 """
 
 import argparse
@@ -177,7 +177,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, visiting(scratch):
         _prepare(Path(scratch))
         for name in [given.only] if given.only else tables:
-            put_in_docs("programs.md", name, tables[name](python))
+            put_in_docs("clock.md", name, tables[name](python))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def main() -> None:
         for name, each in SCENARIOS.items()
     ]
     header = ["scores", "problems × confirm", "any verdict among equals", "with one entry ahead"]
-    put_in_docs("statistics.md", "ranks", markdown(header, rows))
+    put_in_docs("calibration.md", "ranks", markdown(header, rows))
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def main() -> None:
         for name, each in SCENARIOS.items()
     ]
     header = [f"{kind}, {rows:,} rows" for kind in ("equal", "better") for rows in _SIZES]
-    put_in_docs("statistics.md", "tables", markdown(["method", *header], lines))
+    put_in_docs("calibration.md", "tables", markdown(["method", *header], lines))
 
 
 if __name__ == "__main__":

@@ -254,7 +254,8 @@ def main() -> None:
         results, events = _run_on_cluster(network, laptop)
         verdict = _compare(results, laptop.home / "results" / "study")
     table = markdown(["in mid-sweep", "Ray", "the sweep"], events)
-    put_in_docs("cluster.md", "hosts", f"{table}\n\n{verdict} No process or namespace was left.")
+    text = f"{table}\n\n{verdict} No process or namespace was left."
+    put_in_docs("performance.md", "hosts", text)
 
 
 if __name__ == "__main__":

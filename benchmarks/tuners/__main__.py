@@ -1,4 +1,4 @@
-"""`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/search.md.
+"""`python -m benchmarks.tuners [development]`: runs the contest, and fills docs/model-search.md.
 
 `python -m benchmarks.tuners smac MINUTES` first gives SMAC3 so many CPU minutes for its tunings.
 """
@@ -56,7 +56,7 @@ def contest(group: str) -> None:
         ]
     header = ["scenario", "runs", "ours", "irace", "SMAC3", "ours against irace", "share"]
     if group == "held out":
-        put_in_docs("search.md", "tuners", markdown(header, rows))
+        put_in_docs("model-search.md", "tuners", markdown(header, rows))
     else:
         print(markdown(header, rows))
 

@@ -20,7 +20,7 @@ _DEFAULT_EFFORT = 2000
 _DEFAULT_EFFORT_OF_EACH_BUDGET = 1200  # Several budgets learn from each other, and so need less.
 _RACE_SHARE = 0.15  # The most of an effort that goes to the race.
 _FEWEST_FINALISTS = 4  # With fewer, its runs do more good in the search.
-_WAVES = 10
+_WAVES = 10  # At most, after the opening. Each costs a fit, which more workers do not speed up.
 _OPENING_SHARE = 0.2  # Of the model's trials, those that are spread over the whole space.
 
 

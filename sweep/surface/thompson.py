@@ -16,8 +16,8 @@ from sweep.surface.coordinates import Coordinates, distinct
 from sweep.surface.process import Belief
 
 _LEADERS = 10  # The trials with the lowest expected cost, around which most candidates lie.
-_NEAR = 400
-_ANYWHERE = 100
+_NEAR = 400  # Candidates around the leaders, which refine what looks good.
+_ANYWHERE = 100  # Candidates in the whole space, which can find what the leaders have missed.
 _WIDTHS = 0.05, 0.15, 0.2, 0.35  # How far a candidate is from its leader, as shares of each range.
 _DRAWS = 80  # On one set of candidates.
 _REPEATING_DRAWS = 200  # The same, where a point can be taken again.

@@ -70,12 +70,9 @@ def test_the_docs_python_runs(home):
     python("import runpy; runpy.run_path('examples.py', run_name='__main__')", cwd=home)
 
 
-def test_the_docs_describe_every_column_and_link_only_to_what_exists():
+def test_the_docs_describe_every_column():
     text = (ROOT / "docs" / "results.md").read_text()
     assert not [name for name in PLACE | OUTCOME if f"`{name}`" not in text]
-    for page in [*PAGES, *ROOT.glob("docs/tutorials/*.md")]:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
 
 
 def test_list_names_problems_settings_and_examples():

@@ -39,7 +39,10 @@ _LONGEST_STREAK = 4
 
 
 def _streak(trials: int) -> int:
-    """How many trials in a row go to one point."""
+    """How many trials in a row go to one point, each on another problem.
+
+    Runs at one point are pooled, so the kernel is fitted to that many times as many runs.
+    """
     return min(max(trials // _FEWEST_POINTS, 1), _LONGEST_STREAK)
 
 

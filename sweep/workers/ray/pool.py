@@ -24,7 +24,7 @@ from sweep.workers.spans import Ended, Span, columns_of, runs_in, split
 
 _BATCH_SECONDS = 0.4
 _FALSE_STARTS = 10  # One after another, with no worker ready in between.
-_IDLE_SECONDS = 30.0
+_IDLE_SECONDS = 30.0  # After which a surplus actor is let go, so that its node can be given back.
 _BACKLOG_SECONDS = 30.0  # Work per CPU beyond which a cluster is asked for more.
 
 
@@ -223,6 +223,7 @@ class Pool:
         cpus = int(ray.cluster_resources().get("CPU", 0))
         short = self._memory and queue.backlog_seconds > _BACKLOG_SECONDS * cpus
         work = queue.waiting + sum(runs_in(actor.spans) for actor in self._actors)
+        # Actors that find no CPU are what makes an autoscaler add nodes.
         wanted = min(self._limit, cpus + (max(cpus // 2, 2) if short else 0), max(work, 1))
         while len(self._actors) < wanted:
             handle = self._class.remote(self._environment)
