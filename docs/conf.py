@@ -14,6 +14,7 @@ napoleon_use_ivar = True
 napoleon_use_rtype = False
 
 html_theme = "furo"
+html_theme_options = {"light_css_variables": {"code-font-size": "0.75rem"}}  # Fits 96 columns.
 html_title = project
 html_copy_source = False
 html_show_copyright = False
