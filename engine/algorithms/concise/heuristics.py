@@ -94,26 +94,39 @@ class Starts:
     ROOM_TO_GROW = 4  # The cost that it may gain, even beyond its plan's limit.
 
 
-class Unwrapping:
-    """When a walk looks for the sum within a root, a divisor, a logarithm or an exponential."""
+class Following:
+    """When a walk follows a lead, and how it looks for the sum within a function."""
 
     CHANCE = 0.25
     NOISY = 0.1  # From this error on there is none, since undoing a function distorts the noise.
-    LEAD = 0.4  # The chance that it follows up an earlier one,
-    OWN = 0.15  # and that the function is one that a formula of the front has. The others are new.
-    GOING_ON = 0.6  # The chance that it begins at the sum that is there.
+    CHANCE_WITH_A_TAIL = 0.6  # At any error, while a few rows miss by far more than most:
+    LONG_TAIL = 8  # by so many times the median. With normal noise it is 3.
+    DEPTHS = 1, 1, 1, 2  # How many functions it undoes, one within the other.
+    DEPTHS_WITH_A_TAIL = 0, 0, 1, 1, 1, 1, 2
+    SIZES = 48, 64, 64, 96  # Of its sample.
+    POLES = 0.5  # A further chance that a divisor may pass through 0.
+    SOFTENINGS = 0.3, 1, 3  # In median misses. One is added to each miss before it divides.
+
+    ROWS = 200  # These rank the leads.
+    QUANTILES = 0.25, 0.8, 0.97  # Of the misses: the ends of the bulk, and where the tail is read.
+    PRICE = 0.1  # Of a unit of a lead's cost, in the mean of ln(miss²) over the bulk.
+    LEADS = 2  # So many are kept of each family,
+    SAME_COST = 4  # in different bands of cost of this width.
+    BEST = 0.6  # The chance that the most promising lead is followed, and not any.
+    PATIENCE = 0.7  # Times ln(1 + the walks that a lead has had), which is added to its score.
+
+    OWN = 0.5  # The chance that the function is one that the lead has, and not a new one.
+    GOING_ON = 0.7  # The chance that the walk then begins at the sum that is there.
     POWER_LAW = 0.6  # Otherwise, that it begins at the power law nearest to its target.
-    BESIDE_TERMS = 0.8  # The chance that some plain terms stay outside a new function:
-    AGREED = 0.9  # with this chance each that another formula has too,
-    AGREEMENT = 0.05  # with a coefficient that differs by no larger share,
-    DISPUTED = 0.2  # and with this chance each other.
-    ROWS = 200  # These rank the earlier ones, which are called leads.
-    LEADS = 2  # So many are kept for each function.
-    PRICE = 0.1  # Of a unit of a lead's cost, in ln(median squared error).
-    STEP = 0.7  # A costlier sum is wrapped again only if it lowers the error to this share.
-    LEAST_ROWS = 0.8  # The share of the sample on which it must be possible to undo it.
-    LARGEST = 1e100  # Beyond this, a target's square could overflow.
-    FIT = 15, 0.01  # Of a find in its wrapper: the most steps, and the share that a step must gain.
+    BESIDE_TERMS = 0.85  # The chance that some terms stay outside a new function:
+    SURE_SIZES = 3, 10, 30  # those that are so many times the median miss,
+    ONLY_PLAIN = 0.5  # and with this chance only products of inputs.
+    MULTIPLIED = 0.3  # The chance that it is multiplied by some inputs of one of the lead's terms.
+    SNAPPING = 0.01  # A number of theirs is taken for a simple one that is within this share.
+    STEP = 0.7  # A costlier find is followed up only if it lowers the error to this share.
+    LEAST_ROWS = 0.8  # The share of the sample on which it must be possible to undo a function.
+    LARGEST = 1e100  # Beyond this, a square could overflow.
+    FIT = 8, 0.02  # Of a whole find: the most steps, and the share that a step must gain.
 
 
 @_for_kernels
@@ -278,7 +291,7 @@ class Snapping:
     VAGUEST_FRACTION = 0.015  # for a third or a quarter as an exponent, which lie close together,
     VAGUEST_WHOLE = 0.02  # for a whole number or ½,
     VAGUEST_OTHER = 0.003  # and for the many others, as a share.
-    MOST_LOSS = 0.002  # Of R². In very noisy rows, a snap that loses more is likelier luck than law.
+    MOST_LOSS = 0.002  # Of R². A snap that loses more, in very noisy rows, is luck and no law.
     LUCK = 0.4  # A snap earns at most ln(this over the standard error).
 
     SCATTERS = 30  # Conventions take a constant to be off by so many times √(error / rows),

@@ -1,62 +1,88 @@
-"""The formulas A + m·g(S) whose S is worth another walk, though the archive would not have them.
+"""The formulas that are worth another walk, though the archive may not have them.
 
-While S lacks a term, its root may be undefined on some rows, and its reciprocal has its poles in
-the wrong places. Such a formula has a huge error, and yet is right on most rows. So leads are
-ranked by their median error.
+The archive goes by the squared error. Leads go by the error on the bulk of the rows.
 """
 
 import math
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise.bulk import middle_of, misses_of
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.draws import choose
-from engine.algorithms.concise.heuristics import Unwrapping
+from engine.algorithms.concise.heuristics import Following
 from engine.algorithms.concise.rows import WeightedRows
-from engine.algorithms.concise.unwrapping import Wrapper, values_of
+from engine.evaluation.interpreter import apply
 from engine.evaluation.least_squares import new_fitter
 from engine.functions.transcendental import log_of
-from engine.sums.parts import Formula
+from engine.sums.objects import as_objects
+from engine.sums.parts import Formula, copy_of
 
-_LEAST_ERROR = 1e-12
+# The kind and the exponent of the function that was last put around a lead's sum, if any was.
+Family = tuple[int, float] | None
 
 
 class Lead(NamedTuple):
-    """A wrapper, with the best S that was found for it."""
+    """A formula, with its figures on the rows that rank the leads."""
 
-    wrapper: Wrapper
+    formula: Formula
+    family: Family
     score: float
+    has_long_tail: bool  # Whether a few rows miss by far more than most.
+    is_defined: bool  # On all of them.
+
+    @property
+    def structure(self) -> int:
+        return int(self.formula["structure"][0])
 
 
 class Leads:
-    """For each g, the best few wrappers. One g could otherwise crowd out all others."""
+    """The best few of each family. One family could otherwise crowd out all others."""
 
     def __init__(self, sample: WeightedRows, tally: Any) -> None:
         self._sample = sample
         self._fitter = new_fitter(sample.x, sample.y, sample.weights, tally, len(sample.y))
-        self._by_function: dict[tuple[int, float], list[Lead]] = {}
+        self._by_family: dict[Family, list[Lead]] = {}
+        self._walks: Counter[int] = Counter()  # By structure.
 
-    def draw(self, rng: Generator) -> Wrapper | None:
-        """The better of two."""
-        leads = [lead for ranked in self._by_function.values() for lead in ranked]
-        if not leads:
-            return None
-        return min(choose(rng, leads), choose(rng, leads), key=lambda lead: lead.score).wrapper
+    @property
+    def all(self) -> list[Lead]:
+        return [lead for ranked in self._by_family.values() for lead in ranked]
 
-    def offer(self, wrapper: Wrapper, formula: Formula) -> None:
-        """`formula` is the wrapper around its own terms."""
-        sample = self._sample
-        with np.errstate(all="ignore"):
-            residuals = values_of(formula, self._fitter)[: len(sample.y)] - sample.y
-            sizes = np.sort(np.abs(sample.weights * residuals))  # NaN comes last.
-        median = float(sizes[len(sizes) // 2])
-        if not median < math.inf:
-            return
-        score = 2 * log_of(median + _LEAST_ERROR) + Unwrapping.PRICE * cost_of(formula)
-        ranked = self._by_function.setdefault((wrapper.wrap.kind, wrapper.wrap.exponent), [])
-        distinct: dict[object, Lead] = {}
-        for lead in sorted([*ranked, Lead(wrapper, score)], key=lambda each: each.score):
-            distinct.setdefault(lead.wrapper.shape, lead)
-        ranked[:] = list(distinct.values())[: Unwrapping.LEADS]
+    def draw(self, rng: Generator) -> Lead:
+        """Any, or the most promising. A lead promises less with each walk that it has had."""
+
+        def promise(lead: Lead) -> float:
+            walks = self._walks[lead.structure]
+            return float(lead.score + Following.PATIENCE * log_of(1.0 + walks))
+
+        lead = (
+            min(self.all, key=promise) if rng.random() < Following.BEST else choose(rng, self.all)
+        )
+        self._walks[lead.structure] += 1
+        return lead
+
+    def offer(self, formula: Formula, family: Family = None) -> Lead:
+        """Keep a copy, if it is among its family's best and has no better one of about its cost."""
+        misses = np.sort(misses_of(formula, self._sample, self._fitter))
+        first, last, tail = (int(share * len(misses)) for share in Following.QUANTILES)
+        logarithms = apply("log", misses[first : last + 1]).tolist()
+        score = 2 * math.fsum(logarithms) / len(logarithms) + Following.PRICE * cost_of(formula)
+        has_long_tail = misses[tail] > Following.LONG_TAIL * middle_of(misses)
+        family = family if family in _outermost_functions(formula) else None
+        new = Lead(copy_of(formula), family, score, has_long_tail, misses[-1] < Following.LARGEST)
+        ranked = self._by_family.setdefault(family, [])
+        ranked.append(new)
+        by_cost: dict[float, Lead] = {}
+        for lead in sorted(ranked, key=lambda each: each.score):
+            by_cost.setdefault(cost_of(lead.formula) // Following.SAME_COST, lead)
+        ranked[:] = list(by_cost.values())[: Following.LEADS]
+        return new
+
+
+def _outermost_functions(formula: Formula) -> list[Family]:
+    terms = as_objects(formula)[0].children
+    return [(factor.kind, factor.number) for term in terms for factor in term.children]

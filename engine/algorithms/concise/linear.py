@@ -19,6 +19,8 @@ from engine.sums.normal_form import normalise
 from engine.sums.parts import MOST_PARTS, Formula, blank_formulas
 from engine.trees.creation import Grammar
 
+_NEARLY_ZERO = 1e-3  # Stands for a mean of 0, from which no product could grow.
+
 
 def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
     """A constant, and a term for each of these inputs, whose coefficient is still 0."""
@@ -28,6 +30,11 @@ def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
         add_input(formula, add_term(formula, 0, 0.0), variable, 1.0)
     normalise(formula, blank_formulas())
     return formula
+
+
+def constant_start(rows: WeightedRows) -> Formula:
+    """The best constant, from which a walk can set out."""
+    return linear_formula(rows.mean or _NEARLY_ZERO / rows.weights.max())
 
 
 def power_law(rows: WeightedRows, tally: Any) -> Formula | None:

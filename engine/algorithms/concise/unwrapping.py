@@ -7,15 +7,17 @@ is what a person does who plots 1/y or y² against the inputs.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithms.concise.bulk import middle_of, values_of
+from engine.algorithms.concise.conventions import follow_conventions, simplest
 from engine.algorithms.concise.draws import choose
-from engine.algorithms.concise.heuristics import Samples, Unwrapping
+from engine.algorithms.concise.heuristics import Following, Samples, Snapping
 from engine.algorithms.concise.nested import (
     Power,
     Sum,
@@ -29,9 +31,10 @@ from engine.algorithms.concise.nested import (
 from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.evaluation.interpreter import apply
-from engine.evaluation.least_squares import Fitter, fit
+from engine.evaluation.least_squares import Fitter
 from engine.evaluation.passes import VALUE
-from engine.sums.parts import Formula, Kind
+from engine.sums.objects import as_objects
+from engine.sums.parts import Formula, Kind, copy_of
 
 # Each g that can be undone, by the name that a function set needs for it.
 _WRAPS = (
@@ -49,12 +52,6 @@ class Wrapper(NamedTuple):
     added: Sum
     multiplier: Term
     wrap: Power
-
-    @property
-    def shape(self) -> object:
-        """What two wrappers share if they set the same task."""
-        added = frozenset(frozenset(term.factors) for term in self.added)
-        return added, self.multiplier.factors, self.wrap.kind, self.wrap.exponent
 
     def around(self, inner: Formula) -> Wrapper:
         return self._replace(wrap=self.wrap._replace(terms=nested(inner)))
@@ -79,24 +76,55 @@ def own_wrapper(rng: Generator, formula: Formula) -> Wrapper | None:
 
 
 def new_wrapper(
-    rng: Generator, formulas: Sequence[Formula], functions: Collection[str]
+    rng: Generator, formula: Formula, added: Sum, functions: Collection[str]
 ) -> Wrapper | None:
-    """Any g, beside some plain terms of the first formula.
-
-    Approximations often have the law's plain terms right, and differ in how they mimic the rest.
-    So a term is likely to be the law's if the other formula has it too.
-    """
+    """Any g, beside some terms. It may share inputs with one of the formula's terms."""
     wraps = [wrap for name, wrap in _WRAPS if name in functions]
     if not wraps:
         return None
-    first, second = map(nested, formulas)
-    added = []
-    for term in first if rng.random() < Unwrapping.BESIDE_TERMS else ():
+    factors = choose(rng, nested(formula)).factors if rng.random() < Following.MULTIPLIED else ()
+    shared = tuple(each for each in factors if each.kind == Kind.INPUT and rng.random() < 1 / 2)
+    return Wrapper(added, Term(1.0, shared), choose(rng, wraps))
+
+
+def sure_terms(
+    rng: Generator, formula: Formula, rows: WeightedRows, fitter: Fitter, misses: Floats
+) -> Sum:
+    """Those that seem to be the law's own, just after `misses_of`.
+
+    Approximations often have the law's large terms right, and mimic the rest with small ones.
+    The rest shows only once those are exact, so numbers that are nearly simple are made so.
+    """
+    if rng.random() >= Following.BESIDE_TERMS:
+        return ()
+    least = choose(rng, Following.SURE_SIZES) * middle_of(misses)
+    only_plain = rng.random() < Following.ONLY_PLAIN
+    sure = []
+    for term, part in zip(nested(formula), as_objects(formula)[0].children, strict=True):
+        with np.errstate(all="ignore"):
+            values = part.number * rows.weights * fitter.tape[part.at, VALUE, : len(misses)]
         is_plain = all(each.kind == Kind.INPUT for each in term.factors)
-        is_agreed = any(_are_alike(term, other) for other in second)
-        if is_plain and rng.random() < (Unwrapping.AGREED if is_agreed else Unwrapping.DISPUTED):
-            added.append(term)
-    return Wrapper(tuple(added), Term(1.0), choose(rng, wraps))
+        if middle_of(np.abs(values)) > least and (is_plain or not only_plain):
+            sure.append(term)
+    whole = flattened(tuple(sure))
+    return () if whole is None else with_simple_numbers(whole)
+
+
+def with_simple_numbers(formula: Formula) -> Sum:
+    """Its terms, with each number that is nearly simple made so."""
+    copy = copy_of(formula)
+    follow_conventions(copy, Following.SNAPPING, ())
+    return _snapped(nested(copy))
+
+
+def _snapped(terms: Sum) -> Sum:
+    def snapped(number: float) -> float:
+        return simplest(Snapping.COEFFICIENTS, number, Following.SNAPPING * abs(number)) or number
+
+    return tuple(
+        Term(snapped(number), tuple(each._replace(terms=_snapped(each.terms)) for each in factors))
+        for number, factors in terms
+    )
 
 
 def inner_task(
@@ -111,35 +139,21 @@ def inner_task(
         if is_free and np.median(rest) < 0:
             wrapper, rest = wrapper._replace(multiplier=wrapper.multiplier.times(-1)), -rest
         target = _undone(wrapper.wrap, rest)
-    has_target = np.abs(target) < Unwrapping.LARGEST
-    if has_target.mean() < Unwrapping.LEAST_ROWS:
+    has_target = np.abs(target) < Following.LARGEST
+    if has_target.mean() < Following.LEAST_ROWS:
         return None
     usual = float(np.median(np.abs(target[has_target])))
-    if usual < 1 / Unwrapping.LARGEST:
+    if usual < 1 / Following.LARGEST:
         return None
     target = np.where(has_target, target, 0.0)
     weights = has_target / (np.abs(target) + choose(rng, Samples.SOFTENINGS) * usual)
     return wrapper, replace(sample, y=target, weights=weights).normalised()
 
 
-def values_of(formula: Formula | None, fitter: Fitter) -> Floats:
-    """On a fitter of one block. No formula is 0."""
-    if formula is None:
-        return np.zeros(fitter.blocks.shape[2])
-    fit(fitter, formula, 0, 0.0, 0.0)
-    return np.array(fitter.tape[0, VALUE])
-
-
 def _can_be_undone(power: Power) -> bool:
     if power.kind == Kind.BRACKET:
         return power.exponent != 0 and not power.is_fitted
     return power.kind in (Kind.LOG, Kind.EXP) and power.exponent == 1
-
-
-def _are_alike(term: Term, other: Term) -> bool:
-    gap = abs(term.coefficient - other.coefficient)
-    is_close = gap <= Unwrapping.AGREEMENT * abs(term.coefficient)
-    return is_close and set(term.factors) == set(other.factors)
 
 
 def _undone(wrap: Power, values: Floats) -> Floats:
