@@ -17,6 +17,7 @@ _ROWS = 200
 _DRAW = 1000  # No search has these rows.
 _EXACT = 1e-15  # Of the law's variance.
 _IDLE = 1e-5  # A piece is idle if it changes its sum, or varies, by less than this share.
+_SMALL_ROWS = 0.05  # On these, a sum may be passing through 0, and so counts as no smaller.
 _SPARE_NUMBERS = 1  # Such as a fitted coefficient where the law has none.
 _MOST_STEPS = 60
 
@@ -84,7 +85,7 @@ def _has_idle_piece(formula: ast.expr, names: dict[str, Any]) -> bool:
         if not isinstance(node, ast.BinOp | ast.Call):
             continue
         values = compiled(node)(names)
-        sizes = np.maximum(np.abs(values), np.median(np.abs(values)))
+        sizes = np.maximum(np.abs(values), np.quantile(np.abs(values), _SMALL_ROWS))
         if np.ndim(values) and np.ptp(values) <= _IDLE * sizes.max():
             return True
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):

@@ -209,3 +209,7 @@ def test_an_arctangent_is_found_with_the_default_functions():
 )
 def test_the_benchmark_takes_no_longer_formula_for_the_right_form(expression, is_right):
     assert has_right_form(expression, law("3*x/(2 + x)", 0.2, 9)) == is_right
+
+
+def test_the_benchmark_takes_no_term_for_idle_that_matters_on_some_rows():
+    assert has_right_form("(exp(1.3*x0) - 1)*exp(-1.5*x0)", law("exp(-0.2*x) - exp(-1.5*x)", 0, 30))
