@@ -6,14 +6,16 @@ python -m benchmarks.concise_tables [FOLDER]
 import math
 import statistics
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.concise import FURTHER_SEEDS, NOISES, OUT
-from benchmarks.halves import FAMILIES, is_synthetic, tuning_tables, untuned_laws
+from benchmarks.concise import NOISES, OUT, SEEDS
+from benchmarks.halves import FAMILIES, tuning_tables, untuned_laws
 from benchmarks.judging import Run, finished_runs, judged_runs, share
 from benchmarks.printing import markdown, put_in_docs
 
 _PAGE = "srbench.md"
+_FAILURE = -0.5  # An R² below it is mostly that of a formula with a pole or a spike.
 _LAW_COLUMNS = "solved", "`recovered`", "no answer", "mean CPU s"
 
 
@@ -53,44 +55,43 @@ def _r2(run: Run) -> float:
 
 
 def _black_box_cells(runs: list[Run], tuned: list[str]) -> list[str]:
-    r2 = {run["problem"]: _r2(run) for run in runs}
+    """As in SRBench, a table's figure is its median over the splits."""
+    r2 = _medians(runs)
     untuned = [score for name, score in r2.items() if name not in tuned]
-    scores = statistics.median(r2.values()), statistics.median(untuned), min(r2.values())
+    scores = statistics.median(r2.values()), statistics.median(untuned), min(map(_r2, runs))
     size = statistics.median(run["size"] for run in runs if run["size"])
     cells = [f"{score:.3f}" if math.isfinite(score) else "not finite" for score in scores]
-    return [*cells, f"{size:g}", _mean_seconds(runs)]
+    failures = sum(_r2(run) < _FAILURE for run in runs)
+    return [*cells, f"{failures} of {len(runs)}", f"{size:g}", _mean_seconds(runs)]
+
+
+def _medians(runs: list[Run]) -> dict[str, float]:
+    tables = {run["problem"] for run in runs}
+    return {
+        table: statistics.median(_r2(run) for run in runs if run["problem"] == table)
+        for table in tables
+    }
 
 
 def write_black_box(out: Path) -> None:
-    folders = {"`concise`": out / "concise-black-box", "Operon": out / "operon-black-box"}
-    found = {method: runs for method, each in folders.items() if (runs := finished_runs(each))}
-    rows = []
-    for label, synthetic in (("synthetic", True), ("others", False)):
-        for method, runs in found.items():
-            tuned = tuning_tables([run["problem"] for run in runs])
-            own = [run for run in runs if is_synthetic(run["problem"]) == synthetic]
-            rows.append([f"{len(own)} {label}", method, *_black_box_cells(own, tuned)])
-    scores = "median R²", "in the untuned half", "lowest R²"
-    header = ["sets", "method", *scores, "median size", "mean CPU s"]
+    def runs_of(method: str, sets: str, seeds: Sequence[int]) -> list[Run]:
+        return [run for seed in seeds for run in finished_runs(out / f"{method}-{sets}-{seed}")]
+
+    found = {
+        ("real, five splits", "`concise`"): runs_of("concise", "real", SEEDS),
+        ("real, five splits", "Operon"): runs_of("operon", "real", SEEDS),
+        ("synthetic, one split", "`concise`"): runs_of("concise", "synthetic", SEEDS[:1]),
+        ("synthetic, one split", "Operon"): runs_of("operon", "synthetic", SEEDS[:1]),
+        ("synthetic, four more", "`concise`"): runs_of("concise", "synthetic", SEEDS[1:]),
+    }
+    tuned = tuning_tables(list({run["problem"] for runs in found.values() for run in runs}))
+    rows = [[*labels, *_black_box_cells(runs, tuned)] for labels, runs in found.items() if runs]
+    scores = "median R²", "in the untuned half", "lowest R²", f"runs below {_FAILURE}"
+    header = ["tables", "method", *scores, "median size", "mean CPU s"]
     put_in_docs(_PAGE, "black box", markdown(header, rows))
-
-
-def write_splits(out: Path) -> None:
-    """The lowest R² is what matters here: one formula with a pole would show."""
-    folders = [out / "concise-black-box", *(out / f"concise-split-{s}" for s in FURTHER_SEEDS)]
-    rows = []
-    for split, runs in enumerate(map(finished_runs, folders), start=1):
-        if runs:
-            synthetic = [_r2(run) for run in runs if is_synthetic(run["problem"])]
-            others = [_r2(run) for run in runs if not is_synthetic(run["problem"])]
-            scores = *map(statistics.median, (synthetic, others)), min(synthetic + others)
-            rows.append([split, *(f"{score:.3f}" for score in scores), _mean_seconds(runs)])
-    header = ["split", "median R², synthetic", "median R², others", "lowest R²", "mean CPU s"]
-    put_in_docs(_PAGE, "splits", markdown(header, rows))
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if sys.argv[1:] else OUT
     write_laws(folder)
     write_black_box(folder)
-    write_splits(folder)

@@ -27,6 +27,7 @@ from engine.algorithms.algorithm import (
     suggestion,
 )
 from engine.algorithms.concise.archive import Member
+from engine.algorithms.concise.judge import price_of_cost
 from engine.algorithms.concise.rows import distinct_rows
 from engine.algorithms.modular import Modular, parts
 from engine.benchmarks import BENCHMARKS, Benchmark, log
@@ -140,6 +141,7 @@ __all__ = [
     "pick_node",
     "predict",
     "prediction_errors",
+    "price_of_cost",
     "ptc2",
     "ramped_half_and_half",
     "record",

@@ -125,7 +125,7 @@ class Residuals:
         task = self.task.take(some)
         errors = y - values
         is_exact = np.abs(errors).max() <= _NO_NOISE * np.abs(task.y).max()
-        score = member.score
+        score = member.score + member.noise_gain  # The noise is sized anew below.
         with np.errstate(all="ignore"):
             weights = task.weights_at(values)
             if task.is_relative:

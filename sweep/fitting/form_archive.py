@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+import engine
 from sweep.fitting.noise import basis_of, misfit, noise_sizes
 from sweep.fitting.sharing import has_room, with_sharing
 from sweep.forms.descent import Sample
@@ -32,6 +33,7 @@ class FormMember:
     cost: float
     score: float
     is_safe: bool
+    noise_gain: float
     is_rival: bool = False
 
 
@@ -103,12 +105,12 @@ class FormArchive:
         # Craven and Wahba's generalised cross-validation stands in for leaving out each row.
         left_out = share * (rows / max(rows - model.parameters, 0.5)) ** 2
         score = max(rows - constants, 1) / 2 * math.log(left_out + ROUNDING / 100)
-        score += (1 + math.log(rows) / 4) * cost
+        score += engine.price_of_cost(rows) * cost
         score += math.log(rows) / 4 * (model.parameters - constants)
-        score -= self._gain_from_uneven_noise(model) if ROUNDING < share < math.inf else 0
+        gain = self._gain_from_uneven_noise(model) if ROUNDING < share < math.inf else 0.0
         has_pole = model.has_pole(sample.x, sample.experiments)
         is_safe = all(fill.is_safe for fill in filled.fills) and not has_pole
-        return FormMember(filled, share, cost, score + _POLE * (not is_safe), is_safe)
+        return FormMember(filled, share, cost, score - gain + _POLE * (not is_safe), is_safe, gain)
 
     @np.errstate(all="ignore")
     def _gain_from_uneven_noise(self, model: Model) -> float:

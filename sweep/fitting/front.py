@@ -115,26 +115,28 @@ class Finisher:
 
 def shortlist(finisher: Finisher, members: Sequence[Candidate]) -> Shortlist:
     """The first of the members is the best, unless it fails on a row."""
-    safe = sorted((each for each in members[1:] if each.is_safe), key=lambda each: each.score)
-    chosen = next(filter(None, map(finisher.line, (members[0], *safe))), None)
+    offered = (each for each in members[1:] if each.is_safe or each.is_rival)
+    ranked = sorted(offered, key=lambda each: each.score)
+    chosen = next(filter(None, map(finisher.line, (members[0], *ranked))), None)
     if chosen is None:
         raise InputError("the form is not defined on all rows, with the constants that suit most.")
     best = chosen.candidate
-    safe = [each for each in safe if each is not best]
-    larger = sorted((each for each in safe if each.cost > best.cost), key=lambda each: each.cost)
+    ranked = [each for each in ranked if each is not best]
+    larger = sorted((each for each in ranked if each.cost > best.cost), key=lambda each: each.cost)
     wanted = [
         each
-        for each in safe
+        for each in ranked
         if each.cost <= best.cost or each.is_rival or each in larger[: 2 * _LARGER]
     ]
     others = list(filter(None, map(finisher.line, wanted)))
-    chosen = _without_dead_terms(chosen, others)
+    chosen = _without_dead_terms(chosen, [line for line in others if line.candidate.is_safe])
     others = [line for line in others if line is not chosen]
     has_rivals = chosen.shown.used_inputs and not chosen.shown.is_exact
     limit = _TOLD_APART * chosen.shown.errors.loss
     near = [each for each in others if each.candidate.is_rival and each.shown.errors.loss < limit]
     rivals = _varied(near) if has_rivals else []
-    return Shortlist(chosen, _front(chosen, others), rivals)
+    safe = [line for line in others if line.candidate.is_safe]
+    return Shortlist(chosen, _front(chosen, safe), rivals)
 
 
 def _varied(rivals: list[Line]) -> list[Line]:

@@ -45,7 +45,7 @@ def with_first_weights(task: Task) -> Task:
 def weights_for_a_search(task: Task, finder: Finder, members: Sequence[Candidate]) -> engine.Floats:
     """Those of the formula that is best under the loss itself."""
     rows = judged_rows(np.arange(len(task.y)))
-    price = 1 + math.log(len(rows)) / 4
+    price = engine.price_of_cost(len(rows))
 
     def weighing(member: Candidate) -> _Weighing:
         own = _settled(task, finder, member, rows, _TURNS_IN_A_SEARCH, _LEAST_MEAN_IN_A_SEARCH)

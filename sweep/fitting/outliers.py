@@ -120,7 +120,7 @@ class _Refit:
             noise = freedom * math.log(np.finfo(float).eps)
         distances = np.maximum(np.abs(np.delete(residuals, kept)), 1)
         far = float(np.log(len(task.y) * distances).sum())
-        return noise + far + (1 + math.log(len(task.y)) / 4) * cost
+        return noise + far + engine.price_of_cost(len(task.y)) * cost
 
 
 def far_rows(

@@ -183,3 +183,22 @@ def test_an_exact_or_a_noisy_derivative_is_no_difference():
     y = prey_and_predators(0, x.T)[0]
     assert truncation_errors(x, y) is None
     assert truncation_errors(x, y + np.random.default_rng(0).normal(0, 0.01, len(y))) is None
+
+
+def test_a_law_that_ends_just_beyond_the_rows_goes_before_a_mimic_of_about_its_size():
+    x = np.linspace(1, 7, 50)[:, None]
+    y = 2.3 * (7.2 - x[:, 0]) ** 0.34 + 0.015 * np.random.default_rng(0).normal(size=50)
+    discovery = engine.Discovery(engine.Concise(), x, y, np.ones(50))
+    guesses = [engine.from_text("2*(7.3 - x0)**0.3")]
+    first, safe, *_ = discovery.search(np.arange(50), 0, lambda n, _: n < 60_000, (), guesses)
+    assert (first.is_safe, safe.is_safe) == (False, True)
+    assert first.score < safe.score
+    assert engine.predict(first.tree, np.array([[7.15]])) == pytest.approx(0.83, rel=0.2)
+
+
+def test_a_coefficient_near_1_is_not_snapped_at_a_loss_in_very_noisy_rows():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 40))
+    noise -= x * (x @ noise) / (x @ x)
+    member = chosen(x[:, None], 0.87 * x + 0.45 * noise, budget=5000)
+    assert engine.predict(member.tree, np.ones((1, 1))) == pytest.approx(0.87, abs=0.01)

@@ -10,6 +10,9 @@ from scipy.signal import detrend, lfilter
 import engine
 from benchmarks.fit_honesty import answers, fitted
 from benchmarks.fit_tables import DEPENDENT, INDEPENDENT
+from benchmarks.law_files import FileLaw, Range
+from benchmarks.noisy_laws import noisy_rows
+from benchmarks.right_form import has_right_form
 from sweep.data.clusters import near_equal_rows
 from sweep.fitting import Effort, Searches, Task, fit_table
 from sweep.fitting.cautions import cautions
@@ -23,8 +26,8 @@ NOISE = np.random.default_rng(0).normal(size=60)
 DROPOUTS = [2, 17, 22, 26, 42, 45]
 
 
-def fit_of(x, y):
-    return fitted(lambda _: (x, y), 0, engine.Concise(), 20_000)
+def fit_of(x, y, budget=20_000):
+    return fitted(lambda _: (x, y), 0, engine.Concise(), budget)
 
 
 def walk_without_a_trend(rng):
@@ -58,7 +61,7 @@ def test_independent_rows_raise_no_alarm_however_they_are_sorted_rounded_or_coun
 
 def test_a_rounded_reading_keeps_its_law():
     time = np.linspace(0, 10, 200)
-    fit = fit_of(time, np.round(20 + 5 * np.exp(-time / 3), 1))
+    fit = fit_of(time, np.round(20 + 5 * np.exp(-time / 3), 1), budget=60_000)
     assert (fit.dependence, len(fit.task.y)) == (None, 200)
     values = sorted(each.value for each in fit.chosen.constants)
     assert values == pytest.approx([1 / 3, 5, 20], rel=0.01)
@@ -230,3 +233,13 @@ def test_a_hyperbola_that_misses_a_part_of_a_decay_is_no_sign_of_a_drift(seed):
     x = np.sort(rng.uniform(0, 10, 30))
     task = Task(x[:, None], 21 + 60 * np.exp(-0.31 * x) + 0.7 * rng.normal(size=30), ("x",), "y")
     assert fit_table(Searches(task, engine.Concise(), Effort(100_000), 0)).dependence is None
+
+
+@pytest.mark.parametrize("draw", [3, 4])
+def test_a_steep_law_is_not_taken_for_a_smaller_formula_and_a_drift(draw):
+    """A smaller one is near it in proportion, and it has a pole just beyond the rows."""
+    law = FileLaw("curie-weiss", "0.3 + 41/(T - 58)", (Range("T", 65, 250, False),), "tuning")
+    fit = fitted(lambda _: noisy_rows(law, draw), 0, engine.Concise(), 100_000)
+    assert has_right_form(fit.chosen.formula.expression, law)
+    assert fit.dependence is None
+    assert fit.may_blow_up

@@ -14,13 +14,14 @@ cost and error. The search tries their variants, and `rivals` picks a few for th
 A formula that is not safe, since `safety` finds a pole or a spike near the rows, is not barred: a
 law may have one. But its error counts several times, and its score has the highest penalty. The
 front that a run reports is the evaluator's, which gets only the safe members and the best formula.
+If its pole lies beyond the rows, it can still be a runner-up, which only a reader gets to see.
 
 Of any other formula it notes only an error, so that it need not judge the same one again.
 """
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
@@ -30,7 +31,7 @@ from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.noise import NoiseFit, NoiseModels
 from engine.algorithms.concise.rivals import Contender, RunnersUp, rivals_of
 from engine.algorithms.concise.rows import WeightedRows
-from engine.algorithms.concise.safety import Behaviour, Probes
+from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
 from engine.algorithms.concise.writing import Writer
 from engine.evaluation.evaluator import Evaluator, submit
@@ -48,13 +49,20 @@ class Member:
     cost: float  # With all its coefficients free, as a walk would count it.
     score: float
     is_safe: bool
-    is_rival: bool = (
-        False  # Whether it is listed as a form that the rows cannot tell from the best.
-    )
+    is_rival: bool = False  # Whether it is listed as a form that fits as well as the best.
+    noise_gain: float = 0.0  # What its score owes to noise that differs from row to row.
 
     @property
     def counted_error(self) -> float:
         return _counted_error(self.error, self.is_safe)
+
+
+class _Risk(NamedTuple):
+    """What a formula pays for its behaviour off the rows, in its score and in a reader's."""
+
+    penalty: float
+    readers_penalty: float
+    is_safe: bool
 
 
 class Archive:
@@ -98,37 +106,37 @@ class Archive:
 
         A rival that is also on the front is listed twice, so the others are always the whole front.
         """
-        first = self._law_with_a_pole()
-        if first is None:
-            return [*self.members, *self._rivals()]
-        return [first, *(member for member in self.members if member is not first)]
-
-    def _law_with_a_pole(self) -> Member | None:
-        """One that goes before the best formula, which only mimics it.
-
-        With enough terms, a safe formula can follow x/(1 - x) up to the last row and bend away
-        there. It is no safer to use beyond the rows, and hides the law.
-        """
-        best = self.best
-        if best is None or not best.is_safe:
-            return None
-        laws = [
-            member
-            for member in self.front
-            if not member.is_safe
-            and member.cost <= Keeping.MUCH_SHORTER * best.cost
-            and member.score - self._judge.unsafe_penalty(member.error) < best.score
-            and self._probes.is_tame_among_rows(member.formula)
-        ]
-        return min(laws, key=lambda member: member.score, default=None)
-
-    def _rivals(self) -> list[Member]:
-        best, judge = self._best_contender, self._judge
-        if best is None or judge.is_exact(best.formula, best.error):
+        best = self._best_contender
+        if best is None:
             return []
-        rivals = rivals_of(best, self.runners_up.ranked, judge.rows, self._evaluator.tally)
-        members = (self._written(rival) for rival in rivals)
+        choices = [*self._laws_with_a_pole(best), best]
+        first, written = next((each, it) for each in choices if (it := self._for_a_reader(each)))
+        others = (each for each in self.members if each.formula is not first.formula)
+        return [written, *others, *self._rivals(first)]
+
+    def _laws_with_a_pole(self, best: Contender) -> list[Contender]:
+        """The runners-up that end or have a pole just beyond the rows, and that the best mimics.
+
+        A safe formula can follow x/(1 - x) up to the last row and bend away there. It is no safer
+        to use beyond the rows, and hides the law. But a longer formula with a pole is the mimic.
+        """
+        to_beat = min(best.score, best.readers_score)
+        better = (each for each in self.runners_up.ranked if each.readers_score < to_beat)
+        return [each for each in better if each.cost <= best.cost]
+
+    def _rivals(self, first: Contender) -> list[Member]:
+        judge = self._judge
+        if judge.is_exact(first.formula, first.error):
+            return []
+        rivals = rivals_of(first, self.runners_up.ranked, judge.rows, self._evaluator.tally)
+        members = map(self._for_a_reader, rivals)
         return [replace(member, is_rival=True) for member in members if member]
+
+    def _for_a_reader(self, contender: Contender) -> Member | None:
+        """With the score by which it was chosen, since the reader goes on to compare scores."""
+        return self._written(
+            contender._replace(score=min(contender.score, contender.readers_score))
+        )
 
     @property
     def is_exact(self) -> bool:
@@ -166,34 +174,47 @@ class Archive:
         fitted = self._noise.better_fit(formula, error)
         best_case = fitted.best_case
 
-        def may_be_kept(penalty: float, is_safe: bool) -> bool:
-            may_lead = self._is_best(best_case + penalty)
-            may_follow = is_safe and self._contends(fitted.score + penalty)
-            return may_lead or may_follow or self._joins_front(error, cost, is_safe)
+        def may_be_kept(risk: _Risk) -> bool:
+            may_lead = self._is_best(best_case + risk.penalty)
+            may_follow = self._contends(fitted.score + risk.readers_penalty)
+            return may_lead or may_follow or self._joins_front(error, cost, risk.is_safe)
 
-        if not may_be_kept(0.0, True):
+        if not may_be_kept(_Risk(0.0, 0.0, True)):
             return
-        behaviour = self._probes.behaviour(fitted.formula, fitted.is_relative)
-        if may_be_kept(self._judge.penalty(behaviour, error), behaviour.is_safe):
-            contender = self._tidied(fitted, behaviour)
+        risk = self._risk(fitted, error)
+        if may_be_kept(risk):
+            contender = self._tidied(fitted, risk)
             if not math.isnan(contender.score):
                 self._keep(contender)
 
-    def _tidied(self, fitted: NoiseFit, behaviour: Behaviour) -> Contender:
+    def _risk(self, fitted: NoiseFit, error: float) -> _Risk:
+        """`error` is under the run's loss."""
+        behaviour = self._probes.behaviour(fitted.formula, fitted.is_relative)
+        penalty = self._judge.penalty(behaviour, error)
+        if behaviour.is_safe:
+            return _Risk(penalty, penalty, True)
+        if self._contends(fitted.score):
+            behaviour = self._probes.behaviour_among_rows(fitted.formula, fitted.is_relative)
+        for_a_reader = self._judge.penalty(behaviour, error) if behaviour.is_safe else math.inf
+        return _Risk(penalty, for_a_reader, False)
+
+    def _tidied(self, fitted: NoiseFit, risk: _Risk) -> Contender:
         formula, error, score, _ = tidied(fitted.judge, fitted.formula, self.writer.functions)
         misfit = fitted.judge.misfit(error) + fitted.offset
         is_unchanged = abs(error - fitted.error) <= Keeping.SAME_ERROR * error
+        tidy = fitted._replace(formula=formula, error=error)
         if fitted.is_relative:
             error = self._judge.fitted_error(formula)
         if fitted.is_relative or not is_unchanged:
-            behaviour = self._probes.behaviour(formula, fitted.is_relative)
+            risk = self._risk(tidy, error)
         return Contender(
             formula=formula,
             error=error,
             cost=cost_of(with_all_coefficients_free(formula)),
-            score=score + fitted.offset + self._judge.penalty(behaviour, error),
+            score=score + fitted.offset + risk.penalty,
+            readers_score=score + fitted.offset + risk.readers_penalty,
             misfit=misfit,
-            is_safe=behaviour.is_safe,
+            is_safe=risk.is_safe,
         )
 
     def _keep(self, contender: Contender) -> None:
@@ -220,12 +241,13 @@ class Archive:
 
     def _written(self, contender: Contender) -> Member | None:
         """With its tree, unless no tree within the limits on size can hold it."""
-        formula, error, cost, score, _, is_safe = contender
+        formula, error, cost, score, _, misfit, is_safe = contender
         tree = self._judge.written(self.writer, formula, error)
         grammar = self._evaluator.grammar
         if tree is None or len(tree) > grammar.max_length or tree[0].depth > grammar.max_depth:
             return None
-        return Member(formula, tree, error, cost, score, is_safe)
+        noise_gain = self._judge.misfit(error) - misfit
+        return Member(formula, tree, error, cost, score, is_safe, noise_gain=noise_gain)
 
     def _contends(self, score: float) -> bool:
         return self.best is None or score < self.runners_up.score_to_beat(self.best.score)

@@ -236,7 +236,6 @@ class Keeping:
     FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
     SAME_SCORE = 1e-6  # The best formula stays unless another gains more.
     UNSAFE_ERROR = 3.0  # An unsafe formula's error counts so many times.
-    MUCH_SHORTER = 0.7  # A law's cost as a share of its mimic's. One term with a pole saves less.
 
 
 class Rivalry:

@@ -60,7 +60,7 @@ class Judge:
         self.count = len(rows.y)
         self._steps, self._tolerance = _FINAL_FIT if is_final else (20, 0.1 / self.count)
         self._fitter = new_fitter(self.rows.x, self.rows.y, self.rows.weights, tally)
-        self.nats_per_cost = parsimony * (Scores.COST + log_of(float(self.count)) / 4)
+        self.nats_per_cost = parsimony * price_of_cost(self.count)
         # A constant has a head start, since some other formula fits any noise a little by luck.
         chances = rows.x.shape[1] * math.sqrt(self.count / 4)
         self._constant_nats = -parsimony * log_of(chances)
@@ -165,6 +165,11 @@ class Judge:
         far += doubt * Scores.DOUBT * log_of(growth)
         mimicry = Scores.CANCELLING * log_of(max(behaviour.cancellation, 1.0))
         return min(waves + near + far + mimicry, self.unsafe_nats)
+
+
+def price_of_cost(rows: int) -> float:
+    """What a unit of cost adds to a score on so many rows, in nats."""
+    return float(Scores.COST + log_of(float(rows)) / 4)
 
 
 def constants_in(formula: Formula) -> int:

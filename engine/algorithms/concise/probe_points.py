@@ -6,7 +6,7 @@ from numpy.random import Generator
 from engine.algorithms.concise.heuristics import Probing
 from engine.compiler.arrays import Floats, Integers
 
-AIMED = 32  # The last of the near points, which are aimed anew for each formula.
+AIMED = 32  # The last of the near and of the inner points, which are aimed anew for each formula.
 _FIRST_ROWS = 32  # These refute most orders.
 
 
@@ -49,7 +49,8 @@ def inner_points(x: Floats) -> Floats:
     rows = np.concatenate([x[extreme_rows(x)[: Probing.POINTS]], x[: Probing.POINTS]])
     steps = np.roll(rows, 1, axis=0) - rows
     count = Probing.INNER_POINTS // len(rows)
-    return np.concatenate([rows + step / count * steps for step in range(count)])
+    points = np.concatenate([rows + step / count * steps for step in range(count)])
+    return np.concatenate([points, points[:AIMED]])
 
 
 def near_points(rng: Generator, x: Floats, orders: Orders) -> Floats:

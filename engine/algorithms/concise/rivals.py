@@ -1,7 +1,8 @@
 """The runners-up: formulas that score nearly as well as the best, and the rivals among them.
 
-A **rival** is another form that the rows cannot tell from the best formula. It is safe, and fits
-about as well. It is no other spelling of a better formula, nor such a one with a dead term added.
+A **rival** is another form that the rows cannot tell from the best formula. It fits about as well,
+and has no pole among the rows. It is no other spelling of a better formula, nor such a one with a
+dead term added.
 """
 
 import math
@@ -23,6 +24,7 @@ class Contender(NamedTuple):
     error: float  # Under the run's loss.
     cost: float  # With all its coefficients free, as a walk would count it.
     score: float
+    readers_score: float  # For one who is warned of a pole beyond the rows, so that it costs less.
     misfit: float  # Minus its log-likelihood, under the model of the noise that suits it better.
     is_safe: bool
 
@@ -32,19 +34,21 @@ class Contender(NamedTuple):
 
 
 class RunnersUp:
-    """The safe formulas of lowest score, one of each structure, within a margin of the best."""
+    """Those of lowest score for a reader, one of each structure, within a margin of the best."""
 
     def __init__(self) -> None:
         self.ranked: list[Contender] = []
 
     def score_to_beat(self, best_score: float) -> float:
         is_full = len(self.ranked) == Rivalry.RUNNERS_UP
-        return min(best_score + Rivalry.MARGIN, self.ranked[-1].score if is_full else math.inf)
+        return min(
+            best_score + Rivalry.MARGIN, self.ranked[-1].readers_score if is_full else math.inf
+        )
 
     def add(self, new: Contender, best_score: float) -> None:
         by_structure: dict[int, Contender] = {}
-        for each in sorted([*self.ranked, new], key=lambda each: each.score):
-            if each.is_safe and each.score < best_score + Rivalry.MARGIN:
+        for each in sorted([*self.ranked, new], key=lambda each: each.readers_score):
+            if each.readers_score < best_score + Rivalry.MARGIN:
                 by_structure.setdefault(each.structure, each)
         self.ranked = list(by_structure.values())[: Rivalry.RUNNERS_UP]
 

@@ -1,6 +1,7 @@
 """Probing how a formula behaves between its rows, just beyond them, and on future rows."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,22 +85,35 @@ class Probes:
         if Probing.MANY_DECADES < of_target < math.inf:
             self._relative_scale = _Scale(rows.y, of_target)
 
-    @np.errstate(all="ignore")
     def behaviour(self, formula: Formula, is_relative: bool = False) -> Behaviour:
         """`is_relative` says that its errors go with the target's size, whatever the loss."""
+        return self._behaviour(self._near, formula, is_relative)
+
+    def behaviour_among_rows(self, formula: Formula, is_relative: bool = False) -> Behaviour:
+        """Of an unsafe formula. It is safe here if its pole or its end lies beyond the rows."""
+        return self._behaviour(self._inner, formula, is_relative)._replace(far_overshoot=math.inf)
+
+    @cached_property
+    def _inner(self) -> Fitter:
+        return self._fitter_on(probe_points.inner_points(self._x))
+
+    @np.errstate(all="ignore")
+    def _behaviour(self, points: Fitter, formula: Formula, is_relative: bool) -> Behaviour:
         scale = self._relative_scale if is_relative else self._scale
         parts = as_objects(formula)
-        block = self._near.blocks[0]
+        block = points.blocks[0]
         block[:, -AIMED:] = block[:, :AIMED]
-        near = _overshoot(self._near, formula, scale)
+        near = _overshoot(points, formula, scale)
         can_spike = any(part.kind in POSITIVE or _is_divisor(part) for part in parts)
         for _ in range(Probing.AIMING_ROUNDS):
-            if can_spike and near < math.inf and self._aim_at_zeros(parts):
-                near = max(near, _overshoot(self._near, formula, scale))
-        if near == math.inf or any(map(self._reaches_zero, filter(_is_divisor, parts))):
+            if can_spike and near < math.inf and _aim_at_zeros(points, parts):
+                near = max(near, _overshoot(points, formula, scale))
+        if near == math.inf or any(
+            _reaches_zero(points, each) for each in parts if _is_divisor(each)
+        ):
             return _WILD
 
-        tape = self._near.tape
+        tape = points.tape
         has_poles = any(FACTORS[part.kind].has_poles for part in parts if part.kind in FACTORS)
         if has_poles and has_pole(formula, block, tape):
             return _WILD
@@ -113,55 +127,52 @@ class Probes:
         cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
         return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns)
 
-    def is_tame_among_rows(self, formula: Formula) -> bool:
-        """Whether it has no pole or spike at the rows and between them, whatever it does beyond."""
-        fitter = self._fitter_on(probe_points.inner_points(self._x))
-        stays_near = _overshoot(fitter, formula, self._scale) < 1
-        return stays_near and not has_pole(formula, fitter.blocks[0], fitter.tape)
-
     def _fitter_on(self, points: Floats) -> Fitter:
         nothing = np.zeros(len(points))
         return new_fitter(self._inputs.columns(points), nothing, nothing, self._tally, len(points))
 
-    def _reaches_zero(self, divisor: LinkedPart) -> bool:
-        """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
-        base = self._base(divisor)
-        if base.min() <= 0 <= base.max():
-            return True
-        if divisor.kind != Kind.BRACKET:
-            return False
-        sizes = sum(np.abs(t.number * self._near.tape[t.at, VALUE]) for t in divisor.children)
-        return bool((np.abs(base) < Probing.CANCELLED * sizes).any())
 
-    def _aim_at_zeros(self, parts: list[LinkedPart]) -> bool:
-        """Move the last probes to where a squared factor is 0, and say whether there is one.
+def _reaches_zero(points: Fitter, divisor: LinkedPart) -> bool:
+    """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
+    base = _base(points, divisor)
+    if base.min() <= 0 <= base.max():
+        return True
+    if divisor.kind != Kind.BRACKET:
+        return False
+    sizes = sum(np.abs(t.number * points.tape[t.at, VALUE]) for t in divisor.children)
+    return bool((np.abs(base) < Probing.CANCELLED * sizes).any())
 
-        1/((x - m)² - ε) has its poles in a gap that random points would miss. Each call is one
-        step of the secant method.
-        """
-        block = self._near.blocks[0]
-        aimed = []
-        for part in parts:
-            is_square = part.kind != Kind.TERM and part.number % 2 == 0
-            if not (is_square or part.kind in CORNERS):
-                continue
-            values = self._near.tape[part.at, SUM] if part.kind in CORNERS else self._base(part)
-            order = values.argsort(kind="stable")
-            first = int(np.searchsorted(values[order], 0))
-            below, above = order[:first][::-1][:_PAIRS], order[first:][:_PAIRS]
-            if len(below) == len(above) == _PAIRS:
-                share = values[below] / (values[below] - values[above])
-                aimed.append(block[:, below] + share * (block[:, above] - block[:, below]))
-        if aimed:
-            points = np.concatenate(aimed, axis=1)[:, :AIMED]
-            block[:, -points.shape[1] :] = points
-        return bool(aimed)
 
-    def _base(self, factor: LinkedPart) -> Floats:
-        """On the near probes, before its exponent."""
-        if factor.kind == Kind.INPUT:
-            return np.asarray(self._near.blocks[0, FIRST_INPUT + factor.variable])
-        return np.asarray(self._near.tape[factor.at, BASE])
+def _aim_at_zeros(points: Fitter, parts: list[LinkedPart]) -> bool:
+    """Move the last probes to where a squared factor is 0, and say whether there is one.
+
+    1/((x - m)² - ε) has its poles in a gap that random points would miss. Each call is one
+    step of the secant method.
+    """
+    block = points.blocks[0]
+    aimed = []
+    for part in parts:
+        is_square = part.kind != Kind.TERM and part.number % 2 == 0
+        if not (is_square or part.kind in CORNERS):
+            continue
+        values = points.tape[part.at, SUM] if part.kind in CORNERS else _base(points, part)
+        order = values.argsort(kind="stable")
+        first = int(np.searchsorted(values[order], 0))
+        below, above = order[:first][::-1][:_PAIRS], order[first:][:_PAIRS]
+        if len(below) == len(above) == _PAIRS:
+            share = values[below] / (values[below] - values[above])
+            aimed.append(block[:, below] + share * (block[:, above] - block[:, below]))
+    if aimed:
+        moved = np.concatenate(aimed, axis=1)[:, :AIMED]
+        block[:, -moved.shape[1] :] = moved
+    return bool(aimed)
+
+
+def _base(points: Fitter, factor: LinkedPart) -> Floats:
+    """Before its exponent."""
+    if factor.kind == Kind.INPUT:
+        return np.asarray(points.blocks[0, FIRST_INPUT + factor.variable])
+    return np.asarray(points.tape[factor.at, BASE])
 
 
 def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
