@@ -8,6 +8,38 @@ from sweep.text.phrases import count, listed, p_text
 
 NO_CLAIM = f"that takes at least {FEWEST_PROBLEMS} different problems that tuning never saw"
 
+_RELATIONS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "too small to matter": "differs too little to matter from",
+    "cannot tell": "cannot be told from",
+}
+
+
+def relations(verdicts: dict[str, str], most: int | None = None) -> str:
+    """Such as "is better than a and b, and cannot be told from c", from the words for each.
+
+    The largest group is only counted, if it has more than `most` names.
+    """
+    groups = {
+        relation: names
+        for words, relation in _RELATIONS.items()
+        if (names := [name for name in verdicts if verdicts[name] == words])
+    }
+    largest = max(groups, key=lambda relation: len(groups[relation]))
+    if most and len(groups[largest]) > most:
+        groups[largest] = [f"the other {len(groups.pop(largest)):,}"]
+    return ", and ".join(f"{relation} {listed(names)}" for relation, names in groups.items())
+
+
+def by_rank(ranking: Ranking | None, leader: str) -> list[str]:
+    """Say so if the entry with the best mean score has not the best mean rank."""
+    ranks = ranking.mean_ranks if ranking else {}
+    first = next(iter(ranks), leader)
+    if first == leader or ranks[first] == ranks[leader]:
+        return []
+    return [f"Ranked problem by problem, however, {first} comes first."]
+
 
 def ranking_sentences(ranking: Ranking | None, comparisons: list[Comparison]) -> list[str]:
     if ranking is None or ranking.problems == 1:
@@ -22,13 +54,18 @@ def ranking_sentences(ranking: Ranking | None, comparisons: list[Comparison]) ->
             " That can differ from a verdict, which is on the mean over the problems: one problem "
             "with wild seeds can blur or sway a mean, but hardly a rank."
         )
+    with_a_verdict = -1 if ranking.generalises else 0
+    sentences[with_a_verdict] = " ".join([sentences[with_a_verdict], *rank_doubts(comparisons)])
+    return sentences
+
+
+def rank_doubts(comparisons: list[Comparison]) -> list[str]:
+    """What could undo any order of the entries."""
     entries = {entry.name: entry for pair in comparisons for entry in (pair.first, pair.second)}
     doubts = failed_contenders(entries.values())
     if unlike := dict.fromkeys(key for pair in comparisons for key in pair.given_unlike):
         doubts.append(f"The entries' tasks were unlike in {listed(list(unlike))}.")
-    with_a_verdict = -1 if ranking.generalises else 0
-    sentences[with_a_verdict] = " ".join([sentences[with_a_verdict], *doubts])
-    return sentences
+    return doubts
 
 
 def _why_no_claim(ranking: Ranking) -> str:

@@ -11,6 +11,7 @@ from sweep.analysis.failure_sentences import (
 )
 from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
+from sweep.analysis.statements import Kind, Statement, cautions, details, in_full, verdicts
 from sweep.methods.method import Settings
 from sweep.spec.document import REPETITION_LIMIT
 from sweep.spec.effort import how_to_add_trials
@@ -18,6 +19,12 @@ from sweep.text.phrases import count, listed, settings_text
 
 _NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
 _NO_SUCCESS = "No confirmation run succeeded, so all count as their whole budget."
+_CLAIMS = {
+    "better": "{winner} is better than {baseline}",
+    "worse": "{winner} is worse than {baseline}",
+    "cannot tell": "cannot tell {winner} from {baseline}",
+    "too small to matter": "{winner} and {baseline} differ by too little to matter",
+}
 _AGAINST_BASELINE = {
     "better": "better than the baseline",
     "worse": "worse than the baseline",
@@ -28,8 +35,12 @@ _AGAINST_BASELINE = {
 
 def scope(answer: Answer) -> str:
     """What the claims are about."""
-    where = _problems_text(answer, answer.problems)
-    text = f"At a budget of {fairness.budget_text(answer.budget)} on {where}"
+    return f"At a budget of {fairness.budget_text(answer.budget)} on {grounds(answer)}"
+
+
+def grounds(answer: Answer) -> str:
+    """The problems and the seeds."""
+    text = _problems_text(answer, answer.problems)
     if answer.tuning_problems != answer.problems and any(
         e.is_tuned for e in answer.entries.values()
     ):
@@ -134,19 +145,29 @@ def verdict_text(entry: EntryAnswer) -> str:
 
 
 def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
+    return f"{entry.name}: {' '.join(in_full(entry_statements(answer, entry)))}"
+
+
+def entry_statements(answer: Answer, entry: EntryAnswer) -> list[Statement]:
     judgement = entry.judgement
     parts = [_entry_verdict(answer, entry)]
-    if _nothing_worked(answer, entry.sides):
-        parts.append(_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED)
+    if nothing_worked := _nothing_worked(answer, entry.sides):
+        parts += nothing_worked
     elif judgement.verdict != "same":
-        parts += [*_by_problem(answer, judgement), *_settle(judgement)]
+        parts += [*_by_problem(answer, judgement), *verdicts(_settle(judgement))]
+    # These two are details, since the short answer has a line for the recommendation.
     if entry.is_tuned and entry.passed_over:
         why = why_recommended(entry)
-        parts.append(f"Recommended: {why[0].lower()}{why[1:]}")
+        parts += details([f"Recommended: {why[0].lower()}{why[1:]}"])
     elif judgement.verdict in ("worse", "cannot tell"):
-        parts.append("Keep the baseline.")
+        parts += details(["Keep the baseline."])
     if ties := entry.search.tied_with:
-        parts.append(f"It tied with {_first_of(ties)}; the earliest trial is named.")
+        parts += cautions([f"It tied with {_first_of(ties)}; the earliest trial is named."])
+    return parts + cautions(_about_its_runs(answer, entry))
+
+
+def _about_its_runs(answer: Answer, entry: EntryAnswer) -> list[str]:
+    parts = []
     if entry.search.only_former_space:
         advice = how_to_add_trials(entry.search.repetitions)
         parts.append(f"All trials are from before the space or the sampler changed. {advice}")
@@ -158,15 +179,18 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if entry.is_confirmed:
         parts += unequal_spending(entry.budget, sides)
     parts += [*failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
-    parts += fairness.conduct_sentences(answer, entry)
-    return f"{entry.name}: {' '.join(parts)}"
+    return parts + fairness.conduct_sentences(answer, entry)
 
 
 def comparison_sentence(answer: Answer, pair: Comparison) -> str:
+    return " ".join(in_full(comparison_statements(answer, pair)))
+
+
+def comparison_statements(answer: Answer, pair: Comparison) -> list[Statement]:
     first, second = pair.first.name, pair.second.name
     judgement = pair.judgement
     if judgement.difference is None:
-        return f"{first} and {second} are not compared until every entry is confirmed."
+        return verdicts([f"{first} and {second} are not compared until every entry is confirmed."])
     if judgement.negligible:
         text = f"{first} and {second} differ by too little to matter"
     elif judgement.verdict == "cannot tell":
@@ -179,14 +203,16 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
         own, other = (fairness.budget_text(each.budget) for each in (pair.first, pair.second))
         text = f"With {own} for {first} against {other} for {second}: {text}"
     sides = spendings_of([pair.first, pair.second])
-    parts = [f"{text}: {judgement.effect}.", *_by_problem(answer, judgement), *_settle(judgement)]
-    if _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
-        parts[1:] = [_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED]
-    parts += [*_judged_by(pair.first), *_judged_by(pair.second)]
-    parts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
+    parts = verdicts([f"{text}: {judgement.effect}."])
+    if nothing_worked := _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
+        parts += nothing_worked
+    else:
+        parts += [*_by_problem(answer, judgement), *verdicts(_settle(judgement))]
+    doubts = [*judged_by(pair.first), *judged_by(pair.second)]
+    doubts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
-        parts.append(f"They also differ in {listed(pair.unlike)}.")
-    return " ".join(parts)
+        doubts.append(f"They also differ in {listed(pair.unlike)}.")
+    return parts + cautions(doubts)
 
 
 def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
@@ -220,9 +246,10 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     return [f"Its formulas use {listed(list(dict.fromkeys(found)))}, which its settings leave out."]
 
 
-def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
+def _entry_verdict(answer: Answer, entry: EntryAnswer) -> Statement:
+    """Its shorter words stand below the recommended settings, and so leave those out."""
     if entry.winner is None or entry.search.winner_score is None:
-        return "no trial has finished yet."
+        return Statement(Kind.VERDICT, "no trial has finished yet.")
     objective = answer.objective
     winner = settings_text(entry.winner.varied)
     if entry.winner.score is None:
@@ -232,53 +259,65 @@ def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
             text = f"{winner} won the race, and had {score} in the search."
         why = "confirmation is unfinished" if answer.confirm else "confirm = 0"
         luck = " The best of several trials tends to look better than it is."
-        return f"{text} Unconfirmed: {why}.{luck if entry.search.trials > 1 else ''}"
+        text += f" Unconfirmed: {why}.{luck if entry.search.trials > 1 else ''}"
+        return Statement(Kind.VERDICT, text)
 
     baseline = "the baseline"
     if entry.baseline and entry.baseline.varied:
         baseline += f" ({settings_text(entry.baseline.varied)})"
+    if entry.judgement.verdict == "same":
+        found = f"the winner is {baseline}" if entry.winner.varied else "nothing was varied"
+        if entry.winner.spending.all_failed:
+            text = f"{found}, and every confirmation run failed."
+            return Statement(Kind.CAUTION, text, "Every confirmation run failed.")
+        score = f"{objective.label} {objective.show(entry.winner.score.value)}"
+        shorter = (
+            f"The winner is the baseline, with {score}." if entry.is_tuned else f"It has {score}."
+        )
+        kind = Kind.DETAIL if answer.ranking and not entry.is_tuned else Kind.VERDICT
+        return Statement(kind, f"{found}, with {score}.", shorter)
+
+    claim = _CLAIMS[entry.judgement.words] + ": {effect}."
+    named = f"the winner ({winner})" if entry.winner.varied else winner
+    if entry.judgement.verdict == "worse" and entry.winner.varied:
+        winner = f"the search's choice, {winner},"
+    elif entry.recommended is entry.winner and entry.judgement.verdict == "better":
+        named = "it"
     effect = entry.judgement.effect
-    match entry.judgement.verdict:
-        case "same":
-            found = f"the winner is {baseline}" if entry.winner.varied else "nothing was varied"
-            if entry.winner.spending.all_failed:
-                return f"{found}, and every confirmation run failed."
-            return f"{found}, with {objective.label} {objective.show(entry.winner.score.value)}."
-        case "cannot tell" if entry.judgement.negligible:
-            return f"{winner} and {baseline} differ by too little to matter: {effect}."
-        case "cannot tell":
-            return f"cannot tell {winner} from {baseline}: {effect}."
-        case "better":
-            return f"{winner} is better than {baseline}: {effect}."
-    chosen = f"the search's choice, {winner}," if entry.winner.varied else winner
-    return f"{chosen} is worse than {baseline}: {effect}."
+    shorter = claim.format(winner=named, baseline="the baseline", effect=effect)
+    text = claim.format(winner=winner, baseline=baseline, effect=effect)
+    return Statement(Kind.VERDICT, text, shorter[0].upper() + shorter[1:])
 
 
-def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
-    """Whether all errors were clipped at 1, which would otherwise read as a tie."""
+def _nothing_worked(answer: Answer, sides: list[Side]) -> list[Statement]:
+    """Say so if all errors were clipped at 1, which would otherwise read as a tie."""
     if any(side.spending.all_failed for side in sides):
-        return False  # The verdict itself says so.
+        return []  # The verdict itself says so.
     at_worst = [
         bool(side.scores and (side.scores.runs == side.scores.worst).all()) for side in sides
     ]
     may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
-    return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
+    if not (sides and all(at_worst)) or answer.objective.is_rate or may_have_come_late:
+        return []
+    return cautions([_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED])
 
 
-def _by_problem(answer: Answer, judgement: Judgement) -> list[str]:
+def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
     tally = judgement.by_problem
     if tally is None or len(answer.problems) == 1:
         return []
-    sentences = [
+    text = (
         f"Of {len(answer.problems):,} problems it wins {tally.wins:,}, ties {tally.ties:,} and "
         f"loses {tally.losses:,}."
-    ]
+    )
+    against = {"better": tally.losses, "worse": tally.wins}
+    is_disputed = against.get(judgement.verdict, tally.wins and tally.losses)
+    found = [Statement(Kind.CAUTION if is_disputed else Kind.DETAIL, text)]
     if tally.carried_by:
-        sentences.append(
-            f"The verdict rests on {tally.carried_by}; without it: "
-            f"{judgement.effect_without_carrier}."
-        )
-    return sentences
+        rests = f"The verdict rests on {tally.carried_by}"
+        text = f"{rests}; without it: {judgement.effect_without_carrier}."
+        found.append(Statement(Kind.CAUTION, text, f"{rests}."))
+    return found
 
 
 def _settle(judgement: Judgement) -> list[str]:
@@ -299,7 +338,7 @@ def _settle(judgement: Judgement) -> list[str]:
     return ["Four times the repetitions would at least halve that interval."]
 
 
-def _judged_by(entry: EntryAnswer) -> list[str]:
+def judged_by(entry: EntryAnswer) -> list[str]:
     """Which settings stand for an entry, unless that is a winner which beat its baseline."""
     if entry.judgement.verdict in ("better", "same"):
         return []

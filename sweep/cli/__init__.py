@@ -52,6 +52,7 @@ def _option(metavar: str, help: str) -> Any:
 Header = Annotated[
     int | None, typer.Option(metavar="N", min=0, help="The line of the names, or 0 for none.")
 ]
+Details = Annotated[bool, typer.Option("--details", help="Print the whole answer.")]
 SheetName = Annotated[str | None, _option("NAME", "A workbook's sheet.")]
 Separator = Annotated[str | None, _option("C", "One of , ; | or a space, or tab.")]
 
@@ -101,6 +102,7 @@ def fit_command(
         Path | None, _option("DIR", "For predict, and for pictures, LaTeX, NumPy, C and Excel.")
     ] = None,
     shown_as: Annotated[FitFormat, typer.Option("--format")] = FitFormat.table,
+    details: Details = False,
     header: Header = None,
     sheet: SheetName = None,
     separator: Separator = None,
@@ -115,7 +117,8 @@ def fit_command(
         target, inputs or [], sigma, per, folds_by, loss.value, form, define or [], guess or []
     )
     effort = Effort(budget, seconds)
-    fit_and_print(file, layout, question, functions, effort, seed, pick, out, shown_as == "json")
+    is_json = shown_as == "json"
+    fit_and_print(file, layout, question, functions, effort, seed, pick, out, is_json, details)
 
 
 @app.command("predict")
@@ -189,13 +192,14 @@ def run_command(
     max_time: Annotated[
         str | None, _option("TIME", "End within, say, 2h. Exit code 75 if there is more to do.")
     ] = None,
+    details: Details = False,
 ) -> None:
     """Run or resume a sweep, then write its report."""
     from sweep.cli.run import run_and_print
 
     if workers != 0:
         _skip_garbage_collection_at_exit()
-    run_and_print(file, out, workers, address, max_time)
+    run_and_print(file, out, workers, address, max_time, details)
 
 
 @app.command("merge")
@@ -209,16 +213,16 @@ def merge_command(
     from sweep.cli.report import report_and_print
 
     _skip_garbage_collection_at_exit()
-    report_and_print(out)
+    report_and_print(out, details=False)
 
 
 @app.command("report")
-def report_command(folder: Folder) -> None:
+def report_command(folder: Folder, details: Details = False) -> None:
     """Print the answer and write DIR/report/. The sweep may still be running."""
     from sweep.cli.report import report_and_print
 
     _skip_garbage_collection_at_exit()
-    report_and_print(folder)
+    report_and_print(folder, details)
 
 
 @app.command("query")

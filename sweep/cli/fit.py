@@ -35,6 +35,7 @@ def fit_and_print(
     pick: str | None,
     out: Path | None,
     is_json: bool,
+    details: bool,
 ) -> None:
     sys.stdout = for_results(sys.stdout)
     settings = settings_with(functions)
@@ -64,7 +65,7 @@ def fit_and_print(
     if is_json:
         print(as_json(fit, table.left_out_labels))
     else:
-        print_fit(new_console(), fit, table.left_out_labels)
+        print_fit(new_console(), fit, table.left_out_labels, details)
     if out is not None:
         write_fit(fit, output_folder(out), table)
         Progress().say(f"Wrote fit.json, the pictures and the formula's files to {out}.")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.text import Text
 
+from sweep.analysis.statements import Kind
 from sweep.cli.fit_constants import constant_lines, experiment_tables
-from sweep.cli.terminal import print_table
+from sweep.cli.terminal import narrowed, print_table, say, say_whole
 from sweep.fitting import FrontMember, TableFit
 from sweep.fitting.cautions import cautions, suggestions
 from sweep.fitting.partings import Parting
@@ -26,21 +26,15 @@ class _Answer:
     """Prints the parts of one answer."""
 
     def __init__(self, console: Console, fit: TableFit) -> None:
-        console.width = min(console.width, _WIDTH)
-        self._console = console
+        self._console = narrowed(console, _WIDTH)
         self._fit = fit
 
     def say(self, *paragraphs: str, lead: str = "") -> None:
-        """The lines of each paragraph stand to the right of the `lead`."""
-        for paragraph in paragraphs:
-            lines = Text(printable(paragraph)).wrap(self._console, self._console.width - len(lead))
-            for place, line in enumerate(lines):
-                start = " " * len(lead) if place else lead
-                self._console.print(f"{start}{line.plain}".rstrip(), soft_wrap=True)
+        say(self._console, *paragraphs, lead=lead)
 
     def formula(self, text: str, style: str | None = None) -> None:
-        for line in in_lines(printable(text), self._console.width, indent=4):
-            self._console.print(line, style=style, soft_wrap=True)
+        lines = in_lines(printable(text), self._console.width, indent=4)
+        say_whole(self._console, *lines, style=style)
 
     def text_of(self, member: FrontMember) -> str:
         return member.formula.write(ForReading(member.formula.inputs, self._fit.task.dates))
@@ -53,9 +47,6 @@ class _Answer:
     def constants(self) -> None:
         fit = self._fit
         chosen, form = fit.chosen, fit.chosen.model.form
-        is_known = fit.knowledge.form is not None or fit.task.per is not None
-        if not chosen.constants or (chosen.is_exact and fit.task.sigma is None and not is_known):
-            return
         self.say("", "Constants, with standard errors and 95% intervals:")
         notation = ForReading([*form.inputs, *form.constants], fit.task.dates)
         self.formula(f"  {chosen.formula.target_text()} = {notation.write(form.named_term())}")
@@ -86,28 +77,50 @@ class _Answer:
         self.say(_why_chosen(fit), lead="* ")
 
     def rivals(self) -> None:
-        fit = self._fit
-        marks = [f"r{place}" for place in range(1, len(fit.rivals) + 1)]
         self.say("", "Rivals, which these rows cannot tell from the chosen formula:")
-        self.formulas(fit.rivals, marks)
+        self.formulas(self._fit.rivals, self._rival_marks())
+
+    def partings(self) -> None:
         self.say("To tell them from it, measure where they part:")
-        for mark, parting in zip(marks, fit.partings, strict=True):
-            self.say(_parting_text(fit, parting), lead=f"  {mark}: ")
+        for mark, parting in zip(self._rival_marks(), self._fit.partings, strict=True):
+            self.say(_parting_text(self._fit, parting), lead=f"  {mark}: ")
+
+    def _rival_marks(self) -> list[str]:
+        return [f"r{place}" for place in range(1, len(self._fit.rivals) + 1)]
 
 
-def print_fit(console: Console, fit: TableFit, left_out_labels: Sequence[str] = ()) -> None:
+def print_fit(
+    console: Console, fit: TableFit, left_out_labels: Sequence[str], details: bool
+) -> None:
     """`left_out_labels` are columns of text that might sort the rows into experiments."""
     answer = _Answer(console, fit)
     if fit.was_stopped:
         answer.say("Interrupted. This is the best formula so far.", "")
     answer.formula(f"{fit.chosen.formula.target_text()} = {answer.text_of(fit.chosen)}", "bold")
-    answer.say("", *_remarks(fit), *cautions(fit), *suggestions(fit, left_out_labels), "")
+    answer.say("", *_remarks(fit), *cautions(fit), *suggestions(fit, left_out_labels))
+    if not details and (doubt := _doubt_of_the_choice(fit)):
+        answer.say(doubt)  # The details have it below the front.
+    answer.say("")
     answer.errors()
-    answer.constants()
-    if not fit.knowledge.is_complete:
-        answer.front()
-    if fit.rivals:
-        answer.rivals()
+
+    # With --form or --per, the constants are what was asked for.
+    asks_for_constants = fit.knowledge.form is not None or fit.task.per is not None
+    has_errors = asks_for_constants or not fit.chosen.is_exact or fit.task.sigma is not None
+    of_constants = Kind.VERDICT if asks_for_constants else Kind.DETAIL
+    parts = [
+        ("the constants", of_constants, answer.constants, fit.chosen.constants and has_errors),
+        ("other sizes", Kind.DETAIL, answer.front, not fit.knowledge.is_complete),
+        ("the rivals", Kind.CAUTION, answer.rivals, fit.rivals),
+        ("where to measure next", Kind.DETAIL, answer.partings, fit.rivals),
+    ]
+    left_out = []
+    for name, kind, print_part, exists in parts:
+        if exists and (details or kind is not Kind.DETAIL):
+            print_part()
+        elif exists:
+            left_out.append(name)
+    if left_out:
+        answer.say("", f"For {listed(left_out)}, add --details.")
 
 
 def _remarks(fit: TableFit) -> list[str]:
@@ -174,26 +187,40 @@ def _error_rows(fit: TableFit) -> list[list[str]]:
     return table
 
 
-def _why_chosen(fit: TableFit) -> str:
-    chosen = fit.chosen
-    if chosen is not fit.preferred:
+def _doubt_of_the_choice(fit: TableFit) -> str | None:
+    """Why this formula was taken, unless its error decided that."""
+    if fit.chosen is not fit.preferred:
         return f"You picked it. The search chose the formula of size {fit.preferred.size}."
-    if chosen.is_exact:
-        return "Chosen as the shortest that fits up to rounding."
+    gain = _gain_on_smaller(fit)
+    if gain is None or gain > 1 or fit.chosen.is_exact:
+        return None
+    return (
+        "A smaller one fits as well. This one's parts are more usual in laws, or it behaves "
+        "better beyond the rows."
+    )
+
+
+def _gain_on_smaller(fit: TableFit) -> float | None:
+    """How many times as much the best of the smaller formulas errs, if there is one."""
+    chosen = fit.chosen
     smaller = min((each.held_out.loss for each in fit.front if each.size < chosen.size), default=0)
-    ratio = smaller / chosen.held_out.loss if chosen.held_out.loss else 0
-    has_larger = fit.front[-1] is not chosen
-    larger = "larger ones gain too little" if has_larger else "larger ones gain nothing"
     if not smaller:
+        return None
+    return smaller / chosen.held_out.loss if chosen.held_out.loss else 0
+
+
+def _why_chosen(fit: TableFit) -> str:
+    if doubt := _doubt_of_the_choice(fit):
+        return doubt
+    if fit.chosen.is_exact:
+        return "Chosen as the shortest that fits up to rounding."
+    has_larger = fit.front[-1] is not fit.chosen
+    larger = "larger ones gain too little" if has_larger else "larger ones gain nothing"
+    if (gain := _gain_on_smaller(fit)) is None:
         return f"Chosen since {larger}."
-    if not _CLEARLY < ratio < float("inf"):
-        if ratio > 1:
-            return f"Chosen since its lower error is worth its length; {larger}."
-        return (
-            "A smaller one fits as well. This one's parts are more usual in laws, or it behaves "
-            "better beyond the rows."
-        )
-    return f"Chosen since smaller ones err {figure(ratio, 2)} times as much; {larger}."
+    if not _CLEARLY < gain < float("inf"):
+        return f"Chosen since its lower error is worth its length; {larger}."
+    return f"Chosen since smaller ones err {figure(gain, 2)} times as much; {larger}."
 
 
 def _parting_text(fit: TableFit, parting: Parting | None) -> str:

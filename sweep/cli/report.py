@@ -10,10 +10,10 @@ from sweep.results import Results
 from sweep.system.streams import for_results
 
 
-def report_and_print(folder: Path) -> None:
+def report_and_print(folder: Path, details: bool) -> None:
     sys.stdout = for_results(sys.stdout)  # The report is written even under `| head`.
     results = Results(folder)
-    print_answer(new_console(), results)
+    print_answer(new_console(), results, details)
     try:
         results.report()
     except OSError as error:
@@ -21,4 +21,4 @@ def report_and_print(folder: Path) -> None:
             f"the report cannot be written in {folder}: {error.strerror}. "
             "For its page, tables and figures, copy the folder to a place that can be written."
         ) from error
-    print_places(new_console(), results)
+    print_places(new_console(), results, details)

@@ -16,7 +16,12 @@ _OUT_OF_TIME = 75  # EX_TEMPFAIL of sysexits.h: the same command may be given ag
 
 
 def run_and_print(
-    file: Path, out: Path | None, workers: int | None, address: str | None, max_time: str | None
+    file: Path,
+    out: Path | None,
+    workers: int | None,
+    address: str | None,
+    max_time: str | None,
+    details: bool,
 ) -> None:
     limit = TimeLimit(max_time)
     sys.stdout = for_results(sys.stdout)  # A plug-in may print, with --workers 0.
@@ -28,9 +33,9 @@ def run_and_print(
             from sweep.cli.answer import print_answer, print_places
             from sweep.cli.terminal import new_console
 
-            print_answer(new_console(), results)
+            print_answer(new_console(), results, details)
             if has_report:
-                print_places(new_console(), results)
+                print_places(new_console(), results, details)
     except KeyboardInterrupt:
         _stop("Interrupted.", _INTERRUPTED)
     except OutOfTime:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -18,6 +19,32 @@ def new_console() -> Console:
     return console
 
 
+def narrowed(console: Console, columns: int) -> Console:
+    """The same console, which from now on folds its lines there at the latest, also in a file."""
+    console.width = min(console.width, columns)
+    return console
+
+
+def say(
+    console: Console, *paragraphs: str, lead: str = "", hang: int = 0, style: str | None = None
+) -> None:
+    """Each paragraph stands to the right of the `lead`, and its later lines by `hang` further."""
+    indent = cell_len(lead) + hang
+    for paragraph in paragraphs:
+        text = Text(printable(paragraph))
+        is_short = cell_len(lead) + text.cell_len <= console.width and text.plain.isprintable()
+        lines = [text] if is_short else list(text.wrap(console, max(console.width - indent, 1)))
+        for place, line in enumerate(lines):
+            start = " " * indent if place else lead
+            say_whole(console, f"{start}{line.plain}".rstrip(), style=style)
+
+
+def say_whole(console: Console, *lines: str, style: str | None = None) -> None:
+    """For a formula, a path or a command, which a break would spoil for copying."""
+    for line in lines:
+        console.print(printable(line), style=style, soft_wrap=True)
+
+
 def print_table(
     console: Console,
     header: Sequence[str],
@@ -27,7 +54,7 @@ def print_table(
 ) -> None:
     """With a `gap`, an empty line follows."""
     if title:
-        console.print(printable(title), style="bold")
+        say(console, title, style="bold")
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in header:
         table.add_column(Text(printable(name)), overflow="fold")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer
 from sweep.analysis.failure_sentences import failed_contenders, why_recommended
+from sweep.analysis.rank_sentences import by_rank, relations
 from sweep.analysis.sentences import leading_comparisons, repeated_inputs, what_was_unequal
 from sweep.report.cells import MISSING
 from sweep.text.phrases import listed, settings_text
@@ -43,27 +44,17 @@ def entry_advice(answer: Answer) -> list[str]:
             "tell which method is better."
         )
     if pairs:
-        sentences += [*_by_rank(answer, leader), *_doubts(answer, pairs)]
+        sentences += [*by_rank(answer.ranking, leader.name), *_doubts(answer, pairs)]
     return sentences + failed_contenders(answer.entries.values()) + repeated_inputs(answer)
 
 
 def _lead(answer: Answer, pairs: list[Comparison]) -> str:
     leader = pairs[0].first
-    relations = {
-        "better": "is better than",
-        "worse": "is worse than",
-        "too small to matter": "differs too little to matter from",
-        "cannot tell": "cannot be told from",
-    }
-    clauses = [
-        f"{relation} {listed(names)}"
-        for words, relation in relations.items()
-        if (names := [pair.second.name for pair in pairs if pair.judgement.words == words])
-    ]
+    found = relations({pair.second.name: pair.judgement.words for pair in pairs})
     text = f"In {answer.objective.label} on these problems, "
     if any(pair.judgement.verdict == "better" for pair in pairs):
-        return f"{text}{_name(leader)} {', and '.join(clauses)}."
-    return f"{text}no entry is confirmed to lead: {leader.name} {', and '.join(clauses)}."
+        return f"{text}{_name(leader)} {found}."
+    return f"{text}no entry is confirmed to lead: {leader.name} {found}."
 
 
 def _doubts(answer: Answer, pairs: list[Comparison]) -> list[str]:
@@ -83,11 +74,3 @@ def _name(entry: EntryAnswer) -> str:
     if entry.contender is None or entry.contender is entry.recommended or len(entry.sides) == 1:
         return entry.name
     return f"{entry.name} (with its {entry.contender.role}'s settings)"
-
-
-def _by_rank(answer: Answer, leader: EntryAnswer) -> list[str]:
-    ranks = answer.ranking.mean_ranks if answer.ranking else {}
-    first = next(iter(ranks), leader.name)
-    if first == leader.name or ranks[first] == ranks[leader.name]:
-        return []
-    return [f"Ranked problem by problem, however, {first} comes first."]

@@ -8,6 +8,7 @@ from typing import Any
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
 from sweep.analysis.fairness import budget_text
+from sweep.analysis.statements import Statement, cautions, details, in_full, verdicts
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
@@ -30,6 +31,10 @@ def ablation_sentences(entry: EntryAnswer) -> list[str]:
 
 
 def ablation_sentence(key: str, ablated: Ablated) -> str:
+    return " ".join([ablation_verdict(key, ablated), *ablation_doubts(ablated)])
+
+
+def ablation_verdict(key: str, ablated: Ablated) -> str:
     judgement = ablated.judgement
     if judgement.difference is None:
         why = "is off in the winner" if not ablated.own else "has the baseline's value"
@@ -56,11 +61,17 @@ def ablation_sentence(key: str, ablated: Ablated) -> str:
         text = f"{subject} made no difference on any seed, with {own} in place of {back}."
     else:
         text = f"We cannot tell whether {subject} {matters}: {evidence}."
-    if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
-        text += f" That rests on {carrier}."
-    if ablated.failed and not judgement.has_failed_side:
-        text += f" {count(ablated.failed, 'run')} failed and took the worst score."
     return text
+
+
+def ablation_doubts(ablated: Ablated) -> list[str]:
+    judgement = ablated.judgement
+    doubts = []
+    if judgement.by_problem and (carrier := judgement.by_problem.carried_by):
+        doubts.append(f"That rests on {carrier}.")
+    if ablated.failed and not judgement.has_failed_side:
+        doubts.append(f"{count(ablated.failed, 'run')} failed and took the worst score.")
+    return doubts
 
 
 def setting_sentences(exploration: Exploration, space: dict[str, DimensionDefinition]) -> list[str]:
@@ -122,14 +133,24 @@ def _values_text(plateau: list[Any], varies: DimensionDefinition, inwards: bool)
 
 def remarks(exploration: Exploration) -> list[str]:
     """Whatever the surface suggests beyond importance and plateau."""
-    found = failure_sentences(exploration)
+    return in_full(exploratory_statements(exploration))
+
+
+def exploratory_statements(exploration: Exploration) -> list[Statement]:
+    found = cautions(failure_sentences(exploration))
     if not exploration.landscape.shows_an_effect:
         scope = "Among them," if found else "Within the searched ranges"
-        found.append(f"{scope} no effect is clear: there is none, or too few runs.")
-    for key, end in exploration.at_edge.items():
-        found.append(
-            f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
-        )
+        found += verdicts([f"{scope} no effect is clear: there is none, or too few runs."])
+    found += cautions(
+        f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
+        for key, end in exploration.at_edge.items()
+    )
+    return found + details(_alternatives(exploration))
+
+
+def _alternatives(exploration: Exploration) -> list[str]:
+    """The trials that look better at a smaller budget, or on one problem."""
+    found = []
     budgets = {budget: each for budget, each in exploration.by_budget.items() if each.is_clear}
     for budget, each in budgets.items():
         found.append(f"At {budget_text(budget)}, {_looks_better(each)}.")
