@@ -93,7 +93,8 @@ def _overview(answer: Answer, subject: EntryAnswer) -> list[Statement]:
         if (tally := pair.judgement.by_problem) and tally.carried_by:
             against[f"the verdict rests on {tally.carried_by}"].append(name)
         if unequal := what_was_unequal(answer, pair):
-            against[f"it was not alike in {listed(unequal)}"].append(name)
+            unfair = ", so the scores do not tell which method is better" * bool(pair.given_unlike)
+            against[f"it differs in {listed(unequal)}{unfair}"].append(name)
     doubts = [
         f"Against {'all' if len(names) == len(pairs) else listed(names)}, {doubt}."
         for doubt, names in against.items()

@@ -1,7 +1,7 @@
 """Each verdict in sentences, together with whatever could undo it."""
 
 from sweep.analysis import fairness
-from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side
+from sweep.analysis.answer import Answer, Comparison, EntryAnswer
 from sweep.analysis.conditions import OTHER_CONSTANTS
 from sweep.analysis.failure_sentences import (
     ALONE,
@@ -11,20 +11,12 @@ from sweep.analysis.failure_sentences import (
 )
 from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
-from sweep.analysis.statements import Kind, Statement, cautions, details, in_full, verdicts
+from sweep.analysis.statements import Statement, cautions, details, in_full, verdicts
+from sweep.analysis.verdict_statements import entry_verdict, qualifications
 from sweep.methods.method import Settings
-from sweep.spec.document import REPETITION_LIMIT
 from sweep.spec.effort import how_to_add_trials
 from sweep.text.phrases import count, listed, settings_text
 
-_NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
-_NO_SUCCESS = "No confirmation run succeeded, so all count as their whole budget."
-_CLAIMS = {
-    "better": "{winner} is better than {baseline}",
-    "worse": "{winner} is worse than {baseline}",
-    "cannot tell": "cannot tell {winner} from {baseline}",
-    "too small to matter": "{winner} and {baseline} differ by too little to matter",
-}
 _AGAINST_BASELINE = {
     "better": "better than the baseline",
     "worse": "worse than the baseline",
@@ -150,17 +142,14 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
 
 def entry_statements(answer: Answer, entry: EntryAnswer) -> list[Statement]:
     judgement = entry.judgement
-    parts = [_entry_verdict(answer, entry)]
-    if nothing_worked := _nothing_worked(answer, entry.sides):
-        parts += nothing_worked
-    elif judgement.verdict != "same":
-        parts += [*_by_problem(answer, judgement), *verdicts(_settle(judgement))]
-    # These two are details, since the short answer has a line for the recommendation.
+    parts = [entry_verdict(answer, entry), *qualifications(answer, judgement, entry.sides)]
+    # The short answer begins such an entry with its recommendation, and need not repeat that.
+    advice = details if entry.is_tuned and entry.is_confirmed else cautions
     if entry.is_tuned and entry.passed_over:
         why = why_recommended(entry)
-        parts += details([f"Recommended: {why[0].lower()}{why[1:]}"])
+        parts += advice([f"Recommended: {why[0].lower()}{why[1:]}"])
     elif judgement.verdict in ("worse", "cannot tell"):
-        parts += details(["Keep the baseline."])
+        parts += advice(["Keep the baseline."])
     if ties := entry.search.tied_with:
         parts += cautions([f"It tied with {_first_of(ties)}; the earliest trial is named."])
     return parts + cautions(_about_its_runs(answer, entry))
@@ -204,10 +193,7 @@ def comparison_statements(answer: Answer, pair: Comparison) -> list[Statement]:
         text = f"With {own} for {first} against {other} for {second}: {text}"
     sides = spendings_of([pair.first, pair.second])
     parts = verdicts([f"{text}: {judgement.effect}."])
-    if nothing_worked := _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
-        parts += nothing_worked
-    else:
-        parts += [*_by_problem(answer, judgement), *verdicts(_settle(judgement))]
+    parts += qualifications(answer, judgement, [*pair.first.sides, *pair.second.sides])
     doubts = [*judged_by(pair.first), *judged_by(pair.second)]
     doubts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
@@ -244,98 +230,6 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     if not found:
         return []
     return [f"Its formulas use {listed(list(dict.fromkeys(found)))}, which its settings leave out."]
-
-
-def _entry_verdict(answer: Answer, entry: EntryAnswer) -> Statement:
-    """Its shorter words stand below the recommended settings, and so leave those out."""
-    if entry.winner is None or entry.search.winner_score is None:
-        return Statement(Kind.VERDICT, "no trial has finished yet.")
-    objective = answer.objective
-    winner = settings_text(entry.winner.varied)
-    if entry.winner.score is None:
-        score = f"{objective.label} {objective.show(entry.search.winner_score)}"
-        text = f"{score} with {winner} in the search."
-        if entry.search.raced:
-            text = f"{winner} won the race, and had {score} in the search."
-        why = "confirmation is unfinished" if answer.confirm else "confirm = 0"
-        luck = " The best of several trials tends to look better than it is."
-        text += f" Unconfirmed: {why}.{luck if entry.search.trials > 1 else ''}"
-        return Statement(Kind.VERDICT, text)
-
-    baseline = "the baseline"
-    if entry.baseline and entry.baseline.varied:
-        baseline += f" ({settings_text(entry.baseline.varied)})"
-    if entry.judgement.verdict == "same":
-        found = f"the winner is {baseline}" if entry.winner.varied else "nothing was varied"
-        if entry.winner.spending.all_failed:
-            text = f"{found}, and every confirmation run failed."
-            return Statement(Kind.CAUTION, text, "Every confirmation run failed.")
-        score = f"{objective.label} {objective.show(entry.winner.score.value)}"
-        shorter = (
-            f"The winner is the baseline, with {score}." if entry.is_tuned else f"It has {score}."
-        )
-        kind = Kind.DETAIL if answer.ranking and not entry.is_tuned else Kind.VERDICT
-        return Statement(kind, f"{found}, with {score}.", shorter)
-
-    claim = _CLAIMS[entry.judgement.words] + ": {effect}."
-    named = f"the winner ({winner})" if entry.winner.varied else winner
-    if entry.judgement.verdict == "worse" and entry.winner.varied:
-        winner = f"the search's choice, {winner},"
-    elif entry.recommended is entry.winner and entry.judgement.verdict == "better":
-        named = "it"
-    effect = entry.judgement.effect
-    shorter = claim.format(winner=named, baseline="the baseline", effect=effect)
-    text = claim.format(winner=winner, baseline=baseline, effect=effect)
-    return Statement(Kind.VERDICT, text, shorter[0].upper() + shorter[1:])
-
-
-def _nothing_worked(answer: Answer, sides: list[Side]) -> list[Statement]:
-    """Say so if all errors were clipped at 1, which would otherwise read as a tie."""
-    if any(side.spending.all_failed for side in sides):
-        return []  # The verdict itself says so.
-    at_worst = [
-        bool(side.scores and (side.scores.runs == side.scores.worst).all()) for side in sides
-    ]
-    may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
-    if not (sides and all(at_worst)) or answer.objective.is_rate or may_have_come_late:
-        return []
-    return cautions([_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED])
-
-
-def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
-    tally = judgement.by_problem
-    if tally is None or len(answer.problems) == 1:
-        return []
-    text = (
-        f"Of {len(answer.problems):,} problems it wins {tally.wins:,}, ties {tally.ties:,} and "
-        f"loses {tally.losses:,}."
-    )
-    against = {"better": tally.losses, "worse": tally.wins}
-    is_disputed = against.get(judgement.verdict, tally.wins and tally.losses)
-    found = [Statement(Kind.CAUTION if is_disputed else Kind.DETAIL, text)]
-    if tally.carried_by:
-        rests = f"The verdict rests on {tally.carried_by}"
-        text = f"{rests}; without it: {judgement.effect_without_carrier}."
-        found.append(Statement(Kind.CAUTION, text, f"{rests}."))
-    return found
-
-
-def _settle(judgement: Judgement) -> list[str]:
-    if judgement.verdict != "cannot tell" or judgement.difference is None:
-        return []
-    if judgement.negligible or judgement.has_failed_side:
-        return []
-    if judgement.needs_more_rows:
-        return [
-            "A difference of this size is within the luck of the test rows, whatever the seeds."
-        ]
-    if needed := judgement.repetitions_needed:
-        if needed > REPETITION_LIMIT:
-            return ["No confirm within its limit would settle a difference as small as that seen."]
-        return [f"About confirm = {needed:_} would settle a difference as large as the one seen."]
-    if judgement.difference.low == judgement.difference.high:
-        return ["More repetitions are unlikely to separate them."]
-    return ["Four times the repetitions would at least halve that interval."]
 
 
 def judged_by(entry: EntryAnswer) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from sweep.analysis.statements import Kind
 from sweep.cli.fit_constants import constant_lines, experiment_tables
 from sweep.cli.terminal import narrowed, print_table, say, say_whole
 from sweep.fitting import FrontMember, TableFit
@@ -32,8 +31,8 @@ class _Answer:
     def say(self, *paragraphs: str, lead: str = "") -> None:
         say(self._console, *paragraphs, lead=lead)
 
-    def formula(self, text: str, style: str | None = None) -> None:
-        lines = in_lines(printable(text), self._console.width, indent=4)
+    def formula(self, text: str, style: str | None = None, indent: int = 4) -> None:
+        lines = in_lines(printable(text), self._console.width, indent)
         say_whole(self._console, *lines, style=style)
 
     def text_of(self, member: FrontMember) -> str:
@@ -76,23 +75,27 @@ class _Answer:
         self.formulas(fit.front, ["*" if each is fit.chosen else "" for each in fit.front])
         self.say(_why_chosen(fit), lead="* ")
 
-    def rivals(self) -> None:
+    def rivals(self, details: bool) -> None:
+        fit = self._fit
+        marks = [f"r{place}" for place in range(1, len(fit.rivals) + 1)]
         self.say("", "Rivals, which these rows cannot tell from the chosen formula:")
-        self.formulas(self._fit.rivals, self._rival_marks())
-
-    def partings(self) -> None:
+        if not details:
+            for mark, rival in zip(marks, fit.rivals, strict=True):
+                self.formula(f"  {mark}: {self.text_of(rival)}", indent=8)
+            return
+        self.formulas(fit.rivals, marks)
         self.say("To tell them from it, measure where they part:")
-        for mark, parting in zip(self._rival_marks(), self._fit.partings, strict=True):
-            self.say(_parting_text(self._fit, parting), lead=f"  {mark}: ")
-
-    def _rival_marks(self) -> list[str]:
-        return [f"r{place}" for place in range(1, len(self._fit.rivals) + 1)]
+        for mark, parting in zip(marks, fit.partings, strict=True):
+            self.say(_parting_text(fit, parting), lead=f"  {mark}: ")
 
 
 def print_fit(
     console: Console, fit: TableFit, left_out_labels: Sequence[str], details: bool
 ) -> None:
-    """`left_out_labels` are columns of text that might sort the rows into experiments."""
+    """The formula, how far to trust it, and its rivals. With `details`, all else too.
+
+    `left_out_labels` are columns of text that might sort the rows into experiments.
+    """
     answer = _Answer(console, fit)
     if fit.was_stopped:
         answer.say("Interrupted. This is the best formula so far.", "")
@@ -103,23 +106,22 @@ def print_fit(
     answer.say("")
     answer.errors()
 
-    # With --form or --per, the constants are what was asked for.
-    asks_for_constants = fit.knowledge.form is not None or fit.task.per is not None
-    has_errors = asks_for_constants or not fit.chosen.is_exact or fit.task.sigma is not None
-    of_constants = Kind.VERDICT if asks_for_constants else Kind.DETAIL
-    parts = [
-        ("the constants", of_constants, answer.constants, fit.chosen.constants and has_errors),
-        ("other sizes", Kind.DETAIL, answer.front, not fit.knowledge.is_complete),
-        ("the rivals", Kind.CAUTION, answer.rivals, fit.rivals),
-        ("where to measure next", Kind.DETAIL, answer.partings, fit.rivals),
-    ]
     left_out = []
-    for name, kind, print_part, exists in parts:
-        if exists and (details or kind is not Kind.DETAIL):
-            print_part()
-        elif exists:
-            left_out.append(name)
-    if left_out:
+    are_asked_for = fit.knowledge.form is not None or fit.task.per is not None
+    has_errors = are_asked_for or not fit.chosen.is_exact or fit.task.sigma is not None
+    if fit.chosen.constants and has_errors:
+        if details or are_asked_for:
+            answer.constants()
+        else:
+            left_out.append("the constants")
+    if not fit.knowledge.is_complete:
+        if details:
+            answer.front()
+        left_out.append("other sizes")
+    if fit.rivals:
+        answer.rivals(details)
+        left_out.append("where to measure next")
+    if left_out and not details:
         answer.say("", f"For {listed(left_out)}, add --details.")
 
 

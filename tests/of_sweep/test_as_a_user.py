@@ -43,9 +43,13 @@ def test_the_readme_shows_what_the_quickstart_prints(home):
     printed = " ".join((home / "run.txt").read_text().split())
     (shown,) = blocks(PAGES[0], "text")
     # Tabu's figures are left out: they follow the model's proposals, and so NumPy's version.
-    for line in (line for line in shown.splitlines() if line.startswith(("entry", "abcp  "))):
-        assert " ".join(line.split()) in printed
-    assert re.search(r"tabu: cut_points=.* is better than the baseline", printed)
+    steady = r"Recommended.*|  abcp: .*\n.*\n.*|These claims.*|What matters in abcp.*\n.*"
+    parts = re.findall(steady, shown)
+    assert len(parts) == 4
+    for part in parts:
+        assert " ".join(part.split()) in printed
+    assert re.search(r"tabu: cut_points=[^:]* \(the winner\) It is better than the base", printed)
+    assert len((home / "run.txt").read_text().splitlines()) <= 24
     runs = sweep.load(home / "results" / "quickstart").answer["runs"]
     planned = re.search(r"At most ([\d,]+) runs", (home / "check.txt").read_text())[1]
     # A setting that the winner shares with its baseline saves 90 runs of the ablation.

@@ -531,7 +531,7 @@ def test_files_of_the_user_stay_in_place_and_earlier_sweeps_open(home):
     go_on(home)
     assert (home / "out" / "notes.txt").read_text() == "mine"
     former = home / "out" / "earlier" / "1"
-    assert "attempts" not in symsweep("report", former).stdout
+    assert "attempts" not in symsweep("report", former, "--details").stdout
 
 
 # Makes the change-over, and before each step on the disk copies what a SIGKILL would leave.

@@ -92,7 +92,7 @@ def test_a_few_hits_that_agree_by_chance_give_no_narrow_band(tmp_path):
 
 
 def test_the_terminal_the_report_and_the_dashboard_tell_it(explained):
-    printed = symsweep("report", explained.folder, program=BLANK_FIGURES).stdout
+    printed = symsweep("report", explained.folder, "--details", program=BLANK_FIGURES).stdout
     page = (explained.folder / "report" / "index.html").read_text()
     note = " ".join(get_note(explained.studies["own"]).split())
     for text in ("x matters: with 0.", "We cannot tell whether idle matters"):

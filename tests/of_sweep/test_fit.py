@@ -70,7 +70,7 @@ def test_a_lines_constants_and_standard_errors_are_those_of_least_squares():
 
 
 def test_a_snapped_constant_is_shown_with_its_fit(tmp_path):
-    text = printed(saved(tmp_path, s=S, y=2 * S + 0.05 * NOISE))
+    text = printed(saved(tmp_path, s=S, y=2 * S + 0.05 * NOISE), "--details")
     assert re.search(
         r"y = c1\*s \+ c2\n  c1 = 2, snapped from (2\.00|1\.99).*\n  c2 = 0, snapped", text
     )
@@ -246,5 +246,5 @@ def test_a_sweep_on_a_data_file_stores_the_front_and_prints_its_formula(tmp_path
     assert all(each["test_nmse"] < 1e-20 for each in last["last"].to_pylist())
     text = symsweep("report", tmp_path / "out").stdout
     assert "v = 8.3*s/(2.4 + s)" in text
-    assert "which its settings leave out" not in text
+    assert "which its settings leave out" not in " ".join(text.split())
     assert "matches its row" in symsweep("replay", tmp_path / "out", last["run_id"][0]).stdout

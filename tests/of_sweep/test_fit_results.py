@@ -86,13 +86,35 @@ def test_pick_takes_another_formula_of_the_front(tmp_path):
         printed(file, "--pick", 999)
 
 
-def test_the_answer_fits_80_columns_with_long_names(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--details"]], ids=["short", "details"])
+def test_the_answer_fits_80_columns_with_long_names(tmp_path, options):
     columns = {"substrate in the feed (mmol/l)": S, "温度 of the water bath (°C)": U}
     y = 8.3 * S / (2.4 + S) * np.exp(0.4 * U) + 0.3 * NOISE
-    text = printed(
-        saved(tmp_path, **columns, **{"rate of uptake (1/h)": y}, dy=U / 9), "--sigma", "dy"
-    )
+    file = saved(tmp_path, **columns, **{"rate of uptake (1/h)": y}, dy=U / 9)
+    text = printed(file, "--sigma", "dy", *options)
     assert max(map(cell_len, text.splitlines())) <= 80
+
+
+def test_the_short_answer_keeps_rivals_and_cautions_and_names_what_it_leaves_out(tmp_path):
+    y = 8.3 * S / (2.4 + S) + 0.3 * NOISE
+    y[7] = 200
+    options = saved(tmp_path, s=S, y=y), "--budget", 100_000
+    short, full = printed(*options), printed(*options, "--details")
+    *lines, last = short.splitlines()
+    assert len(lines) < 22
+    assert full.startswith(short.partition("Rivals")[0])
+    kept = "y = ", "is far off", "the search, held out", "Rivals, which", "\n  r1: "
+    assert sorted(kept, key=short.index) == list(kept)
+    for detail in "Constants, with", "The best formula of each size", "measure where they part":
+        assert (detail in short, detail in full) == (False, True)
+    assert last == "For the constants, other sizes and where to measure next, add --details."
+    assert "--details" not in full
+
+
+def test_the_short_answer_has_the_constants_of_a_given_form(tmp_path):
+    options = saved(tmp_path, s=S, y=3 * S + NOISE), "--form", "slope*s"
+    assert re.search(r"\n  slope = \S+ ± ", printed(*options))
+    assert printed(*options) == printed(*options, "--details")
 
 
 def test_a_formulas_lines_join_to_the_formula():

@@ -29,7 +29,7 @@ def awkward(tmp_path_factory):
 
 
 def test_names_stay_text_in_the_terminal(awkward):
-    printed = symsweep("report", awkward).stdout
+    printed = symsweep("report", awkward, "--details").stdout
     assert ENTRY in printed
     assert PROBLEM in printed
     assert re.search(r"_plain .* not tuned", printed)

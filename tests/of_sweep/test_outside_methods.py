@@ -443,7 +443,7 @@ def test_one_sweep_on_ray_ranks_all_kinds_and_outlasts_a_kill_and_a_hang(tmp_pat
     with Launched(tmp_path, "run", write(tmp_path, text), "--out", "out") as first:
         first.until(lambda: saved(tmp_path / "out") > 5)
     before = rows(tmp_path / "out")
-    printed = symsweep("run", "out", cwd=tmp_path).stdout
+    printed = symsweep("run", "out", "--details", cwd=tmp_path).stdout
     after = rows(tmp_path / "out")
     assert [row for row in after if row in before] == before
     assert {row["trick"]: row["failure"] for row in after if row["failure"]} == {

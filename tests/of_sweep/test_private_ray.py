@@ -65,9 +65,8 @@ def test_a_default_run_stays_on_loopback_even_beside_the_users_own_modules(small
     (tmp_path / ".env").write_text("SECRET=1")
     trace = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", tmp_path / "trace"]
     trace += ["-e", "trace=bind,connect,sendto,sendmmsg,openat"]
-    done = subprocess.run(
-        [*trace, COMMAND, "run", "study.toml"], cwd=tmp_path, capture_output=True, text=True
-    )
+    command = [*trace, COMMAND, "run", "study.toml", "--details"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     calls = (tmp_path / "trace").read_text()
     addresses = set(re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]*)"', calls))

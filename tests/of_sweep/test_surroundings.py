@@ -85,8 +85,8 @@ def unprivileged(*arguments, code):
 def test_a_read_only_folder_still_gives_its_answer(copied):
     for path in [copied, *copied.rglob("*")]:
         path.chmod(0o555)
-    done = unprivileged("report", copied, code=1)
-    assert sweep.load(copied).answer["headline"][0] in done.stdout
+    done = unprivileged("report", copied, "--details", code=1)
+    assert sweep.load(copied).answer["headline"][0] in " ".join(done.stdout.split())
     assert "Report:" not in done.stdout
     assert done.stderr.startswith(f"Error: the report cannot be written in {copied}")
     assert "cannot be written: Permission denied" in unprivileged("run", copied, code=2).stderr
@@ -112,7 +112,7 @@ def test_paths_in_latin_1_work_throughout(tmp_path):
     file = write(home, TINY.replace('["nguyen-1"]', problems), f"{LATIN_1}.toml")
     # A fork's standard output refuses what is not UTF-8, as under most locales.
     options = {"cwd": home, "env": os.environ | {"TMPDIR": str(home)}}
-    assert "(10 rows)" in symsweep("run", file, "--workers", 1, **options).stdout
+    assert "(10 rows)" in symsweep("run", file, "--workers", 1, "--details", **options).stdout
     out = home / "results" / LATIN_1
     assert (out / "report" / "index.html").exists()
     query = "SELECT max(run_id) FROM runs"

@@ -26,14 +26,16 @@ def confirmed_settings(entry: EntryAnswer, most: int) -> list[list[Statement]]:
     tested = {key: each for key, each in entry.ablation.items() if each.judgement.difference}
     if not tested:
         return [verdicts(ablation_sentences(entry))]
-    shown = []
+    shown: list[list[Statement]] = []
     rest = defaultdict(list)
+    gains = 0
     # Settings that change only together have one verdict.
     by_name = {" with ".join(sorted([key, *tested[key].together_with])): key for key in tested}
     for name, key in sorted(by_name.items(), key=lambda item: -_size(tested[item[1]])):
         ablated = tested[key]
         words, doubts = ablated.judgement.words, ablation_doubts(ablated)
-        is_large = words == "better" and len(shown) < most
+        gains += words == "better"
+        is_large = words == "better" and gains <= most
         if is_large or words == "worse" or ablated.failed or doubts:
             shown.append([*verdicts([_effect_text(key, ablated)]), *cautions(doubts)])
         else:
