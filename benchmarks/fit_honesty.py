@@ -97,7 +97,7 @@ def measure_intervals() -> None:
         shares = ", ".join(f"{np.mean(each):.1%}" for each in zip(*held, strict=True))
         rows.append([name, f"{len(held)} of {len(_INTERVAL_SEEDS)}", shares or "not measured"])
     header = ["law", "right form", "each constant's interval held the truth"]
-    put_in_docs("fit.md", "intervals", markdown(header, rows))
+    put_in_docs("fit-accuracy.md", "intervals", markdown(header, rows))
 
 
 def measure_alarms() -> None:
@@ -107,7 +107,7 @@ def measure_alarms() -> None:
         for name, table in tables.items()
     ]
     header = ["rows", "table", "alarm", "right answer", "neither", "a row called far off"]
-    put_in_docs("fit.md", "alarms", markdown(header, rows))
+    put_in_docs("fit-accuracy.md", "alarms", markdown(header, rows))
 
 
 if __name__ == "__main__":

@@ -93,4 +93,4 @@ if __name__ == "__main__":
         shares = share_held(case, _SEEDS)
         error = np.std(shares, ddof=1) / len(shares) ** 0.5
         rows.append([name, f"{np.mean(shares):.1%} ± {100 * error:.1f}"])
-    put_in_docs("fit-results.md", "predictions", markdown(["table", "new rows held"], rows))
+    put_in_docs("fit-accuracy.md", "predictions", markdown(["table", "new rows held"], rows))

@@ -110,7 +110,7 @@ def main(folder: Path) -> None:
     header = ["method", "constants right to four digits", "their standard errors too"]
     rows = [row("`symsweep fit --form`", ours), row("SciPy's `curve_fit`, from 1", theirs)]
     timing = f"The whole command took {min(times):.1f} to {max(times):.1f} CPU seconds."
-    put_in_docs("fit-knowledge.md", "nist", f"{markdown(header, rows)}\n\n{timing}")
+    put_in_docs("fit-accuracy.md", "nist", f"{markdown(header, rows)}\n\n{timing}")
 
 
 if __name__ == "__main__":
