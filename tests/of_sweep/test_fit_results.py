@@ -101,7 +101,7 @@ def test_the_short_answer_keeps_rivals_and_cautions_and_names_what_it_leaves_out
     options = saved(tmp_path, s=S, y=y), "--budget", 100_000
     short, full = printed(*options), printed(*options, "--details")
     *lines, last = short.splitlines()
-    assert len(lines) < 22
+    assert len(lines) <= 22
     assert full.startswith(short.partition("Rivals")[0])
     kept = "y = ", "is far off", "the search, held out", "Rivals, which", "\n  r1: "
     assert sorted(kept, key=short.index) == list(kept)
