@@ -1,7 +1,7 @@
 """Each verdict in sentences, together with whatever could undo it."""
 
 from sweep.analysis import fairness
-from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Side
+from sweep.analysis.answer import Answer, Comparison, EntryAnswer
 from sweep.analysis.conditions import OTHER_CONSTANTS
 from sweep.analysis.failure_sentences import (
     ALONE,
@@ -11,13 +11,12 @@ from sweep.analysis.failure_sentences import (
 )
 from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
+from sweep.analysis.statements import Statement, cautions, details, in_full, verdicts
+from sweep.analysis.verdict_statements import entry_verdict, qualifications
 from sweep.methods.method import Settings
-from sweep.spec.document import REPETITION_LIMIT
 from sweep.spec.effort import how_to_add_trials
 from sweep.text.phrases import count, listed, settings_text
 
-_NOTHING_WORKED = "No confirmation run did better than a constant, so all have the worst score."
-_NO_SUCCESS = "No confirmation run succeeded, so all count as their whole budget."
 _AGAINST_BASELINE = {
     "better": "better than the baseline",
     "worse": "worse than the baseline",
@@ -28,8 +27,12 @@ _AGAINST_BASELINE = {
 
 def scope(answer: Answer) -> str:
     """What the claims are about."""
-    where = _problems_text(answer, answer.problems)
-    text = f"At a budget of {fairness.budget_text(answer.budget)} on {where}"
+    return f"At a budget of {fairness.budget_text(answer.budget)} on {grounds(answer)}"
+
+
+def grounds(answer: Answer) -> str:
+    """The problems and the seeds."""
+    text = _problems_text(answer, answer.problems)
     if answer.tuning_problems != answer.problems and any(
         e.is_tuned for e in answer.entries.values()
     ):
@@ -134,19 +137,26 @@ def verdict_text(entry: EntryAnswer) -> str:
 
 
 def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
+    return f"{entry.name}: {' '.join(in_full(entry_statements(answer, entry)))}"
+
+
+def entry_statements(answer: Answer, entry: EntryAnswer) -> list[Statement]:
     judgement = entry.judgement
-    parts = [_entry_verdict(answer, entry)]
-    if _nothing_worked(answer, entry.sides):
-        parts.append(_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED)
-    elif judgement.verdict != "same":
-        parts += [*_by_problem(answer, judgement), *_settle(judgement)]
+    parts = [entry_verdict(answer, entry), *qualifications(answer, judgement, entry.sides)]
+    # The short answer begins such an entry with its recommendation, and need not repeat that.
+    advice = details if entry.is_tuned and entry.is_confirmed else cautions
     if entry.is_tuned and entry.passed_over:
         why = why_recommended(entry)
-        parts.append(f"Recommended: {why[0].lower()}{why[1:]}")
+        parts += advice([f"Recommended: {why[0].lower()}{why[1:]}"])
     elif judgement.verdict in ("worse", "cannot tell"):
-        parts.append("Keep the baseline.")
+        parts += advice(["Keep the baseline."])
     if ties := entry.search.tied_with:
-        parts.append(f"It tied with {_first_of(ties)}; the earliest trial is named.")
+        parts += cautions([f"It tied with {_first_of(ties)}; the earliest trial is named."])
+    return parts + cautions(_about_its_runs(answer, entry))
+
+
+def _about_its_runs(answer: Answer, entry: EntryAnswer) -> list[str]:
+    parts = []
     if entry.search.only_former_space:
         advice = how_to_add_trials(entry.search.repetitions)
         parts.append(f"All trials are from before the space or the sampler changed. {advice}")
@@ -158,15 +168,18 @@ def entry_sentence(answer: Answer, entry: EntryAnswer) -> str:
     if entry.is_confirmed:
         parts += unequal_spending(entry.budget, sides)
     parts += [*failed_confirmation(sides), *_failed_tuning(entry), *beyond_its_settings(entry)]
-    parts += fairness.conduct_sentences(answer, entry)
-    return f"{entry.name}: {' '.join(parts)}"
+    return parts + fairness.conduct_sentences(answer, entry)
 
 
 def comparison_sentence(answer: Answer, pair: Comparison) -> str:
+    return " ".join(in_full(comparison_statements(answer, pair)))
+
+
+def comparison_statements(answer: Answer, pair: Comparison) -> list[Statement]:
     first, second = pair.first.name, pair.second.name
     judgement = pair.judgement
     if judgement.difference is None:
-        return f"{first} and {second} are not compared until every entry is confirmed."
+        return verdicts([f"{first} and {second} are not compared until every entry is confirmed."])
     if judgement.negligible:
         text = f"{first} and {second} differ by too little to matter"
     elif judgement.verdict == "cannot tell":
@@ -179,14 +192,13 @@ def comparison_sentence(answer: Answer, pair: Comparison) -> str:
         own, other = (fairness.budget_text(each.budget) for each in (pair.first, pair.second))
         text = f"With {own} for {first} against {other} for {second}: {text}"
     sides = spendings_of([pair.first, pair.second])
-    parts = [f"{text}: {judgement.effect}.", *_by_problem(answer, judgement), *_settle(judgement)]
-    if _nothing_worked(answer, [*pair.first.sides, *pair.second.sides]):
-        parts[1:] = [_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED]
-    parts += [*_judged_by(pair.first), *_judged_by(pair.second)]
-    parts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
+    parts = verdicts([f"{text}: {judgement.effect}."])
+    parts += qualifications(answer, judgement, [*pair.first.sides, *pair.second.sides])
+    doubts = [*judged_by(pair.first), *judged_by(pair.second)]
+    doubts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
-        parts.append(f"They also differ in {listed(pair.unlike)}.")
-    return " ".join(parts)
+        doubts.append(f"They also differ in {listed(pair.unlike)}.")
+    return parts + cautions(doubts)
 
 
 def what_was_unequal(answer: Answer, pair: Comparison) -> list[str]:
@@ -220,86 +232,7 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     return [f"Its formulas use {listed(list(dict.fromkeys(found)))}, which its settings leave out."]
 
 
-def _entry_verdict(answer: Answer, entry: EntryAnswer) -> str:
-    if entry.winner is None or entry.search.winner_score is None:
-        return "no trial has finished yet."
-    objective = answer.objective
-    winner = settings_text(entry.winner.varied)
-    if entry.winner.score is None:
-        score = f"{objective.label} {objective.show(entry.search.winner_score)}"
-        text = f"{score} with {winner} in the search."
-        if entry.search.raced:
-            text = f"{winner} won the race, and had {score} in the search."
-        why = "confirmation is unfinished" if answer.confirm else "confirm = 0"
-        luck = " The best of several trials tends to look better than it is."
-        return f"{text} Unconfirmed: {why}.{luck if entry.search.trials > 1 else ''}"
-
-    baseline = "the baseline"
-    if entry.baseline and entry.baseline.varied:
-        baseline += f" ({settings_text(entry.baseline.varied)})"
-    effect = entry.judgement.effect
-    match entry.judgement.verdict:
-        case "same":
-            found = f"the winner is {baseline}" if entry.winner.varied else "nothing was varied"
-            if entry.winner.spending.all_failed:
-                return f"{found}, and every confirmation run failed."
-            return f"{found}, with {objective.label} {objective.show(entry.winner.score.value)}."
-        case "cannot tell" if entry.judgement.negligible:
-            return f"{winner} and {baseline} differ by too little to matter: {effect}."
-        case "cannot tell":
-            return f"cannot tell {winner} from {baseline}: {effect}."
-        case "better":
-            return f"{winner} is better than {baseline}: {effect}."
-    chosen = f"the search's choice, {winner}," if entry.winner.varied else winner
-    return f"{chosen} is worse than {baseline}: {effect}."
-
-
-def _nothing_worked(answer: Answer, sides: list[Side]) -> bool:
-    """Whether all errors were clipped at 1, which would otherwise read as a tie."""
-    if any(side.spending.all_failed for side in sides):
-        return False  # The verdict itself says so.
-    at_worst = [
-        bool(side.scores and (side.scores.runs == side.scores.worst).all()) for side in sides
-    ]
-    may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
-    return bool(sides) and all(at_worst) and not (answer.objective.is_rate or may_have_come_late)
-
-
-def _by_problem(answer: Answer, judgement: Judgement) -> list[str]:
-    tally = judgement.by_problem
-    if tally is None or len(answer.problems) == 1:
-        return []
-    sentences = [
-        f"Of {len(answer.problems):,} problems it wins {tally.wins:,}, ties {tally.ties:,} and "
-        f"loses {tally.losses:,}."
-    ]
-    if tally.carried_by:
-        sentences.append(
-            f"The verdict rests on {tally.carried_by}; without it: "
-            f"{judgement.effect_without_carrier}."
-        )
-    return sentences
-
-
-def _settle(judgement: Judgement) -> list[str]:
-    if judgement.verdict != "cannot tell" or judgement.difference is None:
-        return []
-    if judgement.negligible or judgement.has_failed_side:
-        return []
-    if judgement.needs_more_rows:
-        return [
-            "A difference of this size is within the luck of the test rows, whatever the seeds."
-        ]
-    if needed := judgement.repetitions_needed:
-        if needed > REPETITION_LIMIT:
-            return ["No confirm within its limit would settle a difference as small as that seen."]
-        return [f"About confirm = {needed:_} would settle a difference as large as the one seen."]
-    if judgement.difference.low == judgement.difference.high:
-        return ["More repetitions are unlikely to separate them."]
-    return ["Four times the repetitions would at least halve that interval."]
-
-
-def _judged_by(entry: EntryAnswer) -> list[str]:
+def judged_by(entry: EntryAnswer) -> list[str]:
     """Which settings stand for an entry, unless that is a winner which beat its baseline."""
     if entry.judgement.verdict in ("better", "same"):
         return []
