@@ -6,12 +6,12 @@ bytes -> records -> header -> sheet of columns -> numbers -> table
 import gzip
 import io
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sweep.data.datafile import delimited, workbook
 from sweep.data.datafile.advice import COMMAND_LINE, SWEEP_FILE, Spelling, spelled
 from sweep.data.datafile.rows import lone_column, to_sheet
-from sweep.data.datafile.sheet import MAX_BYTES, MAX_ROWS, Record, Sheet, check_size
+from sweep.data.datafile.sheet import MAX_BYTES, MAX_ROWS, Records, Sheet, check_size
 from sweep.data.datafile.table import Table, choose
 from sweep.errors import InputError
 
@@ -75,15 +75,14 @@ def read_sheet(
 
         return parquet.read_sheet(content, name)
 
-    def records(separator: str | None) -> tuple[Iterator[Record], str]:
+    def records(separator: str | None) -> Records:
         if content.startswith(workbook.SIGNATURES):
-            return workbook.records(content, name, sheet), "."
+            return Records(workbook.records(content, name, sheet))
         return delimited.records(content, name, header, separator)
 
-    if may_be_alone and (alone := lone_column(records(separator or ";")[0], name, wanted[0])):
+    if may_be_alone and (alone := lone_column(records(separator or ";").each, name, wanted[0])):
         return alone
-    lines, mark = records(separator)
-    return to_sheet(lines, name, wanted, header, mark)
+    return to_sheet(records(separator), name, wanted, header)
 
 
 def _is_parquet(content: bytes) -> bool:

@@ -10,7 +10,7 @@ MARKS = (".", ",")
 BOOLEANS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0}
 ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
 
-_MISSING = frozenset(
+MISSING = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "?", "\\n", "missing", "none", "null", "(null)"}
     | {"na", "n/a", "n.a.", "<na>", "#na", "#n/a", "nan", "-nan", "+nan", "nat"}
 )
@@ -25,7 +25,7 @@ def _spelling(mark: str, grouping: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?(?:[eE][+-]?\d+)?") for mark in MARKS}
+PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?(?:[eE][+-]?\d+)?") for mark in MARKS}
 _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 # Fortran signs its exponents (1.5D+03), which sets them apart from labels such as 3D2.
 _UNSIGNED_D = re.compile(r"^\d+[dD]\d")
@@ -43,7 +43,7 @@ DATE = re.compile(f"({_DAY})({_TIME})?", re.IGNORECASE)
 
 def number(cell: str, mark: str) -> float | None:
     """The cell's value if `mark` is the decimal mark, or None if it is then no number."""
-    if _PLAIN[mark].fullmatch(cell):  # Most cells are, and this is several times quicker.
+    if PLAIN[mark].fullmatch(cell):  # Most cells are, and this is several times quicker.
         return float(cell.replace(mark, "."))
     plain = _CURRENCY.sub(r"\1", cell.translate(_TO_ASCII), count=1)
     if _SPELLINGS[mark].fullmatch(plain) and not _UNSIGNED_D.match(cell):
@@ -75,7 +75,7 @@ def is_value(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in MISSING
 
 
 def is_word(cell: str) -> bool:

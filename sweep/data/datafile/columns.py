@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import filterfalse
+from functools import partial
+from itertools import compress, takewhile
+from operator import is_not
 
 import numpy as np
 
 from engine import Floats
 from sweep.data.datafile.advice import Refusal
-from sweep.data.datafile.cells import BOOLEANS, DATE, MARKS, days, is_missing, is_value, number
+from sweep.data.datafile.cells import BOOLEANS, DATE, MARKS, days, is_value, number
 from sweep.data.datafile.sheet import Cells, Sheet
+from sweep.data.datafile.texts import Texts
 from sweep.errors import InputError
 from sweep.text.durations import seconds
 
@@ -25,6 +28,7 @@ _WAYS: dict[str, Callable[[str], float | None]] = {
 _TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _DECORATION = re.compile(r"^[<>≤≥~(] ?| ?[%‰)-]$")
 _SAMPLE_SIZE = 1_000
+_CELLS_AT_ONCE = 10_000
 _ROWS_OF_A_GROUP = 3
 _NOT_A_NUMBER = (
     "is not a number. Write it plainly (no percent sign, a minus sign in front), leave the cell "
@@ -72,7 +76,7 @@ class ColumnReader:
     def read(self, position: int) -> Floats:
         """The column's numbers, with NaN for missing values."""
         column, label = self._sheet.columns[position], self._sheet.names[position]
-        values = column if column.dtype == float else self._parse(column.tolist(), label)
+        values = self._parse(column, label) if isinstance(column, Texts) else column
         if np.isinf(values).any():
             raise InputError(
                 f"{self._sheet.place(int(np.isinf(values).argmax()))}: column {label!r} holds an "
@@ -80,8 +84,8 @@ class ColumnReader:
             )
         return values
 
-    def _parse(self, cells: list[str], label: str) -> Floats:
-        readings = {way: _read_until_stray(cells, read) for way, read in _WAYS.items()}
+    def _parse(self, cells: Texts, label: str) -> Floats:
+        readings = {way: _read_until_stray(cells, way) for way in _WAYS}
         whole = {way: values for way, values in readings.items() if len(values) == len(cells)}
         if not whole:
             row = max(map(len, readings.values()))
@@ -89,11 +93,12 @@ class ColumnReader:
                 cells, row, label, _UNLIKE if is_value(cells[row]) else _NOT_A_NUMBER
             )
         # Where no column shows its mark, 1.234 has the usual one, but 1,234 stays in doubt.
-        marks = self._marks or {self._sheet.usual_mark, *set("".join(cells)).intersection(MARKS)}
+        written = (mark for mark in MARKS if cells.containing(mark).any())
+        marks = self._marks or {self._sheet.usual_mark, *written}
         if len(marks) == 1 and marks <= whole.keys():
             whole = {mark: whole[mark] for mark in marks}
         (way, values), *others = whole.items()
-        doubtful = _slips(cells, values, way)
+        doubtful = _slips(cells, values, way) if way in MARKS else []
         for _, other in others:
             doubtful += np.flatnonzero((other != values) & ~np.isnan(values)).tolist()
         if doubtful:
@@ -101,7 +106,7 @@ class ColumnReader:
             raise self._refusal(cells, doubtful[0], label, _TWO_NUMBERS.format(*meanings))
         return values
 
-    def _refusal(self, cells: list[str], row: int, label: str, cause: str) -> InputError:
+    def _refusal(self, cells: Texts, row: int, label: str, cause: str) -> InputError:
         if DATE.fullmatch(cells[row]) and number(cells[row - 1], ".") is None:
             cause = _NO_DATE
         if re.fullmatch(r"\d+:\d\d([.,]\d+)?", cells[row]):
@@ -111,10 +116,10 @@ class ColumnReader:
 
 def _sample(column: Cells) -> Counter[str]:
     """Cells from all along a column, without missing values. One number stands for all floats."""
-    if column.dtype == float:
+    if not isinstance(column, Texts):
         return Counter([] if np.isnan(column).all() else ["1"])
-    filled = list(filterfalse(is_missing, column.tolist()))
-    return Counter(filled[:: 1 + len(filled) // _SAMPLE_SIZE])
+    filled = np.flatnonzero(~column.missing)
+    return Counter(column.take(filled[:: 1 + len(filled) // _SAMPLE_SIZE]))
 
 
 def _shown_mark(sample: Counter[str]) -> str | None:
@@ -123,20 +128,27 @@ def _shown_mark(sample: Counter[str]) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
-def _read_until_stray(cells: list[str], read: Callable[[str], float | None]) -> Floats:
-    values = []
-    for cell in cells:
-        value = read(cell)
-        if value is None and not is_missing(cell):
-            break
-        values.append(value)
-    return np.array(values, float)
+def _read_until_stray(cells: Texts, way: str) -> Floats:
+    read, values = _WAYS[way], np.empty(len(cells))
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        end = min(start + _CELLS_AT_ONCE, len(cells))
+        values[start:end] = cells.plain_numbers(way, range(start, end)) if way in MARKS else np.nan
+        rows = start + np.flatnonzero(np.isnan(values[start:end]) & ~cells.missing[start:end])
+        found = list(takewhile(partial(is_not, None), map(read, cells.take(rows))))
+        values[rows[: len(found)]] = found
+        if len(found) < len(rows):
+            return values[: rows[len(found)]]
+    return values
 
 
-def _slips(cells: list[str], values: Floats, mark: str) -> list[int]:
+def _slips(cells: Texts, values: Floats, mark: str) -> list[int]:
     """Among small fractions, 1,234 is more likely a slip of the decimal mark than a thousand."""
-    if mark not in "".join(cells):
+    (other,) = set(MARKS) - {mark}
+    if not (has_other := cells.containing(other)).any():
         return []
-    rows = [n for n, cell in enumerate(cells) if mark not in cell and _TWO_READINGS.fullmatch(cell)]
+    if not (has_mark := cells.containing(mark)).any():
+        return []
+    unlike = np.flatnonzero(has_other & ~has_mark)
+    rows = list(compress(unlike.tolist(), map(_TWO_READINGS.fullmatch, cells.take(unlike))))
     largest = np.nanmax(np.abs(np.delete(values, rows)), initial=0)
     return rows if np.all(np.abs(values[rows]) / 30 > largest) else []

@@ -4,6 +4,7 @@ import csv
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from statistics import median_low
 from typing import NamedTuple
@@ -11,12 +12,21 @@ from typing import NamedTuple
 from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import is_number, is_word
 from sweep.data.datafile.header import SAMPLE_SIZE, sure_rows
-from sweep.data.datafile.sheet import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Record, check_size
+from sweep.data.datafile.sheet import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Record,
+    Records,
+    Stretch,
+    check_size,
+)
 from sweep.errors import InputError
 from sweep.text.decoding import decode
 
 _MAX_LINES = 5_000_000  # Room for an empty line after each row.
 _SAMPLE_CHARACTERS = 1_000_000
+_STRETCH = 10_000  # Lines. Fewer are read in the time that it takes to import Arrow.
 _ROW = re.compile(r"(?!#)\D*\d")  # No comment, and with a digit.
 _ALIGNED = {  # By what ends a cell.
     "any space": re.compile(r'"([^"]*)"(?!\S)|(\S+)'),
@@ -26,10 +36,8 @@ _DECLARATION = re.compile(r'"?sep=([^"])"?[\s;,]*', re.IGNORECASE)
 _PLOT_COMMAND = re.compile(r"@(\s|TYPE )")  # In the .xvg files of Grace and GROMACS.
 
 
-def records(
-    content: bytes, name: str, header: int | None, separator: str | None
-) -> tuple[Iterator[Record], str]:
-    """The file's records, and the decimal mark that usually goes with its separator."""
+def records(content: bytes, name: str, header: int | None, separator: str | None) -> Records:
+    """The file's records. Without a `separator`, its first lines tell which it has."""
     lines = _lines(content, name)
     if declaration := _DECLARATION.fullmatch(lines[0]):
         lines[0] = ""
@@ -42,22 +50,47 @@ def records(
     elif separator == " ":
         separator = max(_ALIGNED, key=lambda gap: _fit(first, gap))
     _check_size_ahead(lines, first, separator, name)
-    return _split(lines, separator, name), "," if separator == ";" else "."
+    is_for_arrow = len(lines) > _STRETCH and separator not in _ALIGNED
+    in_bulk = partial(_in_bulk, lines, separator, name) if is_for_arrow else None
+    return Records(_split(lines, separator, name), "," if separator == ";" else ".", in_bulk)
+
+
+def _in_bulk(
+    lines: Sequence[str], separator: str, name: str, line: int, width: int
+) -> Iterator[Record | Stretch]:
+    """From `line` on. A stretch that Arrow declines comes as records, the last of them whole."""
+    from sweep.data.datafile import bulk  # PyArrow is slow to import.
+
+    while line <= len(lines):
+        end = line + _STRETCH
+        if stretch := bulk.stretch(lines[line - 1 : end - 1], line, separator, width):
+            yield stretch
+            line = end
+            continue
+        for record in _split(lines, separator, name, line):
+            if record.line >= end:
+                line = record.line
+                break
+            yield record
+        else:
+            return
 
 
 def _lines(content: bytes, name: str) -> list[str]:
     # Counted on the bytes, since each line will take some fifty of them as a string.
-    line_ends = max(content.count(b"\n"), content.count(b"\r"))
+    line_ends = max(content.count(end) if end in content else 0 for end in (b"\n", b"\r"))
     if line_ends > _MAX_LINES:
         raise InputError(
             f"{name} has {line_ends:,} lines, and the limit is {MAX_ROWS:,} rows in "
             f"{_MAX_LINES:,} lines. Take a sample of the rows, and remove empty lines."
         )
     text = decode(content, name).rstrip("\x1a")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
     if max(map(len, lines)) > 100 * MAX_COLUMNS:
         raise InputError(f"{name} has too long a line: the limit is {MAX_COLUMNS:,} columns.")
-    return ["" if _PLOT_COMMAND.match(line) else line for line in lines]
+    return ["" if _PLOT_COMMAND.match(line) else line for line in lines] if "@" in text else lines
 
 
 def _sample(lines: Sequence[str]) -> Sequence[str]:
@@ -72,11 +105,12 @@ def _check_size_ahead(
     rows = sure_rows([record for line in first for record in _split([line], separator, name)])
     width = len(rows[0].cells) if rows else 0
     check_size(name, columns=width)
-    if len(lines) <= MAX_ROWS and len(lines) * width <= MAX_CELLS:
+    most = len(lines) - SAMPLE_SIZE  # That many may be titles and footnotes.
+    if most <= MAX_ROWS and most * width <= MAX_CELLS:
         return
     gaps = 0 if separator in _ALIGNED else width - 1
     full = sum(line.count(separator) >= gaps and bool(_ROW.match(line)) for line in lines)
-    check_size(name, full - SAMPLE_SIZE, width)  # That many may be titles and footnotes.
+    check_size(name, full - SAMPLE_SIZE, width)
 
 
 class _Fit(NamedTuple):
@@ -118,25 +152,27 @@ def _fit(lines: Sequence[str], separator: str) -> _Fit:
     return _Fit(has_header + (usual_words == 0), len(rows), has_header, -usual_words)
 
 
-def _split(lines: Sequence[str], separator: str, name: str) -> Iterator[Record]:
+def _split(lines: Sequence[str], separator: str, name: str, first: int = 1) -> Iterator[Record]:
+    """The records from the line `first` on."""
+    texts = map(lines.__getitem__, range(first - 1, len(lines)))
     if separator in _ALIGNED:
-        for line, text in enumerate(lines, 1):
+        for line, text in enumerate(texts, first):
             cells = [quoted or bare for quoted, bare in _ALIGNED[separator].findall(text)]
             if cells[1:] and cells[0] == "#":
                 cells[:2] = [f"# {cells[1]}"]
             if any(cells):
                 yield Record(line, cells, text)
         return
-    reader = csv.reader((text + "\n" for text in lines), delimiter=separator, skipinitialspace=True)
-    line = 1
+    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
+    line = first
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, separator):
+            if first + reader.line_num > line + 1 and _swallows_rows(cells, separator):
                 raise csv.Error
             cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield Record(line, cells, lines[line - 1])
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error:
         raise InputError(
             f"{name}, line {line}: a cell runs on and on, as it does after a quotation mark that "

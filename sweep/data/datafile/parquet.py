@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sweep.data.datafile.sheet import Cells, Sheet, check_size
+from sweep.data.datafile.texts import Texts
 from sweep.errors import InputError
 
 _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
@@ -36,10 +37,9 @@ def read_sheet(content: bytes, name: str) -> Sheet:
 
         def texts(position: int) -> list[str]:
             """A float would not hold all digits of a long id."""
-            column = cells[position]
-            if column.dtype == float:
-                column = kept.column(position).cast(pa.string()).fill_null("").to_numpy()
-            return list(column.tolist())
+            if isinstance(column := cells[position], Texts):
+                return column.tolist()
+            return list(kept.column(position).cast(pa.string()).fill_null("").to_numpy().tolist())
 
         return Sheet(name, kept.column_names, cells, rows, texts=texts)
     except InputError:
@@ -80,4 +80,4 @@ def _cells(column: Any) -> Cells:
         cells = [cell.strip() for cell in column.cast(pa.large_string()).fill_null("").to_pylist()]
     else:
         cells = [f"<{kind}>" if valid else "" for valid in column.is_valid().to_pylist()]
-    return np.array(cells, np.dtypes.StringDType)
+    return Texts(cells)

@@ -1,20 +1,19 @@
 """A file's cells as they are written, and how many of them there may be."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
-
 import engine
 from sweep.data.datafile.advice import Refusal
 from sweep.data.datafile.cells import folded, is_value
+from sweep.data.datafile.texts import Texts
 from sweep.errors import InputError
 
-Cells = NDArray[Any]  # Floats, or text.
+Cells = engine.Floats | Texts
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
@@ -49,6 +48,22 @@ class Record(NamedTuple):
         if not self.cells[0].startswith("#") or _ERROR.fullmatch(self.cells[0]):
             return False
         return self.cells[0][1:2] in (" ", "#") or not any(map(is_value, self.cells))
+
+
+class Stretch(NamedTuple):
+    """Rows of a text file that were read at once."""
+
+    lines: Sequence[int]
+    columns: Sequence[Any]  # Arrow's arrays of text.
+
+
+class Records(NamedTuple):
+    """All that a text table or a workbook holds."""
+
+    each: Iterator[Record]
+    usual_mark: str = "."  # The decimal mark that goes with the separator.
+    # For a long text: the same from a record's line on, with rows of a given width in stretches.
+    in_bulk: Callable[[int, int], Iterator[Record | Stretch]] | None = None
 
 
 @dataclass(frozen=True)
@@ -98,10 +113,8 @@ class Sheet:
         """A column's cells as its owner would write them, such as the names of groups."""
         if self.texts:
             return self.texts(position)
-        return [
-            repr(float(cell)) if _UNMARKED.fullmatch(cell) else cell
-            for cell in self.columns[position].tolist()
-        ]
+        cells: list[str] = self.columns[position].tolist()
+        return [repr(float(cell)) if _UNMARKED.fullmatch(cell) else cell for cell in cells]
 
     def place(self, row: int) -> str:
         """The beginning of a message about a row."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.data.datafile.sheet import Sheet
+from sweep.data.datafile.texts import Texts
 from sweep.errors import InputError
 
 _TOTAL = re.compile(
@@ -31,12 +32,13 @@ _TOWERING = 3
 _SHARP = 0.05
 
 
-def check_labels(sheet: Sheet) -> None:
+def check_labels(sheet: Sheet, columns: Sequence[Texts]) -> None:
     """Refuse a closing row that calls itself a total or a mean."""
-    for column in sheet.columns:
-        closing = list(takewhile(_SUMMARY.fullmatch, column[:-10:-1]))
+    last = np.arange(sheet.size)[:-10:-1]
+    for column in columns:
+        closing = list(takewhile(_SUMMARY.fullmatch, column.take(last)))
         for row, label in enumerate(reversed(closing), sheet.size - len(closing)):
-            if _TOTAL.fullmatch(label) and (column == label).sum() == 1:
+            if _TOTAL.fullmatch(label) and column.count(label) == 1:
                 raise InputError(
                     f"{sheet.place(row)}: the row {label!r} seems to sum up the others. Remove it "
                     "and any below it, or give it another label if it is a measurement."
