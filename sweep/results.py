@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from sweep.analysis import sentences, summary
 from sweep.analysis.findings import Findings
 from sweep.analysis.pairs import Wanted, compare_pair
+from sweep.report import listing
+from sweep.report.basis import basis_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,10 +98,13 @@ class Results(Findings):
         return {chart.name: drawable(chart.draw()) for chart in Contents(self).figures()}
 
     def report(self) -> Path:
-        """Write `report/`, and return the path of its page."""
-        from sweep.report.files import write_report
+        """Write `report/`, unless it is up to date, and return the path of its page."""
+        findings, folder = self.at_each_budget[-1], self.root / "report"
+        listing.make_folders(folder)
+        if not listing.is_current(folder, basis := basis_of(findings)):
+            from sweep.report.files import report_files
 
-        write_report(self.at_each_budget[-1], self.root / "report")
+            listing.replace_report(folder, report_files(findings), basis)
         return self.folder / "report" / "index.html"
 
     def export_ioh(self, folder: str | os.PathLike[str]) -> list[str]:

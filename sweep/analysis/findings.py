@@ -2,6 +2,8 @@
 
 import copy
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
@@ -85,6 +87,15 @@ class Findings:
                 self._root = place
                 return True
         return False
+
+    def stored_bytes(self) -> Iterator[bytes]:
+        """All in the folder that its findings rest on: the manifest, the rows and the tables."""
+        yield self.manifest.as_bytes()
+        yield bytes(len(self.manifest.row_upgrades))
+        yield from self._snapshot.moved_to(self.root).stored_bytes()
+        for data in self.manifest.data.values():
+            with suppress(OSError):  # Whatever needs the file says what is wrong with it.
+                yield (self.root / data["split"]).read_bytes()
 
     @property
     def objective(self) -> Objective:

@@ -148,9 +148,12 @@ class Manifest:
         return manifest
 
     def write(self, folder: Path) -> None:
+        write_atomically(folder / MANIFEST, self.as_bytes())
+
+    def as_bytes(self) -> bytes:
         content = {"format": "symsweep", "format_version": FORMAT_VERSION, **vars(self)}
         del content["row_upgrades"], content["chosen_budget"]
-        write_atomically(folder / MANIFEST, json.dumps(content, indent=2).encode() + b"\n")
+        return json.dumps(content, indent=2).encode() + b"\n"
 
     def add_versions(self, earlier: "Manifest") -> None:
         """Keep naming the versions that made rows which this sweep has from an earlier one."""

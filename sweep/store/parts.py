@@ -188,6 +188,12 @@ class Snapshot:
             return None
         return status.st_size, status.st_mtime_ns
 
+    def stored_bytes(self) -> Iterator[bytes]:
+        """Each part, and then the pending rows."""
+        yield from map(Path.read_bytes, self.parts)
+        for batch in self.pending.to_batches():
+            yield batch.serialize().to_pybytes()
+
     def moved_to(self, folder: Path) -> "Snapshot":
         return dataclasses.replace(self, parts=[folder / "runs" / path.name for path in self.parts])
 
