@@ -1,8 +1,10 @@
 """What a sweep has found, as typed records."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from sweep.analysis.scores import Scores, side_by_side
 from sweep.methods.adapting import Budget
@@ -308,6 +310,13 @@ class Failure:
     run_id: str  # One of them.
 
 
+class Pairs(NamedTuple):
+    """The pairs of entries. They grow with the square, so they are judged only on demand."""
+
+    repetitions: set[int]  # The runs per problem that their verdicts rest on.
+    judge: Callable[[], list[Comparison]]
+
+
 @dataclass(frozen=True)
 class Answer:
     objectives: list[Objective]
@@ -325,10 +334,18 @@ class Answer:
     failed_runs: int
     failures: list[Failure]  # The most frequent.
     entries: dict[str, EntryAnswer]
-    comparisons: list[Comparison]
-    ranking: Ranking | None  # Once two or more entries are all confirmed.
+    pairs: Pairs
+    rank: Callable[[], Ranking] | None  # Once two or more entries are all confirmed.
     standings: dict[str, Standing]  # By entry, once all are confirmed.
     cpus: dict[str, int]  # How many timed runs each kind of processor made.
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return self.pairs.judge()
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        return self.rank() if self.rank else None
 
     @property
     def objective(self) -> Objective:
@@ -342,8 +359,8 @@ class Answer:
     @property
     def repetitions(self) -> list[int]:
         """The runs per problem that its verdicts rest on, each number once."""
-        judged: list[EntryAnswer | Comparison] = [*self.entries.values(), *self.comparisons]
-        return sorted({count for each in judged if (count := each.judgement.repetitions)})
+        own = {count for each in self.entries.values() if (count := each.judgement.repetitions)}
+        return sorted(own | self.pairs.repetitions)
 
     @property
     def contenders(self) -> dict[str, Side]:

@@ -2,13 +2,15 @@
 
 import itertools
 from collections import defaultdict
+from functools import partial
 
 from sweep.analysis import verdicts
-from sweep.analysis.answer import Comparison, EntryAnswer, Judgement, Side, scores_of
+from sweep.analysis.answer import Comparison, EntryAnswer, Judgement, Pairs, Side, scores_of
 from sweep.analysis.conditions import differing
 from sweep.analysis.database import Database
 from sweep.analysis.scores import ScoreReader, Scores, scores_sql
 from sweep.spec.columns import grouped
+from sweep.spec.objectives import Objective
 from sweep.store.manifest import Manifest
 
 _CONTENDING = f"""
@@ -17,26 +19,37 @@ FROM confirmation WHERE list_contains($ids, config_id) GROUP BY ALL ORDER BY pro
 """
 
 
-def find_comparisons(
-    database: Database, manifest: Manifest, entries: dict[str, EntryAnswer]
-) -> list[Comparison]:
+def find_pairs(database: Database, manifest: Manifest, entries: dict[str, EntryAnswer]) -> Pairs:
     """All are unconfirmed until all have their runs, since Holm's correction needs them all."""
     pairs = list(itertools.combinations(sorted(entries), 2))
     contenders = {name: entry.contender for name, entry in entries.items() if entry.contender}
     looks = _looks_of(pairs, manifest)
     scores = scores_at_each_look(database, manifest, contenders) if pairs else {}
     if looks is None or any(looks[p] not in scores[name] for p in pairs for name in p):
-        return [Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs]
+        return Pairs(set(), partial(_unconfirmed, entries, pairs))
+    judge = partial(_judged, entries, contenders, scores, looks, manifest.objective)
+    return Pairs({looks[pair] for pair in pairs}, judge)
 
+
+def _unconfirmed(entries: dict[str, EntryAnswer], pairs: list[tuple[str, str]]) -> list[Comparison]:
+    return [Comparison(entries[a], entries[b], Judgement("unconfirmed"), []) for a, b in pairs]
+
+
+def _judged(
+    entries: dict[str, EntryAnswer],
+    contenders: dict[str, Side],
+    scores: dict[str, dict[int, Scores]],
+    looks: dict[tuple[str, ...], int],
+    objective: Objective,
+) -> list[Comparison]:
     def against(own: str, other: str) -> Scores:
         return scores[own][looks[min(own, other), max(own, other)]]
 
-    confirmed = scores_of(contenders)
     return [
         Comparison(
             entries[a], entries[b], found, differing([contenders[a].task, contenders[b].task])
         )
-        for a, b, found in verdicts.judge_entries(confirmed, manifest.objective, against)
+        for a, b, found in verdicts.judge_entries(scores_of(contenders), objective, against)
     ]
 
 

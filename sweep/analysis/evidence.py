@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from sweep.analysis import verdicts
 from sweep.analysis.answer import (
@@ -16,7 +17,7 @@ from sweep.analysis.answer import (
     Side,
     scores_of,
 )
-from sweep.analysis.comparisons import find_comparisons
+from sweep.analysis.comparisons import find_pairs
 from sweep.analysis.conditions import Conditions
 from sweep.analysis.database import Database
 from sweep.analysis.explanation.ablation import find_ablation
@@ -75,8 +76,8 @@ def find_answer(
         failed_runs=sum(failure.runs for failure in failures),
         failures=failures[:_MOST_FAILURES],
         entries=entries,
-        comparisons=find_comparisons(database, manifest, entries),
-        ranking=evidence.ranking(contenders) if all_confirmed and len(entries) > 1 else None,
+        pairs=find_pairs(database, manifest, entries),
+        rank=evidence.ranker(contenders) if all_confirmed and len(entries) > 1 else None,
         standings=find_standings(database, contenders) if all_confirmed else {},
         cpus=evidence.conditions.cpus,
     )
@@ -169,11 +170,11 @@ class _Evidence:
             attempts=described["attempt"],
         )
 
-    def ranking(self, contenders: dict[str, Side]) -> Ranking:
+    def ranker(self, contenders: dict[str, Side]) -> Callable[[], Ranking]:
         scores = {name: each.runs for name, each in scores_of(contenders).items()}
         origins = {problem: self._manifest.origins[problem] for problem in self._problems}
         seen = [problem for problem in origins if self._manifest.has_tuned_on(problem)]
-        return rank_entries(scores, origins, seen, self._objective)
+        return partial(rank_entries, scores, origins, seen, self._objective)
 
     def planned_runs(self, runs: int) -> int | None:
         """The most rows that the folder will hold when this attempt ends."""

@@ -12,7 +12,7 @@ import dataclasses
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -267,10 +267,16 @@ class Snapshot:
 
 
 class Writer:
-    """Adds rows to a folder. There is only ever one."""
+    """Adds rows to a folder. There is only ever one.
 
-    def __init__(self, folder: Path, settings: dict[str, str]) -> None:
+    `save_first` writes whatever must be on disk before the rows that have been added.
+    """
+
+    def __init__(
+        self, folder: Path, settings: dict[str, str], save_first: Callable[[], None] = lambda: None
+    ) -> None:
         self._folder = folder
+        self._save_first = save_first
         self._schema = schema_for(settings)
         self._of_few_values = [field.name for field in self._schema if _has_few_values(field)]
         self._rows: list[BlockRows] = []
@@ -317,6 +323,7 @@ class Writer:
         self._flushed = time.monotonic()
         if self._rows:
             check_still_held(self._folder)
+            self._save_first()
             table = to_table(self._rows, self._schema)
             name = f"{self._number:06}-{len(self._tables):06}.parquet"
             self._write(self._folder / "pending" / name, table, **_PLAIN)
@@ -327,6 +334,7 @@ class Writer:
     def seal(self) -> None:
         """Move all rows into a part."""
         check_still_held(self._folder)
+        self._save_first()
         self._sealed = time.monotonic()
         tables = [*self._tables, *([to_table(self._rows, self._schema)] if self._rows else [])]
         if tables:

@@ -32,6 +32,9 @@ from sweep.workers.executor import Executor, Workers
 from sweep.workers.spans import Ended, GivenJobs
 
 _NEXT_PHASE = {"search": "race", "race": "confirm", "confirm": "ablation"}
+# The manifest grows with the entries, so it cannot be written for every phase of each of them.
+# With each so many entries, one more phase has to end before the decisions and a part are saved.
+_ENTRIES_PER_PHASE_SAVED = 8
 
 
 @contextmanager
@@ -101,14 +104,15 @@ class Driver:
         self._folder = folder
         self._manifest = manifest
         self._progress = progress
-        self._writer = Writer(folder, manifest.settings)
+        self._has_news = False  # For the manifest.
+        self._ended_phases = 0
+        self._writer = Writer(folder, manifest.settings, self._save_news)
         rows = Snapshot.of(folder, manifest.settings)
         self._rows_before = rows.count()
         self._stored = StoredRuns(rows, manifest, sweep)
         self._dispatcher = Dispatcher(sweep, manifest)
         self.journal = Journal(folder, sweep)
         self._untold: list[Block] = []  # Ended trials, until their runs are on disk.
-        self._has_news = False  # For the manifest.
         self._awaited: dict[Waiting, Block] = {}
         self._statuses: dict[str, EntryStatus] = {}
         self._fail_fast: dict[str, FailFast] = {}
@@ -174,7 +178,9 @@ class Driver:
         if watch := self._fail_fast.pop(entry, None):
             watch.give_up()
         self._statuses[entry].phase = _NEXT_PHASE.get(phase, "done")
-        self._writer.seal()
+        self._ended_phases += 1
+        if self._ended_phases % (1 + len(self._statuses) // _ENTRIES_PER_PHASE_SAVED) == 0:
+            self._writer.seal()
 
     @property
     def _has_work(self) -> bool:
@@ -217,6 +223,9 @@ class Driver:
                 self._statuses[name].note_end(most_to_compare(self._sweep, self._tracks[name]))
         if self._comparison and not self._plans and self._has_ended(self._comparison):
             self._comparison = None
+
+    def _save_news(self) -> None:
+        """No row may be read without the decisions that led to it."""
         if self._has_news:
             self._manifest.write(self._folder)
             self._has_news = False
