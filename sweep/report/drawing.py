@@ -16,7 +16,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from rich.cells import cell_len
 
-from sweep.report import fonts
+from sweep.report import fonts, small_font
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import printable, shortened
 
@@ -231,7 +231,8 @@ def as_files(figure: Figure) -> dict[str, bytes]:
     if missing:
         fonts.spell_out(figure, missing)
         _lay_out(figure)
-    return files | {"pdf": _saved(figure, "pdf", {"CreationDate": None})}
+    with small_font.where_it_serves(figure, files["svg"].decode()):  # The SVG has all its text.
+        return files | {"pdf": _saved(figure, "pdf", {"CreationDate": None})}
 
 
 def _lay_out(figure: Figure) -> None:

@@ -21,7 +21,7 @@ def drawable(figure: Figure) -> Figure:
 def add_fonts(figure: Figure) -> set[str]:
     """Give each text the installed fonts that it needs. Returns the characters that none has."""
     missing = set()
-    for text in _texts(figure):
+    for text in texts_of(figure):
         own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
         lacking = {each for each in text.get_text() if not (each.isascii() or _has(own, each))}
         families = {character: _family_with(character) for character in sorted(lacking)}
@@ -39,11 +39,11 @@ def spell_out(figure: Figure, characters: Collection[str]) -> None:
             labels = [label.get_text() for label in axis.get_ticklabels()]
             if set("".join(labels)) & set(characters):
                 axis.set_ticklabels([label.translate(table) for label in labels])
-    for text in _texts(figure):
+    for text in texts_of(figure):
         text.set_text(text.get_text().translate(table))
 
 
-def _texts(figure: Figure) -> list[Text]:
+def texts_of(figure: Figure) -> list[Text]:
     """Those that can hold a user's words. Asking for all would make every tick, which is slow."""
     texts = [*figure.texts, *(text for legend in figure.legends for text in legend.get_texts())]
     for axes in figure.axes:
