@@ -10,14 +10,13 @@ from benchmarks.printing import Headline, Measured, markdown
 
 def _row(label: str, document: dict[str, Any], workers: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        began = time.monotonic()
         sweep.run(document, folder, workers=workers, report=False, quiet=True)
         start = time.monotonic()
         results = sweep.load(folder)
         page = results.report()
         seconds = time.monotonic() - start
         size = sum(path.stat().st_size for path in page.parent.rglob("*") if path.is_file())
-        figures = start - began, seconds, size / 1e6
+        figures = seconds, size / 1e6
         return [label, f"{results.answer['runs']:,}", *(f"{each:.1f}" for each in figures)]
 
 
@@ -27,19 +26,23 @@ def _repeated(repetitions: int) -> list[str]:
     return _row(f"2 configurations × {repetitions:,} runs", document, workers=2)
 
 
-def _entries(entries: int) -> list[str]:
+def with_entries(entries: int) -> dict[str, Any]:
     document = {"budget": 20, "problems": ["nguyen-1"], "repetitions": 1, "confirm": 2}
     document["algorithms"] = {
         f"entry-{number}": {"use": "random", "max_length": 10 + number} for number in range(entries)
     }
-    return _row(f"{entries} entries, {entries * (entries - 1) // 2:,} pairs", document, workers=0)
+    return document
+
+
+def _entries(entries: int) -> list[str]:
+    label = f"{entries} entries, {entries * (entries - 1) // 2:,} pairs"
+    return _row(label, with_entries(entries), workers=0)
 
 
 def report_table() -> Measured:
     _entries(3)  # Imports stay out.
     rows = [_repeated(1500), _repeated(15_000), _entries(40), _entries(160)]
-    _, _, sweeps, reports, sizes = zip(*rows, strict=True)
-    whole = [float(sweeps[row]) + float(reports[row]) for row in (2, 3)]
+    _, _, reports, sizes = zip(*rows, strict=True)
     headlines = [
         Headline(
             "report of 2 configurations × 1,500 / × 15,000 runs",
@@ -47,10 +50,10 @@ def report_table() -> Measured:
             "grows no faster than the rows; 10 s",
         ),
         Headline(
-            "sweep and report of 40 / 160 entries",
-            f"{whole[0]:.1f} / {whole[1]:.1f} s, for {sizes[2]} / {sizes[3]} MB",
+            "report of 40 / 160 entries",
+            f"{reports[2]} / {reports[3]} s, for {sizes[2]} / {sizes[3]} MB",
             "grows no faster than the output",
         ),
     ]
-    header = ["sweep", "runs", "sweep, s", "report, s", "its files, MB"]
+    header = ["sweep", "runs", "report, s", "its files, MB"]
     return Measured(markdown(header, rows), headlines)

@@ -15,6 +15,7 @@ TABLES = {
     "parts": "benchmarks.parts:parts_table",
     "large": "benchmarks.large_data:large_data_table",
     "waiting": "benchmarks.waiting:waiting_table",
+    "chores": "benchmarks.chores:chores_table",
     "overhead": "benchmarks.overhead:overhead_table",
     "reports": "benchmarks.reports:report_table",
     "scale": "benchmarks.scale:scale_table",
