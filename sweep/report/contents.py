@@ -22,6 +22,7 @@ from sweep.report.effects import effect_charts
 from sweep.report.fits import offered_fits
 from sweep.report.items import Chart, Table
 from sweep.report.maps import map_charts
+from sweep.report.offered_charts import offered_chart
 from sweep.report.problem_charts import problem_charts
 from sweep.report.rank_charts import rank_charts
 from sweep.report.recorded_charts import recorded_charts
@@ -78,7 +79,9 @@ class Contents:
         self.problem_plots = self._added(problem_charts(findings, series, plots))
         self.problems = self._listed(problem_tables.detail_table(findings, series))
         self.fits = {fit.problem: fit for fit in offered_fits(findings)}
-        self.fit_plots = {problem: self._add(fit.chart()) for problem, fit in self.fits.items()}
+        self.fit_plots = {
+            problem: self._add(offered_chart(fit)) for problem, fit in self.fits.items()
+        }
         self.audit = {title: self._listed(each) for title, each in audit_tables(findings).items()}
 
     def figures(self) -> Iterable[Chart]:

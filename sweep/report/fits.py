@@ -2,23 +2,17 @@
 
 import json
 from collections.abc import Collection
-from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 import engine
 from sweep.analysis.findings import Findings
 from sweep.data.dataset import Dataset
 from sweep.data.synthetic import Synthetic
 from sweep.formula import r2_text
-from sweep.report import drawing
-from sweep.report.items import Chart
 from sweep.report.series import unconfirmed
 from sweep.text.phrases import settings_text
-
-_MOST_POINTS = 300
 
 
 class Fit:
@@ -63,71 +57,12 @@ class Fit:
         """The held-out rows on which a constant does better than the formula, if there are any."""
         for part in reversed(self.parts[1:]):
             x, y = self.formula.parts[part]
-            if not np.mean((self._predict(x) - y) ** 2) <= y.var():
+            if not np.mean((self.predict(x) - y) ** 2) <= y.var():
                 return part
         return None
 
-    @property
-    def _is_one_curve(self) -> bool:
-        return len(self.formula.inputs) == 1 and self.linear_r2 is None
-
-    def chart(self) -> Chart:
-        what = "beside the target" if self._is_one_curve else f"against the {self.held_out} rows"
-        caption = f"{self.problem}: the offered formula {what}.{self.warning}"
-        return Chart(f"fit-{self.problem}", caption, partial(drawing.one_panel, 2.3, self._draw))
-
-    def _draw(self, axes: Axes) -> drawing.Legend:
-        axes.locator_params(nbins=5)
-        return self._draw_curve(axes) if self._is_one_curve else self._draw_agreement(axes)
-
-    def _draw_curve(self, axes: Axes) -> drawing.Legend:
-        (train_x, train_y), (x, y) = (self.formula.parts[part] for part in ("training", "test"))
-        order = np.argsort(x[:, 0])
-        x, y = x[order], y[order]
-        name = drawing.plain(self.formula.inputs[0], 30)
-        shown = slice(_MOST_POINTS)  # Random rows, or a grid of fewer.
-        axes.set(xlabel=name, ylabel=self.formula.target, ylim=_range(np.concatenate([y, train_y])))
-        return {
-            "target": axes.plot(x, y, color="0.75", linewidth=3, zorder=1)[0],
-            "formula": axes.plot(x, self._predict(x), color=drawing.COLOURS[0], linewidth=1)[0],
-            "training": axes.scatter(
-                train_x[shown], train_y[shown], 6, drawing.COLOURS[1], zorder=1.5
-            ),
-        }
-
-    def _draw_agreement(self, axes: Axes) -> drawing.Legend:
-        x, observed = self.formula.parts[self.held_out]
-        predicted = self._predict(x)
-        low, high = limits = _range(observed)
-        beyond = ~((predicted >= low) & (predicted <= high))
-        name = drawing.plain(self.formula.target, 30)
-        axes.set(xlabel=f"observed {name}", ylabel="predicted", xlim=limits, ylim=limits)
-        axes.plot(limits, limits, color="0.6", linewidth=1, zorder=0)
-        shown = np.random.default_rng(0).permutation(len(observed))[:_MOST_POINTS]
-        some = f"{len(shown):,} of " if len(shown) < len(observed) else ""
-        dots = axes.scatter(
-            observed[shown], predicted[shown], 9, drawing.COLOURS[0], alpha=0.6, lw=0
-        )
-        handles = {f"{some}{len(observed):,} {self.held_out} rows": dots}
-        if beyond.any():  # Wild predictions are the ones that matter, so they stay in sight.
-            edge = np.where(predicted[beyond] < low, low, high)[:_MOST_POINTS]
-            handles[f"{beyond.sum():,} off the scale"] = axes.scatter(
-                observed[beyond][:_MOST_POINTS],
-                edge,
-                12,
-                drawing.COLOURS[1],
-                marker="x",
-                clip_on=False,
-            )
-        return handles
-
-    def _predict(self, x: engine.Floats) -> engine.Floats:
+    def predict(self, x: engine.Floats) -> engine.Floats:
         return np.clip(self.formula.predict(x), -1e150, 1e150)
-
-
-def _range(values: engine.Floats) -> tuple[float, float]:
-    margin = 0.12 * np.ptp(values)
-    return values.min() - margin, values.max() + margin
 
 
 def _linear_nmse(data: engine.Problem) -> float:

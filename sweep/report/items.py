@@ -4,12 +4,13 @@ import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sweep.report import cells
 from sweep.text.export import write_csv
+
+if TYPE_CHECKING:  # A table is printed without it.
+    from matplotlib.figure import Figure
 
 Row = Sequence[Any]
 
@@ -25,7 +26,7 @@ _CSV_ENDINGS: dict[type | None, list[str]] = {
 class Chart:
     name: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], "Figure"]
 
 
 class Column(NamedTuple):
