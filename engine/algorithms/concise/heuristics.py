@@ -278,9 +278,7 @@ class Snapping:
     VAGUEST_FRACTION = 0.015  # for a third or a quarter as an exponent, which lie close together,
     VAGUEST_WHOLE = 0.02  # for a whole number or ½,
     VAGUEST_OTHER = 0.003  # and for the many others, as a share.
-    MOST_LOSS = (
-        0.002  # Of R². In very noisy rows, a snap that loses more is likelier luck than law.
-    )
+    MOST_LOSS = 0.002  # Of R². In very noisy rows, a snap that loses more is likelier luck than law.
     LUCK = 0.4  # A snap earns at most ln(this over the standard error).
 
     SCATTERS = 30  # Conventions take a constant to be off by so many times √(error / rows),
