@@ -1,6 +1,5 @@
 """The user's frame, table, dictionary or array as the matrix that a formula is evaluated on."""
 
-import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,9 +7,9 @@ import numpy as np
 
 import engine
 from sweep.errors import InputError
+from sweep.text.dates import days_of
 from sweep.text.durations import seconds
 
-_ORIGIN = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _WORDS = {"true": 1.0, "false": 0.0, "": np.nan, "none": np.nan, "<na>": np.nan, "nat": np.nan}
 
 
@@ -66,10 +65,8 @@ def _number(value: Any, name: str) -> float:
     except ValueError:
         pass
     try:
-        moment = datetime.datetime.fromisoformat(text)
+        return days_of(text)
     except ValueError:
         raise InputError(
             f"column {name!r} holds {text!r}, which is no number, boolean or ISO date."
         ) from None
-    moment = moment.replace(tzinfo=moment.tzinfo or datetime.UTC)
-    return (moment - _ORIGIN) / datetime.timedelta(days=1)

@@ -1,17 +1,17 @@
 """Days since 1970-01-01, as people read them."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sweep.text.phrases import without_small_power
 
-_ORIGIN = datetime(1970, 1, 1)
+ORIGIN = datetime(1970, 1, 1)
 _SECONDS = 86_400
 
 
 def date_text(days: float) -> str:
     """With the time of day, if it has one. A number that is no date stays a number."""
     try:
-        moment = _ORIGIN + timedelta(seconds=round(days * _SECONDS))
+        moment = ORIGIN + timedelta(seconds=round(days * _SECONDS))
     except (OverflowError, ValueError):
         return f"{days:.6g}"
     return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
@@ -22,5 +22,11 @@ def cell_text(value: float, is_date: bool, digits: int = 6) -> str:
 
 
 def days_of(text: str) -> float:
-    """Of a date as `date_text` writes it."""
-    return (datetime.fromisoformat(text) - _ORIGIN) / timedelta(days=1)
+    """Of a date in ISO form, as `date_text` writes it."""
+    return days_until(datetime.fromisoformat(text))
+
+
+def days_until(moment: datetime) -> float:
+    """A moment without a time zone is taken to be in UTC."""
+    elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - ORIGIN.replace(tzinfo=UTC)
+    return elapsed / timedelta(days=1)

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from dateutil import parser
 
+from sweep.text.dates import ORIGIN, days_until
+
 MARKS = (".", ",")
 BOOLEANS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0}
-ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
 
 MISSING = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "?", "\\n", "missing", "none", "null", "(null)"}
@@ -61,7 +62,7 @@ def days(cell: str, day_first: bool) -> float | None:
         # Most dates are in ISO form, which is far quicker to read.
         is_iso = _ISO.fullmatch(cell)
         moment = datetime.fromisoformat(cell) if is_iso else parser.parse(cell, default=ORIGIN)
-        return (moment.replace(tzinfo=moment.tzinfo or UTC) - ORIGIN) / timedelta(days=1)
+        return days_until(moment)
     except ValueError:
         return None
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from engine import Floats
 from sweep.data.datafile.advice import Refusal
-from sweep.data.datafile.cells import ORIGIN
 from sweep.data.datafile.columns import ColumnReader
 from sweep.data.datafile.sheet import Sheet
 from sweep.data.datafile.totals import check_numbers
 from sweep.data.labels import Labels
 from sweep.errors import InputError
+from sweep.text.dates import ORIGIN
 from sweep.text.phrases import count
 
 
