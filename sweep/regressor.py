@@ -238,6 +238,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return task, weighed
 
     def predict(self, X: Any) -> engine.Floats:
+        """The chosen formula's value on each row."""
         x, experiments = self._rows(X)
         if self.form is not None:  # A found formula protects its roots and logarithms. Yours not.
             return self._predictor.values(x, experiments)
