@@ -6,6 +6,7 @@ from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Ra
 from sweep.analysis.rank_sentences import by_rank, rank_doubts, relations
 from sweep.analysis.sentences import judged_by, leading_comparisons, what_was_unequal
 from sweep.analysis.statements import Statement, cautions, verdicts
+from sweep.analysis.verdict_statements import is_disputed
 from sweep.methods.launch import COMMAND
 from sweep.text.phrases import listed
 
@@ -38,7 +39,9 @@ def overviews(answer: Answer) -> list[list[Statement]]:
     """Among many entries, each subject's verdicts without figures, and what could undo them."""
     if len(answer.entries) <= _FEW:
         return []
-    return [_overview(answer, subject) for subject in subjects(answer)]
+    found = [_overview(answer, subject) for subject in subjects(answer)]
+    stand_ins = [text for entry in answer.entries.values() for text in judged_by(entry)]
+    return [*found, cautions(stand_ins)] if found else []
 
 
 def order_statements(answer: Answer) -> list[list[Statement]]:
@@ -84,14 +87,12 @@ def _words(pair: Comparison, subject: EntryAnswer) -> str:
 def _overview(answer: Answer, subject: EntryAnswer) -> list[Statement]:
     pairs = [pair for pair in answer.comparisons if _has(pair, subject)]
     opponents = {_opponent(pair, subject).name: pair for pair in pairs}
-    found = relations({name: _words(pair, subject) for name, pair in opponents.items()}, _NAMED)
-    text = f"{subject.name} {found}."
-    if subject is pairs[0].first:
-        text = f"{subject.name} is first in mean {answer.objective.label}. It {found}."
     against = defaultdict(list)
     for name, pair in opponents.items():
         if (tally := pair.judgement.by_problem) and tally.carried_by:
             against[f"the verdict rests on {tally.carried_by}"].append(name)
+        if is_disputed(pair.judgement):
+            against["some problems go the other way"].append(name)
         if unequal := what_was_unequal(answer, pair):
             unfair = ", so the scores do not tell which method is better" * bool(pair.given_unlike)
             against[f"it differs in {listed(unequal)}{unfair}"].append(name)
@@ -99,8 +100,22 @@ def _overview(answer: Answer, subject: EntryAnswer) -> list[Statement]:
         f"Against {'all' if len(names) == len(pairs) else listed(names)}, {doubt}."
         for doubt, names in against.items()
     ]
-    doubts += [text for entry in answer.entries.values() for text in judged_by(entry)]
-    return verdicts([text]) + cautions(doubts)
+    alike = {
+        name: _words(pair, subject) for name, pair in opponents.items() if not pair.given_unlike
+    }
+    return verdicts([_standing(answer, subject, alike)]) + cautions(doubts)
+
+
+def _standing(answer: Answer, subject: EntryAnswer, words: dict[str, str]) -> str:
+    """From its verdict against each entry that had the same task."""
+    if not words:
+        return f"{subject.name} had another task than all other entries."
+    found = relations(words, _NAMED)
+    if subject is not subjects(answer)[0]:
+        return f"{subject.name} {found}."
+    if "better" not in words.values():
+        return f"No entry is confirmed to lead: {subject.name} {found}."
+    return f"{subject.name} is first in mean {answer.objective.label}. It {found}."
 
 
 def _mean_ranks(ranking: Ranking, asked: list[str]) -> str:

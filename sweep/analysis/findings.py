@@ -91,7 +91,7 @@ class Findings:
     def stored_bytes(self) -> Iterator[bytes]:
         """All in the folder that its findings rest on: the manifest, the rows and the tables."""
         yield self.manifest.as_bytes()
-        yield bytes(len(self.manifest.row_upgrades))
+        yield str(len(self.manifest.row_upgrades)).encode()  # They are no part of its file.
         yield from self._snapshot.moved_to(self.root).stored_bytes()
         for data in self.manifest.data.values():
             with suppress(OSError):  # Whatever needs the file says what is wrong with it.

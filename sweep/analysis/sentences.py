@@ -233,7 +233,9 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
 
 
 def judged_by(entry: EntryAnswer) -> list[str]:
-    """Which settings stand for an entry, unless that is a winner which beat its baseline."""
+    """Which settings stand for an entry, unless that is a winner which is recommended."""
+    if entry.judgement.verdict == "better" and entry.recommended is not entry.winner:
+        return [f"Here {entry.name} is its winner, which fails too often to be recommended."]
     if entry.judgement.verdict in ("better", "same"):
         return []
     if entry.contender is entry.baseline:

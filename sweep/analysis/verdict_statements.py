@@ -18,18 +18,19 @@ _CLAIMS = {
 def entry_verdict(answer: Answer, entry: EntryAnswer) -> Statement:
     """Its shorter words stand below the recommended settings, and so leave those out."""
     if entry.winner is None or entry.search.winner_score is None:
-        return Statement(Kind.VERDICT, "no trial has finished yet.")
+        return Statement(Kind.VERDICT, "no trial has finished yet.", "No trial has finished yet.")
     objective = answer.objective
     winner = settings_text(entry.winner.varied)
     if entry.winner.score is None:
         score = f"{objective.label} {objective.show(entry.search.winner_score)}"
         text = f"{score} with {winner} in the search."
+        opening = "" if entry.search.raced else "It had "
         if entry.search.raced:
             text = f"{winner} won the race, and had {score} in the search."
         why = "confirmation is unfinished" if answer.confirm else "confirm = 0"
         luck = " The best of several trials tends to look better than it is."
         text += f" Unconfirmed: {why}.{luck if entry.search.trials > 1 else ''}"
-        return Statement(Kind.VERDICT, text)
+        return Statement(Kind.VERDICT, text, opening + text)
 
     baseline = "the baseline"
     if entry.baseline and entry.baseline.varied:
@@ -80,6 +81,14 @@ def _nothing_worked(answer: Answer, sides: list[Side]) -> list[Statement]:
     return cautions([_NO_SUCCESS if answer.objective.is_censored else _NOTHING_WORKED])
 
 
+def is_disputed(judgement: Judgement) -> bool:
+    """Whether a problem goes against the verdict or, without one, problems go both ways."""
+    if (tally := judgement.by_problem) is None:
+        return False
+    against = {"better": tally.losses, "worse": tally.wins}
+    return bool(against.get(judgement.verdict, tally.wins and tally.losses))
+
+
 def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
     tally = judgement.by_problem
     if tally is None or len(answer.problems) == 1:
@@ -88,9 +97,7 @@ def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
         f"Of {len(answer.problems):,} problems it wins {tally.wins:,}, ties {tally.ties:,} and "
         f"loses {tally.losses:,}."
     )
-    against = {"better": tally.losses, "worse": tally.wins}
-    is_disputed = against.get(judgement.verdict, tally.wins and tally.losses)
-    found = [Statement(Kind.CAUTION if is_disputed else Kind.DETAIL, text)]
+    found = [Statement(Kind.CAUTION if is_disputed(judgement) else Kind.DETAIL, text)]
     if tally.carried_by:
         rests = f"The verdict rests on {tally.carried_by}"
         text = f"{rests}; without it: {judgement.effect_without_carrier}."

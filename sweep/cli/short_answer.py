@@ -105,7 +105,8 @@ def _front(answer: Answer, entry: EntryAnswer) -> list[_Point]:
 def _pairs(answer: Answer) -> list[_Point]:
     asked = [sentences.comparison_statements(answer, pair) for pair in asked_pairs(answer)]
     if answer.comparisons and not asked:
-        return [_Point(verdicts(["The entries are not compared until all are confirmed."]))]
+        when = "until all are confirmed" if answer.confirm else "with confirm = 0"
+        return [_Point(verdicts([f"The entries are not compared {when}."]))]
     return [_Point(each) for each in (*overviews(answer), *asked, *order_statements(answer))]
 
 

@@ -11,6 +11,7 @@ import sweep
 from sweep.analysis import sentences
 from sweep.analysis.asked_pairs import asked_pairs
 from sweep.analysis.statements import Kind, in_short
+from sweep.analysis.verdict_statements import is_disputed
 from sweep.cli.answer import print_answer
 
 from harness import BLANK_FIGURES, drop_a_run, run_here, symsweep, tricky, write
@@ -97,7 +98,7 @@ def test_twenty_entries_fit_a_screen_and_name_the_leader_first(twenty):
     lines = printed(twenty).splitlines()
     leader = twenty.answer["comparisons"][0]["first"]
     assert len(lines) <= 20
-    assert lines[1].startswith(f"  {leader} is first in mean training error.")
+    assert lines[1].startswith(f"  No entry is confirmed to lead: {leader} cannot be told from")
     assert f"On problems like these, {leader} " in said(twenty)
 
 
@@ -195,3 +196,16 @@ def test_of_many_entries_the_leader_meets_the_second_and_the_best_that_it_beats(
 def test_the_users_own_method_is_set_against_the_others_even_if_it_trails(troubled):
     assert any("own" in pair for pair in pairs_of(troubled))
     assert re.search(r"\n  own is worse than .*rich", printed(troubled))
+
+
+def test_among_many_entries_none_leads_by_beating_one_with_another_task(tmp_path):
+    algorithms = {name: {"use": "random"} for name in "abc"} | lengths(1)
+    text = said(run_here(untuned(algorithms), tmp_path))
+    assert re.match(r"At 200 evaluations: No entry is confirmed to lead: [abc] ", text)
+
+
+def test_among_many_entries_each_problem_that_goes_against_the_leader_is_flagged(twenty):
+    leading = twenty.conclusions.comparisons[:19]
+    disputed = [pair.second.name for pair in leading if is_disputed(pair.judgement)]
+    flagged = re.search(r"Against ([^.]*), some problems go the other way", said(twenty))[1]
+    assert set(re.split(", | and ", flagged)) == set(disputed)

@@ -8,9 +8,10 @@ from sweep.analysis.explanation.sentences import (
     ablation_doubts,
     ablation_sentences,
     ablation_verdict,
-    exploratory_statements,
+    edge_sentence,
+    failure_sentences,
 )
-from sweep.analysis.statements import Kind, Statement, cautions, in_short, verdicts
+from sweep.analysis.statements import Statement, cautions, verdicts
 from sweep.text.phrases import listed, setting_text
 
 _NAMED = {
@@ -53,19 +54,21 @@ def _effect_text(key: str, ablated: Ablated) -> str:
 
 
 def suggested_settings(entry: EntryAnswer, exploration: Exploration) -> list[Statement]:
-    """What the search suggests. Of the settings' effects, it speaks only if no ablation does."""
-    found = exploratory_statements(exploration)
-    doubts = [each for each in found if each.kind is Kind.CAUTION]
-    if any(each.judgement.difference for each in entry.ablation.values()):
-        return doubts
-    if in_short(found, Kind.VERDICT):
-        text = "The search shows no clear effect: there is none, or too few runs."
-    else:
-        shares = exploration.importance
-        notable = [key for key in exploration.by_importance if shares[key] >= _NOTABLE]
-        named = listed(notable or exploration.by_importance[:1])
-        text = f"The search suggests {named}, which is not confirmed."
-    return verdicts([text]) + doubts
+    """What the search suggests. Of the settings' effects, it speaks only if none is confirmed."""
+    words = {key: each.judgement.verdict for key, each in entry.ablation.items()}
+    found = [] if {"better", "worse"} & {*words.values()} else [_likely_effects(exploration)]
+    if entry.recommended is entry.winner or not entry.is_confirmed:
+        edges = exploration.at_edge.items()
+        found += [edge_sentence(key, end) for key, end in edges if words.get(key) != "worse"]
+    return verdicts(found) + cautions(failure_sentences(exploration))
+
+
+def _likely_effects(exploration: Exploration) -> str:
+    if not exploration.landscape.shows_an_effect:
+        return "The search shows no clear effect: there is none, or too few runs."
+    most, *others = exploration.by_importance
+    notable = [most, *(key for key in others if exploration.importance[key] >= _NOTABLE)]
+    return f"The search suggests an effect of {listed(notable)}. That is not confirmed."
 
 
 def _size(ablated: Ablated) -> float:

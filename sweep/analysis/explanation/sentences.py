@@ -8,7 +8,6 @@ from typing import Any
 from sweep.analysis.answer import Ablated, EntryAnswer
 from sweep.analysis.explanation.exploration import Alternative, Exploration
 from sweep.analysis.fairness import budget_text
-from sweep.analysis.statements import Statement, cautions, details, in_full, verdicts
 from sweep.spec.definition import DimensionDefinition
 from sweep.text.phrases import count, listed, setting_text, settings_text, value_text
 
@@ -133,19 +132,16 @@ def _values_text(plateau: list[Any], varies: DimensionDefinition, inwards: bool)
 
 def remarks(exploration: Exploration) -> list[str]:
     """Whatever the surface suggests beyond importance and plateau."""
-    return in_full(exploratory_statements(exploration))
-
-
-def exploratory_statements(exploration: Exploration) -> list[Statement]:
-    found = cautions(failure_sentences(exploration))
+    found = failure_sentences(exploration)
     if not exploration.landscape.shows_an_effect:
         scope = "Among them," if found else "Within the searched ranges"
-        found += verdicts([f"{scope} no effect is clear: there is none, or too few runs."])
-    found += cautions(
-        f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
-        for key, end in exploration.at_edge.items()
-    )
-    return found + details(_alternatives(exploration))
+        found.append(f"{scope} no effect is clear: there is none, or too few runs.")
+    found += [edge_sentence(key, end) for key, end in exploration.at_edge.items()]
+    return found + _alternatives(exploration)
+
+
+def edge_sentence(key: str, end: str) -> str:
+    return f"The winner's {key} is at the {end} end of its range, so a wider one may do better."
 
 
 def _alternatives(exploration: Exploration) -> list[str]:
