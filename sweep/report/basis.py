@@ -14,7 +14,7 @@ from sweep.store.layout import is_put_away
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = (  # Those that compute or write something in a report.
     *("symsweep", "numpy", "numba", "scipy", "sympy", "mpmath", "pyarrow", "duckdb"),
-    *("matplotlib", "fonttools", "jinja2", "rich", "tomli-w"),
+    *("matplotlib", "fonttools", "kiwisolver", "jinja2", "rich", "tomli-w"),
 )
 
 
@@ -42,12 +42,15 @@ def _versions() -> dict[str, str]:
 
 
 def _style() -> object:
-    """Matplotlib's settings, and the fonts that are installed."""
+    """Matplotlib's settings, the font that they lead to, and those that figures can draw on."""
     import matplotlib
     from matplotlib import font_manager
 
+    from sweep.report.fonts import installed
+
     keys = (key for key in matplotlib.rcParams if key != "backend")  # Asking for it would load one.
-    return {key: matplotlib.rcParams[key] for key in keys}, sorted(font_manager.findSystemFonts())
+    font = font_manager.findfont(font_manager.FontProperties())
+    return {key: matplotlib.rcParams[key] for key in keys}, str(font), installed()
 
 
 def _digest(pieces: Iterable[bytes]) -> str:

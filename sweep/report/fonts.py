@@ -1,14 +1,19 @@
 """Fonts for the characters that Matplotlib's own lacks, such as Japanese ones."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from functools import cache
+from typing import TYPE_CHECKING
 
 from matplotlib import font_manager
-from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
-from matplotlib.text import Text
 
 from sweep.text.phrases import code_point
+
+if TYPE_CHECKING:  # A report that is up to date is checked without them.
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
 
 def drawable(figure: Figure) -> Figure:
@@ -58,7 +63,7 @@ def _has(font: FT2Font, character: str) -> bool:
 
 @cache
 def _family_with(character: str) -> str | None:
-    for path in _installed():
+    for path in installed():
         try:
             font = font_manager.get_font(path)
             if _has(font, character):
@@ -70,7 +75,7 @@ def _family_with(character: str) -> str | None:
 
 
 @cache
-def _installed() -> list[str]:
+def installed() -> list[str]:
     """Plain sans-serif fonts first. Matplotlib's own list lacks those installed after it."""
     paths = sorted(font_manager.findSystemFonts())
     usable = [path for path in paths if "lastresort" not in path.lower()]

@@ -101,3 +101,8 @@ def test_the_usual_files_are_read_in_bulk(line):
     assert one_by_one.call_count < 5_000
     rest = delimited.records(text.encode(), "a.csv", None, None).in_bulk(2, 3)
     assert all(isinstance(each, sheet.Stretch) for each in rest)
+
+
+def test_a_separator_that_arrow_refuses_is_read_line_by_line():
+    content = "\n".join(["sep=¦", "a¦y", *(f"{n}¦{2 * n}" for n in range(12))]).encode()
+    assert outcome(content, stretch=1) == outcome(content, stretch=10_000)

@@ -152,5 +152,5 @@ def test_another_version_writes_the_report_again(out, monkeypatch, name):
 def test_another_style_or_a_new_font_writes_the_report_again(out):
     with matplotlib.rc_context({"axes.facecolor": "0.9"}):
         assert is_written_once(out)
-        with patch("matplotlib.font_manager.findSystemFonts", lambda: ["new.ttf"]):
+        with patch("sweep.report.fonts.installed", lambda: ["new.ttf"]):
             assert is_written_once(out)

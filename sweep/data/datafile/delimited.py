@@ -50,7 +50,7 @@ def records(content: bytes, name: str, header: int | None, separator: str | None
     elif separator == " ":
         separator = max(_ALIGNED, key=lambda gap: _fit(first, gap))
     _check_size_ahead(lines, first, separator, name)
-    is_for_arrow = len(lines) > _STRETCH and separator not in _ALIGNED
+    is_for_arrow = len(lines) > _STRETCH and separator not in _ALIGNED and separator.isascii()
     in_bulk = partial(_in_bulk, lines, separator, name) if is_for_arrow else None
     return Records(_split(lines, separator, name), "," if separator == ";" else ".", in_bulk)
 
