@@ -27,10 +27,7 @@ _APPROXIMATION = (
     "These rows seem to have little or no noise, and yet this long formula does not fit them "
     "exactly. It is probably only an approximation of their law, and of no use beyond the rows."
 )
-_POLE = (
-    "It has a pole, ends or grows very fast between or just beyond the rows. No formula without "
-    "that did as well for its size."
-)
+_POLE = "It has a pole, ends or grows very fast between or just beyond the rows."
 _SET_ASIDE = "The formula is fitted to the other rows alone."
 _PULLING = "That pulls at the fit. If it is a mistake, remove it, or use the robust loss."
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -146,15 +147,22 @@ def _varied(rivals: list[Line]) -> list[Line]:
 
 
 def _without_dead_terms(chosen: Line, others: list[Line]) -> Line:
-    """A smaller formula that fits as well, if the loss cannot tell one of the constants from 0.
+    """A part of it that fits as well, if the loss cannot tell one of the constants from 0.
 
     The search keeps such a term where it would matter under relative noise.
     """
     shown = chosen.shown
     if all(each.standard_error < abs(each.value) for each in shown.constants if each.value):
         return chosen
-    equals = [each for each in others if _STEP * each.shown.errors.loss <= shown.errors.loss]
+    within = (each for each in others if _pieces(each) < _pieces(chosen))
+    equals = [each for each in within if _STEP * each.shown.errors.loss <= shown.errors.loss]
     return min([chosen, *equals], key=lambda each: each.shown.size)
+
+
+def _pieces(line: Line) -> Counter[str]:
+    """Its inputs, functions, powers and terms."""
+    without_numbers = re.sub(_NUMBER, "", line.shown.formula.expression)
+    return Counter(re.findall(r"\w+|\*\*| \+ ", without_numbers.replace(" - ", " + ")))
 
 
 def _front(chosen: Line, others: list[Line]) -> list[Line]:

@@ -12,6 +12,9 @@ from sweep.data.clusters import clusterings, near_equal_rows
 _FEW_LEVELS = 5  # As for yes and no, or a rating.
 _ROWS_FOR_A_LEVEL = 2  # With fewer, it is the table that is small.
 _SAME_LEVEL = 1e-12  # Of the target's size. Arithmetic leaves such differences.
+_FINEST_GRID = 1000  # Steps in the least gap between two values.
+_GAPS = 64  # So many show whether there is a grid,
+_ON_THE_GRID = 1e-3  # if each is a whole number of steps up to this.
 
 
 def has_few_levels(y: engine.Floats) -> bool:
@@ -19,10 +22,21 @@ def has_few_levels(y: engine.Floats) -> bool:
 
 
 def level_step(y: engine.Floats) -> float:
-    """The least difference between two levels. It is negligible unless the target is coarse."""
+    """The step of the grid that the target keeps to, or else the least one between its levels.
+
+    A target has levels only if it repeats a value. Without a grid either, the step is 0, however
+    far its values lie apart.
+    """
     gaps = np.diff(np.unique(y))
     gaps = gaps[gaps > _SAME_LEVEL * np.abs(y).max()]
-    return float(gaps.min()) if gaps.size else 0.0
+    if not gaps.size:
+        return 0.0
+    steps = gaps.min() / np.arange(1, _FINEST_GRID + 1)
+    multiples = gaps[:_GAPS] / steps[:, None]
+    is_grid = (np.abs(multiples - multiples.round()) < _ON_THE_GRID).all(axis=1)
+    if is_grid.any():
+        return float(steps[is_grid.argmax()])
+    return float(gaps.min()) if len(gaps) + 1 < len(y) else 0.0
 
 
 def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:

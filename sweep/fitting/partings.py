@@ -12,7 +12,7 @@ from sweep.fitting.task import Task
 
 _ROWS = 60  # Each of so many has one input moved,
 _STEPS = 41  # to so many places.
-_MARGINS = 0, 0.25, 0.5, 1  # Of the input's range, beyond each end. Nearer is better.
+_MARGINS = 0, 0.02, 0.25, 0.5, 1  # Of the input's range, beyond each end. Nearer is better.
 _APART = 4.0  # Standard deviations of the noise. One measurement then decides.
 _LEAST_GAP = 0.1  # It would take over a thousand.
 _NEAREST_TO_ZERO = 10  # An input that keeps its sign comes this much nearer to 0, for each margin.
@@ -32,7 +32,7 @@ class Parting(NamedTuple):
 def parting(task: Task, chosen: FrontMember, rival: FrontMember, noise: Noise) -> Parting | None:
     """The nearest point at which one measurement decides, or else that of the widest gap.
 
-    None if they stay together up to a whole range beyond the rows.
+    None if they stay together up to a whole range beyond the rows, or up to a pole.
     """
     widest, found = _LEAST_GAP, None
     used = sorted({*chosen.used_inputs, *rival.used_inputs})
@@ -43,6 +43,8 @@ def parting(task: Task, chosen: FrontMember, rival: FrontMember, noise: Noise) -
     for margin in _MARGINS if used else ():
         moves = ((at, place) for at in used for place in _places(task.x[:, at], margin))
         x = np.concatenate([_moved(some.x, column, place) for column, place in moves])
+        if margin and any(each.model.has_pole(x, experiments) for each in (chosen, rival)):
+            break  # Nobody would measure on its other side.
         ours, theirs = (each.predict(x, experiments) for each in (chosen, rival))
         sizes = np.maximum(noise.at(ours, experiments), noise.at(theirs, experiments))
         gaps = np.abs(ours - theirs) / np.maximum(sizes, usual)

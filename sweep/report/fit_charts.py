@@ -56,8 +56,7 @@ def agreement(axes: Axes, fit: TableFit) -> drawing.Legend:
         axes.autoscale_view()
     low, high = axes.get_ylim()
     axes.set_ylim(low, high)  # A pole must not squeeze the rows into a line.
-    if fit.may_blow_up:
-        curves = np.where((curves < low) | (curves > high), np.nan, curves)
+    curves = _without_leaps(curves, low, high)
     drawn = axes.plot(line, curves, color=_ORANGE, linewidth=1, zorder=4)
     if len(drawn) > 1 and _has_colours(fit):
         for curve, colour in zip(drawn, drawing.COLOURS, strict=False):
@@ -66,9 +65,17 @@ def agreement(axes: Axes, fit: TableFit) -> drawing.Legend:
         labels["equal" if column is None else "formula"] = drawn[0]
     for rival in fit.rivals if column is not None else ():
         if set(rival.used_inputs) <= {column}:
-            drawn = axes.plot(line, _curves(fit, rival, line), color="0.6", lw=0.6, zorder=2)
+            curves = _without_leaps(_curves(fit, rival, line), low, high)
+            drawn = axes.plot(line, curves, color="0.6", lw=0.6, zorder=2)
             labels["rivals"] = drawn[0]
     return labels
+
+
+def _without_leaps(curves: engine.Floats, low: float, high: float) -> engine.Floats:
+    """With a gap wherever one passes the whole of the axis in a step, as it does at a pole."""
+    sides = (curves > high).astype(int) - (curves < low)
+    leaps = np.abs(np.diff(sides, axis=0, prepend=sides[:1])) == 2
+    return np.where(leaps, np.nan, curves)
 
 
 def residuals(axes: Axes, fit: TableFit) -> drawing.Legend:

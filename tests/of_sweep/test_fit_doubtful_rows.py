@@ -16,7 +16,7 @@ from benchmarks.right_form import has_right_form
 from sweep.data.clusters import near_equal_rows
 from sweep.fitting import Effort, Searches, Task, fit_table
 from sweep.fitting.cautions import cautions
-from sweep.fitting.levels import distinct_readings
+from sweep.fitting.levels import distinct_readings, level_step
 from sweep.fitting.outliers import far_rows
 from sweep.report import drawing, fit_charts
 from sweep.report.fit_files import as_json
@@ -243,3 +243,39 @@ def test_a_steep_law_is_not_taken_for_a_smaller_formula_and_a_drift(draw):
     assert has_right_form(fit.chosen.formula.expression, law)
     assert fit.dependence is None
     assert fit.may_blow_up
+
+
+@pytest.mark.parametrize(
+    ("y", "step"),
+    [
+        (2 * S + 0.01 * NOISE, 0),
+        (np.round(2 * S + 0.01 * NOISE, 2), 0.01),
+        (np.round(S / 3), 1),
+        (np.log(np.round(S / 5) + 1), np.log(5 / 4)),
+    ],
+)
+def test_values_that_lie_far_apart_make_no_target_coarse(y, step):
+    assert level_step(y) == pytest.approx(step)
+
+
+def test_an_odd_first_row_of_an_evenly_spaced_line_is_left_out():
+    x = np.linspace(1, 10, 20)
+    y = 2 * x + 3 + 0.1 * NOISE[:20]
+    y[0] -= 1.5
+    fit = fit_of(x, y, budget=60_000)
+    assert (fit.chosen.size, fit.set_aside.y.tolist()) == (5, [y[0]])
+
+
+def test_a_law_with_a_pole_goes_before_a_shorter_formula_that_fits_far_worse():
+    x = np.linspace(65, 200, 30)
+    fit = fit_of(x, 41 / (x - 58) * (1 + 0.08 * NOISE[:30]), budget=100_000)
+    assert fit.chosen.errors.r2 > 0.98
+    assert all(each.inputs["x0"] > 58 for each in fit.partings if each)
+
+
+def test_a_vague_factor_is_no_reason_to_trade_an_exponential_for_a_power():
+    x = np.linspace(0, 10, 20)
+    y = np.exp(1.5 * x) * (1 + 0.1 * np.random.default_rng(3).normal(size=20))
+    assert fit_of(x, y, budget=100_000).chosen.formula.predict(x[:, None]) == pytest.approx(
+        y, rel=2
+    )

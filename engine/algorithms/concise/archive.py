@@ -27,7 +27,7 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.heuristics import Keeping, Searching
-from engine.algorithms.concise.judge import constants_in
+from engine.algorithms.concise.judge import constants_in, pole_penalty
 from engine.algorithms.concise.noise import NoiseFit, NoiseModels
 from engine.algorithms.concise.rivals import Contender, RunnersUp, rivals_of
 from engine.algorithms.concise.rows import WeightedRows
@@ -118,11 +118,12 @@ class Archive:
         """The runners-up that end or have a pole just beyond the rows, and that the best mimics.
 
         A safe formula can follow x/(1 - x) up to the last row and bend away there. It is no safer
-        to use beyond the rows, and hides the law. But a longer formula with a pole is the mimic.
+        to use beyond the rows, and hides the law. But if the one with a pole is long, and
+        the longer of the two, then that is the mimic.
         """
         to_beat = min(best.score, best.readers_score)
         better = (each for each in self.runners_up.ranked if each.readers_score < to_beat)
-        return [each for each in better if each.cost <= best.cost]
+        return [each for each in better if each.cost <= max(best.cost, Keeping.LAW)]
 
     def _rivals(self, first: Contender) -> list[Member]:
         judge = self._judge
@@ -195,8 +196,9 @@ class Archive:
             return _Risk(penalty, penalty, True)
         if self._contends(fitted.score):
             behaviour = self._probes.behaviour_among_rows(fitted.formula, fitted.is_relative)
-        for_a_reader = self._judge.penalty(behaviour, error) if behaviour.is_safe else math.inf
-        return _Risk(penalty, for_a_reader, False)
+        if not behaviour.is_safe:
+            return _Risk(penalty, math.inf, False)
+        return _Risk(penalty, self._judge.penalty(behaviour, error) + pole_penalty(error), False)
 
     def _tidied(self, fitted: NoiseFit, risk: _Risk) -> Contender:
         formula, error, score, _ = tidied(fitted.judge, fitted.formula, self.writer.functions)

@@ -236,6 +236,7 @@ class Keeping:
     FRONT_STEP = 0.99  # A costlier formula must lower the error to this share.
     SAME_SCORE = 1e-6  # The best formula stays unless another gains more.
     UNSAFE_ERROR = 3.0  # An unsafe formula's error counts so many times.
+    LAW = 10.0  # A formula of up to this cost is short enough to be a law, even with a pole.
 
 
 class Rivalry:
@@ -257,6 +258,8 @@ class Scores:
     COST = 1.3  # For each unit, and ln(rows)/4 more.
     UNSAFE = 40.0  # Beyond what `Keeping.UNSAFE_ERROR` comes to. No safe formula pays more.
     NOISY_POLE = 2.0  # So many times as much is added, in full from the error `NOISY` on.
+    POLE_BEYOND = 4.6  # For a reader. It is what a safe law pays that grows fast,
+    NOISY_POLE_BEYOND = 60.0  # and up to so much more from `NOISY` on, where few poles are real.
     WAVE = 2.0  # Times ln(1 + its turns). A quick one has many frequencies to choose from.
     CANCELLING = 1.0  # Times ln(cancellation). Large terms that cancel can mimic any curve.
     DELICATE = 30.0  # A constant is, if 1% more of it moves the formula by 30% of its deviation.

@@ -167,6 +167,12 @@ class Judge:
         return min(waves + near + far + mimicry, self.unsafe_nats)
 
 
+def pole_penalty(error: float) -> float:
+    """For a pole or an end beyond the rows, of which a reader is warned."""
+    doubt = min(error / Scores.NOISY, 1)
+    return Scores.POLE_BEYOND + Scores.NOISY_POLE_BEYOND * doubt * doubt
+
+
 def price_of_cost(rows: int) -> float:
     """What a unit of cost adds to a score on so many rows, in nats."""
     return float(Scores.COST + log_of(float(rows)) / 4)

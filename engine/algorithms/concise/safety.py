@@ -91,7 +91,7 @@ class Probes:
 
     def behaviour_among_rows(self, formula: Formula, is_relative: bool = False) -> Behaviour:
         """Of an unsafe formula. It is safe here if its pole or its end lies beyond the rows."""
-        return self._behaviour(self._inner, formula, is_relative)._replace(far_overshoot=math.inf)
+        return self._behaviour(self._inner, formula, is_relative)._replace(far_overshoot=0.0)
 
     @cached_property
     def _inner(self) -> Fitter:
