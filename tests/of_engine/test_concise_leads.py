@@ -43,6 +43,11 @@ def test_rows_on_which_a_formula_is_undefined_have_no_weight_in_the_bulk():
     assert fit(fitter_on(bulk), short, 30, 0.0, np.inf) < 1e-20
 
 
+def test_a_formula_that_is_undefined_on_every_row_has_no_bulk():
+    rows, fitter = rows_of(X[:, 0])
+    assert bulk_of(rows, misses_of(formula("sqrt(x - 9)"), rows, fitter), 1) is None
+
+
 def test_the_lead_is_the_formula_that_is_right_on_most_rows():
     y = X[:, 0] + 1e6 * (np.arange(len(X)) < 8)
     rows, fitter = rows_of(y)

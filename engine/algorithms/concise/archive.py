@@ -135,9 +135,8 @@ class Archive:
 
     def _for_a_reader(self, contender: Contender) -> Member | None:
         """With the score by which it was chosen, since the reader goes on to compare scores."""
-        return self._written(
-            contender._replace(score=min(contender.score, contender.readers_score))
-        )
+        score = min(contender.score, contender.readers_score)
+        return self._written(contender._replace(score=score))
 
     @property
     def is_exact(self) -> bool:

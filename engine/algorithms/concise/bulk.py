@@ -35,17 +35,18 @@ def misses_of(formula: Formula, rows: WeightedRows, fitter: Fitter) -> Floats:
 
 
 def middle_of(values: Floats) -> float:
-    """The upper median, which takes a tenth of the time of NumPy's."""
+    """The upper median. It is one of the values, and NaN counts as the largest."""
     return float(np.sort(values)[len(values) // 2])
 
 
-def bulk_of(rows: WeightedRows, misses: Floats, softening: float) -> WeightedRows:
+def bulk_of(rows: WeightedRows, misses: Floats, softening: float) -> WeightedRows | None:
     """The rows, weighted so that none counts much more than one with the median miss.
 
     A row on which the formula is undefined gives way to a copy of another, without weight.
+    None means that no row with a weight is left.
     """
     usual = middle_of(misses)
     is_defined = misses < Following.LARGEST
     weights = is_defined * rows.weights * usual / (misses + softening * usual)
     kept = np.where(is_defined, np.arange(len(misses)), misses.argmin())
-    return replace(rows.take(kept), weights=weights).normalised()
+    return replace(rows.take(kept), weights=weights).normalised() if weights.any() else None

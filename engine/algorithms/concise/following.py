@@ -80,7 +80,9 @@ class Follower:
         """What a walk makes of a formula, with `depth` functions undone. A new one is named."""
         rng, fitter = self._rng, self._fitter_on(rows)
         misses = misses_of(formula, rows, fitter)
-        on_bulk = self._fitter_on(bulk_of(rows, misses, choose(rng, Following.SOFTENINGS)))
+        if (bulk := bulk_of(rows, misses, choose(rng, Following.SOFTENINGS))) is None:
+            return [], None
+        on_bulk = self._fitter_on(bulk)
         if depth == 0:
             return _steps(walk_from(formula, on_bulk)), None
 

@@ -59,9 +59,8 @@ class Leads:
             walks = self._walks[lead.structure]
             return float(lead.score + Following.PATIENCE * log_of(1.0 + walks))
 
-        lead = (
-            min(self.all, key=promise) if rng.random() < Following.BEST else choose(rng, self.all)
-        )
+        is_greedy = rng.random() < Following.BEST
+        lead = min(self.all, key=promise) if is_greedy else choose(rng, self.all)
         self._walks[lead.structure] += 1
         return lead
 

@@ -41,9 +41,8 @@ class RunnersUp:
 
     def score_to_beat(self, best_score: float) -> float:
         is_full = len(self.ranked) == Rivalry.RUNNERS_UP
-        return min(
-            best_score + Rivalry.MARGIN, self.ranked[-1].readers_score if is_full else math.inf
-        )
+        of_the_last = self.ranked[-1].readers_score if is_full else math.inf
+        return min(best_score + Rivalry.MARGIN, of_the_last)
 
     def add(self, new: Contender, best_score: float) -> None:
         by_structure: dict[int, Contender] = {}

@@ -108,9 +108,8 @@ class Probes:
         for _ in range(Probing.AIMING_ROUNDS):
             if can_spike and near < math.inf and _aim_at_zeros(points, parts):
                 near = max(near, _overshoot(points, formula, scale))
-        if near == math.inf or any(
-            _reaches_zero(points, each) for each in parts if _is_divisor(each)
-        ):
+        divisors = filter(_is_divisor, parts)
+        if near == math.inf or any(_reaches_zero(points, each) for each in divisors):
             return _WILD
 
         tape = points.tape
