@@ -139,7 +139,9 @@ class Filled:
         others, column = np.delete(jacobian, places, axis=1), jacobian[:, places]
         new = np.linalg.norm(column - others @ np.linalg.lstsq(others, column, _REDUNDANT)[0])
         value = float(own.values[0, index])
-        is_added = any(_is_summand(each, own.form.constant(index)) for each in _sums(own.form))
+        is_added = any(
+            _is_summand(each, own.form.constant(index)) for each in _reducible_sums(own.form)
+        )
         neutral = [[0.0]] if is_added else []
         if new < _REDUNDANT:
             return [*neutral, [1.0, -1.0], [value]]
@@ -218,9 +220,16 @@ def argument_names(arity: int) -> tuple[str, ...]:
     return tuple(f"u{column}" for column in range(arity))
 
 
-def _sums(form: Form) -> list[Term]:
-    """The whole, which may be one summand, and each sum within it."""
-    return [form.term, *(each for each in walk(form.term) if each.operation == "sum")]
+def _reducible_sums(form: Form) -> list[Term]:
+    """The whole, which may be one summand, and each sum within it that can lose a summand.
+
+    A factor or a divisor of two summands cannot: t/(k + t) would become t/t.
+    """
+    terms = list(walk(form.term))
+    products = (each for each in terms if each.operation in ("product", "quotient"))
+    factors = [factor for each in products for factor in each.arguments]
+    sums = (each for each in terms if each.operation == "sum")
+    return [form.term, *(each for each in sums if len(each.arguments) > 2 or each not in factors)]
 
 
 def _is_summand(whole: Term, constant: Term) -> bool:

@@ -203,7 +203,7 @@ def test_the_readers_advice_is_in_the_commands_words(tmp_path):
 
 def test_the_function_set_is_kept(tmp_path):
     found = as_json(saved(tmp_path, s=S, y=np.sin(S) + np.log(S)), "--functions", "sin, ln")
-    assert found["text"] == "log(s) + sin(s)"
+    assert sorted(found["text"].split(" + ")) == ["log(s)", "sin(s)"]
 
 
 def test_a_function_that_numpy_lacks_is_imported_from_where_it_is():
