@@ -67,9 +67,9 @@ def fit_table(searches: Searches, pick: Pick | None = None) -> TableFit:
 
     # The folds are drawn again if they had outliers, or parted rows that belong together.
     trial = first
-    is_parted = dependence and not (table.folds_by or keeps_together(folds, dependence.groups))
-    if outliers.size or is_parted:
-        folds = draw_folds(task, searches.seed, dependence.groups if dependence else None)
+    groups = dependence.groups if dependence else None  # Of the rows that are kept.
+    if outliers.size or not (groups is None or table.folds_by or keeps_together(folds, groups)):
+        folds = draw_folds(task, searches.seed, groups)
         trial = _search_without_each(searches, rows, folds, left * _FOR_THE_LAST_STAGE)
         last = trial.found
     else:

@@ -279,3 +279,11 @@ def test_a_vague_factor_is_no_reason_to_trade_an_exponential_for_a_power():
     assert fit_of(x, y, budget=100_000).chosen.formula.predict(x[:, None]) == pytest.approx(
         y, rel=2
     )
+
+
+def test_a_table_can_have_both_a_drift_and_a_row_that_is_far_off():
+    time, y = DEPENDENT["a parabola; drifting noise"].draw(np.random.default_rng(0))
+    y[len(y) // 2] += 20 * np.ptp(y)
+    fit = fit_of(time, y)
+    assert (fit.dependence.kind, fit.set_aside.y.tolist()) == ("drift", [y.max()])
+    assert fit.validation.without_outliers.search.r2 > 0
