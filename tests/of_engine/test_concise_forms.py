@@ -14,6 +14,7 @@ from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.linear import power_law
 from engine.algorithms.concise.nested import Power, Term, flattened, nested
 from engine.algorithms.concise.rows import WeightedRows
+from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.series import summed_series
 from engine.algorithms.concise.unwrapping import Wrapper, inner_task
 from engine.algorithms.concise.variants import variants_of
@@ -213,3 +214,20 @@ def test_the_benchmark_takes_no_longer_formula_for_the_right_form(expression, is
 
 def test_the_benchmark_takes_no_term_for_idle_that_matters_on_some_rows():
     assert has_right_form("(exp(1.3*x0) - 1)*exp(-1.5*x0)", law("exp(-0.2*x) - exp(-1.5*x)", 0, 30))
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("1/(1.1 - sin(0.045*x))", 1),
+        ("1/(1.1 - sin(0.3*x))", 0),
+        ("1/(1.1 - sin(0.005*x))", 0),
+        ("sin(0.045*x)", 0),
+    ],
+)
+def test_a_wave_in_a_divisor_that_mimics_one_peak_is_noticed(text, count):
+    x = np.linspace(400, 500, 200)[:, None]
+    wave = formula(text)
+    rows = WeightedRows.of_table(x, linearised(wave, x).values, np.ones(200))
+    probes = Probes(np.random.default_rng(0), rows, unlimited_tally())
+    assert probes.behaviour(wave).unseen_waves == count

@@ -261,6 +261,7 @@ class Scores:
     POLE_BEYOND = 4.6  # For a reader. It is what a safe law pays that grows fast,
     NOISY_POLE_BEYOND = 60.0  # and up to so much more from `NOISY` on, where few poles are real.
     WAVE = 2.0  # Times ln(1 + its turns). A quick one has many frequencies to choose from.
+    UNSEEN_WAVE = 20.0  # For one in a divisor, which would repeat a peak beyond the rows.
     CANCELLING = 1.0  # Times ln(cancellation). Large terms that cancel can mimic any curve.
     DELICATE = 30.0  # A constant is, if 1% more of it moves the formula by 30% of its deviation.
     DELICACY = 2.0  # Times the logarithm of how much more delicate than that it is.

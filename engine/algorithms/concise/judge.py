@@ -158,6 +158,7 @@ class Judge:
         if not behaviour.is_safe:
             return self.unsafe_penalty(error)
         waves = sum(Scores.WAVE * log_of(1 + turns) for turns in behaviour.turns)
+        waves += Scores.UNSEEN_WAVE * behaviour.unseen_waves
         near = Scores.NEAR_OVERSHOOT * max(behaviour.near_overshoot - 1, 0)
         growth = min(max(behaviour.far_overshoot, 1.0), Scores.LARGEST_OVERSHOOT)
         doubt = min(error / Scores.NOISY, 1) * min(Scores.FEW_ROWS / self.count, 1)

@@ -32,6 +32,7 @@ class Behaviour(NamedTuple):
     far_overshoot: float
     cancellation: float  # The ranges of its terms together, over its own.
     turns: list[float]  # The largest angle of each wave, in turns, times its exponent.
+    unseen_waves: int = 0  # Those that invent peaks: see `_is_unseen_wave`.
 
     @property
     def is_safe(self) -> bool:
@@ -124,11 +125,25 @@ class Probes:
         ranges = np.ptp(tape[: len(parts), VALUE], axis=1).tolist()
         terms = float(np.sum([abs(t.number) * ranges[t.at] for t in parts[0].children]))
         cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
-        return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns)
+        unseen = sum(_is_unseen_wave(points, wave) for wave in waves)
+        return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns, unseen)
 
     def _fitter_on(self, points: Floats) -> Fitter:
         nothing = np.zeros(len(points))
         return new_fitter(self._inputs.columns(points), nothing, nothing, self._tally, len(points))
+
+
+def _is_unseen_wave(points: Fitter, wave: LinkedPart) -> bool:
+    """Whether it stands in a divisor, and is past its first turn but does not repeat on the probes.
+
+    It can mimic one narrow peak, and then has further peaks of which the rows know nothing.
+    """
+    holder = wave.parent.parent
+    while holder.at and not _is_divisor(holder):
+        holder = holder.parent.parent
+    angles = points.tape[wave.at, SUM]
+    is_in_a_divisor = holder.at > 0 or _is_divisor(wave)
+    return is_in_a_divisor and bool(np.ptp(angles) < math.tau < np.abs(angles).max())
 
 
 def _reaches_zero(points: Fitter, divisor: LinkedPart) -> bool:
