@@ -1,5 +1,6 @@
 """Optuna Dashboard in a browser, while a sweep runs on Ray and after it."""
 
+import json
 import re
 import urllib.error
 import urllib.request
@@ -60,7 +61,9 @@ def status(address, **request):
 def drawn(page, plot, expression):
     """From the data of one of the page's plots, once it has any."""
     trace = f"document.querySelector('[id^={plot}]')?.data?.find(each => each.x.length)"
-    return page.wait_for_function(f"() => {trace}?.{expression}", timeout=PATIENCE).json_value()
+    # As text, which outlives the page if that reloads itself before the value is fetched.
+    as_text = f"() => {{ const it = {trace}?.{expression}; return it && JSON.stringify(it); }}"
+    return json.loads(page.wait_for_function(as_text, timeout=PATIENCE).json_value())
 
 
 def test_the_dashboard_follows_a_sweep_on_ray_and_agrees_with_the_report(browser, tmp_path):
