@@ -130,13 +130,13 @@ def shortlist(finisher: Finisher, members: Sequence[Candidate]) -> Shortlist:
         if each.cost <= best.cost or each.is_rival or each in larger[: 2 * _LARGER]
     ]
     others = list(filter(None, map(finisher.line, wanted)))
-    chosen = _without_dead_terms(chosen, [line for line in others if line.candidate.is_safe])
+    safe = [line for line in others if line.candidate.is_safe]
+    chosen = _without_dead_terms(chosen, safe)
     others = [line for line in others if line is not chosen]
     has_rivals = chosen.shown.used_inputs and not chosen.shown.is_exact
     limit = _TOLD_APART * chosen.shown.errors.loss
     near = [each for each in others if each.candidate.is_rival and each.shown.errors.loss < limit]
     rivals = _varied(near) if has_rivals else []
-    safe = [line for line in others if line.candidate.is_safe]
     return Shortlist(chosen, _front(chosen, safe), rivals)
 
 
@@ -154,7 +154,8 @@ def _without_dead_terms(chosen: Line, others: list[Line]) -> Line:
     shown = chosen.shown
     if all(each.standard_error < abs(each.value) for each in shown.constants if each.value):
         return chosen
-    within = (each for each in others if _pieces(each) < _pieces(chosen))
+    own_pieces = _pieces(chosen)
+    within = (each for each in others if _pieces(each) < own_pieces)
     equals = [each for each in within if _STEP * each.shown.errors.loss <= shown.errors.loss]
     return min([chosen, *equals], key=lambda each: each.shown.size)
 
