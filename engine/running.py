@@ -13,6 +13,7 @@ from engine.algorithms.algorithm import Algorithm, shared_settings, suggestion
 from engine.benchmarks import BENCHMARKS, Benchmark
 from engine.compiler.arrays import Floats, read_record
 from engine.compiler.fingerprints import is_the_engines
+from engine.compiler.generators import TypedGenerator
 from engine.compiler.jit import steady_kernels
 from engine.evaluation import workspace
 from engine.evaluation.afresh import check_results
@@ -140,7 +141,7 @@ def fit(
                     children = _charging_children(evaluator, seconds, stopwatch)
             try:
                 with _interruptible(evaluator), steady_kernels(), children:
-                    reason = algorithm.search(np.random.default_rng((seed, 1)), evaluator)
+                    reason = algorithm.search(TypedGenerator(np.random.PCG64((seed, 1))), evaluator)
             except (BudgetSpent, SearchOver):
                 reason = None
             if not is_built_in:

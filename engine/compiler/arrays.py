@@ -11,9 +11,22 @@ Integers = NDArray[np.int64]
 Records = NDArray[Any]
 
 
+class Record(np.void):
+    """Its fields read as attributes, as those of `np.record` do, but several times as fast."""
+
+    __slots__ = ()
+    __setattr__ = np.void.__setitem__
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except (IndexError, ValueError):
+            raise AttributeError(f"the record has no field {name!r}") from None
+
+
 def record(**fields: str) -> np.dtype[Any]:
     """Make a structured type whose fields read as attributes, in Python as in kernels."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+    return np.dtype((Record, np.dtype(list(fields.items()), align=True)))
 
 
 def new_record(dtype: np.dtype[Any], **values: float) -> Any:

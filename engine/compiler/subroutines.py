@@ -7,6 +7,7 @@ that work is done once, for the kernel that Python calls. It cuts compilation to
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba import types
@@ -15,6 +16,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
+
+from engine.compiler.generators import CapsuleReader
 
 
 class _IntermediateCode(JITCodeLibrary):  # type: ignore[misc]
@@ -37,6 +40,7 @@ class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
         super().__init__(*arguments, **keywords)
         counting = self.state.targetctx.subtarget(enable_nrt=True)
         vars(counting).pop("nrt", None)
+        counting.get_python_api = partial(CapsuleReader, counting)
         self.state.targetctx.create_cpython_wrapper = counting.create_cpython_wrapper
 
 

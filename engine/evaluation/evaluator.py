@@ -161,7 +161,7 @@ class Evaluator(NamedTuple):
         begin_iteration(self)
 
     def _end_if_spent(self) -> None:
-        if self.tally.evaluations >= self.tally.budget:
+        if self.tally["evaluations"] >= self.tally["budget"]:
             raise SearchOver
 
 
