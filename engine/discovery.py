@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Member
-from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.heuristics import Searching
-from engine.algorithms.concise.judge import Judge, constants_in
+from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.linear import linear_formula
 from engine.algorithms.concise.probe_points import extreme_rows
 from engine.algorithms.concise.rows import WeightedRows

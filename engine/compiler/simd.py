@@ -5,6 +5,7 @@ operation is a plain IEEE one, so a CPU with narrower registers gives the same b
 Each function's Python body says what its machine code does, and runs under `NUMBA_DISABLE_JIT=1`.
 """
 
+import ctypes
 import functools
 import operator
 from collections.abc import Callable
@@ -31,7 +32,7 @@ def aligned(rows: int, columns: int, buffer: Floats | None = None) -> Floats:
     """An uninitialised matrix that starts on a cache line, within `buffer` if that is given."""
     if buffer is None:
         buffer = np.empty(rows * columns + 8)
-    start = -buffer.__array_interface__["data"][0] // 8 % 8
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8 % 8
     return buffer[start : start + rows * columns].reshape(rows, columns)
 
 

@@ -64,11 +64,13 @@ def new_fitter(
     """A fitter for formulas of up to `parts` parts. Its error is Σ (weight·residual)²."""
     count = -(-len(y) // block)
     width = padded(-(-len(y) // count))
-    table = np.column_stack([y, weights, x])
-    table = np.concatenate([table, np.repeat(table[:1], count * width - len(y), axis=0)])
-    table[len(y) :, WEIGHT] = 0
-    blocks = aligned(count * (FIRST_INPUT + x.shape[1]), width).reshape(count, -1, width)
-    blocks[:] = table.reshape(count, width, -1).transpose(0, 2, 1)
+    table = np.empty((FIRST_INPUT + x.shape[1], count * width))
+    given, padding = table[:, : len(y)], table[:, len(y) :]
+    given[TARGET], given[WEIGHT], given[FIRST_INPUT:] = y, weights, x.T
+    padding[:] = given[:, :1]
+    padding[WEIGHT] = 0
+    blocks = aligned(count * len(table), width).reshape(count, -1, width)
+    blocks[:] = table.reshape(-1, count, width).swapaxes(0, 1)
     return Fitter(
         blocks=blocks,
         tape=aligned(parts * SLOTS, width).reshape(parts, SLOTS, width),

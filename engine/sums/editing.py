@@ -6,22 +6,22 @@ No edit moves a part, so positions hold until `arrange` puts each before its chi
 import numpy as np
 
 from engine.compiler.jit import inline, kernel
-from engine.sums.parts import Formula, Kind, NumberRole, children, end_of
+from engine.sums.parts import Formula, Kind, NumberRole, children, copy_formula, end_of
 
 _REMOVED = -1  # As a parent.
 
 
-@kernel
-def copy_formula(out: Formula, formula: Formula) -> None:
-    for at in range(formula[0].length):
-        out[at] = formula[at]
+@inline
+def clear(formula: Formula) -> None:
+    """Make the formula an outermost bracket without terms."""
+    formula[0].length = 0
+    add_part(formula, _REMOVED, Kind.BRACKET, 0, 1.0, NumberRole.FIXED)
 
 
 @kernel
 def restart(formula: Formula, constant: float) -> None:
     """Make the formula a constant, whose term is part 1."""
-    formula[0].length = 0
-    add_part(formula, _REMOVED, Kind.BRACKET, 0, 1.0, NumberRole.FIXED)
+    clear(formula)
     add_term(formula, 0, constant)
 
 

@@ -16,8 +16,8 @@ class LinkedPart:
     variable: int
     number: float
     role: int
+    children: list[LinkedPart]
     parent: LinkedPart = field(init=False, repr=False)  # The outermost bracket is its own.
-    children: list[LinkedPart] = field(default_factory=list)
 
     @property
     def is_fixed(self) -> bool:
@@ -26,14 +26,15 @@ class LinkedPart:
 
 def as_objects(formula: Formula) -> list[LinkedPart]:
     """The parts of an arranged formula, in its order."""
-    used = formula[: formula["length"][0]]
-    columns = (used[name].tolist() for name in ("kind", "variable", "number", "role", "parent"))
     parts: list[LinkedPart] = []
-    for at, (kind, variable, number, role, parent) in enumerate(zip(*columns, strict=True)):
-        part = LinkedPart(at, kind, variable, number, role)
-        part.parent = parts[parent] if at else part
-        if at:
+    used = formula[: formula["length"][0]].tolist()
+    for number, _, _, parent, _, _, kind, variable, role, _ in used:
+        part = LinkedPart(len(parts), kind, variable, number, role, [])
+        if parts:
+            part.parent = parts[parent]
             part.parent.children.append(part)
+        else:
+            part.parent = part
         parts.append(part)
     return parts
 

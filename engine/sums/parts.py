@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 
 from engine.compiler.arrays import Records, record
-from engine.compiler.jit import inline
+from engine.compiler.jit import inline, kernel
 from engine.functions.record import Parity
 from engine.functions.table import FACTORS
 
@@ -68,11 +68,16 @@ def blank_formulas(*shape: int, room: int = ROOM) -> Formula:
 
 
 def copy_of(formula: Formula) -> Formula:
-    """A copy with room for edits. Bytes are copied far more quickly than records."""
+    """A copy with room for edits."""
     copy = blank_formulas()
-    used = formula[: formula["length"][0]].view(np.uint8)
-    copy.view(np.uint8)[: len(used)] = used
+    copy_formula(copy, formula)
     return copy
+
+
+@kernel
+def copy_formula(out: Formula, formula: Formula) -> None:
+    for at in range(formula[0].length):
+        out[at] = formula[at]
 
 
 @inline

@@ -15,8 +15,7 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.scan import scan
 from engine.evaluation.least_squares import linearise
-from engine.sums.editing import copy_formula
-from engine.sums.parts import Kind
+from engine.sums.parts import Kind, copy_formula
 from sweep.formula import Formula
 
 import obvious

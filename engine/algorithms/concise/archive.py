@@ -25,9 +25,9 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.heuristics import Keeping, Searching
-from engine.algorithms.concise.judge import constants_in, pole_penalty
+from engine.algorithms.concise.judge import pole_penalty
 from engine.algorithms.concise.noise import NoiseFit, NoiseModels
 from engine.algorithms.concise.rivals import Contender, RunnersUp, rivals_of
 from engine.algorithms.concise.rows import WeightedRows

@@ -39,6 +39,12 @@ def middle_of(values: Floats) -> float:
     return float(np.sort(values)[len(values) // 2])
 
 
+def median_of(values: Floats) -> float:
+    """`np.median` of finite values, in a fraction of its time on a small sample."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
 def bulk_of(rows: WeightedRows, misses: Floats, softening: float) -> WeightedRows | None:
     """The rows, weighted so that none counts much more than one with the median miss.
 

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 
 from engine.algorithms.concise.heuristics import Snapping
+from engine.compiler.jit import kernel
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects, write_back
 from engine.sums.parts import EVEN, ODD, SCALABLE, WAVES, Formula, Kind, NumberRole
@@ -30,10 +31,14 @@ def follow_conventions(formula: Formula, tolerance: float, functions: Collection
     write_back(formula, parts)
 
 
+@kernel
 def scaled_logarithms(formula: Formula) -> int:
     """How many are like log(c·x). A person writes a·log(x) + b, which costs just as much."""
-    logarithms = (part for part in as_objects(formula) if part.kind == Kind.LOG)
-    return sum(len(each.children) == 1 and not each.children[0].is_fixed for each in logarithms)
+    count = 0
+    for at in range(formula[0].length):
+        if formula[at].kind == Kind.LOG and formula[at].children == 1:
+            count += formula[at + 1].role != NumberRole.FIXED
+    return count
 
 
 def simplest(simple: list[float], value: float, tolerance: float) -> float | None:

@@ -64,6 +64,15 @@ def cost_of(formula: Formula) -> float:
 
 
 @kernel
+def constants_in(formula: Formula) -> int:
+    """How many of its numbers are fitted."""
+    count = 0
+    for part in formula[: formula[0].length]:
+        count += part.role != NumberRole.FIXED
+    return count
+
+
+@kernel
 def plain_terms(formula: Formula) -> int:
     """How many terms of the outermost sum are a fitted multiple of an input or of its square."""
     count = 0

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engine.algorithms.concise.archive import Archive, Member
-from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.heuristics import Samples
-from engine.algorithms.concise.judge import constants_in
 from engine.evaluation.least_squares import Fitter, fit
 from engine.sums.parts import Formula
 

@@ -303,6 +303,7 @@ class Snapping:
     PRECISE_PHASE = 1e-4  # or else whole, if the tolerance is below this.
 
 
+@_for_kernels
 class Probing:
     """Where a formula is tried beyond its rows, and what makes it unsafe."""
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.algorithms.concise.artefacts import Differencing, RoundingBound
-from engine.algorithms.concise.cost import cost_of, plain_terms
+from engine.algorithms.concise.cost import constants_in, cost_of, plain_terms
 from engine.algorithms.concise.heuristics import Keeping, Scores
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Behaviour
@@ -31,7 +31,6 @@ from engine.trees.tree import Tree
 _LAST_DIGITS = 1e-13  # Of the target: what rounding may do to a formula's value.
 _EXACT = 100  # An error of up to so many times that of rounding is taken for it.
 _WRITING_SHARE, _WRITING_FLOORS = 1.05, 1e4  # A tree rounds otherwise, and may gain this in error.
-_FIXED = NumberRole.FIXED.value
 _A_CONSTANT = 2  # Its parts: the outermost bracket, and one term.
 _FINAL_FIT = 200, 1e-14  # The most steps, and the share of the error that a step must gain.
 
@@ -177,7 +176,3 @@ def pole_penalty(error: float) -> float:
 def price_of_cost(rows: int) -> float:
     """What a unit of cost adds to a score on so many rows, in nats."""
     return float(Scores.COST + log_of(float(rows)) / 4)
-
-
-def constants_in(formula: Formula) -> int:
-    return int(np.count_nonzero(formula["role"][: formula["length"][0]] != _FIXED))

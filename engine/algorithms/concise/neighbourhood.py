@@ -9,8 +9,7 @@ from engine.compiler.arrays import Floats, Integers, Records, new_record, record
 from engine.compiler.jit import kernel
 from engine.compiler.simd import aligned
 from engine.evaluation.least_squares import Fitter
-from engine.sums.editing import copy_formula
-from engine.sums.parts import MOST_PARTS, Formula, blank_formulas
+from engine.sums.parts import MOST_PARTS, Formula, blank_formulas, copy_formula
 
 _MOVES_AT_A_PLACE = 16  # At most, for each of the n fragments.
 _PICK = record(

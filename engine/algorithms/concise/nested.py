@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from engine.compiler.arrays import Floats
+from engine.compiler.jit import kernel
 from engine.functions.transcendental import exp_of
+from engine.sums.editing import add_part, clear
 from engine.sums.normal_form import normalise
 from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas
 
 Item = TypeVar("Item")
 
-_COLUMNS = "parent", "kind", "variable", "number", "role"
+_Row = tuple[int, int, int, float, bool]  # Parent, kind, variable, number, and if that is fitted.
 
 
 class Term(NamedTuple):
@@ -44,14 +50,12 @@ def nested(formula: Formula) -> Sum:
 
 def flattened(terms: Sum) -> Formula | None:
     """The formula in normal form, or None if it is none worth trying."""
-    parts = [(-1, Kind.BRACKET, 0, 1.0, NumberRole.FIXED)]
+    parts: list[_Row] = []
     _append(parts, terms, 0)
-    if len(parts) > MOST_PARTS:
+    if len(parts) >= MOST_PARTS:
         return None
     formula = blank_formulas()
-    for name, column in zip(_COLUMNS, zip(*parts, strict=True), strict=True):
-        formula[name][: len(parts)] = column
-    formula["length"][0] = len(parts)
+    _write(formula, np.fromiter(chain.from_iterable(parts), float).reshape(-1, 5))
     return formula if normalise(formula, blank_formulas()) else None
 
 
@@ -110,11 +114,20 @@ def _power_of(factor: LinkedPart) -> Power:
     return Power(factor.kind, _sum_of(factor), factor.number, not factor.is_fixed, factor.variable)
 
 
-def _append(parts: list[tuple[int, int, int, float, NumberRole]], terms: Sum, holder: int) -> None:
+def _append(parts: list[_Row], terms: Sum, holder: int) -> None:
+    """Positions begin at 1, after the outermost bracket."""
     for term in terms:
+        parts.append((holder, Kind.TERM, 0, term.coefficient, True))
         at = len(parts)
-        parts.append((holder, Kind.TERM, 0, term.coefficient, NumberRole.FITTED))
         for power in term.factors:
-            role = NumberRole.FITTED if power.is_fitted else NumberRole.FIXED
-            parts.append((at, power.kind, power.variable, power.exponent, role))
-            _append(parts, power.terms, len(parts) - 1)
+            parts.append((at, power.kind, power.variable, power.exponent, power.is_fitted))
+            _append(parts, power.terms, len(parts))
+
+
+@kernel
+def _write(formula: Formula, rows: Floats) -> None:
+    clear(formula)
+    for at in range(len(rows)):
+        parent, kind, variable, number, is_fitted = rows[at]
+        role = NumberRole.FITTED if is_fitted else NumberRole.FIXED
+        add_part(formula, int(parent), int(kind), int(variable), number, role)

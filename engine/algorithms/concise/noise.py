@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.algorithms.concise.cost import constants_in
 from engine.algorithms.concise.heuristics import Scores
-from engine.algorithms.concise.judge import Judge, constants_in
+from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.rows import WeightedRows
 from engine.functions.transcendental import log_of
 from engine.sums.parts import Formula, copy_of

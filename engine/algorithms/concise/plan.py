@@ -1,6 +1,7 @@
 """What one walk may use and what it pays for size. Each walk draws a plan of its own."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ PLAN = record(
     most_nesting="i8",
 )
 
-_LISTED = {name: Kind[name.upper()] for names, _ in Plans.FUNCTIONS for name in names.split()}
+_LISTED = {name: Kind[name.upper()].value for names, _ in Plans.FUNCTIONS for name in names.split()}
 
 
 def draw_plan(rng: Generator, functions: Collection[str], rows: int, most_cost: float) -> Any:
@@ -70,11 +71,19 @@ def widest_plan(functions: Collection[str]) -> Any:
 
 
 def _draw_functions(rng: Generator, functions: Collection[str]) -> list[int]:
-    """Rare functions take a draw only where they are allowed."""
+    drawn = [kinds for kinds, chance in _chances(tuple(functions)) if rng.random() < chance]
+    return [kind for kinds in drawn for kind in kinds]
+
+
+@cache
+def _chances(functions: tuple[str, ...]) -> list[tuple[list[int], float]]:
+    """The allowed kinds that each draw brings. A rare function takes a draw only if allowed."""
     others = [name for name in functions if hasattr(Kind, name.upper()) and name not in _LISTED]
     chances = [*Plans.FUNCTIONS, *((name, Plans.RARE_FUNCTIONS / len(others)) for name in others)]
-    drawn = [names for names, chance in chances if rng.random() < chance]
-    return [Kind[name.upper()] for names in drawn for name in names.split() if name in functions]
+    return [
+        ([Kind[name.upper()].value for name in names.split() if name in functions], chance)
+        for names, chance in chances
+    ]
 
 
 @inline

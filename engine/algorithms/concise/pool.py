@@ -23,8 +23,8 @@ from engine.evaluation.linear_algebra import dot, set_multiple
 from engine.evaluation.passes import FIRST_INPUT, TARGET, VALUE, forward, has_pole
 from engine.functions.transcendental import exp_of
 from engine.rng import below
-from engine.sums.editing import add_function, add_input, add_term, arrange, copy_formula, restart
-from engine.sums.parts import WAVES, Formula, Kind, NumberRole, blank_formulas
+from engine.sums.editing import add_function, add_input, add_term, arrange, restart
+from engine.sums.parts import WAVES, Formula, Kind, NumberRole, blank_formulas, copy_formula
 
 _SEEN = 2**13  # Places for hashes.
 

@@ -8,8 +8,8 @@ dead term added.
 import math
 from typing import Any, NamedTuple
 
+from engine.algorithms.concise.cost import constants_in
 from engine.algorithms.concise.heuristics import Rivalry
-from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.tidying import with_all_coefficients_free
 from engine.evaluation.least_squares import fit, new_fitter

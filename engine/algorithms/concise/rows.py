@@ -74,7 +74,7 @@ class WeightedRows:
     def mean(self) -> float:
         """The constant with the lowest error."""
         squares = np.square(self.weights / self.weights.max())
-        return math.fsum(squares * self.y) / math.fsum(squares)
+        return math.fsum((squares * self.y).tolist()) / math.fsum(squares.tolist())
 
     @property
     def rounding_error(self) -> float:

@@ -11,15 +11,16 @@ from engine.algorithms.concise import probe_points
 from engine.algorithms.concise.heuristics import Probing
 from engine.algorithms.concise.probe_points import AIMED, Orders
 from engine.algorithms.concise.rows import WeightedRows
+from engine.algorithms.concise.zeros import PAIRS, aim_at_zeros, can_spike, divides_by_zero, extent
 from engine.compiler.arrays import Floats
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
-from engine.evaluation.passes import BASE, FIRST_INPUT, SUM, VALUE, has_pole
+from engine.evaluation.passes import SUM, VALUE, has_pole
 from engine.functions.table import FACTORS
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import CORNERS, POSITIVE, WAVES, Formula, Kind
+from engine.sums.parts import WAVES, Formula
 
-_PAIRS = 4  # Of probes, between which others are aimed at one factor's zero.
+_WITH_POLES = {kind for kind, function in FACTORS.items() if function.has_poles}
 
 
 class Behaviour(NamedTuple):
@@ -58,7 +59,7 @@ class _Scale:
         return max(self._low - low, high - self._high, 0.0) / (self._high - self._low or 1.0)
 
     def _ends(self, values: Floats) -> list[float]:
-        ends = [float(values.min()), float(values.max())]
+        ends = list(extent(values))
         if self._root == 1:
             return ends
         return [end and math.copysign(power_of(abs(end), 1 / self._root), end) for end in ends]
@@ -78,6 +79,8 @@ class Probes:
         orders = Orders(self._x)
         self._near = self._fitter_on(probe_points.near_points(rng, self._x, orders))
         self._far = self._fitter_on(probe_points.far_points(rng, self._x, orders))
+        self._nearest = np.empty((2, PAIRS), np.int64)
+        self._aimed = np.empty((self._near.blocks.shape[1], AIMED))
 
         sizes = np.abs(rows.y)
         of_target = _decades(sizes.min(), sizes.max())
@@ -101,92 +104,56 @@ class Probes:
     @np.errstate(all="ignore")
     def _behaviour(self, points: Fitter, formula: Formula, is_relative: bool) -> Behaviour:
         scale = self._relative_scale if is_relative else self._scale
-        parts = as_objects(formula)
-        block = points.blocks[0]
-        block[:, -AIMED:] = block[:, :AIMED]
-        near = _overshoot(points, formula, scale)
-        can_spike = any(part.kind in POSITIVE or _is_divisor(part) for part in parts)
-        for _ in range(Probing.AIMING_ROUNDS):
-            if can_spike and near < math.inf and _aim_at_zeros(points, parts):
-                near = max(near, _overshoot(points, formula, scale))
-        divisors = filter(_is_divisor, parts)
-        if near == math.inf or any(_reaches_zero(points, each) for each in divisors):
+        block, tape = points.blocks[0], points.tape
+        near = self._near_overshoot(points, formula, scale)
+        if near == math.inf or divides_by_zero(formula, block, tape):
             return _WILD
 
-        tape = points.tape
-        has_poles = any(FACTORS[part.kind].has_poles for part in parts if part.kind in FACTORS)
-        if has_poles and has_pole(formula, block, tape):
+        parts = as_objects(formula)
+        if any(part.kind in _WITH_POLES for part in parts) and has_pole(formula, block, tape):
             return _WILD
         waves = [part for part in parts if part.kind in WAVES]
-        if any(np.ptp(tape[wave.at, SUM]) > math.pi * len(self._x) for wave in waves):
+        angles = [extent(tape[wave.at, SUM]) for wave in waves]
+        if any(high - low > math.pi * len(self._x) for low, high in angles):
             return _WILD  # With under two rows a period, nothing is known between the rows.
-        turns = [float(np.abs(w.number * tape[w.at, SUM]).max()) / math.tau for w in waves]
+        largest = [max(-low, high) for low, high in angles]
+        turns = [abs(w.number) * angle / math.tau for w, angle in zip(waves, largest, strict=True)]
 
-        ranges = np.ptp(tape[: len(parts), VALUE], axis=1).tolist()
-        terms = float(np.sum([abs(t.number) * ranges[t.at] for t in parts[0].children]))
-        cancellation = terms / ranges[0] if ranges[0] > 0 else 1.0
-        unseen = sum(_is_unseen_wave(points, wave) for wave in waves)
+        whole = _range(tape[0, VALUE])
+        terms = np.sum([abs(t.number) * _range(tape[t.at, VALUE]) for t in parts[0].children])
+        cancellation = float(terms) / whole if whole > 0 else 1.0
+        unseen = sum(map(_is_unseen_wave, waves, angles))
         return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns, unseen)
+
+    def _near_overshoot(self, points: Fitter, formula: Formula, scale: _Scale) -> float:
+        """The last probes are moved, round by round, to where a spike could hide."""
+        block = points.blocks[0]
+        block[:, -AIMED:] = block[:, :AIMED]
+        worst = _overshoot(points, formula, scale)
+        for _ in range(Probing.AIMING_ROUNDS if can_spike(formula) else 0):
+            count = aim_at_zeros(formula, block, points.tape, self._nearest, self._aimed)
+            if worst == math.inf or not count:
+                break
+            block[:, -count:] = self._aimed[:, :count]
+            worst = max(worst, _overshoot(points, formula, scale))
+        return worst
 
     def _fitter_on(self, points: Floats) -> Fitter:
         nothing = np.zeros(len(points))
         return new_fitter(self._inputs.columns(points), nothing, nothing, self._tally, len(points))
 
 
-def _is_unseen_wave(points: Fitter, wave: LinkedPart) -> bool:
+def _is_unseen_wave(wave: LinkedPart, angles: tuple[float, float]) -> bool:
     """Whether it stands in a divisor, and is past its first turn but does not repeat on the probes.
 
     It can mimic one narrow peak, and then has further peaks of which the rows know nothing.
     """
-    holder = wave.parent.parent
-    while holder.at and not _is_divisor(holder):
-        holder = holder.parent.parent
-    angles = points.tape[wave.at, SUM]
-    is_in_a_divisor = holder.at > 0 or _is_divisor(wave)
-    return is_in_a_divisor and bool(np.ptp(angles) < math.tau < np.abs(angles).max())
-
-
-def _reaches_zero(points: Fitter, divisor: LinkedPart) -> bool:
-    """Whether it takes both signs, or its terms all but cancel, as in 1 + sin(x)."""
-    base = _base(points, divisor)
-    if base.min() <= 0 <= base.max():
-        return True
-    if divisor.kind != Kind.BRACKET:
-        return False
-    sizes = sum(np.abs(t.number * points.tape[t.at, VALUE]) for t in divisor.children)
-    return bool((np.abs(base) < Probing.CANCELLED * sizes).any())
-
-
-def _aim_at_zeros(points: Fitter, parts: list[LinkedPart]) -> bool:
-    """Move the last probes to where a squared factor is 0, and say whether there is one.
-
-    1/((x - m)² - ε) has its poles in a gap that random points would miss. Each call is one
-    step of the secant method.
-    """
-    block = points.blocks[0]
-    aimed = []
-    for part in parts:
-        is_square = part.kind != Kind.TERM and part.number % 2 == 0
-        if not (is_square or part.kind in CORNERS):
-            continue
-        values = points.tape[part.at, SUM] if part.kind in CORNERS else _base(points, part)
-        order = values.argsort(kind="stable")
-        first = int(np.searchsorted(values[order], 0))
-        below, above = order[:first][::-1][:_PAIRS], order[first:][:_PAIRS]
-        if len(below) == len(above) == _PAIRS:
-            share = values[below] / (values[below] - values[above])
-            aimed.append(block[:, below] + share * (block[:, above] - block[:, below]))
-    if aimed:
-        moved = np.concatenate(aimed, axis=1)[:, :AIMED]
-        block[:, -moved.shape[1] :] = moved
-    return bool(aimed)
-
-
-def _base(points: Fitter, factor: LinkedPart) -> Floats:
-    """Before its exponent."""
-    if factor.kind == Kind.INPUT:
-        return np.asarray(points.blocks[0, FIRST_INPUT + factor.variable])
-    return np.asarray(points.tape[factor.at, BASE])
+    factor = wave
+    while factor.at and factor.number >= 0:
+        factor = factor.parent.parent
+    is_in_a_divisor = factor.at > 0
+    low, high = angles
+    return is_in_a_divisor and high - low < math.tau < max(-low, high)
 
 
 def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
@@ -195,5 +162,6 @@ def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
     return scale.overshoot(points.tape[0, VALUE])
 
 
-def _is_divisor(part: LinkedPart) -> bool:
-    return part.kind != Kind.TERM and part.number < 0
+def _range(values: Floats) -> float:
+    low, high = extent(values)
+    return high - low

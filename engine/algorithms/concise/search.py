@@ -7,9 +7,9 @@ from typing import Any
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive, Member
+from engine.algorithms.concise.cost import constants_in
 from engine.algorithms.concise.finds import Finds
 from engine.algorithms.concise.heuristics import Searching
-from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.linear import linear_formula, linear_inputs
 from engine.algorithms.concise.rows import WeightedRows, distinct_rows
 from engine.algorithms.concise.varying import Variation

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from engine.algorithms.concise.conventions import follow_conventions, scaled_logarithms, simplest
 from engine.algorithms.concise.heuristics import Scores, Snapping
 from engine.algorithms.concise.judge import Judge, Verdict
+from engine.compiler.jit import kernel
 from engine.functions.transcendental import log_of
 from engine.sums.editing import add_term, remove
 from engine.sums.normal_form import normalise
@@ -31,8 +32,15 @@ def tidied(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdic
 
 def with_all_coefficients_free(formula: Formula) -> Formula:
     copy = copy_of(formula)
-    copy["role"][copy["kind"] == Kind.TERM.value] = NumberRole.FITTED.value
+    _free_coefficients(copy)
     return copy
+
+
+@kernel
+def _free_coefficients(formula: Formula) -> None:
+    for part in formula[: formula[0].length]:
+        if part.kind == Kind.TERM:
+            part.role = NumberRole.FITTED
 
 
 def _judged(judge: Judge, formula: Formula, functions: Collection[str]) -> Verdict:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import middle_of, values_of
+from engine.algorithms.concise.bulk import median_of, middle_of, values_of
 from engine.algorithms.concise.conventions import follow_conventions, simplest
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Following, Samples, Snapping
@@ -142,7 +142,7 @@ def inner_task(
     has_target = np.abs(target) < Following.LARGEST
     if has_target.mean() < Following.LEAST_ROWS:
         return None
-    usual = float(np.median(np.abs(target[has_target])))
+    usual = median_of(np.abs(target[has_target]))
     if usual < 1 / Following.LARGEST:
         return None
     target = np.where(has_target, target, 0.0)

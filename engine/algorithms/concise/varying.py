@@ -9,11 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive
-from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.finds import Find, Finds
 from engine.algorithms.concise.heuristics import Samples, Varying
-from engine.algorithms.concise.judge import constants_in
 from engine.algorithms.concise.nested import flattened, nested
 from engine.algorithms.concise.plan import follows, widest_plan
 from engine.algorithms.concise.rows import WeightedRows

@@ -20,9 +20,17 @@ from engine.evaluation.linear_algebra import set_multiple
 from engine.evaluation.passes import BASE, FIRST_INPUT, forward, has_pole
 from engine.functions.transcendental import exp_of, log_of, power_of
 from engine.rng import below
-from engine.sums.editing import add_function, add_term, arrange, copy_formula
+from engine.sums.editing import add_function, add_term, arrange
 from engine.sums.normal_form import normalise
-from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas, children
+from engine.sums.parts import (
+    MOST_PARTS,
+    Formula,
+    Kind,
+    NumberRole,
+    blank_formulas,
+    children,
+    copy_formula,
+)
 
 ROUNDING = 1e-24  # Errors below this are equal.
 _COSTS = 64  # A walk keeps its best formula at each whole cost below this.

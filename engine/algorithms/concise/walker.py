@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive
+from engine.algorithms.concise.bulk import median_of
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.finds import Find, Finds
@@ -71,11 +72,11 @@ class Walker:
         rows = len(self._rows.y)
         start = choose(rng, range(rows))  # They are shuffled, so a run of them is a random sample.
         sample = self._rows.take((start + np.arange(min(size, rows))) % rows)
-        magnitudes = np.abs(sample.y)
-        usual = float(np.median(magnitudes))
-        if rng.random() < Samples.RELATIVE and usual > 0 and np.ptp(sample.weights) == 0:
-            softening = choose(rng, Samples.SOFTENINGS) * usual
-            sample = replace(sample, weights=1 / (magnitudes + softening))
+        if rng.random() < Samples.RELATIVE and np.ptp(sample.weights) == 0:
+            magnitudes = np.abs(sample.y)
+            if usual := median_of(magnitudes):
+                softening = choose(rng, Samples.SOFTENINGS) * usual
+                sample = replace(sample, weights=1 / (magnitudes + softening))
         return sample.normalised()
 
     def _draw_start(self, sample: WeightedRows, plan: Any) -> Formula:
