@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import engine
 from sweep.errors import InputError
@@ -42,6 +42,7 @@ def read_expression(text: str, inputs: int) -> Term:
     return _Reader(partial(_by_position, inputs), _PROTECTED).read(text, typed=text)
 
 
+@lru_cache(1024)
 def _by_position(inputs: int, name: str) -> Term:
     if re.fullmatch(r"x\d{1,9}", name) and int(name[1:]) < inputs:
         return Term("input", (), int(name[1:]))

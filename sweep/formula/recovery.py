@@ -41,6 +41,14 @@ class Reach(NamedTuple):
     tolerance: float  # The last digits of fitted numbers weigh more there.
 
 
+class _Beyond(NamedTuple):
+    """Points beyond the range, with what the truth does there."""
+
+    x: engine.Floats
+    distances: engine.Floats  # From its value at the low anchor.
+    room: engine.Floats  # By which a formula may miss those.
+
+
 class Truth:
     """A true formula, with points of its domain on which others are held against it."""
 
@@ -52,7 +60,12 @@ class Truth:
         self._variation = _variation(self._unrounded, 0.5)
         # A fit is loose where the truth barely moves, so effects go by most of its range.
         self._spread = _variation(self._unrounded, 0.9)
-        self._beyond = {reach: _points_beyond(term, x, reach) for reach in self._REACHES}
+        with np.errstate(all="ignore"):
+            self._weights = (self._spread.min() / self._spread) ** 2
+            self._weights /= self._weights.sum()
+        # Two points, a low and a high one, which give a formula's offset and factor.
+        self._anchors = self._unrounded.argsort(kind="stable")[[len(x) // 10, -len(x) // 10]]
+        self._beyond = [self._points_beyond(term, reach) for reach in self._REACHES]
         rounded_node, numbers = _with_rounded_numbers(canonical(term))
         self._values = self._values_of(rounded_node)
         # Rounding would make 6.7e-11*m/r**2 a constant, and then any junk would match it.
@@ -63,14 +76,14 @@ class Truth:
 
     def is_matched_by(self, term: Term, node: Node) -> bool:
         """Up to an offset or a factor. `node` is the term's canonical form."""
+        unrounded = self._values_of(node)
+        if not self._unlikeness(unrounded, self._unrounded) <= MOST_ROUNDING_EFFECT:
+            return False
         compared, numbers = _with_rounded_numbers(node)
-        found = self._values_of(compared)
+        found = unrounded if compared == node else self._values_of(compared)
         if not np.isfinite(found).all() or np.ptp(found) == 0:
             return False
         if not (self._differs_by_an_offset(found) or self._differs_by_a_factor(found)):
-            return False
-        unrounded = found if compared == node else self._values_of(node)
-        if not self._unlikeness(unrounded, self._unrounded) <= MOST_ROUNDING_EFFECT:
             return False
         if any(map(_vanishes, numbers)) and not self._drops_little(node, unrounded):
             return False
@@ -100,21 +113,28 @@ class Truth:
         """Whether it is the truth beyond the range too, wherever both are defined.
 
         Free numbers can bring an approximation as near as they like, but only within the range.
-        `found` has its values there, two of which give any offset and factor.
+        `found` has its values there.
         """
         truth = self._unrounded
-        low, high = truth.argsort(kind="stable")[[len(truth) // 10, -len(truth) // 10]]
-        for reach, (x, beyond) in self._beyond.items():
+        low, high = self._anchors
+        for x, distances, room in self._beyond:
             with np.errstate(all="ignore"):
                 factor = (truth[high] - truth[low]) / (found[high] - found[low])
-                distances = beyond - truth[low]
-                errors = factor * (evaluate(term, x) - found[low]) - distances
-                room = reach.tolerance * (np.abs(distances) + truth[high] - truth[low])
-                misses = np.abs(errors) > room + _ARITHMETIC_ERROR * np.abs(beyond)
-            misses &= np.isfinite(errors)  # As log(exp(x)) overflows.
-            if misses.sum() > _MOST_MISSED_BEYOND * len(misses):
+                errors = np.abs(factor * (evaluate(term, x) - found[low]) - distances)
+            misses = (room < errors) & (errors < np.inf)  # As log(exp(x)) overflows.
+            if np.count_nonzero(misses) > _MOST_MISSED_BEYOND * len(misses):
                 return False
         return True
+
+    @np.errstate(all="ignore")
+    def _points_beyond(self, term: Term, reach: Reach) -> _Beyond:
+        rng, most = np.random.default_rng(0), reach.doublings
+        points = np.ldexp(self._x, rng.integers(-most, most + 1, self._x.shape))
+        values = evaluate(term, points)
+        low, high = self._unrounded[self._anchors]
+        distances = values - low
+        room = reach.tolerance * (np.abs(distances) + high - low)
+        return _Beyond(points, distances, room + _ARITHMETIC_ERROR * np.abs(values))
 
     def _drops_little(self, node: Node, unrounded: engine.Floats) -> bool:
         """A number may be small and its term large, as in 0.000007*y**2 with y in the hundreds."""
@@ -126,9 +146,8 @@ class Truth:
 
         It is a root mean square over the points, and NaN if either is constant or not finite.
         """
+        weights = self._weights
         with np.errstate(all="ignore"):
-            weights = (self._spread.min() / self._spread) ** 2
-            weights /= weights.sum()
             a, b = ((each - (weights * each).sum()) / self._spread for each in (values, wanted))
             residuals = b - a * ((a * b).sum() / (a * a).sum())
             return float(np.sqrt((residuals * residuals).sum() / (b * b).sum()))
@@ -141,15 +160,6 @@ class Truth:
     def _values_of(self, node: Node) -> engine.Floats:
         with np.errstate(all="ignore"):
             return np.broadcast_to(value(node, self._x), len(self._x))
-
-
-def _points_beyond(
-    term: Term, x: engine.Floats, reach: Reach
-) -> tuple[engine.Floats, engine.Floats]:
-    """With the truth's values there."""
-    doublings = np.random.default_rng(0).integers(-reach.doublings, reach.doublings + 1, x.shape)
-    points = np.ldexp(x, doublings)
-    return points, evaluate(term, points)
 
 
 def _variation(values: engine.Floats, quantile: float) -> engine.Floats:

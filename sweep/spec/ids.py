@@ -18,6 +18,8 @@ from sweep.methods.outside.outside_method import (
 # Raise it when a run's seed, its rows of data, or the way in which it is scored changes.
 SCORING_REVISION = 1
 
+_as_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
 
 def revisions() -> dict[str, int]:
     """This release's revision of each part that decides rows."""
@@ -54,8 +56,7 @@ def run_seed(
 
 def digest(*parts: Any) -> str:
     """16 hexadecimal digits that depend on the values, and not on the order of their keys."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:16]
 
 
 def derive_seed(*parts: Any) -> int:
