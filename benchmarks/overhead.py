@@ -134,5 +134,6 @@ def overhead_table() -> Measured:
             row("Ray Tune", tune, f"{ratio:.0f} times the grid's overhead"),
         ],
     )
-    work = "a grid of 1.5 ms runs on two workers, report included"
-    return Measured(table, [Headline(work, f"{reported.efficiency:.0%} of ideal", "85%")])
+    work = "overhead of a 1.5 ms run on two workers"
+    measured = f"{1000 * short.overhead:.2f} ms; {reported.efficiency:.0%} of ideal with the report"
+    return Measured(table, [Headline(work, measured, "0.25 ms; 80%")])

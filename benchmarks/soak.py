@@ -25,13 +25,11 @@ from benchmarks.printing import markdown, put_in_docs
 from benchmarks.waiting import COMMAND
 
 _SWEEP = """
-budget = 30_000
+budget = [10_000, 30_000]
 problems = ["keijzer-13", "nguyen-4"]
 objective = "train_error"
-trials = 120
-repetitions = 2
-finalists = 16
-confirm = 100
+effort = 240
+confirm = 50
 
 [algorithms.tabu]
 mode = "random"

@@ -13,6 +13,8 @@ from benchmarks.printing import Headline, markdown, put_in_docs
 TABLES = {
     "engines": "benchmarks.engines:engine_table",
     "parts": "benchmarks.parts:parts_table",
+    "plug-ins": "benchmarks.plug_ins:plug_in_table",
+    "fit": "benchmarks.fit_speed:fit_table",
     "large": "benchmarks.large_data:large_data_table",
     "waiting": "benchmarks.waiting:waiting_table",
     "chores": "benchmarks.chores:chores_table",

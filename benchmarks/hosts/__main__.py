@@ -23,17 +23,16 @@ from benchmarks.hosts.network import SUBNET, Host, Network
 from benchmarks.printing import ROOT, markdown, put_in_docs
 
 _SWEEP = """
-budget = 200
+budget = [100, 200]
 problems = [{ file = "pump.csv", target = "head (m)" }, "nguyen-4"]
-repetitions = 40
-finalists = 2
-confirm = 40
+effort = 200
+confirm = 20
 
 [algorithms.random]
 
 [algorithms.guess]
 use = "guess.py:Guess"
-length = [5, 7, 9, 11, 13, 15, 17, 19]
+length = { low = 5, high = 40 }
 
 [algorithms.tree]
 use = "sklearn.tree:ExtraTreeRegressor"

@@ -11,7 +11,7 @@ Integers = NDArray[np.int64]
 Records = NDArray[Any]
 
 
-class Record(np.void):
+class Record(np.void):  # type: ignore[misc]
     """Its fields read as attributes, as those of `np.record` do, but several times as fast."""
 
     __slots__ = ()

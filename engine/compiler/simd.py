@@ -32,7 +32,7 @@ def aligned(rows: int, columns: int, buffer: Floats | None = None) -> Floats:
     """An uninitialised matrix that starts on a cache line, within `buffer` if that is given."""
     if buffer is None:
         buffer = np.empty(rows * columns + 8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8 % 8
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8 % 8
     return buffer[start : start + rows * columns].reshape(rows, columns)
 
 

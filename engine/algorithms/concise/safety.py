@@ -13,12 +13,13 @@ from engine.algorithms.concise.probe_points import AIMED, Orders
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.zeros import PAIRS, aim_at_zeros, can_spike, divides_by_zero, extent
 from engine.compiler.arrays import Floats
+from engine.compiler.jit import kernel
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
 from engine.evaluation.passes import SUM, VALUE, has_pole
 from engine.functions.table import FACTORS
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects
-from engine.sums.parts import WAVES, Formula
+from engine.sums.parts import WAVES, Formula, children
 
 _WITH_POLES = {kind for kind, function in FACTORS.items() if function.has_poles}
 
@@ -33,7 +34,7 @@ class Behaviour(NamedTuple):
     far_overshoot: float
     cancellation: float  # The ranges of its terms together, over its own.
     turns: list[float]  # The largest angle of each wave, in turns, times its exponent.
-    unseen_waves: int = 0  # Those that invent peaks: see `_is_unseen_wave`.
+    unseen_waves: int = 0  # Those that invent peaks: see `_Wave.is_unseen`.
 
     @property
     def is_safe(self) -> bool:
@@ -41,6 +42,34 @@ class Behaviour(NamedTuple):
 
 
 _WILD = Behaviour(math.inf, math.inf, 1.0, [])
+
+
+class _Wave(NamedTuple):
+    """A sine or a cosine, with the ends of its angle on the probes."""
+
+    part: LinkedPart
+    low: float
+    high: float
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def largest(self) -> float:
+        return max(-self.low, self.high)
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether it stands in a divisor, and is past its first turn but does not repeat.
+
+        It can mimic one narrow peak, and then has further peaks of which the rows know nothing.
+        """
+        factor = self.part
+        while factor.at and factor.number >= 0:
+            factor = factor.parent.parent
+        is_in_a_divisor = factor.at > 0
+        return is_in_a_divisor and self.span < math.tau < self.largest
 
 
 class _Scale:
@@ -101,7 +130,6 @@ class Probes:
     def _inner(self) -> Fitter:
         return self._fitter_on(probe_points.inner_points(self._x))
 
-    @np.errstate(all="ignore")
     def _behaviour(self, points: Fitter, formula: Formula, is_relative: bool) -> Behaviour:
         scale = self._relative_scale if is_relative else self._scale
         block, tape = points.blocks[0], points.tape
@@ -109,21 +137,17 @@ class Probes:
         if near == math.inf or divides_by_zero(formula, block, tape):
             return _WILD
 
-        parts = as_objects(formula)
-        if any(part.kind in _WITH_POLES for part in parts) and has_pole(formula, block, tape):
+        kinds = set(formula["kind"][: formula[0].length].tolist())
+        if kinds & _WITH_POLES and has_pole(formula, block, tape):
             return _WILD
-        waves = [part for part in parts if part.kind in WAVES]
-        angles = [extent(tape[wave.at, SUM]) for wave in waves]
-        if any(high - low > math.pi * len(self._x) for low, high in angles):
+        parts = [] if kinds.isdisjoint(WAVES) else as_objects(formula)
+        waves = [_Wave(part, *extent(tape[part.at, SUM])) for part in parts if part.kind in WAVES]
+        if any(wave.span > math.pi * len(self._x) for wave in waves):
             return _WILD  # With under two rows a period, nothing is known between the rows.
-        largest = [max(-low, high) for low, high in angles]
-        turns = [abs(w.number) * angle / math.tau for w, angle in zip(waves, largest, strict=True)]
-
-        whole = _range(tape[0, VALUE])
-        terms = np.sum([abs(t.number) * _range(tape[t.at, VALUE]) for t in parts[0].children])
-        cancellation = float(terms) / whole if whole > 0 else 1.0
-        unseen = sum(map(_is_unseen_wave, waves, angles))
-        return Behaviour(near, _overshoot(self._far, formula, scale), cancellation, turns, unseen)
+        turns = [abs(wave.part.number) * wave.largest / math.tau for wave in waves]
+        unseen = sum(wave.is_unseen for wave in waves)
+        far = _overshoot(self._far, formula, scale)
+        return Behaviour(near, far, _cancellation(formula, tape), turns, unseen)
 
     def _near_overshoot(self, points: Fitter, formula: Formula, scale: _Scale) -> float:
         """The last probes are moved, round by round, to where a spike could hide."""
@@ -143,25 +167,17 @@ class Probes:
         return new_fitter(self._inputs.columns(points), nothing, nothing, self._tally, len(points))
 
 
-def _is_unseen_wave(wave: LinkedPart, angles: tuple[float, float]) -> bool:
-    """Whether it stands in a divisor, and is past its first turn but does not repeat on the probes.
-
-    It can mimic one narrow peak, and then has further peaks of which the rows know nothing.
-    """
-    factor = wave
-    while factor.at and factor.number >= 0:
-        factor = factor.parent.parent
-    is_in_a_divisor = factor.at > 0
-    low, high = angles
-    return is_in_a_divisor and high - low < math.tau < max(-low, high)
-
-
 def _overshoot(points: Fitter, formula: Formula, scale: _Scale) -> float:
     if fit(points, formula, 0, 0.0, 0.0) == math.inf:
         return math.inf
     return scale.overshoot(points.tape[0, VALUE])
 
 
-def _range(values: Floats) -> float:
-    low, high = extent(values)
-    return high - low
+@kernel
+def _cancellation(formula: Formula, tape: Floats) -> float:
+    of_terms = 0.0
+    for term in children(formula, 0):
+        low, high = extent(tape[term, VALUE])
+        of_terms += abs(formula[term].number) * (high - low)
+    low, high = extent(tape[0, VALUE])
+    return of_terms / (high - low) if high > low else 1.0
