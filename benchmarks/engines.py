@@ -86,7 +86,7 @@ def engine_table() -> Measured:
     header = ["rows", "search", "evaluations a second", "mean length", "median training R²"]
     tabu = "`tabu` with k 15, n 7, times Operon at 20 / 1,000 / 10,000 rows"
     headlines = [
-        Headline(tabu, " / ".join(of_tabu), "20 / 7 / 4"),
+        Headline(tabu, " / ".join(of_tabu), "25 / 8 / 6"),
         Headline("`abcp`, times Operon", _times_operon(timings, "`abcp`"), "30"),
     ]
     return Measured(markdown([*header, "times Operon"], table), headlines)
