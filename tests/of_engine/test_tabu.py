@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import engine
 from engine.algorithms.tabu.ranking import RANKED, keep_highest
-from engine.algorithms.tabu.similarities import Output, compare_with_pool, new_similarities, row_of
+from engine.algorithms.tabu.screening import compare_with_pool
+from engine.algorithms.tabu.similarities import Output, new_similarities, row_of
 from engine.algorithms.tabu.tabu_list import forbid, forbids, new_tabu_list, path_to
 from engine.evaluation.linear_algebra import dot
 
@@ -193,7 +194,7 @@ def test_remembered_similarities_equal_fresh_ones_as_the_pool_changes():
 @pytest.mark.parametrize("branches", [1, 3, 5, 140])
 def test_branches_that_meet_the_pool_together_get_the_bits_of_single_products(branches):
     pool = Situation("x0", pool_size=11, cut_points=1, moves=1).walk.pool
-    similarities = new_similarities(pool, branches)
+    similarities = new_similarities(pool, branches, screens=False)
     outputs = np.random.default_rng(0).normal(size=(branches, pool.standardised.shape[1]))
     rows = np.array([row_of(similarities, Output(output, 0.0, 1.0, 21)) for output in outputs])
     compare_with_pool(NO_PARTS, pool, similarities, rows)

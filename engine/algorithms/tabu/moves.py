@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood
 from engine.algorithms.tabu.pool import Pool, fits, standardised_output
-from engine.algorithms.tabu.ranking import at_random, highest, put_in_order, take
-from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, compare_with_pool, row_of
+from engine.algorithms.tabu.ranking import at_random, put_in_order, take
+from engine.algorithms.tabu.screening import compare_with_pool, most_similar
+from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, row_of
 from engine.algorithms.tabu.tabu_list import ROUNDING
 from engine.algorithms.tabu.walk import Walk, check_move
-from engine.compiler.arrays import Floats, Integers, Records
+from engine.compiler.arrays import Integers, Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.steps import Own, inline_step, step
 from engine.evaluation.evaluator import Evaluator
@@ -162,9 +163,9 @@ def _select_similar(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int) 
         cut = neighbourhood.cuts[number]
         if cut.by_similarity:
             room = cut.room_length, cut.room_depth
-            scores = similarities.scores[rows[number]]
             shortlist = neighbourhood.shortlists[number]
-            cut.selected = highest(pool, room, scores, _UNLIKE, shortlist, neighbourhood.fragments)
+            row, n = rows[number], neighbourhood.fragments
+            cut.selected = most_similar(own, pool, room, similarities, row, _UNLIKE, shortlist, n)
 
 
 @kernel
@@ -173,7 +174,6 @@ def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records)
     count = 0
     for number in range(k):
         cut = neighbourhood.cuts[number]
-        branch = neighbourhood.standardised[number]
         for selected in neighbourhood.shortlists[number][: cut.selected]:
             move = out[count]
             count += 1
@@ -181,18 +181,26 @@ def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records)
             move.fragment = selected.fragment
             move.kind = Kind.SCALED if _is_scaled(cut) else Kind.UNSCALED
             if _is_scaled(cut):
-                _scale_linearly(pool, move, branch, cut.output_mean, cut.output_norm)
+                correlation = _correlation(pool, neighbourhood, number, move.fragment)
+                _scale_linearly(pool, move, correlation, cut.output_mean, cut.output_norm)
     return count
 
 
 @inline
-def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: float) -> None:
+def _correlation(pool: Pool, neighbourhood: Neighbourhood, number: int, fragment: int) -> float:
+    """Of a selected fragment with the branch at its cut point. Step 7 has computed it already."""
+    if neighbourhood.cuts[number].by_similarity:
+        return float(neighbourhood.similarities.correlations[neighbourhood.rows[number], fragment])
+    return dot(pool.standardised[fragment], neighbourhood.standardised[number])
+
+
+@inline
+def _scale_linearly(pool: Pool, move: Any, correlation: float, mean: float, norm: float) -> None:
     """Fit the move's fragment to the branch that it replaces, by least squares (section 5.5).
 
-    `branch` is the standardised output, and `mean` and `norm` are what it had before.
+    `mean` and `norm` are those of the branch's output.
     """
     stats = pool.stats[move.fragment]
-    correlation = dot(pool.standardised[move.fragment], branch)
     move.slope = correlation * norm / stats.output_norm
     move.offset = mean - move.slope * stats.output_mean
     if not math.isfinite(move.offset):  # A constant fragment explains nothing.

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.algorithms.tabu.pool import Pool
 from engine.algorithms.tabu.ranking import RANKED, shortlist_length
+from engine.algorithms.tabu.screening import screening_pays
 from engine.algorithms.tabu.similarities import Similarities, new_similarities
 from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.simd import aligned
@@ -57,7 +58,7 @@ def new_neighbourhood(
         shortlists=np.empty((most, shortlist_length(fragments)), RANKED),
         standardised=aligned(most, len(pool.sample.indices)),
         rows=np.empty(most, np.int64),
-        similarities=new_similarities(pool, most),
+        similarities=new_similarities(pool, most, semantic and screening_pays(pool, fragments)),
         semantic=semantic,
         cut_points=cut_points,
         fragments=fragments,

@@ -9,7 +9,7 @@ from engine.compiler.simd import lowest_bit
 from engine.rng import below
 
 RANKED = record(score="f8", fragment="i8")
-_BITS = 48  # So many fragments are sifted at once, into the bits of one integer.
+BATCH = 48  # So many fragments are sifted at once, into the bits of one integer.
 
 
 def shortlist_length(wanted: int) -> int:
@@ -27,36 +27,65 @@ def highest(
     wanted: int,
 ) -> int:
     """List the best fragments that fit and score strictly `within`, and return how many."""
-    threshold, ceiling = within
     count = 0
-    for start in range(0, len(scores), _BITS):
-        contenders = _contenders(pool, room, scores, threshold, start)
-        while contenders != 0:
-            fragment = start + lowest_bit(contenders)
-            contenders &= contenders - 1
-            # It is always written, and kept only if it qualifies: the CPU has nothing to guess.
-            score = scores[fragment]
-            shortlist[count].score = score
-            shortlist[count].fragment = fragment
-            count += (score > threshold) & (score < ceiling)
-            if count == len(shortlist):
-                threshold = keep_highest(shortlist, count, wanted)
-                count = wanted
+    for start in range(0, len(scores), BATCH):
+        bits = contenders(pool, room, scores, within[0], start)
+        count, within = enlist(scores, start, bits, within, shortlist, count, wanted)
+    return close(shortlist, count, wanted)
+
+
+@inline
+def enlist(
+    scores: Floats,
+    start: int,
+    bits: int,
+    within: tuple[float, float],
+    shortlist: Records,
+    count: int,
+    wanted: int,
+) -> tuple[int, tuple[float, float]]:
+    """Add a batch's contenders to a list of `count`. Return the new `count` and `within`."""
+    threshold, ceiling = within
+    while bits != 0:
+        fragment = start + lowest_bit(bits)
+        bits &= bits - 1
+        # It is always written, and kept only if it qualifies: the CPU has nothing to guess.
+        score = scores[fragment]
+        shortlist[count].score = score
+        shortlist[count].fragment = fragment
+        count += (score > threshold) & (score < ceiling)
+        if count == len(shortlist):
+            threshold = keep_highest(shortlist, count, wanted)
+            count = wanted
+    return count, (threshold, ceiling)
+
+
+@inline
+def close(shortlist: Records, count: int, wanted: int) -> int:
+    """Drop all but the `wanted` best of a list of `count`, and return how many are left."""
     if count > wanted:
         keep_highest(shortlist, count, wanted)
     return min(count, wanted)
 
 
 @inline
-def _contenders(
+def contenders(
     pool: Pool, room: tuple[int, int], scores: Floats, threshold: float, start: int
 ) -> int:
     """Bit i is set if fragment `start + i` fits, and scores above the threshold."""
-    some = scores[start : start + _BITS]
-    lengths = pool.lengths[start:]
-    depths = pool.depths[start:]
+    count = len(scores) - start
+    if count >= BATCH:  # For a count that it knows, the compiler writes no loop.
+        return _contending(pool, room, scores, threshold, start, BATCH)
+    return _contending(pool, room, scores, threshold, start, count)
+
+
+@inline
+def _contending(
+    pool: Pool, room: tuple[int, int], scores: Floats, threshold: float, start: int, count: int
+) -> int:
+    some, lengths, depths = scores[start:], pool.lengths[start:], pool.depths[start:]
     bits = 0
-    for i in range(len(some)):
+    for i in range(count):
         bits |= ((some[i] > threshold) & (lengths[i] <= room[0]) & (depths[i] <= room[1])) << i
     return bits
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.algorithms.tabu.pool import Pool
-from engine.compiler.arrays import Floats, Integers
+from engine.algorithms.tabu.sketches import Sketches, are_equal, new_sketches
+from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import aligned
 from engine.compiler.steps import Own, inline_step
@@ -18,6 +19,13 @@ from engine.evaluation.linear_algebra import Four, dot, four_dots, twelve_dots
 
 NO_ROW = -1
 _KEPT = 128
+_ROW = record(
+    key="f8",  # The first number of the branch's standardised output, to find it by.
+    mean="f8",
+    norm="f8",
+    last_use="i8",  # The count of uses when it was last asked for.
+    as_of="i8",  # The pool's count of changes when it was last brought up to date.
+)
 
 
 class Output(NamedTuple):
@@ -42,14 +50,13 @@ class Similarities(NamedTuple):
     """The R² values of recent branches with the pool's fragments. Each branch has a row."""
 
     branches: Floats  # Their standardised outputs.
-    means: Floats
-    norms: Floats
-    keys: Floats  # The first number of each output, to find it by.
-    last_use: Integers  # The count of uses when each was last asked for.
+    rows: Records  # What else is known of each.
     uses: Integers  # One number.
-    as_of: Integers  # The pool's count of changes when each was last brought up to date.
     new: Integers  # Room for a list of rows.
     scores: Floats  # Branches by fragments.
+    correlations: Floats  # Behind each score. NaN says that the score is only a bound.
+    screens: bool  # Whether scores begin as bounds. See `screening`.
+    sketches: Sketches
 
 
 def branches_kept(cut_points: int) -> int:
@@ -57,60 +64,42 @@ def branches_kept(cut_points: int) -> int:
     return max(_KEPT, cut_points)
 
 
-def new_similarities(pool: Pool, cut_points: int) -> Similarities:
+def new_similarities(pool: Pool, cut_points: int, screens: bool) -> Similarities:
     size, columns = pool.standardised.shape
     kept = branches_kept(cut_points)
+    rows = np.zeros(kept, _ROW)
+    rows["key"] = np.nan
     return Similarities(
         branches=aligned(kept, columns),
-        means=np.empty(kept),
-        norms=np.empty(kept),
-        keys=np.full(kept, np.nan),
-        last_use=np.zeros(kept, np.int64),
+        rows=rows,
         uses=np.zeros(1, np.int64),
-        as_of=np.zeros(kept, np.int64),
         new=np.empty(kept, np.int64),
         scores=np.empty((kept, size)),
+        correlations=np.empty((kept, size)),
+        screens=screens,
+        sketches=new_sketches(size, kept, columns) if screens else new_sketches(0, 0, 0),
     )
 
 
 @kernel
 def row_of(similarities: Similarities, branch: Output) -> int:
     """Find an output's row. A new one takes over the row that was used longest ago."""
+    rows = similarities.rows
     row = _find(similarities, branch)
     if row == NO_ROW:
-        row = 0
-        for other in range(len(similarities.keys)):
-            if similarities.last_use[other] < similarities.last_use[row]:
-                row = other
-        similarities.keys[row] = branch.standardised[0]
-        similarities.means[row] = branch.mean
-        similarities.norms[row] = branch.norm
-        similarities.as_of[row] = 0
+        row, earliest = 0, rows[0].last_use
+        for other in range(len(rows)):
+            if rows[other].last_use < earliest:
+                row, earliest = other, rows[other].last_use
+        rows[row].key = branch.standardised[0]
+        rows[row].mean = branch.mean
+        rows[row].norm = branch.norm
+        rows[row].as_of = 0
         for i in range(len(branch.standardised)):
             similarities.branches[row, i] = branch.standardised[i]
     similarities.uses[0] += 1
-    similarities.last_use[row] = similarities.uses[0]
+    rows[row].last_use = similarities.uses[0]
     return row
-
-
-@kernel
-def compare_with_pool(own: Own, pool: Pool, similarities: Similarities, rows: Integers) -> None:
-    """Bring the R² values of these rows up to date."""
-    size = len(pool.trees)
-    changes = pool.changes[0]
-    new = 0
-    for row in rows:
-        if row == NO_ROW:
-            continue
-        if changes - similarities.as_of[row] >= size:
-            similarities.new[new] = row
-            new += 1
-        else:
-            for change in range(similarities.as_of[row], changes):
-                _compare_one(own, pool, similarities, pool.changed[change % size], row)
-        similarities.as_of[row] = changes
-    if new > 0:
-        _compare_all(own, pool, similarities, similarities.new[:new])
 
 
 @inline
@@ -129,16 +118,18 @@ def _of_fragment(pool: Pool, fragment: int) -> Output:
 
 @inline
 def _of_row(pool: Pool, kept: Similarities, row: int) -> Output:
-    return Output(kept.branches[row], kept.means[row], kept.norms[row], pool.sample.rows)
+    return Output(kept.branches[row], kept.rows[row].mean, kept.rows[row].norm, pool.sample.rows)
 
 
 @inline
-def _compare_one(own: Own, pool: Pool, kept: Similarities, fragment: int, row: int) -> None:
-    kept.scores[row, fragment] = compare(own, pool, _of_row(pool, kept, row), fragment)
+def compare_one(own: Own, pool: Pool, kept: Similarities, fragment: int, row: int) -> None:
+    store_score(
+        own, pool, kept, row, fragment, dot(pool.standardised[fragment], kept.branches[row])
+    )
 
 
 @kernel
-def _compare_all(own: Own, pool: Pool, kept: Similarities, rows: Integers) -> None:
+def compare_all(own: Own, pool: Pool, kept: Similarities, rows: Integers) -> None:
     """Go through the pool once. Four fragments stay in the CPU's cache while all branches pass."""
     branches = kept.branches
     size = len(pool.trees)
@@ -156,31 +147,32 @@ def _compare_all(own: Own, pool: Pool, kept: Similarities, rows: Integers) -> No
             _store_four(own, pool, kept, row, first, four_dots(four, branches[row]))
     for fragment in range(in_fours, size):
         for row in rows:
-            _compare_one(own, pool, kept, fragment, row)
+            compare_one(own, pool, kept, fragment, row)
 
 
 @inline
 def _store_four(
     own: Own, pool: Pool, kept: Similarities, row: int, first: int, correlations: Four
 ) -> None:
-    branch, scores = _of_row(pool, kept, row), kept.scores[row]
     for i in range(4):
-        scores[first + i] = similarity(own, branch, _of_fragment(pool, first + i), correlations[i])
+        store_score(own, pool, kept, row, first + i, correlations[i])
+
+
+@inline
+def store_score(
+    own: Own, pool: Pool, kept: Similarities, row: int, fragment: int, correlation: float
+) -> None:
+    """Keep a correlation, and the similarity that follows from it."""
+    branch = _of_row(pool, kept, row)
+    kept.scores[row, fragment] = similarity(own, branch, _of_fragment(pool, fragment), correlation)
+    kept.correlations[row, fragment] = correlation
 
 
 @inline
 def _find(kept: Similarities, branch: Output) -> int:
-    for row in range(len(kept.keys)):
-        if kept.keys[row] == branch.standardised[0]:
-            is_as_large = kept.means[row] == branch.mean and kept.norms[row] == branch.norm
-            if is_as_large and _equal(kept.branches[row], branch.standardised):
+    for row in range(len(kept.rows)):
+        if kept.rows[row].key == branch.standardised[0]:
+            is_as_large = kept.rows[row].mean == branch.mean and kept.rows[row].norm == branch.norm
+            if is_as_large and are_equal(kept.branches[row], branch.standardised):
                 return row
     return NO_ROW
-
-
-@inline
-def _equal(a: Floats, b: Floats) -> bool:
-    same = True
-    for i in range(len(a)):
-        same &= a[i] == b[i]
-    return same
