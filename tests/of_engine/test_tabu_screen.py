@@ -9,6 +9,7 @@ import engine
 from engine.algorithms.tabu import neighbourhood
 from engine.algorithms.tabu.pool import SAMPLE_ROWS, put
 from engine.algorithms.tabu.ranking import RANKED, highest, shortlist_length
+from engine.algorithms.tabu.screening import is_screened
 from engine.algorithms.tabu.sketches import new_sketches, r2_bound, sketch_branch, sketch_pool
 from engine.algorithms.tabu.tabu_list import ROUNDING
 from engine.evaluation.linear_algebra import dot
@@ -95,9 +96,8 @@ def test_the_bound_holds_and_is_close_even_where_all_rows_round_one_way(rows):
 def test_a_parts_similarity_is_not_screened():
     here = Situation("x0*x1 + x0", data=problem("plain"), cut_points=5, moves=20)
     here.own = Tabus(similarity="squared_error")._own(here.evaluator)
-    here.moves()
-    near = here.walk.neighbourhood
-    assert not np.isnan(near.similarities.correlations[near.rows]).any()
+    assert here.walk.neighbourhood.similarities.screens
+    assert not is_screened(here.own, here.walk.neighbourhood.similarities)
 
 
 def test_twins_share_a_leader_with_their_sketch_as_the_pool_changes():

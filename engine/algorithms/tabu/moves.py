@@ -8,7 +8,7 @@ from numpy.random import Generator
 from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood
 from engine.algorithms.tabu.pool import Pool, fits, standardised_output
 from engine.algorithms.tabu.ranking import at_random, put_in_order, take
-from engine.algorithms.tabu.screening import compare_with_pool, most_similar
+from engine.algorithms.tabu.screening import compare_with_pool, is_screened, most_similar
 from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, row_of
 from engine.algorithms.tabu.tabu_list import ROUNDING
 from engine.algorithms.tabu.walk import Walk, check_move
@@ -45,7 +45,7 @@ def propose(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> int:
     _select_similar(own, pool, neighbourhood, k)
 
     # Step 5's set of moves N has a move for each selected fragment.
-    return _write_moves(pool, neighbourhood, k, neighbourhood.moves)
+    return _write_moves(own, pool, neighbourhood, k, neighbourhood.moves)
 
 
 @inline_step
@@ -77,7 +77,7 @@ def moves_at(
     if not _add_cut_point(own, rng, evaluator, pool, neighbourhood, walk.tree, node, 0):
         return 0
     _select_similar(own, pool, neighbourhood, 1)
-    return _write_moves(pool, neighbourhood, 1, out)
+    return _write_moves(own, pool, neighbourhood, 1, out)
 
 
 @kernel
@@ -169,7 +169,7 @@ def _select_similar(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int) 
 
 
 @kernel
-def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records) -> int:
+def _write_moves(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records) -> int:
     """Write to `out` the moves at the first k cut points, and return their number."""
     count = 0
     for number in range(k):
@@ -181,16 +181,19 @@ def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records)
             move.fragment = selected.fragment
             move.kind = Kind.SCALED if _is_scaled(cut) else Kind.UNSCALED
             if _is_scaled(cut):
-                correlation = _correlation(pool, neighbourhood, number, move.fragment)
+                correlation = _correlation(own, pool, neighbourhood, number, move.fragment)
                 _scale_linearly(pool, move, correlation, cut.output_mean, cut.output_norm)
     return count
 
 
 @inline
-def _correlation(pool: Pool, neighbourhood: Neighbourhood, number: int, fragment: int) -> float:
-    """Of a selected fragment with the branch at its cut point. Step 7 has computed it already."""
-    if neighbourhood.cuts[number].by_similarity:
-        return float(neighbourhood.similarities.correlations[neighbourhood.rows[number], fragment])
+def _correlation(
+    own: Own, pool: Pool, neighbourhood: Neighbourhood, number: int, fragment: int
+) -> float:
+    """Of a selected fragment with the branch at its cut point. The screen has kept it."""
+    kept = neighbourhood.similarities
+    if neighbourhood.cuts[number].by_similarity and is_screened(own, kept):
+        return float(kept.correlations[neighbourhood.rows[number], fragment])
     return dot(pool.standardised[fragment], neighbourhood.standardised[number])
 
 

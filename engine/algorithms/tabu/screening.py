@@ -38,7 +38,7 @@ def compare_with_pool(own: Own, pool: Pool, kept: Similarities, rows: Integers) 
     """Bring the R² values of these rows up to date, or their bounds if the pool is screened."""
     size = len(pool.trees)
     changes = pool.changes[0]
-    screens = _is_screened(own, kept)
+    screens = is_screened(own, kept)
     if screens:
         sketch_pool(kept.sketches, pool)
     new = 0
@@ -77,14 +77,14 @@ def most_similar(
     count = 0
     for start in range(0, len(scores), BATCH):
         bits = contenders(pool, room, scores, within[0], start)
-        if _is_screened(own, kept):
+        if is_screened(own, kept):
             _replace_bounds(own, pool, kept, row, start, bits)
         count, within = enlist(scores, start, bits, within, shortlist, count, wanted)
     return close(shortlist, count, wanted)
 
 
 @inline
-def _is_screened(own: Own, kept: Similarities) -> bool:
+def is_screened(own: Own, kept: Similarities) -> bool:
     """The bounds are of R², so they say nothing of a similarity that a part may compute."""
     return kept.screens and not has_parts(own)
 
@@ -128,6 +128,7 @@ def _replace_bounds(
         correlations = four_dots(four, kept.branches[row])  # type: ignore[arg-type]
         for i, place in enumerate((a, b, c, d)):
             store_score(own, pool, kept, row, start + place, correlations[i])
+            kept.correlations[row, start + place] = correlations[i]
 
 
 @inline

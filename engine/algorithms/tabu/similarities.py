@@ -54,8 +54,8 @@ class Similarities(NamedTuple):
     uses: Integers  # One number.
     new: Integers  # Room for a list of rows.
     scores: Floats  # Branches by fragments.
-    correlations: Floats  # Behind each score. NaN says that the score is only a bound.
     screens: bool  # Whether scores begin as bounds. See `screening`.
+    correlations: Floats  # If so, the correlation behind each score, or NaN for a bound.
     sketches: Sketches
 
 
@@ -75,8 +75,8 @@ def new_similarities(pool: Pool, cut_points: int, screens: bool) -> Similarities
         uses=np.zeros(1, np.int64),
         new=np.empty(kept, np.int64),
         scores=np.empty((kept, size)),
-        correlations=np.empty((kept, size)),
         screens=screens,
+        correlations=np.empty((kept, size if screens else 0)),
         sketches=new_sketches(size, kept, columns) if screens else new_sketches(0, 0, 0),
     )
 
@@ -162,10 +162,8 @@ def _store_four(
 def store_score(
     own: Own, pool: Pool, kept: Similarities, row: int, fragment: int, correlation: float
 ) -> None:
-    """Keep a correlation, and the similarity that follows from it."""
     branch = _of_row(pool, kept, row)
     kept.scores[row, fragment] = similarity(own, branch, _of_fragment(pool, fragment), correlation)
-    kept.correlations[row, fragment] = correlation
 
 
 @inline
