@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from engine.algorithms.tabu.neighbourhood import Kind, Neighbourhood
 from engine.algorithms.tabu.pool import Pool, fits, standardised_output
-from engine.algorithms.tabu.ranking import at_random, highest, put_in_order, take
-from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, compare_with_pool, row_of
+from engine.algorithms.tabu.ranking import at_random, put_in_order, take
+from engine.algorithms.tabu.screening import compare_with_pool, is_screened, most_similar
+from engine.algorithms.tabu.similarities import NO_ROW, Output, compare, row_of
 from engine.algorithms.tabu.tabu_list import ROUNDING
 from engine.algorithms.tabu.walk import Walk, check_move
-from engine.compiler.arrays import Floats, Integers, Records
+from engine.compiler.arrays import Integers, Records
 from engine.compiler.jit import inline, kernel
 from engine.compiler.steps import Own, inline_step, step
 from engine.evaluation.evaluator import Evaluator
@@ -44,7 +45,7 @@ def propose(own: Own, rng: Generator, evaluator: Evaluator, walk: Walk) -> int:
     _select_similar(own, pool, neighbourhood, k)
 
     # Step 5's set of moves N has a move for each selected fragment.
-    return _write_moves(pool, neighbourhood, k, neighbourhood.moves)
+    return _write_moves(own, pool, neighbourhood, k, neighbourhood.moves)
 
 
 @inline_step
@@ -76,7 +77,7 @@ def moves_at(
     if not _add_cut_point(own, rng, evaluator, pool, neighbourhood, walk.tree, node, 0):
         return 0
     _select_similar(own, pool, neighbourhood, 1)
-    return _write_moves(pool, neighbourhood, 1, out)
+    return _write_moves(own, pool, neighbourhood, 1, out)
 
 
 @kernel
@@ -162,18 +163,17 @@ def _select_similar(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int) 
         cut = neighbourhood.cuts[number]
         if cut.by_similarity:
             room = cut.room_length, cut.room_depth
-            scores = similarities.scores[rows[number]]
             shortlist = neighbourhood.shortlists[number]
-            cut.selected = highest(pool, room, scores, _UNLIKE, shortlist, neighbourhood.fragments)
+            row, n = rows[number], neighbourhood.fragments
+            cut.selected = most_similar(own, pool, room, similarities, row, _UNLIKE, shortlist, n)
 
 
 @kernel
-def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records) -> int:
+def _write_moves(own: Own, pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records) -> int:
     """Write to `out` the moves at the first k cut points, and return their number."""
     count = 0
     for number in range(k):
         cut = neighbourhood.cuts[number]
-        branch = neighbourhood.standardised[number]
         for selected in neighbourhood.shortlists[number][: cut.selected]:
             move = out[count]
             count += 1
@@ -181,18 +181,29 @@ def _write_moves(pool: Pool, neighbourhood: Neighbourhood, k: int, out: Records)
             move.fragment = selected.fragment
             move.kind = Kind.SCALED if _is_scaled(cut) else Kind.UNSCALED
             if _is_scaled(cut):
-                _scale_linearly(pool, move, branch, cut.output_mean, cut.output_norm)
+                correlation = _correlation(own, pool, neighbourhood, number, move.fragment)
+                _scale_linearly(pool, move, correlation, cut.output_mean, cut.output_norm)
     return count
 
 
 @inline
-def _scale_linearly(pool: Pool, move: Any, branch: Floats, mean: float, norm: float) -> None:
+def _correlation(
+    own: Own, pool: Pool, neighbourhood: Neighbourhood, number: int, fragment: int
+) -> float:
+    """Of a selected fragment with the branch at its cut point. The screen has kept it."""
+    kept = neighbourhood.similarities
+    if neighbourhood.cuts[number].by_similarity and is_screened(own, kept):
+        return float(kept.correlations[neighbourhood.rows[number], fragment])
+    return dot(pool.standardised[fragment], neighbourhood.standardised[number])
+
+
+@inline
+def _scale_linearly(pool: Pool, move: Any, correlation: float, mean: float, norm: float) -> None:
     """Fit the move's fragment to the branch that it replaces, by least squares (section 5.5).
 
-    `branch` is the standardised output, and `mean` and `norm` are what it had before.
+    `mean` and `norm` are those of the branch's output.
     """
     stats = pool.stats[move.fragment]
-    correlation = dot(pool.standardised[move.fragment], branch)
     move.slope = correlation * norm / stats.output_norm
     move.offset = mean - move.slope * stats.output_mean
     if not math.isfinite(move.offset):  # A constant fragment explains nothing.
