@@ -165,8 +165,10 @@ class Tabu(Modular):
         outputs = self.pool_size + self.tenure + cut_points + kept
         if _needs_gradient(self):
             outputs += self.max_length
-        floats = outputs * min(rows, SAMPLE_ROWS) + kept * self.pool_size
-        return self.tree_bytes(self.pool_size) + 8 * floats
+        compared = min(rows, SAMPLE_ROWS)
+        floats = outputs * compared + 2 * kept * self.pool_size
+        sketch_bytes = 2 * (self.pool_size + kept) * compared
+        return self.tree_bytes(self.pool_size) + 8 * floats + sketch_bytes
 
 
 @dataclass(frozen=True, kw_only=True)
