@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.storages import InMemoryStorage, JournalStorage
+from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
 from optuna.storages.journal import BaseJournalBackend, JournalFileBackend, JournalFileOpenLock
 from optuna.trial import TrialState
 
@@ -24,6 +24,7 @@ from sweep.store.layout import JOURNAL
 from sweep.surface.failures import within_reach
 from sweep.surface.process import to_one_level
 from sweep.tuning.blocks import Block
+from sweep.tuning.study.notes import save_note
 from sweep.tuning.study.translation import directions, distributions, to_params
 
 WINNER = "winner_trial"  # An attribute of a study, once its entry is confirmed.
@@ -69,10 +70,10 @@ class Journal:
                 stale.unlink()
         self._sweep = sweep
         self._backend = _Batching(_file(folder))
-        storage = JournalStorage(self._backend)
+        self._storage = JournalStorage(self._backend)
         self._distributions = {name: distributions(entry) for name, entry in sweep.entries.items()}
         self._studies = {
-            (name, budget): _new_study(storage, sweep, entry, budget)
+            (name, budget): _new_study(self._storage, sweep, entry, budget)
             for name, entry in sweep.entries.items()
             for budget in reversed(entry.budgets)
         }
@@ -101,7 +102,7 @@ class Journal:
         """Add the trials that still wait, and the answer."""
         for key, study in self._studies.items():
             self._add_single_runs(key)
-            save_answer(study, findings)
+            _save_answer(self._storage, study, findings)
         self.save()
 
     def _add_single_runs(self, key: tuple[str, Budget]) -> None:
@@ -155,7 +156,7 @@ def _new_study(storage: JournalStorage, sweep: Sweep, entry: Entry, budget: Budg
     study.set_user_attr("objective", " and ".join(each.name for each in sweep.scoring.objectives))
     study.set_user_attr("budget", budget.evaluations)
     study.set_user_attr("seconds", budget.seconds)
-    _save_note(study, _UNCONFIRMED)
+    save_note(storage, name, _UNCONFIRMED)
     return study
 
 
@@ -209,20 +210,14 @@ def load_studies(findings: Findings) -> dict[str, optuna.Study]:
         optuna.copy_study(from_study_name=name, from_storage=source, to_storage=copy)
         studies[name] = optuna.load_study(study_name=name, storage=copy)
         if findings.is_finished:  # The notes have the answer of the release that wrote them.
-            save_answer(studies[name], findings)
+            _save_answer(copy, studies[name], findings)
     return studies
 
 
-def save_answer(study: optuna.Study, findings: Findings) -> None:
+def _save_answer(storage: BaseStorage, study: optuna.Study, findings: Findings) -> None:
     view, name = subject_of(study, findings)
     answer = view.conclusions
     entry = answer.entries[name]
-    _save_note(study, study_note(answer, entry))
+    save_note(storage, study.study_name, study_note(answer, entry))
     if entry.is_confirmed:
         study.set_user_attr(WINNER, entry.search.winner_trial)
-
-
-def _save_note(study: optuna.Study, markdown: str) -> None:
-    from optuna_dashboard import save_note  # It is slow to import.
-
-    save_note(study, markdown)
