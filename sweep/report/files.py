@@ -10,8 +10,10 @@ from sweep.report import drawing, latex_files
 from sweep.report.contents import Contents, safe_name
 from sweep.report.latex_tables import latex_table
 from sweep.report.page import page
+from sweep.system.garbage import collecting_only_new_objects
 
 
+@collecting_only_new_objects()
 def report_files(findings: Findings) -> dict[str, bytes]:
     """By their paths in `report/`."""
     contents = Contents(findings)
