@@ -237,6 +237,10 @@ def as_files(figure: Figure) -> dict[str, bytes]:
 
 def _lay_out(figure: Figure) -> None:
     """For good. While a figure has a layout engine, each save draws it twice."""
+    for axes in figure.axes:
+        for axis in axes.xaxis, axes.yaxis:
+            if not axis.get_label_text():  # To place even no name, it would measure all its ticks.
+                axis.set_label_coords(0.5, 0.5)
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)
 

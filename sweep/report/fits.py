@@ -14,6 +14,8 @@ from sweep.formula import r2_text
 from sweep.report.series import unconfirmed
 from sweep.text.phrases import settings_text
 
+_RUNS = "SELECT run_id, algorithm, problem, seed, varied FROM runs WHERE list_contains(?, run_id)"
+
 
 class Fit:
     """A run's formula, with what the report says of it."""
@@ -78,5 +80,8 @@ def offered_fits(findings: Findings, only: Collection[str] | None = None) -> lis
     """For every problem that has one, or `only` for these."""
     answer = findings.conclusions
     problems = answer.problems if answer.is_confirmed else answer.tuning_problems
-    runs = (findings.best_run(name) for name in problems if only is None or name in only)
-    return [Fit(findings, findings.row(run_id)) for run_id in runs if run_id]
+    best = (findings.best_run(name) for name in problems if only is None or name in only)
+    run_ids = [run_id for run_id in best if run_id]
+    rows = findings.database.rows(_RUNS, [run_ids]) if run_ids else []
+    runs = {run["run_id"]: run for run in rows}
+    return [Fit(findings, runs[run_id]) for run_id in run_ids]

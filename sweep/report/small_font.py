@@ -20,6 +20,8 @@ from matplotlib.figure import Figure
 from sweep.report.fonts import texts_of
 
 _USUAL = frozenset(string.printable + "−×±·…–°⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# Matplotlib's own font has the same kerning in two tables, and one of them is slow to pick from.
+_KERNED_TWICE = "DejaVuSans.ttf"
 
 
 @contextmanager
@@ -47,6 +49,8 @@ def _copy_of(path: str) -> bytes:
     """With the kerning and the ligatures of those characters."""
     options = subset.Options(glyph_names=True, recommended_glyphs=True, legacy_kern=True)
     options.drop_tables += ["FFTM", "MATH"]
+    if Path(path).name == _KERNED_TWICE:
+        options.drop_tables += ["GPOS"]
     subsetter, content = subset.Subsetter(options), io.BytesIO()
     subsetter.populate(text="".join(_USUAL))
     with subset.load_font(path, options) as font:

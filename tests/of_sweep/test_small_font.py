@@ -1,6 +1,7 @@
 """A PDF figure is the same whether its glyphs come from the whole font or from the small copy."""
 
 import io
+import itertools
 import re
 from contextlib import nullcontext
 from unittest.mock import patch
@@ -10,6 +11,7 @@ import pytest
 from fontTools.pens.recordingPen import DecomposingRecordingPen
 from fontTools.ttLib import TTFont
 from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
 
 from sweep.report import drawing, small_font
 
@@ -54,3 +56,12 @@ def test_a_figure_is_drawn_as_with_the_whole_font(label, style, is_small, caplog
     assert quick == pdf(label, **style)
     assert font_manager.fontManager.ttflist == fonts
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_every_pair_of_usual_characters_is_kerned_as_in_the_whole_font():
+    path = font_manager.findfont("DejaVu Sans")
+    fonts = FT2Font(path), FT2Font(io.BytesIO(small_font._copy_of(path)))
+    characters = sorted(filter(str.isprintable, small_font._USUAL))
+    for pair in map("".join, itertools.product(characters, repeat=2)):
+        whole, small = (font.set_text(pair).tolist() for font in fonts)
+        assert small == whole, pair
