@@ -33,6 +33,16 @@ _FEW_FILES = 256  # Under a lower limit on open files, a failed start is put dow
 _LOOPBACK = "127.0.0.1,localhost,::1"
 _NICENESS = ray_constants.RAY_WORKER_NICENESS
 _KEEPALIVE = "RAY_grpc_client_keepalive_time_ms"
+# Each spares a private Ray a wait.
+_BRISK = {
+    # Its workers start with it, and not only once the driver has connected.
+    "RAY_enable_worker_prestart": "1",
+    # Only Ray's dashboard would read these events, and sending the last holds up the end.
+    "RAY_task_events_report_interval_ms": "0",
+    # The raylet often calls its object store too early. It would try again only after a second.
+    "RAY_raylet_client_connect_timeout_milliseconds": "20",
+    "RAY_raylet_client_num_connect_attempts": "500",  # As long in all as Ray's own ten.
+}
 
 
 def shared_address(address: str | None) -> str | None:
@@ -107,6 +117,7 @@ def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
 
 def _start(cpus: int, folder: str) -> None:
     variables: dict[str, str | None] = dict.fromkeys(_proxy_variables())
+    variables |= {name: os.environ.get(name, value) for name, value in _BRISK.items()}
     # Ray would add 15 to its workers' niceness, and any busy program would then starve them.
     variables[_NICENESS] = os.environ.get(_NICENESS, "0")
     with (
