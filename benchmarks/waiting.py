@@ -67,7 +67,8 @@ def waiting_table() -> Measured:
             rows.append([label, "", f"{taken:.1f}"])
         work, first, later = _first_fit(Path(folder))
         rows.append([work, first, later])
-        for names in (["abcp"], ["tabu", "guided", "abcp", "osgp", "random"]):
-            rows.append(_first_sweep(Path(folder), names))
+        tiny = _first_sweep(Path(folder), ["abcp"])
+        rows += tiny, _first_sweep(Path(folder), ["tabu", "guided", "abcp", "osgp", "random"])
     fit = Headline(f"{work}: first time / later", f"{first} / {later} s", "20 / 2 s")
-    return Measured(markdown(["seconds", "first time", "later"], rows), [fit])
+    sweep = Headline(f"{tiny[0]}: later", f"{tiny[-1]} s", "4 s")
+    return Measured(markdown(["seconds", "first time", "later"], rows), [fit, sweep])

@@ -111,17 +111,19 @@ def run(
     folder = sweep.default_out if out is None else output_folder(out)
     with stopping_for_faults(f"in the process that writes {folder}"):
         with limit.within(Stage.REPORT):
+            from sweep.report.head_start import import_ahead
             from sweep.results import Results
             from sweep.store.method_outputs import without_outputs
             from sweep.tuning.driver import completed
             from sweep.tuning.progress import Progress
 
             progress = Progress(quiet)
+            chore = import_ahead if report else None
 
             def complete(sweep: "Sweep") -> Results:
                 try:
                     shown = Progress(quiet)
-                    with completed(sweep, folder, workers, address, shown, limit) as journal:
+                    with completed(sweep, folder, workers, address, shown, limit, chore) as journal:
                         results = Results(folder)
                         journal.conclude(results)
                 except OutOfTime:

@@ -1,6 +1,6 @@
 """Runs a sweep: moves each entry through its phases, and saves the rows as they arrive."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,7 @@ from sweep.tuning.study.journal import Journal
 from sweep.tuning.study.translation import quiet
 from sweep.tuning.track import Track, Waiting
 from sweep.workers.executor import Executor, Workers
+from sweep.workers.ray.pool import Pool
 from sweep.workers.spans import Ended, GivenJobs
 
 _NEXT_PHASE = {"search": "race", "race": "confirm", "confirm": "ablation"}
@@ -45,9 +46,11 @@ def completed(
     address: str | None,
     progress: Progress,
     limit: TimeLimit,
+    chore: Callable[[], None] | None,
 ) -> Iterator[Journal]:
     """Make the runs that the folder lacks, then yield its journal while it is still locked.
 
+    The `chore` is done if there is time to spare while the workers start.
     Raises KeyboardInterrupt when told to stop, and `OutOfTime` when the limit does that.
     """
     executor = Executor(sweep, workers, address)
@@ -65,7 +68,7 @@ def completed(
                 Diagnoser(sweep, folder, manifest, progress).run(executor, stops)
             try:
                 driver = Driver(sweep, folder, manifest, progress)
-                driver.run(executor, stops)
+                driver.run(executor, stops, chore)
             except WinnerChanged:
                 progress.say("The race now has another winner, so a new attempt begins.")
                 begin_attempt(manifest)
@@ -133,7 +136,9 @@ class Driver:
         """How many the folder holds, once all are saved."""
         return self._rows_before + self._dispatcher.queue.ended
 
-    def run(self, executor: Executor, stops: list[int]) -> None:
+    def run(
+        self, executor: Executor, stops: list[int], chore: Callable[[], None] | None = None
+    ) -> None:
         self._advance_plans()
         self._tell_journal()
         self._queue_repeat_checks()
@@ -149,6 +154,9 @@ class Driver:
             while self._has_work:
                 if stops:
                     raise KeyboardInterrupt
+                if chore and isinstance(workers, Pool) and workers.only_waits:
+                    chore()
+                    chore = None
                 self._step(workers)
 
     # The phases call these five.

@@ -64,6 +64,11 @@ class Pool:
         """How many actors are ready."""
         return sum(actor.stage in (Stage.WORKING, Stage.IDLE) for actor in self._actors)
 
+    @property
+    def only_waits(self) -> bool:
+        """Whether all the runners are starting, so that none needs the driver for a while."""
+        return {actor.stage for actor in self._actors} == {Stage.STARTING}
+
     def advance(self, queue: RunQueue) -> list[Ended]:
         """Keep the actors busy, wait a moment, and return the runs that have ended."""
         self._resize(queue)
