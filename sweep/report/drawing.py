@@ -12,11 +12,11 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from rich.cells import cell_len
 
 from sweep.report import fonts, small_font
+from sweep.report.layout import laid_out
 from sweep.spec.objectives import Objective
 from sweep.text.phrases import printable, shortened
 
@@ -226,23 +226,18 @@ def legend_below(figure: Figure, handles: Legend) -> None:
 def as_files(figure: Figure) -> dict[str, bytes]:
     """The same figure always gives the same bytes. Afterwards it holds only what can be drawn."""
     missing = fonts.add_fonts(figure)
-    _lay_out(figure)
-    files = {"svg": _saved(figure, "svg", {"Date": None})}
-    if missing:
-        fonts.spell_out(figure, missing)
-        _lay_out(figure)
-    with small_font.where_it_serves(figure, files["svg"].decode()):  # The SVG has all its text.
-        return files | {"pdf": _saved(figure, "pdf", {"CreationDate": None})}
+    with laid_out(figure):
+        svg = _saved(figure, "svg", {"Date": None})
+        if not missing:
+            return {"svg": svg, "pdf": _as_pdf(figure, svg)}
+    fonts.spell_out(figure, missing)
+    with laid_out(figure):
+        return {"svg": svg, "pdf": _as_pdf(figure, svg)}
 
 
-def _lay_out(figure: Figure) -> None:
-    """For good. While a figure has a layout engine, each save draws it twice."""
-    for axes in figure.axes:
-        for axis in axes.xaxis, axes.yaxis:
-            if not axis.get_label_text():  # To place even no name, it would measure all its ticks.
-                axis.set_label_coords(0.5, 0.5)
-    ConstrainedLayoutEngine().execute(figure)
-    figure.set_layout_engine(None)
+def _as_pdf(figure: Figure, svg: bytes) -> bytes:
+    with small_font.where_it_serves(figure, svg.decode()):  # The SVG has all its text.
+        return _saved(figure, "pdf", {"CreationDate": None})
 
 
 def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
