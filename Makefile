@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
-EXTRA := wheel or browser or latex or cluster or manual or simulation or other_cpus
+EXTRA := wheel or browser or latex or cluster or manual or simulation or other_cpus or slow
 
 # The tests start hundreds of processes, each of which would otherwise compile what it imports.
 unexport PYTHONDONTWRITEBYTECODE

@@ -66,7 +66,7 @@ def fit_table() -> Measured:
         "rows",
         "`symsweep fit`, s",
         "from Python, in one thread, s",
-        "outside the lock",
+        "of that, outside Python's lock",
     ]
     wait, share = statistics.median(waits), statistics.median(shares)
     headlines = [

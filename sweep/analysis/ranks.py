@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
+import scipy  # It imports a subpackage only at its first use.
 
 import engine
 from sweep.analysis import stats
@@ -32,9 +33,8 @@ def rank_entries(
     """
     names = sorted(scores)
     costs = np.column_stack([objective.sign * scores[name].mean(axis=1) for name in names])
-    mean_ranks = dict(
-        zip(names, _ranks(objective.rounded(costs)).mean(axis=0).tolist(), strict=True)
-    )
+    ranks = np.apply_along_axis(_ranks, 1, objective.rounded(costs))
+    mean_ranks = dict(zip(names, ranks.mean(axis=0).tolist(), strict=True))
     order = sorted(names, key=mean_ranks.__getitem__)
 
     groups = _by_origin(origins)
@@ -73,10 +73,10 @@ def rank_entries(
 
 
 def _ranks(costs: engine.Floats) -> engine.Floats:
-    """Within each row, from 1 for the lowest. Ties share their mean rank."""
-    from scipy.stats import rankdata  # Slow to import, and one entry has no need of it.
-
-    return np.asarray(rankdata(costs, axis=1))
+    """From 1 for the lowest. Ties share their mean rank. SciPy's `rankdata` is slow to import."""
+    ordered = np.sort(costs)
+    first, last = ordered.searchsorted(costs, "left") + 1, ordered.searchsorted(costs, "right")
+    return np.asarray((first + last) / 2)
 
 
 def _by_origin(origins: dict[str, str]) -> list[list[str]]:
@@ -89,13 +89,11 @@ def _by_origin(origins: dict[str, str]) -> list[list[str]]:
 
 def _friedman(costs: engine.Floats) -> Friedman | None:
     """None for two entries, whose one pair needs no test of the whole."""
-    from scipy.stats import friedmanchisquare
-
     if costs.shape[1] < 3:
         return None
     if not np.ptp(costs, axis=1).any():
         return Friedman(0.0, 1.0)
-    result = friedmanchisquare(*costs.T)
+    result = scipy.stats.friedmanchisquare(*costs.T)
     return Friedman(float(result.statistic), float(result.pvalue))
 
 
@@ -104,12 +102,10 @@ def _wilcoxon(gains: engine.Floats) -> float:
 
     SciPy's is not exact where some gains are equal, as rates often are, and errs on the low side.
     """
-    from scipy.stats import wilcoxon
-
     untied = gains[gains != 0]
     if len(untied) > _MOST_EXACT:
-        return float(wilcoxon(untied).pvalue)
-    doubled = (2 * _ranks(np.abs(untied)[None])[0]).astype(int)  # A shared rank can be a half.
+        return float(scipy.stats.wilcoxon(untied).pvalue)
+    doubled = (2 * _ranks(np.abs(untied))).astype(int)  # A shared rank can be a half.
     smaller = min(doubled[untied > 0].sum(), doubled[untied < 0].sum())
     return min(2 * float(_chances_of_sums(*np.sort(doubled).tolist())[: smaller + 1].sum()), 1.0)
 
@@ -127,5 +123,5 @@ def _chances_of_sums(*ranks: int) -> engine.Floats:
 
 def _verdict(gains: engine.Floats, p: float) -> Verdict:
     untied = gains[gains != 0]
-    signed_ranks = np.sign(untied) * _ranks(np.abs(untied)[None])[0]
+    signed_ranks = np.sign(untied) * _ranks(np.abs(untied))
     return stats.verdict(float(signed_ranks.sum()), p, higher_is_better=True)

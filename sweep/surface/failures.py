@@ -1,7 +1,7 @@
 """Trials that do not run at all, as the search's surface sees them, to steer away from them."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from engine import Floats
 from sweep.surface.coordinates import points_of
@@ -17,7 +17,7 @@ def broken_trials(rows: Floats, all_failed: Flags, runs: int) -> Flags:
     if runs > 1 or not all_failed.any() or len(rows) < 2:
         return all_failed
     places = np.round(np.nan_to_num(rows, nan=-1), 6)
-    first, second = KDTree(places).query(places[all_failed], k=2)[1].T
+    first, second = scipy.spatial.KDTree(places).query(places[all_failed], k=2)[1].T
     nearest = np.where(first == np.flatnonzero(all_failed), second, first)  # Any but itself.
     return all_failed if all_failed[nearest].mean() > 0.5 else np.zeros(len(rows), bool)
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy  # It imports a subpackage only at its first use.
 from numpy.typing import NDArray
-from scipy import linalg, optimize
-from scipy.spatial.distance import cdist
+from scipy import linalg
 
 from engine import Floats
 from sweep.surface.coordinates import points_of
@@ -70,7 +70,7 @@ class Kernel:
         """In lengths, and multiplied by the root of 5."""
         weights = self.lengths**-2
         numbers = (self.warped(rows).numbers for rows in (first, second))
-        squares = cdist(*numbers, "sqeuclidean", w=weights[self.is_ordered])
+        squares = scipy.spatial.distance.cdist(*numbers, "sqeuclidean", w=weights[self.is_ordered])
         for column in np.flatnonzero(~self.is_ordered):
             squares += weights[column] * _choice_squares(first[:, column], second[:, column])
         distances: Floats = np.sqrt(5 * squares)
@@ -137,7 +137,7 @@ def fit_kernel(
 
     first = start.logs if start else centres
     options = {"maxiter": _FURTHER_ITERATIONS if start else _ITERATIONS}
-    found = optimize.minimize(loss, first, jac=True, bounds=bounds, options=options).x
+    found = scipy.optimize.minimize(loss, first, jac=True, bounds=bounds, options=options).x
     # Two decimals are plenty, and hide the last bits, in which CPUs differ.
     return Kernel.of(np.round(found, 2), is_ordered)
 

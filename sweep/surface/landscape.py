@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from engine import Floats
 from sweep.methods.method import Settings
@@ -47,14 +47,14 @@ class Landscape:
         self.coordinates = coordinates
         self.surface = surface
         self._failing = list(failing)
-        self._nearest: KDTree | None = None
+        self._nearest: scipy.spatial.KDTree | None = None
         if possible and possible["settings"]:
             self._deciding = [coordinates.columns[key] for key in possible["settings"]]
             known = np.vstack([coordinates.rows(probes(coordinates.space)), surface.rows])
             self._flags = np.array(
                 [flag == "1" for flag in possible["probes"]] + [True] * len(surface.rows)
             )
-            self._nearest = KDTree(self._placed(known))
+            self._nearest = scipy.spatial.KDTree(self._placed(known))
 
     def is_possible(self, rows: Floats) -> Flags:
         """As the nearest probe or trial is, in the settings that decide it."""

@@ -66,6 +66,7 @@ def outcome(content, stretch):
         return found
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(st.randoms(use_true_random=True), st.integers(1, 9))
 def test_reading_in_bulk_gives_the_same_table_or_the_same_message(rng, stretch):
@@ -73,6 +74,7 @@ def test_reading_in_bulk_gives_the_same_table_or_the_same_message(rng, stretch):
     assert outcome(content, stretch) == outcome(content, stretch=10_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ODD_CELLS)
 @pytest.mark.parametrize("line", ["{},2.5,3.5", "1.5,2.5,{}", "{},,"])
 def test_an_odd_cell_reads_the_same_in_bulk(cell, line):

@@ -59,6 +59,7 @@ def with_cache_but_no_markers(folder):
     return shutil.copytree(CACHE_FOLDER, copy, ignore=unwanted, copy_function=os.symlink)
 
 
+@pytest.mark.slow
 def test_editing_a_kernel_in_another_file_leaves_no_stale_code(tmp_path):
     shutil.copytree(Path(engine.__file__).parent, tmp_path / "engine")
 
@@ -110,6 +111,7 @@ print(*(int(bool(f.for_python.stats.cache_hits)) for f, _ in [*calls, (apart.f, 
 """
 
 
+@pytest.mark.slow
 def test_an_edit_recompiles_every_kernel_that_it_can_affect_and_no_other(tmp_path):
     shutil.copytree(Path(engine.__file__).parent / "compiler", tmp_path / "engine/compiler")
     for name, source in TOY_ENGINE.items():
@@ -181,6 +183,7 @@ print(engine.is_compiled(engine.RandomSearch))
         assert python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "True\n"
 
 
+@pytest.mark.slow
 def test_warming_up_tabu_covers_both_its_loops_and_a_configuration_only_its_own(tmp_path):
     engine.warm_up(engine.Tabu)
     with_cache_but_no_markers(tmp_path)

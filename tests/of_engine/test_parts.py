@@ -40,6 +40,7 @@ def with_every_step_counted(base):
     return dataclass(frozen=True, kw_only=True)(type("Counted", (base,), members)), calls
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base", "settings"),
     [
@@ -180,6 +181,7 @@ class Careless(engine.Osgp):
     pick_nodes: str = engine.parts(whole, default="built_in")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mutation_by_hand_is_scored_as_it_stands(seed):
     data = workbench.problem()
@@ -217,6 +219,7 @@ def test_a_run_whose_parts_cease_to_evaluate_ends():
     assert row(Careless(breed="cloned", population_size=3))[-1] == "no_move"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [tabu.build, tabu.is_tabu, tabu.apply_move])
 @pytest.mark.parametrize(("cut", "fragment"), [(3, 0), (0, 150), (0, -1)])
 def test_a_step_refuses_a_move_that_does_not_exist(step, cut, fragment):

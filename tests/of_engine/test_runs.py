@@ -118,6 +118,7 @@ def test_a_search_lets_go_of_all_that_it_was_given(algorithm):
     assert list(map(sys.getrefcount, given_)) == before
 
 
+@pytest.mark.slow
 def test_a_search_that_has_made_a_run_of_its_own_can_still_be_interrupted():
     class Nesting(engine.Tabu):
         def search(self, rng, evaluator):

@@ -90,6 +90,7 @@ def test_conventions_and_the_written_tree_keep_the_value(formula, functions):
         assert "-" in functions or " - " not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", [256, 16])
 def test_constants_and_their_variances_are_scipys(block):
     rng = np.random.default_rng(1)

@@ -125,6 +125,7 @@ def test_operators_never_write_or_read_beyond_an_array():
     assert short[0].length == 3
 
 
+@pytest.mark.slow
 def test_threads_can_read_formulas_while_the_collector_runs_finalisers():
     class Cycle:
         def __init__(self):

@@ -36,6 +36,7 @@ print(loop(own), "loaded" if loop.for_python.stats.cache_hits else "compiled")
 HELPERS = "import engine\nN = 10\n@engine.kernel\ndef tens():\n    return N\n"
 
 
+@pytest.mark.slow
 def test_a_part_is_loaded_from_disk_until_anything_that_it_names_changes(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     environment = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}

@@ -66,6 +66,7 @@ def test_one_surface_follows_an_optimum_that_moves_with_the_budget():
     assert expected == pytest.approx([-4, -6, -8], abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_figures")
 def test_each_budget_has_its_confirmed_answer_from_its_own_runs(folder, tmp_path):
     out = shutil.copytree(folder, tmp_path / "out")

@@ -202,6 +202,7 @@ CHANGED_ENTRIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, capsys):
     (file, old, new), message, is_unaffected = EDITS[name]
@@ -303,6 +304,7 @@ def test_a_packages_plug_in_is_told_from_its_sibling_and_from_its_edit(tmp_path,
     assert evaluations("v2") == {12}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_race_runs_of_former_finalists_leave_the_answer_that_of_a_fresh_sweep(tmp_path, seed):
     document = {"seed": seed, "budget": 40, "objective": "success", "tolerance": 0.3}
@@ -370,6 +372,7 @@ def test_entries_that_an_edit_leaves_alone_are_only_confirmed_again(home, runs_m
     assert all(entries[name]["winner"] == winners[name]["winner"] for name in winners)
 
 
+@pytest.mark.slow
 def test_a_changed_grid_searches_and_races_as_a_fresh_one_would(home):
     edit(home / "study.toml", "[2, 3, 4]", "[1, 2, 3, 4]")
     edit(home / "study.toml", '["nguyen-1",', '["nguyen-2", "nguyen-1",')
@@ -387,6 +390,7 @@ def test_a_changed_grid_searches_and_races_as_a_fresh_one_would(home):
     assert all(row["phase"] == "race" for row in changed if row not in fresh)
 
 
+@pytest.mark.slow
 def test_earlier_trials_count_as_trials(home, capsys):
     def trials():
         query = "SELECT cut_points FROM trials WHERE algorithm = 'tabu' ORDER BY trial"
@@ -433,6 +437,7 @@ def test_a_change_before_any_confirmation_run_is_no_new_attempt(home, runs_made)
     assert (answer["attempts"], answer["runs"]) == (1, runs_made.count)
 
 
+@pytest.mark.slow
 def test_a_longer_timeout_remakes_only_the_runs_that_passed_it(home, runs_made):
     slow = """import time
         end = time.thread_time() + 0.06 * (self.depth == 4)
@@ -459,6 +464,7 @@ def test_an_edit_of_the_engines_source_alone_costs_nothing(home, monkeypatch, ru
     assert not (home / "out" / "earlier").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("part", "remade"),
     [
@@ -558,6 +564,7 @@ def state_of(folder):
     return frozenset((p.relative_to(folder), p.is_file() and p.read_bytes()) for p in paths)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_the_change_over_loses_nothing(home):
     from sweep.store.folder import claim
 

@@ -226,6 +226,7 @@ def test_a_mistake_in_the_entry_is_named_before_anything_runs(text, message, tmp
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_check_shows_what_the_program_was_given_and_what_it_answered(tmp_path):
     script(tmp_path, f"echo warming up >&2; echo '{LAW}'")
     path = write(tmp_path, command_sweep(["{train}", "{name}"], table='name = "a b"'))

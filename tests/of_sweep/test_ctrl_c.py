@@ -59,6 +59,7 @@ def until_at_work(run, folder):
     run.until(lambda: run.process.cpu_times().user > begun + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signal_", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_compiled_run_in_this_process_and_keeps_the_others(tmp_path, signal_):
     file = endless(tmp_path, "search")
@@ -98,6 +99,7 @@ def test_ctrl_c_ends_a_replay_even_if_it_holds_the_interpreter_lock(tmp_path, mo
         assert "Traceback" not in run.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN])
 def test_ctrl_c_ends_a_query(small, tmp_path, inherited):
     """A shell starts its background jobs with SIGINT ignored."""

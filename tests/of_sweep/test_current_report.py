@@ -54,6 +54,7 @@ def test_a_report_stays_while_nothing_changes(out):
         assert not is_written(out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["index.html", "figures/fit-t.pdf", ".files"])
 def test_a_deleted_file_comes_back(out, name):
     (out / "report" / name).unlink()
@@ -98,6 +99,7 @@ def test_rows_that_are_still_pending_count(out):
     assert summary(out)["runs"] == runs
 
 
+@pytest.mark.slow
 def test_results_that_were_loaded_earlier_leave_no_report_that_passes_for_current(out):
     manifest = out / "manifest.json"
     earlier = sweep.load(out)
@@ -108,6 +110,7 @@ def test_results_that_were_loaded_earlier_leave_no_report_that_passes_for_curren
     assert not summary(out)["finished"]
 
 
+@pytest.mark.slow
 def test_a_changed_sweep_and_a_merged_one_do_not_take_over_a_report(out, tmp_path):
     other = STUDY | {"algorithms": {"short": {"use": "random", "max_length": 5}}}
     run_here(other, tmp_path / "other")
@@ -129,6 +132,7 @@ def test_the_page_follows_the_name_of_its_folder(out, monkeypatch):
     assert is_written_once(Path("renamed"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["report/templates/page.css", "analysis/stats.py"])
 def test_other_code_writes_the_report_again(out, tmp_path, monkeypatch, name):
     skipped = shutil.ignore_patterns("__pycache__")

@@ -210,6 +210,7 @@ def test_stopping_again_and_again_changes_no_row(frugal, tmp_path, runs_made):
     assert rows(run_here(file, tmp_path / "out").folder) == rows(frugal)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("shared_ray")
 def test_workers_cannot_shape_the_search(frugal, tmp_path):
     assert rows(run_here(write(tmp_path, FRUGAL), tmp_path / "out", workers=2).folder) == rows(
@@ -217,6 +218,7 @@ def test_workers_cannot_shape_the_search(frugal, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_raising_the_effort_searches_on(frugal, tmp_path):
     out = shutil.copytree(frugal, tmp_path / "out")
     results = run_here(write(tmp_path, FRUGAL.replace("170", "200")), out)
@@ -245,6 +247,7 @@ def test_an_entry_that_becomes_like_another_keeps_its_runs_and_searches_on(tmp_p
     assert len({row["seed"] for row in after}) > len({row["seed"] for row in before})
 
 
+@pytest.mark.slow
 def test_widening_a_range_searches_on_and_undoing_that_brings_the_winner_back(
     frugal, tmp_path, runs_made
 ):

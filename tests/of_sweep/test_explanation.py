@@ -33,6 +33,7 @@ def own(results):
     return results.answer["algorithms"]["own"]
 
 
+@pytest.mark.slow
 def test_the_ablation_confirms_the_settings_that_matter_and_no_other(explained):
     ablation = own(explained)["ablation"]
     verdicts = {key: each["verdict"] for key, each in ablation.items()}
@@ -156,6 +157,7 @@ def test_an_unfinished_ablation_gives_no_verdict_and_goes_on(small, copied):
     assert rows(run_here(copied, None).folder) == rows(small)
 
 
+@pytest.mark.slow
 def test_a_change_begins_the_ablation_anew_and_keeps_the_former_ones_rows(tmp_path):
     space = {"x": [0.5, 0.7], "restarts": [2, 5]}
     first = run_here(known(tmp_path, space), tmp_path / "out").sql(
@@ -231,6 +233,7 @@ def test_no_setting_follows_another_where_their_effects_add_up(explained):
     assert own(explained)["if_others_follow"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repetitions", [1, 2])
 def test_a_region_of_failed_runs_leaves_the_plateau_of_another_setting_sharp(tmp_path, repetitions):
     space = {"x": UNIT, "best": 0.0, "fails_above": 0.8, "idle": UNIT}

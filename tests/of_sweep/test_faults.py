@@ -18,6 +18,7 @@ from harness import (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("shared_ray")
 def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     settings = 'trick = ["none", "raise", "die", "spin"]\nshare = 0.25'
@@ -41,6 +42,7 @@ def test_runs_that_raise_crash_or_hang_fail_alone(tmp_path):
     assert "matches its row" in replayed.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("shared_ray")
 def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     write(tmp_path, tricky('trick = ["none", "kill the actor"]', "repetitions = 1\nconfirm = 0"))
@@ -55,6 +57,7 @@ def test_a_run_that_keeps_killing_its_actor_fails_alone(tmp_path):
     assert "A worker died" not in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("shared_ray")
 def test_a_run_is_not_blamed_when_the_connection_to_its_actor_breaks(tmp_path):
     def get(call, real=ray.get):
@@ -116,6 +119,7 @@ def test_an_error_in_odd_characters_is_saved_like_any_other(tmp_path):
     assert (results.answer["runs"], results.answer["failed_runs"]) == (8, 4)
 
 
+@pytest.mark.slow
 def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     gate = Gate(tmp_path, 2)
     with Launched(tmp_path, *gate.arguments, "--workers", 2, program=BLANK_FIGURES) as run:
@@ -130,6 +134,7 @@ def test_a_slow_run_holds_back_neither_other_runs_nor_their_saving(tmp_path):
     assert gate.statuses() == ["ok"] * RUNS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mishap", ["time.sleep(1.5)", "os.kill(os.getpid(), 9)"])
 @pytest.mark.usefixtures("shared_ray")
 def test_a_batch_sent_ahead_is_run_once_whatever_befalls_the_one_before(

@@ -48,6 +48,7 @@ def study(tmp_path, monkeypatch, top, reading):
     return write(tmp_path / "home", STUDY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_an_edit_remakes_the_runs_and_undoing_it_brings_them_back(
     tmp_path, monkeypatch, runs_made, capsys, way

@@ -231,6 +231,7 @@ def test_it_needs_neither_ray_nor_optuna_nor_scikit_learn(tmp_path):
     assert b"y = 3*s" in subprocess.check_output([sys.executable, "-c", code, *arguments])
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_data_file_stores_the_front_and_prints_its_formula(tmp_path, blank_figures):
     saved(tmp_path, s=S, v=8.3 * S / (2.4 + S))
     keys = 'budget = 30_000\nproblems = [{ file = "table.csv", target = "v" }]\n'

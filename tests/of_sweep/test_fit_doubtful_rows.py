@@ -52,6 +52,7 @@ def test_a_law_is_found_on_dependent_rows(name):
     assert answers(DEPENDENT[name], [0], 10_000) == (1, 1, 0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [name for name in INDEPENDENT if "0 or 1" not in name and "grades" not in name]
 )
@@ -227,6 +228,7 @@ def test_a_long_axis_name_keeps_its_unit():
     assert drawing.one_panel(2, fit_charts.residuals, fit).axes[0].get_xlabel().endswith("(h)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [8, 9, 12, 28])
 def test_a_hyperbola_that_misses_a_part_of_a_decay_is_no_sign_of_a_drift(seed):
     rng = np.random.default_rng(seed)

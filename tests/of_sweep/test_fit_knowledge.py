@@ -61,6 +61,7 @@ def test_constants_that_only_act_together_are_called_undetermined(tmp_path):
     assert "do not determine a and b" in found["warnings"][0]
 
 
+@pytest.mark.slow
 def test_the_search_fills_in_an_unknown_function_alone(tmp_path):
     kelvin = 280 + 40 * U
     file = saved(tmp_path, c=T, T=kelvin, rate=4e6 * T / (1.3 + T) * np.exp(-5200 / kelvin))
@@ -69,6 +70,7 @@ def test_the_search_fills_in_an_unknown_function_alone(tmp_path):
     assert [each["value"] for each in found["constants"]] == pytest.approx([4e6, 5200, 1.3])
 
 
+@pytest.mark.slow
 def test_a_defined_function_is_searched_with_and_keeps_its_name(tmp_path):
     file = saved(tmp_path, t=T, y=1.5 * np.logaddexp(0, 2.2 * T - 9) + 0.01 * NOISE)
     found = as_json(file, "--define", "softplus(u) = log(1 + exp(u))")
@@ -91,6 +93,7 @@ def test_a_search_goes_on_from_a_guess_and_from_an_earlier_fit(tmp_path):
     assert as_json(reordered, "--budget", 100, "--guess", tmp_path / "fit.json")["nmse"] < 1e-20
 
 
+@pytest.mark.slow
 def test_experiments_get_one_form_and_a_table_of_what_differs(tmp_path):
     file = saved(tmp_path, t=T, y=(3 + 2 * RUNS) * np.exp(-0.37 * T) + 0.02 * NOISE, dose=NAMES)
     found = as_json(file, "--per", "dose")
@@ -230,6 +233,7 @@ def test_counts_get_no_negative_mean(tmp_path):
     assert obvious.output(found["expression"], T[:, None]).min() > -0.05
 
 
+@pytest.mark.slow
 def test_a_given_scale_takes_the_difference_between_experiments_and_stays_positive(tmp_path):
     file = saved(tmp_path, g=NAMES, t=T, y=(5 + 3 * RUNS) * np.exp(-0.4 * T) + 0.02 * NOISE)
     found = as_json(file, "--per", "g", "--form", "A*f(t)", "--budget", 60_000)

@@ -76,6 +76,7 @@ def test_a_long_formula_for_rows_without_noise_is_called_an_approximation(tmp_pa
     assert "only an approximation" in said(file, "--budget", 400_000)
 
 
+@pytest.mark.slow
 def test_pick_takes_another_formula_of_the_front(tmp_path):
     file = saved(tmp_path, s=S, y=8.3 * S / (2.4 + S) + 0.05 * NOISE)
     smaller = as_json(file)["front"][1]
@@ -86,6 +87,7 @@ def test_pick_takes_another_formula_of_the_front(tmp_path):
         printed(file, "--pick", 999)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--details"]], ids=["short", "details"])
 def test_the_answer_fits_80_columns_with_long_names(tmp_path, options):
     columns = {"substrate in the feed (mmol/l)": S, "温度 of the water bath (°C)": U}

@@ -34,6 +34,7 @@ def no_flock(request, small, monkeypatch):
     monkeypatch.setattr("sweep.store.lock.LEASE_SECONDS", 2.0)
 
 
+@pytest.mark.slow
 def test_a_requeued_job_takes_over_from_the_one_that_was_killed(small, copied):
     python(KILLED, copied)
     assert "another-node" in (copied / ".lease").read_text()
@@ -41,6 +42,7 @@ def test_a_requeued_job_takes_over_from_the_one_that_was_killed(small, copied):
     assert not (copied / ".lease").exists()
 
 
+@pytest.mark.slow
 def test_a_living_driver_keeps_its_folder(copied):
     with (
         claim(copied, open_sweep(copied), print),

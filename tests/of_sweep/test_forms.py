@@ -155,6 +155,7 @@ def test_constants_are_seldom_called_different_unless_they_are():
     assert sum(1 in model.differing for model in found) <= 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sizes", [lambda y, runs: 0.05 * y, lambda y, runs: 0.02 * 10.0 ** (runs == 0)]
 )

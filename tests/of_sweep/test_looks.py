@@ -49,6 +49,7 @@ def out(home, tmp_path):
     return shutil.copytree(home / "out", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_clear_verdict_stops_at_20_and_an_unclear_one_goes_on_to_100(home):
     results = sweep.load(home / "out")
     clear, unclear, fixed = (results.answer["algorithms"][name] for name in ENTRIES)
@@ -79,6 +80,7 @@ def test_on_a_tables_test_rows_there_is_one_look():
     assert plan.looks == {"confirm": [50], "ablation": [50]}
 
 
+@pytest.mark.slow
 def test_a_close_rival_gets_further_seeds_and_changes_no_figure_of_the_others(home, out):
     before = sweep.load(home / "out")
     after = run_here(document(home, ENTRIES | {"rival": {"x": 0.9, "idle": 0.2}}), out)
@@ -106,6 +108,7 @@ def test_a_changed_entry_alone_confirms_on_new_seeds_and_its_attempts_are_counte
     assert after.sql(latest, ["unclear"]).num_rows == 200
 
 
+@pytest.mark.slow
 def test_neither_a_new_name_nor_an_absence_hides_an_attempt(home, out, runs_made):
     def attempts(entries):
         answer = run_here(document(home, entries), out).answer

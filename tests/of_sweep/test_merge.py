@@ -111,6 +111,7 @@ def test_merging_runs_no_code_of_the_folders(tmp_path):
     assert not (tmp_path / "loaded").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("off", "is_clear"), [(9.0, True), (1.01, False)])
 def test_two_entries_that_never_met_get_a_verdict_once_their_runs_settle_it(
     runs_made, off, is_clear

@@ -56,6 +56,7 @@ def assert_goes_on(file, out, runs_made):
     assert not (out / "earlier").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_a_method_that_writes_beside_itself_keeps_its_runs(tmp_path, notes, runs_made, way):
     (tmp_path / "home").mkdir()

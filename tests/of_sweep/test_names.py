@@ -4,6 +4,7 @@ import keyword
 import re
 
 import duckdb
+import pytest
 
 from sweep.spec.columns import is_reserved
 
@@ -34,6 +35,7 @@ def awkward_names():
     return sorted(n for n in names - SHARED if not (is_reserved(n) or keyword.iskeyword(n)))
 
 
+@pytest.mark.slow
 def test_no_name_of_a_setting_an_entry_or_a_problem_breaks_a_query(tmp_path, blank_figures):
     names = awkward_names()
     use = f"{write(tmp_path, PLUG_IN.format(names=names), 'mine.py')}:Mine"

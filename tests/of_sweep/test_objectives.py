@@ -61,6 +61,7 @@ def column(results, expression, where="true"):
     return results.sql(f"SELECT {expression} FROM runs WHERE {where}")[0].to_pylist()
 
 
+@pytest.mark.slow
 def test_changing_the_objective_keeps_the_runs_and_scores_them_anew(tmp_path, runs_made):
     for objective, figure in {
         "size": "size",
@@ -112,6 +113,7 @@ def test_a_failed_run_is_no_better_than_those_that_it_is_compared_with(tmp_path)
     assert results.answer["comparisons"][0]["difference"]["value"] == pytest.approx(own - solid)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", [1e-30, 1e12])
 def test_the_unit_of_a_figure_changes_no_conclusion(unit, tmp_path):
     document = recording(tmp_path, GAIN, x=between(0.0, 1.0), unit=unit)
@@ -123,6 +125,7 @@ def test_the_unit_of_a_figure_changes_no_conclusion(unit, tmp_path):
     assert entry["plateau"]["x"][0] > 0.5
 
 
+@pytest.mark.slow
 def test_a_function_scores_kept_and_new_runs_alike_and_a_typo_in_it_changes_nothing(tmp_path):
     x = np.arange(30.0)
     document = recording(tmp_path, "train_error") | {"problems": [{"x": x[:, None], "y": x**2}]}

@@ -21,6 +21,7 @@ def swept(folder, algorithms, problem=LINE, **keys):
     return run_here(document | {"algorithms": algorithms} | keys, folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.usefixtures("blank_figures")
 def test_a_noisy_line_gets_a_formula_that_predicts_and_the_report_offers_the_same(tmp_path, seed):

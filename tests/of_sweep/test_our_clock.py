@@ -33,6 +33,7 @@ def adapter_sweep(folder, within, place, keys="budget = 100"):
     return f'{ONE_RUN}{keys}\n[algorithms.own]\nuse = "mine.py:Mine"\n{place}'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [SPIN, f"({SPIN}) & ({SPIN}) & wait", f"setsid sh -c '{SPIN}'"])
 def test_a_program_that_never_ends_is_stopped_at_its_cpu_time_and_has_a_trace(work, tmp_path):
     script(tmp_path, f"echo x0; echo 'x0 + x0^2'; printf 'x0 + x0^2 + 99'; {work}")
@@ -54,6 +55,7 @@ def test_a_program_that_never_answers_ends_at_the_timeout(tmp_path):
     assert failures == {None, "timeout: more than 0.3 CPU seconds"}
 
 
+@pytest.mark.slow
 def test_waiting_costs_no_seconds_and_is_a_hang_only_under_a_timeout(tmp_path):
     script(tmp_path, 'sleep "$1"; echo x0')
     (run,) = runs_of(tmp_path, command_sweep([0.5], "seconds = 0.1"))
@@ -81,6 +83,7 @@ def test_no_child_outlives_its_run(kind, tmp_path, monkeypatch):
     assert not survivors(tmp_path / ".pids")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["command", HERE, APART], ids=["command", "here", "apart"])
 def test_no_child_outlives_a_killed_sweep(kind, tmp_path):
     script(tmp_path, "setsid sleep 600 & echo $! $$ >> .new; mv .new .pids; sleep 600")

@@ -69,6 +69,7 @@ def test_curves_equal_what_each_run_had_reached(small):
     assert list(curves(results, series, marks)["success"][:, 0]) == pytest.approx(hits)
 
 
+@pytest.mark.slow
 def test_an_unfinished_sweep_reports_and_marks_its_figures(copied):
     for kept in (2, 1):
         for part in sorted((copied / "runs").iterdir())[kept:]:

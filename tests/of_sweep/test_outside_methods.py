@@ -227,6 +227,7 @@ def test_a_mistake_in_an_outside_entry_is_named_before_anything_starts(use, tabl
         entry(table, use)
 
 
+@pytest.mark.slow
 def test_runs_are_kept_only_while_a_regressors_parameters_stay_the_same(tmp_path, runs_made):
     def new_runs(**table):
         runs_made.jobs.clear()
@@ -321,6 +322,7 @@ class Parent:
         assert not is_alive(child)
 
 
+@pytest.mark.slow
 def test_a_regressors_setting_that_clashes_with_another_entrys_gets_its_own_column(tmp_path):
     tree = {"use": "sklearn.tree:DecisionTreeRegressor", "max_depth": [1, "None"]}
     entries = {"a tree": tree, "tabu": {}}
@@ -333,6 +335,7 @@ def test_a_regressors_setting_that_clashes_with_another_entrys_gets_its_own_colu
         assert print_replay(new_console(), results, row["run_id"])
 
 
+@pytest.mark.slow
 def test_the_base_install_needs_no_rival_and_says_how_to_get_one(tmp_path):
     required = [line for line in metadata.requires("symsweep") if "extra ==" not in line]
     assert not [line for line in required if line.startswith(("scikit", "pyoperon", "gplearn"))]
@@ -398,6 +401,7 @@ def test_unlike_cpus_are_reported(tmp_path, monkeypatch):
     assert "not equal: Fast 2 (1 run) and Slow 1 (1 run)." in answer["headline"][-1]
 
 
+@pytest.mark.slow
 def test_timed_rows_replay_and_are_scored_and_drawn_against_time(tmp_path):
     entries = {"tabu": {"cut_points": [1, 5]}, "gplearn": {"population_size": 20}}
     keys = {"seconds": 0.03, "objective": "anytime", "problems": ["keijzer-4"]}

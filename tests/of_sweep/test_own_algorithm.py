@@ -72,6 +72,7 @@ def test_a_faulty_class_is_refused_with_the_cause(tmp_path, fields, settings, me
     assert message in str(caught.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "message"),
     [

@@ -120,6 +120,7 @@ NAMED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_an_edit_is_seen_and_the_folder_needs_no_original(tmp_path, monkeypatch, runs_made, way):
     use, files, edited = WAYS[way]
@@ -197,6 +198,7 @@ def test_a_run_that_may_have_read_an_edited_file_is_not_saved(tmp_path):
         worker.perform(Job("a", {}, "nguyen-1", False, 0, sweep.Budget(5, None)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", NAMED)
 def test_an_edit_to_a_file_that_the_code_names_is_seen(tmp_path, monkeypatch, way):
     use, value, edited = NAMED[way]

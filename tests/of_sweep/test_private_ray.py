@@ -79,6 +79,7 @@ def test_a_default_run_stays_on_loopback_even_beside_the_users_own_modules(small
     assert not re.search(r"(?i)\bray\b|optuna|warning|\x1b", done.stderr)
 
 
+@pytest.mark.slow
 def test_python_runs_twice_in_one_process_and_one_or_two_workers_give_the_same_rows(
     small, tmp_path
 ):

@@ -36,6 +36,7 @@ def formulas(runs):
     return sorted(run["expression"] for run in runs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["factor.txt", "--factor=factor.txt"])
 @pytest.mark.parametrize(
     ("file", "old", "new", "formula"),
@@ -72,6 +73,7 @@ def test_a_python_scripts_own_modules_count(tmp_path):
         assert formulas(runs_of(tmp_path, text)) == [formula]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -10,6 +10,7 @@ from sweep import SymbolicRegressor
 from sweep.fitting import Effort
 
 
+@pytest.mark.slow
 def test_it_passes_scikit_learns_checks():
     results = check_estimator(SymbolicRegressor(budget=1), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40

@@ -46,6 +46,7 @@ def opened(name, tmp_path):
     return sweep.load(shutil.copytree(RELEASED / name, tmp_path / name))
 
 
+@pytest.mark.slow
 @each_folder
 def test_a_released_folder_keeps_its_runs_and_its_verdicts(name, tmp_path):
     results, then = opened(name, tmp_path), json.loads((RELEASED / f"{name}.json").read_text())

@@ -69,6 +69,7 @@ def test_the_quickstart_runs_in_full(quickstart):
     assert quickstart.answer["algorithms"]["tabu"]["verdict"] == "better"
 
 
+@pytest.mark.slow
 @named("sweeps/*.toml")
 def test_a_sweep_file_is_read_as_it_is_and_runs(path, home, tmp_path, monkeypatch):
     if path.stem == "rils-rols":
@@ -81,6 +82,7 @@ def test_a_sweep_file_is_read_as_it_is_and_runs(path, home, tmp_path, monkeypatc
     run_briefly(document, tmp_path)
 
 
+@pytest.mark.slow
 @named("excerpts/*.toml")
 def test_an_excerpt_of_a_sweep_file_is_read_as_it_is_and_runs(path, home, tmp_path, monkeypatch):
     document = REST_OF_A_SWEEP | tomllib.loads(path.read_text())

@@ -18,6 +18,7 @@ from sweep.workers.worker import Worker
 from harness import SMALL, SMALL_BY_TPE, TRICKY, Crash, rows, run_here, tricky, write
 
 
+@pytest.mark.slow
 def test_stopping_again_and_again_in_every_phase_changes_no_row(small, tmp_path, runs_made):
     file, expected = write(tmp_path, SMALL), rows(small)
     for runs_made.limit in range(13, len(expected), 13):
@@ -71,6 +72,7 @@ def test_pending_rows_are_seen_and_kept(small, copied, runs_made):
     assert runs_made.count == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["cut short", "one bit"])
 def test_a_damaged_part_is_named_and_deleting_it_remakes_its_runs(small, copied, damage):
     part = copied / "runs" / "part-000001.parquet"
@@ -95,6 +97,7 @@ def test_runs_that_are_there_twice_are_refused_and_never_counted(small, copied, 
     assert rows(run_here(copied, copied).folder) == rows(small)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [3, 16, 21, 26])
 def test_a_full_disk_gives_a_clear_error_and_a_folder_that_resumes(small, tmp_path, room):
     file, calls = write(tmp_path, SMALL), iter(range(10**6))
@@ -133,6 +136,7 @@ def test_a_newer_format_is_refused(copied):
         sweep.load(copied)
 
 
+@pytest.mark.slow
 def test_comments_and_the_order_of_keys_do_not_count(small, copied, tmp_path):
     blocks = [block.splitlines() for block in SMALL.strip().split("\n\n")]
     lines = [*blocks[0][::-1], "# a note", *blocks[2], blocks[1][0], *blocks[1][:0:-1]]
@@ -141,6 +145,7 @@ def test_comments_and_the_order_of_keys_do_not_count(small, copied, tmp_path):
         assert rows(run_here(write(tmp_path, text), out).folder) == rows(small)
 
 
+@pytest.mark.slow
 def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small_by_tpe, tmp_path):
     copied = shutil.copytree(small_by_tpe, tmp_path / "copied")
     more = SMALL_BY_TPE.replace("trials = 22", "trials = 25")
@@ -173,6 +178,7 @@ def test_raising_trials_or_confirm_starts_an_attempt_on_new_seeds(small_by_tpe, 
     assert answer["algorithms"]["tabu"]["baseline_score"]["value"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_an_entry_whose_first_runs_all_fail_stops_early_and_can_be_mended(tmp_path, runs_made):
     text = tricky('trick = "raise"', "repetitions = 500\nconfirm = 0")
     with pytest.raises(sweep.SweepError, match=r"ArithmeticError: asked for \(tricky.py, line 17"):
@@ -203,6 +209,7 @@ def test_remade_runs_that_give_another_winner_start_a_new_attempt(tmp_path, monk
     assert (answer["attempts"], answer["algorithms"]["random"]["winner"]["max_length"]) == (2, 30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("made", "trials", "attempts"), [(0, 22, 2), (100, 40, 2)])
 def test_a_mistyped_extension_can_be_taken_back(
     copied, tmp_path, runs_made, made, trials, attempts

@@ -54,6 +54,7 @@ def test_a_law_is_recovered_with_its_constants_folded_and_cut_short(name):
     assert measured(problem, folded).size == len(list(nodes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", srsd_laws())
 def test_no_mutant_of_a_law_is_recovered_if_the_rows_tell_it_apart(name):
     problem = Synthetic(name, "built in")

@@ -169,6 +169,7 @@ def test_the_order_of_cells_and_a_restart_do_not_count_but_an_edit_does(cells):
     assert entry(cells(*texts)).method.digest == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "value"),
     [
@@ -195,6 +196,7 @@ def test_what_the_class_uses_is_carried(cells, setup, value):
     assert value_of(cells(setup, adapter(value))) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("texts", "message"),
     [

@@ -69,6 +69,7 @@ def tuned(small):
     return sweep.load(small)
 
 
+@pytest.mark.slow
 def test_it_says_what_to_use_then_how_sure_then_what_matters_then_where_more_is(copied):
     text = symsweep("report", copied, program=BLANK_FIGURES).stdout
     tabu = sweep.load(copied).answer["algorithms"]["tabu"]
@@ -94,6 +95,7 @@ def test_a_tuned_entry_takes_few_lines_however_many_of_its_settings_matter(tmp_p
     assert "importance" not in text
 
 
+@pytest.mark.slow
 def test_twenty_entries_fit_a_screen_and_name_the_leader_first(twenty):
     lines = printed(twenty).splitlines()
     leader = twenty.answer["comparisons"][0]["first"]
@@ -102,6 +104,7 @@ def test_twenty_entries_fit_a_screen_and_name_the_leader_first(twenty):
     assert f"On problems like these, {leader} " in said(twenty)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tuned", "twenty", "troubled"])
 @pytest.mark.parametrize("details", [False, True], ids=["short", "details"])
 @pytest.mark.parametrize("columns", [10_000, 60])

@@ -37,6 +37,7 @@ def as_drawn(content):
     return page, outlines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("label", "style", "is_small"),
     [

@@ -105,6 +105,7 @@ def test_a_manifest_that_may_not_be_read_is_not_called_damaged(copied):
     assert "Permission denied" in unprivileged("report", copied, code=1).stderr
 
 
+@pytest.mark.slow
 def test_paths_in_latin_1_work_throughout(tmp_path):
     home = tmp_path / LATIN_1
     write(home, "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(40)), "data.csv")

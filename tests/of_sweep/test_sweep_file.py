@@ -186,6 +186,7 @@ def test_a_sweep_that_cannot_fit_in_memory_is_refused_with_the_figure(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("sweeps/*.toml")), ids=lambda path: path.stem)
 def test_a_reduced_copy_of_each_shipped_sweep_runs(path, tmp_path, monkeypatch):
     import tomllib

@@ -111,6 +111,7 @@ def test_there_is_no_p_value_where_nothing_varies(objective, difference, seeds, 
     assert judgement.repetitions_needed == (6 if seeds == 5 else None)
 
 
+@pytest.mark.slow
 def test_no_entry_is_judged_by_a_winner_that_lost_to_its_baseline(tmp_path):
     algorithms = {
         "mistuned": {"use": "random", "max_length": [1, 2]},
@@ -198,6 +199,7 @@ def test_the_audit_tells_weights_and_the_final_scaling_from_functions(tmp_path, 
     assert "Its formulas use * and constants" in entries["multiplies"]["sentence"]
 
 
+@pytest.mark.slow
 def test_failures_are_marked_wherever_they_count(tmp_path):
     own = 'trick = "raise"\nshare = [0.0, 1.0]\nbaseline = { share = 0.5 }\n[algorithms.random]'
     results = run_here(write(tmp_path, tricky(own, "confirm = 20")), tmp_path / "out", report=True)
@@ -283,6 +285,7 @@ def test_the_methods_claim_holms_correction_only_among_several_pairs(tmp_path, e
     assert ("Holm" in text) == (entries == 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "judged"),
     [({}, False), ({"tolerance": 0.01}, True), ({"objective": "success"}, True)],
@@ -323,6 +326,7 @@ def test_two_finalists_are_compared_on_the_races_runs_too(small):
     )
 
 
+@pytest.mark.slow
 def test_a_report_in_mid_confirmation_names_its_marks_the_total_and_the_command(copied):
     whole = sweep.load(copied).answer["runs"]
     drop_a_run(copied, "confirm")

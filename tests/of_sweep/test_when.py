@@ -44,6 +44,7 @@ def test_a_grid_has_each_configuration_once_with_null_for_what_is_off(tmp_path):
     assert "matches its row" in replayed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampler", ["model", "tpe"])
 def test_a_sampled_space_tunes_what_is_on_and_resumes(sampler, tmp_path, runs_made):
     document = known(tmp_path, SAMPLED, sampler=sampler, trials=70, repetitions=1, confirm=4)

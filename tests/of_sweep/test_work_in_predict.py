@@ -49,6 +49,7 @@ def swept(tmp_path, when, confirm=0):
     return run_here(document | {"confirm": confirm, "algorithms": {"it": entry}}, tmp_path / "out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["each call", "first call", "earlier model", "new rows"])
 def test_work_that_is_left_to_predict_counts_once(when, tmp_path):
     [row] = swept(tmp_path, when).runs.to_pylist()
