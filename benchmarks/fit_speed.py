@@ -46,9 +46,10 @@ def _in_one_thread(table: pd.DataFrame) -> tuple[float, float]:
     start = time.process_time()
     sweep.SymbolicRegressor().fit(x, y)
     plain = time.process_time() - start
+    start = time.perf_counter()
     with patch.object(Kernel, "__call__", timed):
         sweep.SymbolicRegressor().fit(x, y)
-    return plain, free[0] / plain
+    return plain, free[0] / (time.perf_counter() - start)
 
 
 def fit_table() -> Measured:

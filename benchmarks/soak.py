@@ -25,11 +25,11 @@ from benchmarks.printing import markdown, put_in_docs
 from benchmarks.waiting import COMMAND
 
 _SWEEP = """
-budget = [10_000, 30_000]
+budget = [30_000, 60_000]
 problems = ["keijzer-13", "nguyen-4"]
 objective = "train_error"
-effort = 240
-confirm = 50
+effort = 600
+confirm = 40
 
 [algorithms.tabu]
 mode = "random"
@@ -62,7 +62,7 @@ class _Reader:
         with duckdb.connect() as plain:
             in_duckdb = len(plain.read_parquet(f"{parts}/*.parquet"))
         query = """SELECT count(*), count(DISTINCT run_id),
-            list(DISTINCT phase) FILTER (algorithm = 'tabu') FROM runs"""
+            list(DISTINCT phase) FILTER (algorithm = 'tabu' AND budget = 60000) FROM runs"""
         rows, distinct, phases = sweep.load(self._folder).sql(query).to_pylist()[0].values()
         if not distinct == rows >= max(self.rows, in_pandas, in_duckdb):
             raise AssertionError(f"{rows} rows, {distinct} distinct, after {self.rows}")

@@ -26,6 +26,8 @@ class Record(np.void):  # type: ignore[misc]
 
 def record(**fields: str) -> np.dtype[Any]:
     """Make a structured type whose fields read as attributes, in Python as in kernels."""
+    if hidden := [name for name in fields if hasattr(Record, name)]:
+        raise ValueError(f"in Python, NumPy's own attributes would hide the fields {hidden}")
     return np.dtype((Record, np.dtype(list(fields.items()), align=True)))
 
 

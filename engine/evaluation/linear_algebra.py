@@ -1,11 +1,23 @@
 """Products and projections of padded rows, summed in the same order on every CPU."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import inline
 from engine.compiler.simd import WIDTH, Vector, broadcast, load, store, total
 
 Four = tuple[float, float, float, float]
 _FourSums = tuple[Vector, Vector, Vector, Vector]
+
+
+@inline
+def are_equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    same = True
+    for i in range(len(a)):
+        same &= a[i] == b[i]
+    return same
 
 
 @inline

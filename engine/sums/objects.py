@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import itemgetter
 
-from engine.sums.parts import Formula, NumberRole
+from engine.sums.parts import PART, Formula, NumberRole
+
+_NAMES = "kind", "variable", "number", "role", "parent"
+_linked_fields = itemgetter(*map((PART.names or ()).index, _NAMES))
 
 
 @dataclass(eq=False, slots=True)
@@ -27,8 +31,8 @@ class LinkedPart:
 def as_objects(formula: Formula) -> list[LinkedPart]:
     """The parts of an arranged formula, in its order."""
     parts: list[LinkedPart] = []
-    used = formula[: formula["length"][0]].tolist()
-    for number, _, _, parent, _, _, kind, variable, role, _ in used:
+    rows = formula[: formula["length"][0]].tolist()
+    for kind, variable, number, role, parent in map(_linked_fields, rows):
         part = LinkedPart(len(parts), kind, variable, number, role, [])
         if parts:
             part.parent = parts[parent]

@@ -40,8 +40,8 @@ def overviews(answer: Answer) -> list[list[Statement]]:
     if len(answer.entries) <= _FEW:
         return []
     found = [_overview(answer, subject) for subject in subjects(answer)]
-    stand_ins = [text for entry in answer.entries.values() for text in judged_by(entry)]
-    return [*found, cautions(stand_ins)] if found else []
+    stand_ins = [each for entry in answer.entries.values() for each in judged_by(entry)]
+    return [*found, stand_ins] if found else []
 
 
 def order_statements(answer: Answer) -> list[list[Statement]]:

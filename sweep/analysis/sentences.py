@@ -11,12 +11,13 @@ from sweep.analysis.failure_sentences import (
 )
 from sweep.analysis.fairness import unequal_spending
 from sweep.analysis.rank_sentences import ranking_sentences
-from sweep.analysis.statements import Statement, cautions, details, in_full, verdicts
+from sweep.analysis.statements import Kind, Statement, cautions, details, in_full, verdicts
 from sweep.analysis.verdict_statements import entry_verdict, qualifications
 from sweep.methods.method import Settings
 from sweep.spec.effort import how_to_add_trials
 from sweep.text.phrases import count, listed, settings_text
 
+_MOST_NAMED = 4  # Problems.
 _AGAINST_BASELINE = {
     "better": "better than the baseline",
     "worse": "worse than the baseline",
@@ -30,30 +31,33 @@ def scope(answer: Answer) -> str:
     return f"At a budget of {fairness.budget_text(answer.budget)} on {grounds(answer)}"
 
 
-def grounds(answer: Answer) -> str:
-    """The problems and the seeds."""
+def grounds(*answers: Answer) -> str:
+    """The problems and the seeds, of a sweep at one or more of its budgets."""
+    answer = answers[0]
     text = _problems_text(answer, answer.problems)
     if answer.tuning_problems != answer.problems and any(
         e.is_tuned for e in answer.entries.values()
     ):
         text += f", tuned on {_problems_text(answer, answer.tuning_problems)}"
-    if answer.confirm and answer.finished:
-        text += f", confirmed on {repetitions_text(answer)} fresh seeds each"
+    if answer.confirm and all(each.finished for each in answers):
+        text += f", confirmed on {repetitions_text(*answers)} fresh seeds each"
     return text
 
 
-def repetitions_text(answer: Answer) -> str:
+def repetitions_text(*answers: Answer) -> str:
     """Such as "50", or "20 to 100" where some verdicts took more than others."""
-    counts = answer.repetitions or [answer.confirm]
-    return " to ".join(f"{each:,}" for each in sorted({counts[0], counts[-1]}))
+    counts = [each for answer in answers for each in answer.repetitions or [answer.confirm]]
+    return " to ".join(f"{each:,}" for each in sorted({min(counts), max(counts)}))
 
 
 def _problems_text(answer: Answer, problems: list[str]) -> str:
-    text = ", ".join(problems) if len(problems) <= 4 else count(len(problems), "problem")
-    levels = sorted({answer.noise.get(name, 0) for name in problems})
-    if levels == [0]:
-        return text
-    return f"{text} with noise {listed([f'{level:g}' for level in levels])}"
+    noise = {name: answer.noise.get(name, 0) for name in problems}
+    levels = sorted(set(noise.values()))
+    are_named = len(problems) <= _MOST_NAMED
+    if are_named and len(levels) > 1:
+        return ", ".join(name + f" (noise {n:g})" * (n > 0) for name, n in noise.items())
+    text = ", ".join(problems) if are_named else count(len(problems), "problem")
+    return text if levels == [0] else f"{text} with noise {listed([f'{n:g}' for n in levels])}"
 
 
 def headline(answer: Answer) -> list[str]:
@@ -192,10 +196,12 @@ def comparison_statements(answer: Answer, pair: Comparison) -> list[Statement]:
         own, other = (fairness.budget_text(each.budget) for each in (pair.first, pair.second))
         text = f"With {own} for {first} against {other} for {second}: {text}"
     sides = spendings_of([pair.first, pair.second])
-    parts = verdicts([f"{text}: {judgement.effect}."])
+    whose = f"{first} has " if judgement.verdict == "cannot tell" else ""
+    full, shorter = (f"{text}: {each}{judgement.effect}." for each in ("", whose))
+    parts = [Statement(Kind.VERDICT, full, shorter)]
     parts += qualifications(answer, judgement, [*pair.first.sides, *pair.second.sides])
-    doubts = [*judged_by(pair.first), *judged_by(pair.second)]
-    doubts += [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
+    parts += [*judged_by(pair.first), *judged_by(pair.second)]
+    doubts = [*unequal_spending(answer.budget, sides), *failed_confirmation(sides)]
     if pair.unlike:
         doubts.append(f"They also differ in {listed(pair.unlike)}.")
     return parts + cautions(doubts)
@@ -232,15 +238,17 @@ def beyond_its_settings(entry: EntryAnswer) -> list[str]:
     return [f"Its formulas use {listed(list(dict.fromkeys(found)))}, which its settings leave out."]
 
 
-def judged_by(entry: EntryAnswer) -> list[str]:
+def judged_by(entry: EntryAnswer) -> list[Statement]:
     """Which settings stand for an entry, unless that is a winner which is recommended."""
-    if entry.judgement.verdict == "better" and entry.recommended is not entry.winner:
-        return [f"Here {entry.name} is its winner, which fails too often to be recommended."]
-    if entry.judgement.verdict in ("better", "same"):
+    verdict, opening = entry.judgement.verdict, f"For {entry.name}, this takes"
+    if verdict == "better" and entry.recommended is not entry.winner:
+        return cautions([f"{opening} the winner, which fails too often to be recommended."])
+    if verdict in ("better", "same"):
         return []
-    if entry.contender is entry.baseline:
-        return [f"Here {entry.name} is its baseline, which did better than its winner."]
-    return [f"Here {entry.name} is its winner, which is not confirmed better than its baseline."]
+    if entry.contender is not entry.baseline:
+        return cautions([f"{opening} the winner, which is not confirmed better than the baseline."])
+    as_kind = details if entry.recommended is entry.baseline else cautions
+    return as_kind([f"{opening} the baseline, whose mean score beat the winner's."])
 
 
 def _failed_tuning(entry: EntryAnswer) -> list[str]:

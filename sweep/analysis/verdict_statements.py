@@ -48,7 +48,7 @@ def entry_verdict(answer: Answer, entry: EntryAnswer) -> Statement:
         return Statement(kind, f"{found}, with {score}.", shorter)
 
     claim = _CLAIMS[entry.judgement.words] + ": {effect}."
-    named = f"the winner ({winner})" if entry.winner.varied else winner
+    named = "the winner" if entry.winner.varied else winner
     if entry.judgement.verdict == "worse" and entry.winner.varied:
         winner = f"the search's choice, {winner},"
     elif entry.recommended is entry.winner and entry.judgement.verdict == "better":
@@ -65,7 +65,7 @@ def qualifications(answer: Answer, judgement: Judgement, sides: list[Side]) -> l
         return nothing_worked
     if judgement.verdict == "same":
         return []
-    return _by_problem(answer, judgement) + verdicts(_settle(judgement))
+    return _by_problem(answer, judgement, sides) + verdicts(_settle(judgement))
 
 
 def _nothing_worked(answer: Answer, sides: list[Side]) -> list[Statement]:
@@ -89,7 +89,7 @@ def is_disputed(judgement: Judgement) -> bool:
     return bool(against.get(judgement.verdict, tally.wins and tally.losses))
 
 
-def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
+def _by_problem(answer: Answer, judgement: Judgement, sides: list[Side]) -> list[Statement]:
     tally = judgement.by_problem
     if tally is None or len(answer.problems) == 1:
         return []
@@ -100,9 +100,17 @@ def _by_problem(answer: Answer, judgement: Judgement) -> list[Statement]:
     found = [Statement(Kind.CAUTION if is_disputed(judgement) else Kind.DETAIL, text)]
     if tally.carried_by:
         rests = f"The verdict rests on {tally.carried_by}"
+        if answer.objective.is_error and _share_at_worst(sides, tally.carried_by) > 0.5:
+            rests += ", where most runs of one side did no better than a constant"
         text = f"{rests}; without it: {judgement.effect_without_carrier}."
         found.append(Statement(Kind.CAUTION, text, f"{rests}."))
     return found
+
+
+def _share_at_worst(sides: list[Side], problem: str) -> float:
+    """The largest share of a side's runs on a problem whose errors were clipped."""
+    scores = [side.scores.on(problem) for side in sides if side.scores]
+    return max(float((each.runs == each.worst).mean()) for each in scores)
 
 
 def _settle(judgement: Judgement) -> list[str]:

@@ -114,15 +114,8 @@ def _grounds(answers: list[Answer]) -> list[Statement]:
     """What the verdicts are about, and what bears on all of them alike."""
     generalises = any(answer.ranking and answer.ranking.generalises for answer in answers)
     opening = "Measured on" if generalises else "These claims are only about"
-    budgets = defaultdict(list)
-    for answer in answers:
-        budgets[sentences.grounds(answer)].append(budget_text(answer.budget))
-    scopes = [
-        f"{opening} {grounds}{f' (at {listed(own)})' if len(budgets) > 1 else ''}."
-        for grounds, own in budgets.items()
-    ]
     doubts = [text for answer in answers for text in sentences.caveats(answer)]
-    return verdicts(scopes) + cautions(dict.fromkeys(doubts))
+    return verdicts([f"{opening} {sentences.grounds(*answers)}."]) + cautions(dict.fromkeys(doubts))
 
 
 def _what_matters(findings: Findings) -> dict[str, list[_Point]]:

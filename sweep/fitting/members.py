@@ -16,7 +16,9 @@ from sweep.formula import Formula
 from sweep.formula.canonical import canonical, count_nodes
 from sweep.formula.reading import read_expression
 
-_SHRUNK = 0.1  # Of the target. A formula's value that is below it weighs no relative error.
+# A row's relative error is a share of the formula's value, but of no less than this share of its
+# target. Or one row that is far too high would decide the free fit.
+_LEAST_SIZE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +73,10 @@ class Freed(NamedTuple):
 def freed(task: Task, finished: Finished) -> Freed:
     fit = finished.free_fit(weights := task.weights)
     values = fit.linearised.values
-    if task.is_relative and (np.abs(values) > _SHRUNK * np.abs(task.y)).all():
+    if task.is_relative:
         # Rows that are low by luck weigh more, which would bias every interval downwards.
-        fit = finished.free_fit(weights := task.weights_at(values))
+        sizes = np.maximum(np.abs(values), _LEAST_SIZE * np.abs(task.y))
+        fit = finished.free_fit(weights := task.weights_at(sizes))
     plain = as_least_squares(task, values)
     return Freed(fit, plain, weights if plain is task else plain.weights)
 

@@ -1,7 +1,7 @@
 """Trials that do not run at all, as the search's surface sees them, to steer away from them."""
 
 import numpy as np
-import scipy
+import scipy  # It imports a subpackage only at its first use.
 
 from engine import Floats
 from sweep.surface.coordinates import points_of

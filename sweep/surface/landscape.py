@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+import scipy  # It imports a subpackage only at its first use.
 
 from engine import Floats
 from sweep.methods.method import Settings

@@ -1,11 +1,15 @@
 import copy
+import os
 import pickle
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import engine
+from engine.compiler.arrays import record
 from engine.compiler.generators import TypedGenerator
 
 
@@ -54,3 +58,27 @@ def test_a_nodes_fields_are_attributes_that_write_through_and_survive_pickling()
     assert not hasattr(tree[0], "lenght")
     with pytest.raises(ValueError, match="lenght"):
         tree[0].lenght = 1
+
+
+def test_a_record_takes_no_field_that_python_could_not_read():
+    with pytest.raises(ValueError, match="mean"):
+        record(mean="f8")
+
+
+@pytest.mark.slow
+def test_a_similarity_part_gives_the_same_run_with_the_compiler_switched_off():
+    program = """
+import runpy, engine
+tabus = runpy.run_path("sweeps/tabus.py", run_name="__main__")["Tabus"]
+search = tabus(similarity="squared_error", pool_size=20, cut_points=3, fragments=2)
+print(engine.run(search, "nguyen-1", 30, 0).expression)
+"""
+    compiled, plain = (
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            cwd=Path(engine.__file__).parent.parent,
+            env=os.environ | {"NUMBA_DISABLE_JIT": setting},
+        )
+        for setting in "01"
+    )
+    assert compiled == plain

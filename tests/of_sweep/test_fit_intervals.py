@@ -7,6 +7,7 @@ from scipy import optimize, stats
 import engine
 from benchmarks.fit_honesty import fitted, intervals_that_hold
 from benchmarks.fit_tables import FORMS
+from sweep import SymbolicRegressor
 from sweep.fitting import Task
 from sweep.fitting.intervals import estimates
 
@@ -98,3 +99,16 @@ def test_a_slopes_interval_holds_the_truth_19_times_in_20(rows, sizes, specimens
         slope, _ = estimates(task, constants, design @ line, design, task.weights, groups)
         held.append(slope.low <= 30 <= slope.high)
     assert 0.92 <= np.mean(held) < 1
+
+
+@pytest.mark.parametrize("factor", [3, 9, 11, 100])
+def test_under_the_relative_loss_a_row_that_is_far_too_high_does_not_decide_the_intervals(factor):
+    x = np.linspace(0.5, 30, 34)
+    y = 12 * x / (6 + x) * np.random.default_rng(0).normal(1, 0.03, 34)
+    y[10] *= factor
+    model = SymbolicRegressor(form="top*x0/(half + x0)", loss="relative")
+    with pytest.warns(UserWarning, match="far off"):
+        top, half = model.fit(x[:, None], y).constants_
+    for constant, truth in (top, 12), (half, 6):
+        assert constant.low < truth < constant.high
+        assert (constant.unsnapped or constant.value) == pytest.approx(truth, rel=0.1)

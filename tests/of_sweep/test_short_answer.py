@@ -173,6 +173,13 @@ def test_the_largest_budget_comes_first_and_each_has_its_recommendation(tmp_path
     results = run_here(known(tmp_path, {"x": [0.1, 0.7]}, budget=[50, 100]), tmp_path / "out")
     found = re.findall(r"Recommended at (\d+) evaluations:\n  own: x=0.7", printed(results))
     assert found == ["100", "50"]
+    assert said(results).count("These claims are only about") == 1
+
+
+def test_each_named_problem_has_its_own_noise_where_they_differ(tmp_path):
+    noisy = {"name": "line", "formula": "2*s", "ranges": {"s": [1, 2]}, "noise": 0.02}
+    results = run_here(untuned(lengths(5), problems=["nguyen-1", noisy]), tmp_path)
+    assert "only about nguyen-1, line (noise 0.02), confirmed" in said(results)
 
 
 def test_the_front_of_two_objectives_stays(tmp_path):

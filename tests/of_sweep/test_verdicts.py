@@ -95,6 +95,18 @@ def test_the_sentence_names_the_problem_that_carries_the_verdict(tmp_path):
     assert "times higher" in sentence.partition("without it:")[2]
 
 
+def test_a_verdict_that_rests_on_clipped_errors_says_so(tmp_path):
+    algorithms = {
+        "cubic": fixed(tmp_path, formula="x0*x0*x0 + x0*x0 + x0 + {}*x0", noise=1e-4),
+        "flat": fixed(tmp_path, formula="50 + {}", noise=1e-4),
+    }
+    algorithms = {name: each | {"fitness": "abs_error"} for name, each in algorithms.items()}
+    problems = ["nguyen-1", "nguyen-5"]  # On the second, both are worse than a constant.
+    results = run_here(document(algorithms, problems=problems, budget=1), tmp_path / "out")
+    rests = "rests on nguyen-1, where most runs of one side did no better than a constant"
+    assert rests in results.answer["comparisons"][0]["sentence"]
+
+
 @pytest.mark.parametrize(
     ("objective", "difference", "seeds", "verdict"),
     [
@@ -121,7 +133,7 @@ def test_no_entry_is_judged_by_a_winner_that_lost_to_its_baseline(tmp_path):
     entry, (pair,) = results.answer["algorithms"]["mistuned"], results.answer["comparisons"]
     assert (entry["verdict"], entry["recommended"]) == ("worse", entry["baseline"])
     assert (pair["first"], pair["verdict"]) == ("mistuned", "better")
-    assert "Here mistuned is its baseline" in pair["sentence"]
+    assert "For mistuned, this takes the baseline" in pair["sentence"]
     assert results.compare("mistuned", "middling")["difference"] == pair["difference"]
     for text in (
         (tmp_path / "report" / "index.html").read_text().partition("<pre>")[2].partition("</")[0],

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.algorithms.tabu.pool import Pool
-from engine.algorithms.tabu.sketches import Sketches, are_equal, new_sketches
+from engine.algorithms.tabu.sketches import Sketches, new_sketches
 from engine.compiler.arrays import Floats, Integers, Records, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import aligned
 from engine.compiler.steps import Own, inline_step
-from engine.evaluation.linear_algebra import Four, dot, four_dots, twelve_dots
+from engine.evaluation.linear_algebra import Four, are_equal, dot, four_dots, twelve_dots
 
 NO_ROW = -1
 _KEPT = 128
 _ROW = record(
     key="f8",  # The first number of the branch's standardised output, to find it by.
-    mean="f8",
-    norm="f8",
+    output_mean="f8",
+    output_norm="f8",
     last_use="i8",  # The count of uses when it was last asked for.
     as_of="i8",  # The pool's count of changes when it was last brought up to date.
 )
@@ -92,8 +92,8 @@ def row_of(similarities: Similarities, branch: Output) -> int:
             if rows[other].last_use < earliest:
                 row, earliest = other, rows[other].last_use
         rows[row].key = branch.standardised[0]
-        rows[row].mean = branch.mean
-        rows[row].norm = branch.norm
+        rows[row].output_mean = branch.mean
+        rows[row].output_norm = branch.norm
         rows[row].as_of = 0
         for i in range(len(branch.standardised)):
             similarities.branches[row, i] = branch.standardised[i]
@@ -118,7 +118,8 @@ def _of_fragment(pool: Pool, fragment: int) -> Output:
 
 @inline
 def _of_row(pool: Pool, kept: Similarities, row: int) -> Output:
-    return Output(kept.branches[row], kept.rows[row].mean, kept.rows[row].norm, pool.sample.rows)
+    facts = kept.rows[row]
+    return Output(kept.branches[row], facts.output_mean, facts.output_norm, pool.sample.rows)
 
 
 @inline
@@ -169,8 +170,9 @@ def store_score(
 @inline
 def _find(kept: Similarities, branch: Output) -> int:
     for row in range(len(kept.rows)):
-        if kept.rows[row].key == branch.standardised[0]:
-            is_as_large = kept.rows[row].mean == branch.mean and kept.rows[row].norm == branch.norm
+        facts = kept.rows[row]
+        if facts.key == branch.standardised[0]:
+            is_as_large = facts.output_mean == branch.mean and facts.output_norm == branch.norm
             if is_as_large and are_equal(kept.branches[row], branch.standardised):
                 return row
     return NO_ROW

@@ -22,6 +22,7 @@ from engine.algorithms.tabu.pool import Pool
 from engine.compiler.arrays import Floats, Integers, new_record, record
 from engine.compiler.jit import inline, kernel
 from engine.compiler.simd import aligned
+from engine.evaluation.linear_algebra import are_equal
 
 Sketch = NDArray[np.int16]
 
@@ -88,14 +89,6 @@ def r2_bound(sketches: Sketches, fragment: int, branch: int) -> float:
     product = _product(numbers[fragment], numbers[len(sketches.leaders) + branch])
     correlation = abs(product) * (1 / _SCALE**2) + sketches.state.margin
     return float(correlation * correlation)
-
-
-@inline
-def are_equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
-    same = True
-    for i in range(len(a)):
-        same &= a[i] == b[i]
-    return same
 
 
 @kernel
