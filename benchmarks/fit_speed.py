@@ -5,8 +5,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,9 +12,6 @@ import pandas as pd
 import sweep
 from benchmarks.printing import Headline, Measured, markdown
 from benchmarks.waiting import COMMAND, seconds
-from engine.compiler.jit import Kernel
-
-_LONG_CALL = 50e-6  # Seconds. In a shorter call of a kernel, unpacking the arguments counts too.
 
 
 def _tables() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -31,25 +26,15 @@ def _tables() -> Iterator[tuple[str, pd.DataFrame]]:
         yield law, table.assign(y=table.eval(law) * rng.normal(1, 0.03, rows))
 
 
-def _in_one_thread(table: pd.DataFrame) -> tuple[float, float]:
-    """The CPU seconds of a fit from Python, and the share of them without the interpreter lock."""
-    call, free = Kernel.__call__, [0.0]
+def _on_one_core(table: pd.DataFrame) -> tuple[float, float]:
+    """The CPU seconds of a fit from Python, and the searches' share of them.
 
-    def timed(kernel: Kernel, *arguments: Any) -> Any:
-        start = time.perf_counter()
-        result = call(kernel, *arguments)
-        if (taken := time.perf_counter() - start) > _LONG_CALL:
-            free[0] += taken
-        return result
-
-    x, y = table.drop(columns="y"), table["y"]
-    start = time.process_time()
-    sweep.SymbolicRegressor().fit(x, y)
-    plain = time.process_time() - start
-    start = time.perf_counter()
-    with patch.object(Kernel, "__call__", timed):
-        sweep.SymbolicRegressor().fit(x, y)
-    return plain, free[0] / (time.perf_counter() - start)
+    They run in a thread of their own. On more cores each has its own process, and so its own lock.
+    """
+    of_all, of_this_thread = time.process_time(), time.thread_time()
+    sweep.SymbolicRegressor().fit(table.drop(columns="y"), table["y"])
+    whole = time.process_time() - of_all
+    return whole, 1 - (time.thread_time() - of_this_thread) / whole
 
 
 def fit_table() -> Measured:
@@ -59,19 +44,19 @@ def fit_table() -> Measured:
         for law, table in _tables():
             table.to_csv(file := Path(folder, "table.csv"), index=False)
             waits.append(statistics.median(seconds(COMMAND, "fit", file) for _ in range(3)))
-            cpu, share = _in_one_thread(table)
+            cpu, share = _on_one_core(table)
             shares.append(share)
             rows.append([f"`{law}`", len(table), f"{waits[-1]:.1f}", f"{cpu:.1f}", f"{share:.0%}"])
     header = [
         "law",
         "rows",
         "`symsweep fit`, s",
-        "from Python, in one thread, s",
-        "of that, outside Python's lock",
+        "from Python, on one core, s",
+        "of that, in searches",
     ]
     wait, share = statistics.median(waits), statistics.median(shares)
     headlines = [
         Headline("`fit` on a small table, warm", f"{wait:.1f} s", "4 s"),
-        Headline("`fit`'s CPU time outside the interpreter lock", f"{share:.0%}", "90%"),
+        Headline("`fit`'s CPU time outside any shared lock", f"{share:.0%}", "90%"),
     ]
     return Measured(markdown(header, rows), headlines)

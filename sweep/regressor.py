@@ -50,7 +50,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Errors are squared as they are, or first taken as shares of the target. Under "robust", rows
         that are far off count for little. "poisson" is for counts.
     n_jobs : int or None
-        How many threads search. None means 1, unless joblib is told otherwise. -1 means one for
+        How many cores search. None means 1, unless joblib is told otherwise. -1 means one for
         each core, -2 one fewer, and so on.
     random_state : int, RandomState or None
         The seed, or a generator that draws one. With None, NumPy's global generator draws it.

@@ -1,6 +1,7 @@
 """One formula for one table, without a sweep: what `symsweep fit` and `SymbolicRegressor` do."""
 
 import math
+from contextlib import closing
 
 import numpy as np
 
@@ -41,6 +42,11 @@ _FOR_THE_LAST_STAGE = 0.25
 
 def fit_table(searches: Searches, pick: Pick | None = None) -> TableFit:
     """Search, choose and fit. Once `searches` is stopped, this ends with the best so far."""
+    with closing(searches):
+        return _fit_table(searches, pick)
+
+
+def _fit_table(searches: Searches, pick: Pick | None) -> TableFit:
     left = _settle_weights(searches)
     table = searches.task
     every_row = np.arange(len(table.y))

@@ -1,25 +1,32 @@
-"""The searches of one fit, side by side in threads. Compiled code holds no interpreter lock."""
+"""The searches of one fit, side by side."""
 
 import math
 import threading
-import time
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import engine
 from sweep.errors import InputError
+from sweep.fitting.errands import Errand, ErrandProcess
 from sweep.fitting.finder import Candidate, Finder, FreeFinder
 from sweep.fitting.form_finder import FormFinder
 from sweep.fitting.knowledge import Knowledge
 from sweep.fitting.losses import with_first_weights
 from sweep.fitting.task import Positions, Task
 from sweep.spec.ids import derive_seed
-from sweep.system.platforms import granted_cores
+from sweep.system.platforms import granted_cores, memory
 
 DEFAULT_BUDGET = 4_000_000
 _SEARCHES = 4
 _REPORT_SECONDS = 0.25
+_LOOK_SECONDS = 0.02  # Between two looks at a process that is starting.
+# A further process takes a second to start, and a copy of the table. These limits say if it pays.
+_LEAST_BUDGET, _LEAST_SECONDS, _MOST_CELLS = 1_000_000, 5, 1_000_000
+_BYTES_FOR_A_PROCESS = 800_000_000  # Of the machine's memory. It takes a quarter of that.
 
 # Is told the share of the work that is done, and the best formula of some search so far.
 Report = Callable[[float, str | None], None]
@@ -73,6 +80,17 @@ class Searches:
         # machine only where time does.
         self.width = self._threads if effort.seconds else _SEARCHES
 
+        is_long = self._budget >= _LEAST_BUDGET and self._seconds >= _LEAST_SECONDS
+        is_worth_it = is_long and task.x.size <= _MOST_CELLS and not knowledge.is_complete
+        can_start_them = is_worth_it and engine.can_keep_code()  # Or each would compile anew.
+        self._most_processes = memory() // _BYTES_FOR_A_PROCESS if can_start_them else 0
+        self._processes: list[ErrandProcess] = []
+
+    def close(self) -> None:
+        """End the processes that the searches have started."""
+        while self._processes:
+            self._processes.pop().close()
+
     def weigh(self, loss_weights: engine.Floats) -> None:
         """All that follows has these weights of the robust or the Poisson loss."""
         self.task = replace(self.task, loss_weights=loss_weights)
@@ -96,32 +114,31 @@ class Searches:
         budget = share * self._budget / len(parts)
         seconds = share * self._seconds / math.ceil(len(parts) / self._threads)
         done = [0.0] * len(parts)
+        found: list[list[Candidate]] = [[] for _ in parts]
+        waiting = deque(range(len(parts)))
 
-        def search(index: int) -> list[Candidate]:
-            if self.was_stopped:
-                return []
-            began = math.inf
+        def tell(index: int, share_done: float, best: Candidate) -> bool:
+            done[index] = share_done
+            if self._best is None or best.score < self._best.score:
+                self._best = best
+            return not self.was_stopped
 
-            def watch(evaluations: int, best: Candidate) -> bool:
-                nonlocal began  # Sampling a large table must not use up a short search's time.
-                began = min(began, time.monotonic())
-                done[index] = min(
-                    max(evaluations / budget, (time.monotonic() - began) / seconds), 1
-                )
-                if self._best is None or best.score < self._best.score:
-                    self._best = best
-                return done[index] < 1 and not self.was_stopped
-
-            seed = derive_seed(self.seed, self._stage, index)
-            found = self.finder.search(parts[index], seed, watch, known)
-            done[index] = 1.0
-            return found
+        def work(process: ErrandProcess | None) -> None:
+            while process and not process.has_started(_LOOK_SECONDS):
+                if not waiting or self.was_stopped:
+                    return
+            while (index := _next_of(waiting)) is not None and not self.was_stopped:
+                seed = derive_seed(self.seed, self._stage, index)
+                errand = Errand(self.finder, parts[index], seed, known, budget, seconds)
+                run = process.run if process else Errand.run
+                found[index] = run(errand, partial(tell, index))
+                done[index] = 1.0
 
         self._best = known[0] if known else None
         with ThreadPoolExecutor(self._threads) as pool:
             try:
-                futures = [pool.submit(search, index) for index in range(len(parts))]
-                while wait(futures, _REPORT_SECONDS).not_done:
+                futures = [pool.submit(work, each) for each in self._places(len(parts))]
+                while not _have_ended(futures):
                     best = self.finder.expression(self._best) if self._best else None
                     self._report(self._spent + share * sum(done) / len(parts), best)
             except BaseException:
@@ -129,7 +146,16 @@ class Searches:
                 raise
         self._stage += 1
         self._spent += share
-        return [future.result() for future in futures]
+        return found
+
+    def _places(self, searches: int) -> list[ErrandProcess | None]:
+        """For each thread, the process that runs its searches. The first ones run their own."""
+        threads = min(self._threads, searches)
+        with suppress(OSError):  # The machine may allow no further process.
+            while len(self._processes) < min(threads - 1, self._most_processes):
+                self._processes.append(ErrandProcess())
+        processes = self._processes[: threads - 1]
+        return [*[None] * (threads - len(processes)), *processes]
 
     def merge(
         self, rows: Positions, found: list[list[Candidate]], guesses: Sequence[engine.Tree] = ()
@@ -140,3 +166,19 @@ class Searches:
             distinct.setdefault(self.finder.likeness(member), member)
         known = list(distinct.values())
         return self.finder.search(rows, derive_seed(self.seed), lambda *_: False, known, guesses)
+
+
+def _next_of(waiting: deque[int]) -> int | None:
+    """Several threads may ask at once."""
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def _have_ended(futures: list[Future[None]]) -> bool:
+    """Wait until a report is due. An error in any of them is raised."""
+    ended, running = wait(futures, _REPORT_SECONDS, FIRST_EXCEPTION)
+    for future in ended:
+        future.result()
+    return not running

@@ -8,7 +8,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from sweep.errors import SweepError
+from sweep.system import cgroups
 
 
 def require_supported_system() -> None:
@@ -33,6 +36,11 @@ def cpu_model() -> str:
 def granted_cores() -> int:
     """The cores that this process may use, as `taskset` or Slurm has granted them."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def memory() -> int:
+    """The bytes for all processes together, within the limit of a container or a Slurm job."""
+    return min([int(psutil.virtual_memory().total), *cgroups.memory_limits()])
 
 
 def drivers_imports() -> dict[str, str]:

@@ -25,10 +25,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Literal, NamedTuple, TypedDict
 
+from sweep.system.cgroups import OomKills
 from sweep.system.environment import THREAD_LIMITS
 from sweep.system.hangs import Hang, HangWatch
 from sweep.system.marks import MARK, end_marked
-from sweep.workers.cgroups import OomKills
 
 State = Literal["idle", "busy", "dead"]
 

@@ -14,11 +14,11 @@ from sweep.methods.loading import load_method
 from sweep.methods.record import NO_HITS, Outcome
 from sweep.methods.workplace import FilesMoved
 from sweep.spec.scoring import Unscorable
+from sweep.system.cgroups import OomKills
 from sweep.system.leftovers import ending_leftovers
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL, stop_if_fault
 from sweep.system.platforms import cpu_model
 from sweep.system.session import Hung, Killed
-from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import Context, Job, failed, granted, hung, place_of, storable, timed_out
 from sweep.workers.measures import measure_front
 

@@ -21,12 +21,13 @@ import sweep
 from sweep.cli.check import print_check
 from sweep.errors import MachineError
 from sweep.spec import read_sweep
+from sweep.system import cgroups
 from sweep.system.machine_faults import names_a_fault, stop_if_fault, stop_if_fault_ended_process
-from sweep.system.platforms import drivers_imports
-from sweep.workers import cgroups, supervisor
+from sweep.system.platforms import drivers_imports, memory
+from sweep.workers import supervisor
 from sweep.workers.jobs import Context, Job
 from sweep.workers.protocol import read_reply
-from sweep.workers.ray.capacity import memory, object_store_bytes
+from sweep.workers.ray.capacity import object_store_bytes
 from sweep.workers.ray.instance import private
 from sweep.workers.spans import batch_of
 

@@ -160,8 +160,8 @@ def test_ray_accepts_the_object_store_on_a_mac_and_with_dockers_small_shared_mem
     tmp_path, monkeypatch, system, gigabytes
 ):
     machine = psutil.virtual_memory()._replace(total=gigabytes * 2**30)
-    monkeypatch.setattr("sweep.workers.ray.capacity.psutil.virtual_memory", lambda: machine)
-    monkeypatch.setattr("sweep.workers.cgroups.ROOT", tmp_path)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: machine)
+    monkeypatch.setattr("sweep.system.cgroups.ROOT", tmp_path)
     monkeypatch.setattr("ray._common.utils.get_system_memory", lambda: machine.total)
     monkeypatch.setattr("ray._private.utils.get_shared_memory_bytes", lambda: 64 * 2**20)
     monkeypatch.setattr(sys, "platform", system)

@@ -8,8 +8,8 @@ from typing import Any
 
 import ray
 
-from sweep.system import hangs, marks
-from sweep.workers import cgroups, supervisor
+from sweep.system import cgroups, hangs, marks
+from sweep.workers import supervisor
 from sweep.workers.spans import Span
 
 

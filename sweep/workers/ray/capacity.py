@@ -3,15 +3,13 @@
 import resource
 from typing import NamedTuple, Self
 
-import psutil
 import ray
 from ray._private.utils import get_num_cpus
 from ray.autoscaler.v2.sdk import get_cluster_status
 
 from sweep.errors import InputError
 from sweep.spec import Sweep
-from sweep.system.platforms import granted_cores
-from sweep.workers import cgroups
+from sweep.system.platforms import granted_cores, memory
 
 _WORKER_BYTES = 300_000_000  # Python, Numba and Ray, before any run.
 _SMALLER = "a smaller pool or population, or fewer rows."
@@ -27,11 +25,6 @@ def cores() -> int:
     """Within a container's quota, and among those that `taskset` or Slurm has granted."""
     quota = max(int(get_num_cpus(override_docker_cpu_warning=True)), 1)
     return min(quota, granted_cores())
-
-
-def memory() -> int:
-    """The bytes for all processes together, within the limit of a container or a Slurm job."""
-    return min([int(psutil.virtual_memory().total), *cgroups.memory_limits()])
 
 
 def object_store_bytes() -> int:

@@ -7,8 +7,8 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from sweep.system.cgroups import OomKills
 from sweep.system.machine_faults import NO_MEMORY, OOM_KILL
-from sweep.workers.cgroups import OomKills
 from sweep.workers.jobs import place_of
 from sweep.workers.ray.actor import PooledActor
 from sweep.workers.spans import Recipe, Span, runs_in

@@ -1,0 +1,114 @@
+"""A fit's searches in other processes."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+import engine
+from sweep.fitting import Effort, Knowledge, Searches, Task, fit_table, searching
+from sweep.fitting.errands import Errand, ErrandProcess
+
+from fits import saved
+from harness import is_alive
+
+X = np.linspace(0.5, 9, 40)
+Y = 3 * X / (2 + X) * np.random.default_rng(0).normal(1, 0.03, 40)
+TASK = Task(X[:, None], Y, ("s",), "v")
+ON_TWO_CORES = """
+import sweep.cli, sweep.fitting.searching
+sweep.fitting.searching.granted_cores = lambda: 2
+sweep.cli.main()
+"""
+
+
+@pytest.fixture(scope="module")
+def process():
+    engine.warm_up(engine.Concise)
+    started = ErrandProcess()
+    assert started.has_started(120)
+    yield started
+    started.close()
+
+
+def errand_for(form=None, budget=20_000):
+    knowledge = Knowledge.read(TASK, form, [], [], [])
+    finder = Searches(TASK, engine.Concise(), Effort(), 0, knowledge=knowledge).finder
+    known = finder.search(np.arange(40), 0, lambda spent, _: spent < 3000)
+    return Errand(finder, np.arange(30), 1, known, budget, np.inf)
+
+
+def described(errand, found):
+    return [(errand.finder.expression(each), each.score, each.is_rival) for each in found]
+
+
+@pytest.mark.parametrize("form", [None, "a*s/f(s)"])
+def test_another_process_finds_what_this_one_does(process, form, monkeypatch):
+    errand = errand_for(form)
+    here = errand.run(lambda *_: True)
+    monkeypatch.setattr(Errand, "run", None)  # So this process cannot stand in.
+    assert described(errand, process.run(errand, lambda *_: True)) == described(errand, here)
+
+
+@pytest.mark.parametrize("form", [None, "a*s/f(s)"])
+def test_an_errand_that_is_told_to_stop_gives_its_finds_and_leaves_the_next_whole(process, form):
+    assert process.run(errand_for(form, budget=np.inf), lambda *_: False)
+    errand = errand_for(form)
+    found = process.run(errand, lambda *_: True)
+    assert described(errand, found) == described(errand, errand.run(lambda *_: True))
+
+
+@pytest.mark.slow
+def test_a_fit_is_the_same_when_its_processes_are_killed_and_leaves_none(monkeypatch):
+    monkeypatch.setattr(searching, "_LEAST_BUDGET", 0)
+    before, killed = set(psutil.Process().children()), []
+
+    def kill_one(errand_process, errand, tell, run=ErrandProcess.run):
+        def tell_and_kill(*news):
+            if not killed:
+                killed.append(errand_process._process.pid)
+                errand_process._process.kill()
+            return tell(*news)
+
+        return run(errand_process, errand, tell_and_kill)
+
+    def front(threads):
+        fit = fit_table(Searches(TASK, engine.Concise(), Effort(300_000, threads=threads), 0))
+        return [each.formula.expression for each in (fit.chosen, *fit.front, *fit.rivals)]
+
+    monkeypatch.setattr(ErrandProcess, "run", kill_one)
+    monkeypatch.setattr(ErrandProcess, "has_started", lambda *_: True)
+    assert front(threads=3) == front(threads=1)
+    assert killed
+    assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.parametrize(("gigabytes", "processes"), [(0.5, 0), (2, 2), (100, 7)])
+def test_no_more_processes_start_than_the_memory_has_room_for(monkeypatch, gigabytes, processes):
+    monkeypatch.setattr(searching, "memory", lambda: int(gigabytes * 1e9))
+    monkeypatch.setattr(searching, "ErrandProcess", object)
+    places = Searches(TASK, engine.Concise(), Effort(threads=64), 0)._places(8)
+    assert (len(places), sum(each is not None for each in places)) == (8, processes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_a_fit_that_is_interrupted_or_killed(tmp_path, number):
+    engine.warm_up(engine.Concise)
+    arguments = "fit", saved(tmp_path, s=X, v=Y), "--seconds", "200"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen([sys.executable, "-c", ON_TWO_CORES, *arguments], **pipes) as command:
+        assert any(re.match(r"[1-9]\d*%", line) for line in command.stderr)
+        (child,) = command.children()
+        command.send_signal(number)
+        output, _ = command.communicate(timeout=60)
+    assert ("Interrupted. This is the best formula so far." in output) == (number == signal.SIGINT)
+    deadline = time.monotonic() + 60
+    while is_alive(child) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not is_alive(child)
