@@ -5,7 +5,6 @@ at that, and searches in several need not. An errand gives the same formulas whe
 """
 
 import math
-import os
 import subprocess
 import sys
 import time
@@ -17,10 +16,12 @@ from typing import NamedTuple
 import engine
 from sweep.fitting.finder import Candidate, Finder
 from sweep.fitting.task import Positions
-from sweep.system.platforms import drivers_imports
+from sweep.system.environment import with_one_thread
+from sweep.system.platforms import installed_imports
 
 _PROGRAM = "from sweep.fitting.errands import serve; serve()"
 _NEWS_SECONDS = 0.1
+_READY, _STOP = "ready", "stop"
 
 # Is told the share of an errand that is done and its best formula, and says whether to go on.
 Tell = Callable[[float, Candidate], bool]
@@ -53,6 +54,10 @@ class _News(NamedTuple):
     best: Candidate
 
 
+class _Finds(NamedTuple):
+    found: list[Candidate]
+
+
 class ErrandProcess:
     """A process that runs errands, one at a time. If it dies, its caller's thread runs them."""
 
@@ -64,24 +69,26 @@ class ErrandProcess:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | drivers_imports(),
+                env=with_one_thread() | installed_imports(),
                 start_new_session=True,  # Ctrl-C is for the caller, who then asks for the finds.
             )
-        self._has_started = False
+        self._has_answered = False
 
-    def has_started(self, patience: float) -> bool:
-        """Whether it has said so, or has died, within these seconds."""
-        self._has_started = self._has_started or self._link.poll(patience)
-        return self._has_started
+    def has_answered(self, patience: float) -> bool:
+        """Whether it is ready or has died, by the end of these seconds."""
+        self._has_answered = self._has_answered or self._link.poll(patience)
+        return self._has_answered
 
     def run(self, errand: Errand, tell: Tell) -> list[Candidate]:
-        """An error that has ended the process comes up again here, with its traceback."""
+        """If the errand itself raises, the process ends, and the error comes up again here."""
         with suppress(EOFError, OSError):
             self._link.send(errand)
-            while not isinstance(message := self._link.recv(), list):
-                if message and not tell(*message):
-                    self._link.send(None)
-            return message
+            while True:
+                match self._link.recv():
+                    case _Finds(found):
+                        return found
+                    case _News(done, best) if not tell(done, best):
+                        self._link.send(_STOP)
         self.close()
         return errand.run(tell)
 
@@ -92,10 +99,7 @@ class ErrandProcess:
 
 
 def serve() -> None:
-    """The other end of an `ErrandProcess`. It ends with its caller.
-
-    Its first message is None. Any that it gets during an errand tells it to stop.
-    """
+    """The other end of an `ErrandProcess`. It ends with its caller."""
     link = Connection(sys.stdin.fileno())
     latest = 0.0
 
@@ -104,10 +108,10 @@ def serve() -> None:
         if time.monotonic() > latest + _NEWS_SECONDS:
             latest = time.monotonic()
             link.send(_News(done, best))
-        return not link.poll()
+        return not link.poll()  # Only `_STOP` comes during an errand.
 
     engine.warm_up(engine.Concise)
-    link.send(None)
+    link.send(_READY)
     while True:
-        if errand := link.recv():
-            link.send(errand.run(tell))
+        if isinstance(message := link.recv(), Errand):
+            link.send(_Finds(message.run(tell)))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -112,7 +113,10 @@ class Searches:
         Each gives its best formula first.
         """
         budget = share * self._budget / len(parts)
-        seconds = share * self._seconds / math.ceil(len(parts) / self._threads)
+        processes, seconds = self._start_processes(len(parts)), share * self._seconds
+        if seconds < math.inf:
+            processes, seconds = _after_waiting(processes, seconds)
+        seconds /= math.ceil(len(parts) / self._threads)
         done = [0.0] * len(parts)
         found: list[list[Candidate]] = [[] for _ in parts]
         waiting = deque(range(len(parts)))
@@ -124,7 +128,7 @@ class Searches:
             return not self.was_stopped
 
         def work(process: ErrandProcess | None) -> None:
-            while process and not process.has_started(_LOOK_SECONDS):
+            while process and not process.has_answered(_LOOK_SECONDS):
                 if not waiting or self.was_stopped:
                     return
             while (index := _next_of(waiting)) is not None and not self.was_stopped:
@@ -137,7 +141,7 @@ class Searches:
         self._best = known[0] if known else None
         with ThreadPoolExecutor(self._threads) as pool:
             try:
-                futures = [pool.submit(work, each) for each in self._places(len(parts))]
+                futures = [pool.submit(work, each) for each in processes]
                 while not _have_ended(futures):
                     best = self.finder.expression(self._best) if self._best else None
                     self._report(self._spent + share * sum(done) / len(parts), best)
@@ -148,8 +152,8 @@ class Searches:
         self._spent += share
         return found
 
-    def _places(self, searches: int) -> list[ErrandProcess | None]:
-        """For each thread, the process that runs its searches. The first ones run their own."""
+    def _start_processes(self, searches: int) -> list[ErrandProcess | None]:
+        """Gives each thread's process. The first threads have none, and search for themselves."""
         threads = min(self._threads, searches)
         with suppress(OSError):  # The machine may allow no further process.
             while len(self._processes) < min(threads - 1, self._most_processes):
@@ -166,6 +170,22 @@ class Searches:
             distinct.setdefault(self.finder.likeness(member), member)
         known = list(distinct.values())
         return self.finder.search(rows, derive_seed(self.seed), lambda *_: False, known, guesses)
+
+
+def _after_waiting(
+    processes: list[ErrandProcess | None], seconds: float
+) -> tuple[list[ErrandProcess | None], float]:
+    """Those that answer within half of a stage's seconds, and the seconds that are then left.
+
+    Timed searches begin together. A late one would prolong the stage, or get less than the others.
+    """
+    end = time.monotonic() + seconds
+
+    def answers(process: ErrandProcess) -> bool:
+        return process.has_answered(max(end - seconds / 2 - time.monotonic(), 0))
+
+    ready = [each if each and answers(each) else None for each in processes]
+    return ready, max(end - time.monotonic(), seconds / 2)
 
 
 def _next_of(waiting: deque[int]) -> int | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import engine
-from sweep.system.platforms import drivers_imports
+from sweep.system.platforms import installed_imports
 
 # The input stays open, and ends only with the parent. Then so does this process.
 _PROGRAM = """
@@ -35,7 +35,7 @@ def compiling_beside(algorithms: Sequence[engine.Algorithm], cores: int) -> Iter
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
-                env=os.environ | drivers_imports(),
+                env=os.environ | installed_imports(),
             )
             stack.enter_context(process)
             stack.callback(process.kill)

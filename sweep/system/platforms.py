@@ -46,3 +46,12 @@ def memory() -> int:
 def drivers_imports() -> dict[str, str]:
     """The environment in which a process on this machine imports what this one does."""
     return {"PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path)}
+
+
+def installed_imports() -> dict[str, str]:
+    """The same for a process that runs none of the user's code.
+
+    It leaves out the current folder, which may have an `engine.py` or a `sweep.py` of theirs.
+    """
+    folders = [*filter(os.path.isabs, sys.path), str(Path(__file__).parents[2])]
+    return {"PYTHONPATH": os.pathsep.join(folders)}

@@ -253,5 +253,5 @@ def test_a_sweep_on_a_data_file_stores_the_front_and_prints_its_formula(tmp_path
 
 def test_a_last_column_of_remarks_is_named_as_the_cause_and_not_its_first_cell(tmp_path):
     file = saved(tmp_path, a=range(9), b=range(1, 10), remark=["spilled", *[""] * 8])
-    with pytest.raises(InputError, match=r"last column, 'remark', which holds text.*--target"):
+    with pytest.raises(InputError, match=r"the target is 'remark', which holds text.*--target"):
         printed(file)

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -31,7 +33,7 @@ sweep.cli.main()
 def process():
     engine.warm_up(engine.Concise)
     started = ErrandProcess()
-    assert started.has_started(120)
+    assert started.has_answered(120)
     yield started
     started.close()
 
@@ -63,6 +65,33 @@ def test_an_errand_that_is_told_to_stop_gives_its_finds_and_leaves_the_next_whol
     assert described(errand, found) == described(errand, errand.run(lambda *_: True))
 
 
+def test_the_wait_for_processes_comes_out_of_a_timed_stage_and_takes_at_most_half(monkeypatch):
+    clock = [0.0]
+
+    class Starting:
+        def __init__(self, ready_at):
+            self.ready_at = ready_at
+
+        def has_answered(self, patience):
+            clock[0] = max(clock[0], min(self.ready_at, clock[0] + patience))
+            return clock[0] >= self.ready_at
+
+    monkeypatch.setattr(searching, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    quick, slow = Starting(1), Starting(100)
+    assert searching._after_waiting([None, quick], 10) == ([None, quick], 9)
+    assert searching._after_waiting([None, slow, quick], 10) == ([None, None, quick], 5)
+
+
+def test_a_process_runs_no_file_of_the_current_folder(tmp_path, monkeypatch):
+    for name in "engine", "sweep", "numpy":
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    with closing(ErrandProcess()) as started:
+        assert started.has_answered(120)
+    assert not (tmp_path / "ran").exists()
+
+
 @pytest.mark.slow
 def test_a_fit_is_the_same_when_its_processes_are_killed_and_leaves_none(monkeypatch):
     monkeypatch.setattr(searching, "_LEAST_BUDGET", 0)
@@ -82,7 +111,7 @@ def test_a_fit_is_the_same_when_its_processes_are_killed_and_leaves_none(monkeyp
         return [each.formula.expression for each in (fit.chosen, *fit.front, *fit.rivals)]
 
     monkeypatch.setattr(ErrandProcess, "run", kill_one)
-    monkeypatch.setattr(ErrandProcess, "has_started", lambda *_: True)
+    monkeypatch.setattr(ErrandProcess, "has_answered", lambda *_: True)
     assert front(threads=3) == front(threads=1)
     assert killed
     assert set(psutil.Process().children()) <= before
@@ -92,7 +121,7 @@ def test_a_fit_is_the_same_when_its_processes_are_killed_and_leaves_none(monkeyp
 def test_no_more_processes_start_than_the_memory_has_room_for(monkeypatch, gigabytes, processes):
     monkeypatch.setattr(searching, "memory", lambda: int(gigabytes * 1e9))
     monkeypatch.setattr(searching, "ErrandProcess", object)
-    places = Searches(TASK, engine.Concise(), Effort(threads=64), 0)._places(8)
+    places = Searches(TASK, engine.Concise(), Effort(threads=64), 0)._start_processes(8)
     assert (len(places), sum(each is not None for each in places)) == (8, processes)
 
 

@@ -68,7 +68,7 @@ def choose(
         others = (n for n in reversed(range(len(sheet.names))) if n not in (*bars, *labelled))
         target = next(others, -1)
         if reader.kind(target) == "text":
-            cause = f"{sheet.name}: the target is the last column, {sheet.names[target]!r},"
+            cause = f"{sheet.name}: by default, the target is {sheet.names[target]!r},"
             raise Refusal(cause, "which holds text. Name another with {target}.")
     goal = sheet.find(target)
     if goal in labelled:
