@@ -21,6 +21,7 @@ from engine.algorithms.modular import Modular
 from engine.algorithms.tabu.diagnostics import COUNTS, NAMES
 from engine.algorithms.tabu.neighbourhood import new_neighbourhood
 from engine.algorithms.tabu.pool import SAMPLE_ROWS, new_pool
+from engine.algorithms.tabu.screening import LEAST_SCREENED_ROWS
 from engine.algorithms.tabu.search import search as paper_search
 from engine.algorithms.tabu.similarities import branches_kept
 from engine.algorithms.tabu.tabu_list import new_tabu_list
@@ -166,9 +167,10 @@ class Tabu(Modular):
         if _needs_gradient(self):
             outputs += self.max_length
         compared = min(rows, SAMPLE_ROWS)
-        floats = outputs * compared + 2 * kept * self.pool_size
-        sketch_bytes = 2 * (self.pool_size + kept) * compared
-        return self.tree_bytes(self.pool_size) + 8 * floats + sketch_bytes
+        floats = outputs * compared + kept * self.pool_size
+        if compared >= LEAST_SCREENED_ROWS:  # Correlations, and sketches of a quarter the size.
+            floats += kept * self.pool_size + (self.pool_size + kept) * compared // 4
+        return self.tree_bytes(self.pool_size) + 8 * floats
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,6 +58,7 @@ def test_each_step_can_be_replaced_and_a_part_can_call_what_it_replaces(base, se
     assert all(calls.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("own", "part"),
     [

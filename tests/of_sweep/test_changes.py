@@ -230,6 +230,7 @@ def test_an_edit_keeps_every_unaffected_run_and_no_other(name, home, runs_made, 
     assert replays(results)
 
 
+@pytest.mark.slow
 def test_split_and_reordered_entries_keep_their_runs(tmp_path, runs_made):
     document = {"budget": 50, "problems": ["nguyen-1"], "repetitions": 2, "confirm": 0}
     lengths = {"max_length": [5, 9]}

@@ -113,6 +113,7 @@ def test_an_installed_package_that_is_changed_in_mid_sweep_is_refused(tmp_path, 
     assert saved(tmp_path / "results" / "study") == 0
 
 
+@pytest.mark.slow
 def test_an_error_in_odd_characters_is_saved_like_any_other(tmp_path):
     results = run_here(write(tmp_path, tricky('trick = ["none", "odd text"]')), tmp_path / "out")
     assert results.answer["failures"][0]["failure"].startswith("ValueError: caf\\udce9 (")

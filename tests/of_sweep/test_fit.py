@@ -214,6 +214,7 @@ def test_a_function_that_numpy_lacks_is_imported_from_where_it_is():
     assert settings_with("arctan, add, mul, pow") == settings_with("atan + * **")
 
 
+@pytest.mark.slow
 def test_ctrl_c_gives_the_best_so_far(tmp_path):
     file = saved(tmp_path, s=S, y=1.37 * S + 4.4 + NOISE)
     with Launched(tmp_path, "fit", file, "--seconds", 1000) as command:

@@ -160,6 +160,7 @@ def test_each_function_of_the_engine_is_read_with_its_protection_and_its_bits(fu
     np.testing.assert_array_equal(found, engine.predict(engine.from_text(text), x))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", INPUTS)
 def test_formulas_that_searches_find_give_their_figures_as_shown(kind):
     rng = np.random.default_rng(1)

@@ -13,6 +13,7 @@ from harness import one_ray
 TINY = {"budget": 9, "problems": ["koza-1"], "confirm": 0, "algorithms": {"random": {}}}
 
 
+@pytest.mark.slow
 def test_only_a_sweep_with_a_report_imports_ahead_and_a_failure_costs_no_run(tmp_path):
     with one_ray(1), patch.object(head_start, "import_module", side_effect=ImportError) as ahead:
         sweep.run(TINY, tmp_path / "without", workers=1, report=False, quiet=True)
@@ -23,13 +24,15 @@ def test_only_a_sweep_with_a_report_imports_ahead_and_a_failure_costs_no_run(tmp
     assert (tmp_path / "with" / "report" / "index.html").exists()
 
 
-def test_ctrl_c_waits_until_all_is_imported():
+def test_ctrl_c_waits_until_all_is_imported(request):
     imported = []
 
     def interrupted(name):
         signal.raise_signal(signal.SIGINT)
         imported.append(name)
 
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     with patch.object(head_start, "import_module", interrupted), pytest.raises(KeyboardInterrupt):
         head_start.import_ahead()
     assert tuple(imported) == head_start._MODULES

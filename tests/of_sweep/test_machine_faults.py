@@ -286,6 +286,7 @@ def test_check_blames_the_machine_and_not_the_sweep_file(study):
         print_check(Console(), read_sweep(study))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("small")  # Compiling must not use up the limit.
 def test_a_limit_on_cpu_time_is_told_from_a_crash(study):
     limit = partial(set_limits, RLIMIT_CORE=0, RLIMIT_CPU=4)

@@ -194,6 +194,7 @@ def search(results):
     return results.sql("FROM runs WHERE phase = 'search' AND algorithm = 'tabu'").to_pandas()
 
 
+@pytest.mark.slow
 def test_changing_the_sampler_keeps_what_it_can_and_fills_no_place_twice(small_by_tpe, tmp_path):
     out = shutil.copytree(small_by_tpe, tmp_path / "out")
     by_tpe = set(search(sweep.load(out))["run_id"])

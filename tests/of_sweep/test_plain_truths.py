@@ -152,6 +152,7 @@ def test_every_verdict_between_entries_names_the_failed_runs(tmp_path, blank_fig
     assert r"\ddagger" in (report / "tables" / "by-problem.tex").read_text()
 
 
+@pytest.mark.slow
 def test_an_unchanged_heir_of_an_algorithm_has_the_same_task(tmp_path):
     algorithms = {"tabu": {}, "same": {"use": f"{write(tmp_path, HEIR, 'same.py')}:Same"}}
     document = {"budget": 1000, "problems": ["nguyen-7"], "repetitions": 1, "confirm": 3}

@@ -51,6 +51,7 @@ def closed_terminal():
     return terminal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("closed", "workers"),
     [pytest.param(closed_pipe, 1, marks=pytest.mark.cluster), (closed_terminal, 0)],
@@ -82,6 +83,7 @@ def unprivileged(*arguments, code):
     return symsweep(*arguments, code=code, program=BLANK_FIGURES, preexec_fn=drop_privileges)
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_still_gives_its_answer(copied):
     for path in [copied, *copied.rglob("*")]:
         path.chmod(0o555)

@@ -23,14 +23,14 @@ from engine.compiler.simd import lowest_bit
 from engine.compiler.steps import Own, has_parts
 from engine.evaluation.linear_algebra import four_dots
 
-_LEAST_ROWS = 400  # On fewer, a bound costs about as much as the product that it saves.
+LEAST_SCREENED_ROWS = 400  # On fewer, a bound costs about as much as the product that it saves.
 _LEAST_SHORTLISTS = 4  # If the pool fills fewer, most of its fragments enter one anyway.
 
 
 def screening_pays(pool: Pool, wanted: int) -> bool:
     """Whether bounds save time in finding so many fragments for each branch."""
     is_large = len(pool.trees) >= _LEAST_SHORTLISTS * shortlist_length(wanted)
-    return is_large and pool.sample.rows >= _LEAST_ROWS
+    return is_large and pool.sample.rows >= LEAST_SCREENED_ROWS
 
 
 @kernel
