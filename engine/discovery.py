@@ -18,10 +18,10 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.search import Search, Watch
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
-from engine.algorithms.concise.writing import Writer
+from engine.algorithms.concise.writing import Writer, keeps_to
 from engine.compiler.arrays import Floats, Integers
 from engine.evaluation.evaluator import Evaluator
-from engine.guessing import as_sum_of_products, keeps_to
+from engine.guessing import as_sum_of_products
 from engine.linearising import (
     Constant,
     Linearised,

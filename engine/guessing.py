@@ -1,12 +1,10 @@
 """A tree as a sum of products, from which `concise` can go on."""
 
 import math
-from collections.abc import Collection
 
 from engine.functions.table import FACTORS, TABLE
 from engine.sums.editing import add_function, add_input, add_term, remove, restart
 from engine.sums.normal_form import normalise
-from engine.sums.objects import as_objects
 from engine.sums.parts import MOST_PARTS, Formula, Kind, NumberRole, blank_formulas
 from engine.trees.symbols import Symbol
 from engine.trees.tree import Tree
@@ -21,19 +19,6 @@ def as_sum_of_products(tree: Tree) -> Formula | None:
     formula = writer.formula
     is_whole = normalise(formula, blank_formulas()) and formula[0].length <= MOST_PARTS
     return formula if is_whole else None
-
-
-def keeps_to(formula: Formula, functions: Collection[str]) -> bool:
-    """Whether a formula can be written with these functions."""
-    for part in as_objects(formula)[1:]:
-        if part.kind in FACTORS and FACTORS[part.kind].name not in functions:
-            return False
-        if part.kind == Kind.TERM:
-            continue
-        is_plain = part.is_fixed and (part.number % 1 == 0 or "sqrt" in functions)
-        if not (is_plain or "**" in functions) or (part.number < 0 and "/" not in functions):
-            return False
-    return True
 
 
 class _Writer:

@@ -47,7 +47,6 @@ _slope = switch(
 )
 _interval = switch({kind: each.interval for kind, each in FACTORS.items() if each.has_poles})
 _WITH_POLES = tuple(kind for kind, function in FACTORS.items() if function.has_poles)
-_WAVES = tuple(kind for kind, each in FACTORS.items() if each.factor and each.factor.is_wave)
 _FACTS = np.zeros(max(FACTORS) + 1, record(lowest="f8", symbol="i4", is_protected="?"))
 _FACTS[list(FACTORS)] = [
     (each.domain[0], Symbol[each.name.upper()], each.protection != Protection.NONE)
@@ -153,17 +152,10 @@ def _apply(kind: int, out: Floats, argument: Floats) -> None:
 
 @inline
 def _chain_rule(kind: int, exponent: float, slots: Floats) -> None:
-    """Turn the gradient by a factor's value into that by its sum.
-
-    A wave's slope overwrites its sum. That is a flaw: a second `backward` without a `forward` gets
-    a wrong slope, and costs `fit` a step. To mend it moves rows, and so needs a new revision.
-    """
-    is_wave = kind in _WAVES
+    """Turn the gradient by a factor's value into that by its sum."""
     for i in range(0, slots.shape[1], WIDTH):
         base = load(slots[BASE], i)
         slope = _slope(kind, load(slots[SUM], i), base)
-        if is_wave:
-            store(slots[SUM], i, slope)
         if exponent != 1:
             slope = if_zero(base, base, slope * exponent * load(slots[VALUE], i) / base)
         store(slots[GRADIENT], i, load(slots[GRADIENT], i) * slope)

@@ -5,6 +5,7 @@ has all other terms right then looks no better than a constant. And while the su
 lacks a term, the formula may be undefined on some rows, and yet be nearly right on most.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from engine.algorithms.concise.heuristics import Following
 from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
+from engine.evaluation.interpreter import apply
 from engine.evaluation.least_squares import Fitter, fit
 from engine.evaluation.passes import VALUE
 from engine.sums.parts import Formula
@@ -32,6 +34,13 @@ def misses_of(formula: Formula, rows: WeightedRows, fitter: Fitter) -> Floats:
     """The size of each weighted residual. It is `Following.LARGEST` where there is none."""
     residuals = values_of(formula, fitter)[: len(rows.y)] - rows.y
     return np.asarray(np.fmin(np.abs(rows.weights * residuals) + _LEAST_MISS, Following.LARGEST))
+
+
+def bulk_error(misses: Floats) -> float:
+    """The mean of ln(miss²), without the smallest and the largest misses."""
+    first, last = (int(share * len(misses)) for share in Following.BULK)
+    logarithms = apply("log", np.sort(misses)[first : last + 1]).tolist()
+    return 2 * math.fsum(logarithms) / len(logarithms)
 
 
 def middle_of(values: Floats) -> float:

@@ -98,35 +98,80 @@ class Following:
     """When a walk follows a lead, and how it looks for the sum within a function."""
 
     CHANCE = 0.25
-    NOISY = 0.1  # From this error on there is none, since undoing a function distorts the noise.
+    NOISY = 0.1  # From this error on, undoing a function mostly distorts the noise.
+    CHANCE_IN_NOISE = 0.04  # But what looks like noise may be a wave.
     CHANCE_WITH_A_TAIL = 0.6  # At any error, while a few rows miss by far more than most:
     LONG_TAIL = 8  # by so many times the median. With normal noise it is 3.
-    DEPTHS = 1, 1, 1, 2  # How many functions it undoes, one within the other.
-    DEPTHS_WITH_A_TAIL = 0, 0, 1, 1, 1, 1, 2
+    DEPTHS = 0, 0, 0, 1, 1, 1, 2, 3  # How many of its functions are undone, each within the last.
+    STRAIGHTENING = 0.4  # The chance that the sum there is straightened before the walk,
+    WAVE = 0.4  # and that a wave is looked for first.
     SIZES = 48, 64, 64, 96  # Of its sample.
     POLES = 0.5  # A further chance that a divisor may pass through 0.
     SOFTENINGS = 0.3, 1, 3  # In median misses. One is added to each miss before it divides.
 
-    ROWS = 200  # These rank the leads.
-    QUANTILES = 0.25, 0.8, 0.97  # Of the misses: the ends of the bulk, and where the tail is read.
+    ROWS = 200  # These rank the leads, and are straightened.
+    BULK = 0.25, 0.8  # The quantiles of the misses between which they count,
+    TAIL = 0.97  # and the one at which the tail is read.
     PRICE = 0.1  # Of a unit of a lead's cost, in the mean of ln(miss²) over the bulk.
     LEADS = 2  # So many are kept of each family,
     SAME_COST = 4  # in different bands of cost of this width.
     BEST = 0.6  # The chance that the most promising lead is followed, and not any.
     PATIENCE = 0.7  # Times ln(1 + the walks that a lead has had), which is added to its score.
 
-    OWN = 0.5  # The chance that the function is one that the lead has, and not a new one.
-    GOING_ON = 0.7  # The chance that the walk then begins at the sum that is there.
-    POWER_LAW = 0.6  # Otherwise, that it begins at the power law nearest to its target.
     BESIDE_TERMS = 0.85  # The chance that some terms stay outside a new function:
-    SURE_SIZES = 3, 10, 30  # those that are so many times the median miss,
+    SURE_SIZES = 0, 3, 10, 30  # those that are so many times the median miss,
     ONLY_PLAIN = 0.5  # and with this chance only products of inputs.
-    MULTIPLIED = 0.3  # The chance that it is multiplied by some inputs of one of the lead's terms.
-    SNAPPING = 0.01  # A number of theirs is taken for a simple one that is within this share.
+    SNAPPED = 0.6  # The chance that a lead's numbers are first made simple:
+    SNAPPING = 0.01  # those that are within this share of a simple one.
     STEP = 0.7  # A costlier find is followed up only if it lowers the error to this share.
-    LEAST_ROWS = 0.8  # The share of the sample on which it must be possible to undo a function.
+    LEAST_ROWS = 0.7  # The share of the rows on which it must be possible to undo a function.
     LARGEST = 1e100  # Beyond this, a square could overflow.
     FIT = 8, 0.02  # Of a whole find: the most steps, and the share that a step must gain.
+
+
+class Straightening:
+    """How the m, g and S are found with which the rest of a formula is m·g(S)."""
+
+    FEWEST_ROWS = 20  # On fewer, some of so many candidates would fit anything.
+    MOST_INPUTS = 8  # Of a catalogue. Its size grows with their fourth power.
+    MOST_MONOMIALS = 140  # That is up to degree 2 for eight inputs, and 6 for two.
+    MOST_DEGREE = 6
+    MOST_OWN = 8  # Of the lead's own brackets and functions, which join the catalogue.
+    LARGEST = 1e30  # Of a piece, so that products of several can be squared.
+
+    MOST_FACTORS = 3  # That a product has beside its inputs.
+    GAIN_OF_A_FACTOR = 0.12  # The share of the error on logarithmic scales that each must remove.
+    NEAR = 0.17  # A slope that is so near a whole or a half number is taken for it.
+    COMMON_FACTORS = 2  # So many are drawn,
+    ROUNDING = 0.1, 0.5  # by adding a number from this range to a slope's size, and rounding down.
+    BRACKET_KEPT = 0.6
+    MOST_SIGNS = 0.6  # An m must have the right sign on this share of rows more than the wrong one.
+    AS_MANY_SIGNS = 0.02
+    RARE_EXPONENTS = 0.25, 2.0, 4.0, -2.0  # One is tried beside ±1 and ±½.
+
+    SOFTENINGS = 1, 3  # In median targets. With less, any term with the right signs would win.
+    HANDICAP = 0.02  # For each unit of a term's cost, in ln(error).
+    ROUNDS = (3, 6), (4, 3), (11, 1)  # The terms that each way gains, and the ways that then go on.
+    MOST_TERMS = 18  # A wrong one does no harm: it becomes idle once all right ones are there.
+    ROWS_FOR_A_TERM = 8
+    PRICE = 0.03  # Of a unit of cost. It is below a lead's, since idle terms will go.
+    LAST_DIGITS = 1e-11  # A miss that is a smaller share of the rest is rounding.
+    GAINS_OF_A_TERM = 0.15, 0.3, 0.6  # It stays if the error would be larger by such a share.
+
+
+class Periodogram:
+    """How a wave of several inputs is looked for."""
+
+    ROWS = 128
+    TAIL = 0.85  # A rest may be a wave if this quantile of its sizes
+    SHORT_TAIL = 2.5  # is no more times their median. For a pure wave it is 1.4.
+    CLIPPING = 2  # In median sizes. Other terms may have poles.
+    PHASE_STEP = 4  # In radians over an input's range, so no row is more than 1 off.
+    FREQUENCIES = 25  # That is up to 16 turns.
+    CHEAP = 3  # A piece of up to this cost, such as x·y, may have a whole coefficient
+    WHOLES = 4  # of up to this.
+    MOST_PAIRS = 700  # Of a piece and an input.
+    BEYOND_LUCK = 1.15  # Times the highest peak that noise would have.
 
 
 @_for_kernels

@@ -3,19 +3,17 @@
 The archive goes by the squared error. Leads go by the error on the bulk of the rows.
 """
 
-import math
 from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import middle_of, misses_of
+from engine.algorithms.concise.bulk import bulk_error, middle_of, misses_of
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Following
 from engine.algorithms.concise.rows import WeightedRows
-from engine.evaluation.interpreter import apply
 from engine.evaluation.least_squares import new_fitter
 from engine.functions.transcendental import log_of
 from engine.sums.objects import as_objects
@@ -67,10 +65,9 @@ class Leads:
     def offer(self, formula: Formula, family: Family = None) -> Lead:
         """Keep a copy, if it is among its family's best and has no better one of about its cost."""
         misses = np.sort(misses_of(formula, self._sample, self._fitter))
-        first, last, tail = (int(share * len(misses)) for share in Following.QUANTILES)
-        logarithms = apply("log", misses[first : last + 1]).tolist()
-        score = 2 * math.fsum(logarithms) / len(logarithms) + Following.PRICE * cost_of(formula)
-        has_long_tail = misses[tail] > Following.LONG_TAIL * middle_of(misses)
+        score = bulk_error(misses) + Following.PRICE * cost_of(formula)
+        tail = misses[int(Following.TAIL * len(misses))]
+        has_long_tail = tail > Following.LONG_TAIL * middle_of(misses)
         family = family if family in _outermost_functions(formula) else None
         new = Lead(copy_of(formula), family, score, has_long_tail, misses[-1] < Following.LARGEST)
         ranked = self._by_family.setdefault(family, [])

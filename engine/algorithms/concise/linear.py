@@ -1,18 +1,14 @@
-"""Formulas that need no search: a constant, a linear model, and a power law."""
+"""Formulas that need no search: a constant, and a linear model."""
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from engine.algorithms.concise.heuristics import Searching
-from engine.algorithms.concise.nested import Term, flattened, nested
 from engine.algorithms.concise.rows import WeightedRows
 from engine.compiler.arrays import Floats
 from engine.compiler.simd import padded
-from engine.evaluation.interpreter import apply
-from engine.evaluation.least_squares import fit, new_fitter
 from engine.evaluation.metrics import standardise
 from engine.sums.editing import add_input, add_term, restart
 from engine.sums.normal_form import normalise
@@ -35,24 +31,6 @@ def linear_formula(constant: float, inputs: Iterable[int] = ()) -> Formula:
 def constant_start(rows: WeightedRows) -> Formula:
     """The best constant, from which a walk can set out."""
     return linear_formula(rows.mean or _NEARLY_ZERO / rows.weights.max())
-
-
-def power_law(rows: WeightedRows, tally: Any) -> Formula | None:
-    """The product of whole powers whose size follows the target's, on logarithmic scales.
-
-    A product of many inputs is hardly ever in a pool. Signs do not matter to this fit.
-    """
-    is_usable = (rows.y != 0) & (rows.given_x != 0).all(axis=1)
-    count = rows.inputs.count
-    if is_usable.sum() < Searching.ROWS_FOR_A_PICKED_INPUT * count or 2 * count + 4 > MOST_PARTS:
-        return None
-    x, y = (apply("log", each[is_usable]) for each in (rows.given_x, rows.y))
-    line = linear_formula(0.0, range(count))
-    if fit(new_fitter(x, y, np.ones(len(y)), tally), line, 2, 0.0, math.inf) == math.inf:
-        return None
-    slopes = [(term.factors[0], round(term.coefficient)) for term in nested(line) if term.factors]
-    powers = (each._replace(exponent=float(slope)) for each, slope in slopes if slope)
-    return flattened((Term(1.0, tuple(powers)),))
 
 
 def linear_inputs(rows: WeightedRows, grammar: Grammar) -> list[int]:

@@ -6,7 +6,9 @@ from decimal import Decimal
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
+from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Reading
 from engine.algorithms.concise.precision import Precision, truncation_errors
 from engine.compiler.arrays import Floats, Integers
@@ -64,6 +66,11 @@ class WeightedRows:
     def first(self, count: int) -> Self:
         """So many rows, or all if there are fewer."""
         return self.take(np.arange(min(len(self.y), count)))
+
+    def draw(self, rng: Generator, count: int) -> Self:
+        """A run of so many rows, or of all. If they are shuffled, that is a random sample."""
+        rows = len(self.y)
+        return self.take((choose(rng, range(rows)) + np.arange(min(count, rows))) % rows)
 
     @property
     def given_x(self) -> Floats:

@@ -7,7 +7,6 @@ is what a person does who plots 1/y or y² against the inputs.
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -36,15 +35,6 @@ from engine.evaluation.passes import VALUE
 from engine.sums.objects import as_objects
 from engine.sums.parts import Formula, Kind, copy_of
 
-# Each g that can be undone, by the name that a function set needs for it.
-_WRAPS = (
-    ("+", Power(Kind.BRACKET)),  # Once A is gone, the small values of the rest can weigh more.
-    ("/", Power(Kind.BRACKET, exponent=-1.0)),
-    ("sqrt", Power(Kind.BRACKET, exponent=0.5)),
-    ("log", Power(Kind.LOG)),
-    ("exp", Power(Kind.EXP)),
-)
-
 
 class Wrapper(NamedTuple):
     """A + m·g(S), where S may still be missing."""
@@ -55,6 +45,11 @@ class Wrapper(NamedTuple):
 
     def around(self, inner: Formula) -> Wrapper:
         return self._replace(wrap=self.wrap._replace(terms=nested(inner)))
+
+    @property
+    def is_root_of_a_product(self) -> bool:
+        kind, terms, exponent, *_ = self.wrap
+        return kind == Kind.BRACKET and exponent % 1 != 0 and len(terms) == 1
 
     def formula(self) -> Formula | None:
         wrapped: Sum = (Term(1.0, (self.wrap,)),)
@@ -73,18 +68,6 @@ def own_wrapper(rng: Generator, formula: Formula) -> Wrapper | None:
         if _can_be_undone(power)
     ]
     return choose(rng, own) if own else None
-
-
-def new_wrapper(
-    rng: Generator, formula: Formula, added: Sum, functions: Collection[str]
-) -> Wrapper | None:
-    """Any g, beside some terms. It may share inputs with one of the formula's terms."""
-    wraps = [wrap for name, wrap in _WRAPS if name in functions]
-    if not wraps:
-        return None
-    factors = choose(rng, nested(formula)).factors if rng.random() < Following.MULTIPLIED else ()
-    shared = tuple(each for each in factors if each.kind == Kind.INPUT and rng.random() < 1 / 2)
-    return Wrapper(added, Term(1.0, shared), choose(rng, wraps))
 
 
 def sure_terms(
@@ -127,18 +110,25 @@ def _snapped(terms: Sum) -> Sum:
     )
 
 
-def inner_task(
-    rng: Generator, wrapper: Wrapper, sample: WeightedRows, fitter: Fitter
-) -> tuple[Wrapper, WeightedRows] | None:
-    """The sample with the target of S, if most rows have one. A new wrapper also gets its sign."""
-    count = len(sample.y)
-    with np.errstate(all="ignore"):
-        rest = sample.y - values_of(flattened(wrapper.added), fitter)[:count]
-        rest /= values_of(flattened((wrapper.multiplier,)), fitter)[:count]
-        is_free = not wrapper.wrap.terms and wrapper.wrap.kind != Kind.LOG
-        if is_free and np.median(rest) < 0:
-            wrapper, rest = wrapper._replace(multiplier=wrapper.multiplier.times(-1)), -rest
-        target = _undone(wrapper.wrap, rest)
+@np.errstate(all="ignore")
+def inner_rows(
+    rng: Generator, wrapper: Wrapper, rows: WeightedRows, fitter: Fitter
+) -> WeightedRows | None:
+    """The rows with the target of S, if most of them have one."""
+    count = len(rows.y)
+    rest = rows.y - values_of(flattened(wrapper.added), fitter)[:count]
+    rest /= values_of(flattened((wrapper.multiplier,)), fitter)[:count]
+    target = np.where(rows.weights > 0, undone(wrapper.wrap, rest), np.nan)
+    if (weighted := by_size(target, choose(rng, Samples.SOFTENINGS))) is None:
+        return None
+    return replace(rows, y=weighted[0], weights=weighted[1]).normalised()
+
+
+def by_size(target: Floats, softening: float) -> tuple[Floats, Floats] | None:
+    """A target, and weights under which its large values count less. Both are 0 where it is NaN.
+
+    None means that too many rows have no target.
+    """
     has_target = np.abs(target) < Following.LARGEST
     if has_target.mean() < Following.LEAST_ROWS:
         return None
@@ -146,8 +136,13 @@ def inner_task(
     if usual < 1 / Following.LARGEST:
         return None
     target = np.where(has_target, target, 0.0)
-    weights = has_target / (np.abs(target) + choose(rng, Samples.SOFTENINGS) * usual)
-    return wrapper, replace(sample, y=target, weights=weights).normalised()
+    return target, has_target / (np.abs(target) + softening * usual)
+
+
+def inverse_of(wrap: Power) -> Power:
+    if wrap.kind == Kind.BRACKET:
+        return Power(Kind.BRACKET, exponent=1 / wrap.exponent)
+    return Power(Kind.LOG if wrap.kind == Kind.EXP else Kind.EXP)
 
 
 def _can_be_undone(power: Power) -> bool:
@@ -156,7 +151,7 @@ def _can_be_undone(power: Power) -> bool:
     return power.kind in (Kind.LOG, Kind.EXP) and power.exponent == 1
 
 
-def _undone(wrap: Power, values: Floats) -> Floats:
+def undone(wrap: Power, values: Floats) -> Floats:
     """The sum for which a factor has these values. It is NaN where there is none."""
     if wrap.kind == Kind.LOG:
         return apply("exp", values)

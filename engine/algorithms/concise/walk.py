@@ -41,7 +41,7 @@ class Walk(NamedTuple):
     """What a walk remembers, and what it leaves behind."""
 
     current: Formula
-    mentor: Formula  # A formula of the front, which lends pieces to the pool.
+    mentor: Formula  # A lead or a formula of the front, which lends pieces to the pool.
     spare: Formula
     visited: Integers  # The tabu list: the structure of each formula on the way.
     tried: Integers  # Hashes of this iteration's candidates, by their low bits.

@@ -55,23 +55,22 @@ class Walker:
         plan = draw_plan(rng, settings.functions, len(sample.y), settings.most_cost)
         plan.poles |= not best.is_safe  # The rows have demanded one.
 
-        def walk_on(start: Formula, fitter: Fitter) -> list[Find]:
+        def walk_on(start: Formula, fitter: Fitter, mentor: Formula) -> list[Find]:
             self._make_room(plan, cost_of(start))
             plan.poles |= rng.random() < Following.POLES
-            return self._walk_from(start, fitter, plan)
+            return self._walk_from(start, fitter, plan, mentor)
 
         if is_following:
-            finds = self._follower.finds(sample, fitter, walk_on)
+            finds = self._follower.finds(len(sample.y), fitter, walk_on)
         else:
-            finds = self._walk_from(self._draw_start(sample, plan), fitter, plan)
+            start = self._draw_start(sample, plan)
+            mentor = with_all_coefficients_free(choose(rng, self._archive.front).formula)
+            finds = self._walk_from(start, fitter, plan, mentor)
         return Finds(finds, fitter, len(sample.y))
 
     def _draw_sample(self, sizes: Sequence[int]) -> WeightedRows:
         rng = self._rng
-        size = choose(rng, sizes)
-        rows = len(self._rows.y)
-        start = choose(rng, range(rows))  # They are shuffled, so a run of them is a random sample.
-        sample = self._rows.take((start + np.arange(min(size, rows))) % rows)
+        sample = self._rows.draw(rng, choose(rng, sizes))
         if rng.random() < Samples.RELATIVE and np.ptp(sample.weights) == 0:
             magnitudes = np.abs(sample.y)
             if usual := median_of(magnitudes):
@@ -96,7 +95,7 @@ class Walker:
         normalise(formula, self._walk.spare)
         return formula
 
-    def _walk_from(self, start: Formula, fitter: Fitter, plan: Any) -> list[Find]:
+    def _walk_from(self, start: Formula, fitter: Fitter, plan: Any, mentor: Formula) -> list[Find]:
         """The walk's best formula at each cost, with its error."""
         rng, settings = self._rng, self._settings
         width = fitter.blocks.shape[2]
@@ -104,7 +103,6 @@ class Walker:
             sizes = settings.pool_size, settings.cut_points, settings.fragments
             self._neighbourhoods[width] = new_neighbourhood(plan, fitter, self._unsigned, *sizes)
         near = self._neighbourhoods[width]._replace(plan=plan, fitter=fitter)
-        mentor = with_all_coefficients_free(choose(rng, self._archive.front).formula)
         walk = self._walk._replace(current=start, mentor=mentor)
         take_walk(rng, near, walk, settings.cut_points, settings.patience)
         errors = enumerate(walk.errors.tolist())

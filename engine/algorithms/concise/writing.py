@@ -142,3 +142,20 @@ def _leaves_the_first_constant(factor: LinkedPart) -> bool:
     terms = factor.parent.parent.children
     is_leading = len(factor.parent.children) == 1 and factor.parent.number > 0
     return is_leading and all(term.children for term in terms)
+
+
+def keeps_to(formula: Formula, functions: Collection[str]) -> bool:
+    """Whether a formula can be written with these functions."""
+    factors = (part for part in as_objects(formula)[1:] if part.kind != Kind.TERM)
+    return all(
+        can_write(each.kind, each.number, functions) and (each.is_fixed or "**" in functions)
+        for each in factors
+    )
+
+
+def can_write(kind: int, exponent: float, functions: Collection[str]) -> bool:
+    """Whether a factor with a fixed exponent can be written with these functions."""
+    if kind in FACTORS and FACTORS[kind].name not in functions:
+        return False
+    is_plain = exponent % 1 == 0 or (2 * exponent % 1 == 0 and "sqrt" in functions)
+    return (is_plain or "**" in functions) and (exponent >= 0 or "/" in functions)

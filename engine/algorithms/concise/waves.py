@@ -1,0 +1,121 @@
+"""Finding a wave of several inputs in what a formula leaves, by a periodogram.
+
+A wave of a + b is no more like one of a than like noise, so a walk cannot find its terms one by
+one. But cos(a ± b) = cos a·cos b ∓ sin a·sin b. So one product of matrices tries all pairs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithms.concise.bulk import middle_of
+from engine.algorithms.concise.catalogue import Catalogue, Pieces, Product
+from engine.algorithms.concise.heuristics import Periodogram
+from engine.algorithms.concise.nested import Power, Sum, Term, scaled
+from engine.algorithms.concise.slopes import nearest_product
+from engine.algorithms.concise.stepwise import all_products
+from engine.algorithms.concise.straightening import Rest
+from engine.compiler.arrays import Floats, Integers
+from engine.evaluation.interpreter import apply
+from engine.functions.transcendental import log_of
+from engine.sums.parts import Kind
+
+_Piece = tuple[int, float]  # Its number, and its coefficient.
+_NO_TERM = 0, 0.0
+
+
+class _Angles(NamedTuple):
+    """Sums of two terms, with a row for each sum and a column for each term."""
+
+    pieces: Integers
+    coefficients: Floats
+
+
+def strongest_wave(rng: Generator, catalogue: Catalogue, rest: Rest) -> Term | None:
+    """c·m·cos(S), if the rest is bounded by some m, and has a wave that luck does not explain."""
+    if "cos" not in catalogue.functions or (bounded := _bounded(catalogue, rest)) is None:
+        return None
+    multiplier, target = bounded
+    pieces = catalogue.inputs.joined(catalogue.angles)
+    first, second = _draw_angles(rng, pieces, len(catalogue.inputs.products))
+    a, b = (_cosines_and_sines(pieces, each, len(target)) for each in (first, second))
+    products = all_products(a * target, b, catalogue.tally)
+    (cos_cos, cos_sin), (sin_cos, sin_sin) = (np.hsplit(half, 2) for half in np.vsplit(products, 2))
+
+    # The target's products with the cosine and the sine of a + b, and then of a - b.
+    along = np.array([cos_cos - sin_sin, cos_cos + sin_sin])
+    across = np.array([sin_cos + cos_sin, sin_cos - cos_sin])
+    powers = along * along + across * across
+    best = is_difference, i, j = np.unravel_index(powers.argmax(), powers.shape)
+    by_luck = log_of(float(powers.size)) * math.fsum(np.square(target).tolist())
+    if not powers[best] > Periodogram.BEYOND_LUCK * by_luck:
+        return None
+    phase = Term(-float(apply("atan", across[best] / along[best])))
+    added = scaled(_sum_of(pieces, second, int(j)), -1.0 if is_difference else 1.0)
+    wave = Power(Kind.COS, (*_sum_of(pieces, first, int(i)), *added, phase))
+    amplitude = math.copysign(2 * math.sqrt(powers[best]) / len(target), along[best])
+    return Term(amplitude, (*multiplier, wave))
+
+
+def _bounded(catalogue: Catalogue, rest: Rest) -> tuple[Product, Floats] | None:
+    """The m that leaves the shortest tail, and the rest over it: clipped, and with the mean 0."""
+    is_used = rest.weights > 0
+
+    def quotient_by(multiplier: Product) -> Floats:
+        quotient = rest.values / catalogue.values_of((Term(1.0, multiplier),))
+        return np.where(is_used & np.isfinite(quotient), quotient, 0.0)
+
+    def tail_of(quotient: Floats) -> float:
+        sizes = np.sort(np.abs(quotient[is_used]))
+        usual = middle_of(sizes)
+        return float(sizes[int(Periodogram.TAIL * len(sizes))] / usual) if usual else math.inf
+
+    product = nearest_product(rest.slopes)
+    quotients = {each: quotient_by(each) for each in ((), product, *zip(product))}
+    multiplier, quotient = min(quotients.items(), key=lambda each: tail_of(each[1]))
+    if tail_of(quotient) > Periodogram.SHORT_TAIL:
+        return None
+    limit = Periodogram.CLIPPING * middle_of(np.abs(quotient[is_used]))
+    target = quotient.clip(-limit, limit)[: Periodogram.ROWS]
+    return multiplier, target - math.fsum(target.tolist()) / len(target)
+
+
+def _draw_angles(rng: Generator, pieces: Pieces, inputs: int) -> tuple[_Angles, _Angles]:
+    """Those for a and for b. Only an input, which comes first among the pieces, has any frequency.
+
+    Any piece may have the coefficient 1, as it often does in a law, and a cheap one a whole one.
+    """
+    steps = Periodogram.PHASE_STEP / np.ptp(pieces.values[:inputs], axis=1)
+    multiples = range(1, Periodogram.FREQUENCIES + 1)
+    grid = [(at, k * step) for at, step in enumerate(steps) if step < math.inf for k in multiples]
+    cheap = np.flatnonzero(pieces.costs <= Periodogram.CHEAP).tolist()
+    wholes = [(at, float(k)) for at in cheap for k in range(1, Periodogram.WHOLES + 1)]
+    plain = [(at, 1.0) for at in range(len(pieces.products))]
+    pairs = [
+        (term, (other, sign))
+        for term in plain
+        for other in range(min(term[0], inputs))
+        for sign in (1.0, -1.0)
+    ]
+    drawn = rng.random(len(pairs)).argsort(kind="stable")[: Periodogram.MOST_PAIRS].tolist()
+    first = [*((term, _NO_TERM) for term in (*grid, *plain)), *(pairs[at] for at in drawn)]
+    second = [(term, _NO_TERM) for term in (_NO_TERM, *grid, *wholes)]
+    return _as_angles(first), _as_angles(second)
+
+
+def _as_angles(sums: list[tuple[_Piece, _Piece]]) -> _Angles:
+    table = np.array(sums)
+    return _Angles(table[:, :, 0].astype(int), table[:, :, 1])
+
+
+def _cosines_and_sines(pieces: Pieces, angles: _Angles, rows: int) -> Floats:
+    terms = angles.coefficients[:, :, None] * pieces.values[angles.pieces, :rows]
+    sums = terms[:, 0] + terms[:, 1]
+    return np.vstack([apply("cos", sums), apply("sin", sums)])
+
+
+def _sum_of(pieces: Pieces, angles: _Angles, at: int) -> Sum:
+    terms = zip(angles.pieces[at].tolist(), angles.coefficients[at].tolist(), strict=True)
+    return tuple(Term(number, pieces.products[piece]) for piece, number in terms if number)
