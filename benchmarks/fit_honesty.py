@@ -1,4 +1,4 @@
-"""Whether `symsweep fit` says what is true: its intervals, and its alarm at dependent rows.
+"""Whether `symsweep fit` says what is true: its intervals, and its alarms about rows.
 
 Every draw goes through `fit_table`, at a small budget.
 """
@@ -10,7 +10,16 @@ import numpy as np
 from scipy.optimize import least_squares
 
 import engine
-from benchmarks.fit_tables import DEPENDENT, FORMS, INDEPENDENT, Draw, Form, Table
+from benchmarks.fit_tables import (
+    DEPENDENT,
+    FORMS,
+    INDEPENDENT,
+    WITH_AN_ODD_ROW,
+    WITHOUT_AN_ODD_ROW,
+    Draw,
+    Form,
+    Table,
+)
 from benchmarks.printing import markdown, put_in_docs
 from sweep.fitting import Effort, Searches, TableFit, Task, fit_table
 from sweep.fitting.cautions import cautions
@@ -18,9 +27,11 @@ from sweep.fitting.cautions import cautions
 # The rules were set on lower seeds.
 _INTERVAL_SEEDS = range(30_000, 30_200)
 _ALARM_SEEDS = range(40_000, 40_025)
+_FAR_OFF_SEEDS = range(50_000, 50_050)
 _INTERVAL_BUDGET = 4_000
 _SHORT_FORMULAS = engine.Concise(max_length=15, pool_size=100)  # Long ones take most of the time.
 _ALARM_BUDGET = 30_000
+_FAR_OFF_BUDGET = 100_000
 _SAME = 1e-5  # The share by which two numbers may differ and be one constant.
 _NEAR_THE_LAW = 0.1  # An RMS distance, as a share of the law's standard deviation.
 
@@ -110,6 +121,17 @@ def measure_alarms() -> None:
     put_in_docs("fit-accuracy.md", "alarms", markdown(header, rows))
 
 
+def measure_far_rows() -> None:
+    rows = []
+    for kind, tables in ("one", WITH_AN_ODD_ROW), ("none", WITHOUT_AN_ODD_ROW):
+        for name, table in tables.items():
+            found = answers(table, _FAR_OFF_SEEDS, _FAR_OFF_BUDGET)
+            rows.append([kind, name, found.rows_called_far_off, found.right])
+    header = ["odd rows", "table", "a row called far off", "right answer"]
+    put_in_docs("fit-accuracy.md", "far-off", markdown(header, rows))
+
+
 if __name__ == "__main__":
     measure_intervals()
     measure_alarms()
+    measure_far_rows()

@@ -233,3 +233,49 @@ INDEPENDENT = {
     "a line; grades from 1 to 4": Table(_grades, _rising_grade),
     "a dose response; 0 or 1": Table(_outcomes, _response),
 }
+
+
+def _fading(x: Floats) -> Floats:
+    return np.asarray(5 * np.exp(-0.5 * x[:, 0]) + 0.3)
+
+
+def _growth(x: Floats) -> Floats:
+    return 0.4 * np.exp(0.32 * x[:, 0])
+
+
+def _with_an_odd_row(law: Callable[[Floats], Floats], rows: int, noise: float) -> Table:
+    """The noise is even, and the highest row is 20 to 40% off."""
+
+    def draw(rng: Generator) -> tuple[Floats, Floats]:
+        x = np.linspace(0, 10, rows)[:, None]
+        y = law(x) + rng.normal(0, noise, rows)
+        y[y.argmax()] *= 1 + rng.choice([-1, 1]) * rng.uniform(0.2, 0.4)
+        return x, y
+
+    return Table(draw, law)
+
+
+def _with_relative_noise(
+    law: Callable[[Floats], Floats], inputs: Callable[[Generator], Floats]
+) -> Table:
+    def draw(rng: Generator) -> tuple[Floats, Floats]:
+        x = inputs(rng)[:, None]
+        return x, law(x) * rng.normal(1, 0.1, len(x))
+
+    return Table(draw, law)
+
+
+WITH_AN_ODD_ROW = {
+    "a decay from 5.3, 30 rows, noise of 0.02": _with_an_odd_row(_fading, 30, 0.02),
+    "a decay from 5.3, 30 rows, noise of 0.05": _with_an_odd_row(_fading, 30, 0.05),
+    "a decay from 5.3, 15 rows, noise of 0.02": _with_an_odd_row(_fading, 15, 0.02),
+    "a growth to 9.8, 25 rows, noise of 0.05": _with_an_odd_row(_growth, 25, 0.05),
+}
+WITHOUT_AN_ODD_ROW = {
+    "a decay, 30 rows, noise of 10%": _with_relative_noise(_decay, lambda _: np.arange(30.0)),
+    "a decay, 15 rows, noise of 10%": _with_relative_noise(_decay, lambda _: np.arange(15.0)),
+    "a square of a log-normal input, 25 rows, noise of 10%": _with_relative_noise(
+        lambda x: 3 * x[:, 0] ** 2, lambda rng: rng.lognormal(size=25)
+    ),
+    "a decay, 30 counts": INDEPENDENT["a decay; counts"],
+}

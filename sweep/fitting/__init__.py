@@ -61,7 +61,7 @@ def _fit_table(searches: Searches, pick: Pick | None) -> TableFit:
     known = searches.merge(every_row, first.found, trees)
 
     # Searches on all rows go on from what those found. Their formulas show what the rows are like.
-    known, outliers = _search_for_outliers(searches, known, left * _FOR_ALL_ROWS)
+    known, outliers = _search_for_outliers(searches, known, first, left * _FOR_ALL_ROWS)
     rows = np.delete(every_row, outliers)
     if losses.follows_the_formula(table):  # A better formula gives better weights.
         searches.weigh(losses.weights_for_a_search(table, searches.finder, known))
@@ -115,7 +115,7 @@ def _search_without_each(
 
 
 def _search_for_outliers(
-    searches: Searches, known: list[Candidate], share: float
+    searches: Searches, known: list[Candidate], trial: Trial, share: float
 ) -> tuple[list[Candidate], Positions]:
     """Search on all rows. If some look far off, half of the searches do without them.
 
@@ -127,10 +127,13 @@ def _search_for_outliers(
     if searches.knowledge.is_complete or table.loss == "robust":  # These take every row.
         found = searches.run([every_row] * searches.width, known, share)
         return searches.merge(every_row, [known, *found]), every_row[:0]
-    suspects = outliers_of(table, finder, known, must_leave_any=True)
+    # All known formulas may bend to reach an odd row. That of the fold which held it out does not.
+    unbent = [found[0] for found in trial.found if found]
+    suspects = outliers_of(table, finder, [*known, *unbent], must_leave_any=True)
     views = [every_row, np.delete(every_row, suspects)] if suspects.size else [every_row]
     parts = views * math.ceil(searches.width / len(views))
     found = [known, *searches.run(parts, known, share)]
+    found += [unbent] if suspects.size else []
     fronts = [searches.merge(rows, found) for rows in views]
     far = outliers_of(table, finder, [member for front in fronts for member in front])
     return searches.merge(np.delete(every_row, far), found) if far.size else fronts[0], far

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import percentile_filter
 
 import engine
 from sweep.fitting.finder import Candidate, Finder
@@ -128,27 +128,35 @@ def far_rows(
 ) -> Positions:
     """The few rows whose weighted residuals dwarf all others. The worst comes first.
 
-    A row must be far however the noise is sized: evenly, as a share of the formula's values, or
-    as it is on the rows with like values. It must also be off by the share `least` of their range,
-    and by several of the target's steps.
+    A row must be far beside all rows, and beside those with like values of the formula.
+    Noise may grow up to the last row, so its share of its value must be far beside theirs too.
+    It must be off by the share `least` of the values' range, and by several of the target's steps.
     """
     if has_few_levels(task.y):
         return _NONE
     with np.errstate(all="ignore"):
         sizes = np.abs(residuals - np.median(residuals))
         shares = sizes / np.abs(task.weights * values)
-        order = values.argsort(kind="stable")
-        nearby = np.empty(len(sizes))
-        nearby[order] = median_filter(sizes[order], _NEIGHBOURS, mode="mirror")
+        nearby = _among_like_values(sizes, values, percentile=50)
         noise = np.maximum(np.quantile(sizes, 0.75), _QUARTILE_OVER_MEDIAN * nearby)
         noise = np.maximum(noise, level_step(task.y) * task.weights)
         negligible = least * np.ptp(values) * task.weights.min()
         distances = sizes / np.maximum(noise, negligible / _FAR)
-        distances = np.fmin(distances, shares / np.quantile(shares, 0.75))
+        distances = np.fmin(distances, shares / _among_like_values(shares, values, percentile=75))
     worst = np.argsort(-distances, kind="stable")[: int(_MOST_FAR * len(sizes)) + 1]
     further, nearer = distances[worst[:-1]], distances[worst[1:]]
     gaps = np.flatnonzero((further > _FAR) & (further >= _GAP * nearer))
     return worst[: gaps[-1] + 1] if gaps.size else _NONE
+
+
+def _among_like_values(
+    errors: engine.Floats, values: engine.Floats, percentile: float
+) -> engine.Floats:
+    """For each row, this percentile of the errors of the rows that are nearest to it in value."""
+    order = values.argsort(kind="stable")
+    usual = np.empty(len(errors))
+    usual[order] = percentile_filter(errors[order], percentile, _NEIGHBOURS, mode="mirror")
+    return usual
 
 
 def _may_be_set_aside(task: Task, far: Positions, constants: int) -> bool:

@@ -9,7 +9,7 @@ from scipy.signal import detrend, lfilter
 
 import engine
 from benchmarks.fit_honesty import answers, fitted
-from benchmarks.fit_tables import DEPENDENT, INDEPENDENT
+from benchmarks.fit_tables import DEPENDENT, INDEPENDENT, WITHOUT_AN_ODD_ROW
 from benchmarks.law_files import FileLaw, Range
 from benchmarks.noisy_laws import noisy_rows
 from benchmarks.right_form import has_right_form
@@ -266,6 +266,26 @@ def test_an_odd_first_row_of_an_evenly_spaced_line_is_left_out():
     y[0] -= 1.5
     fit = fit_of(x, y, budget=60_000)
     assert (fit.chosen.size, fit.set_aside.y.tolist()) == (5, [y[0]])
+
+
+@pytest.mark.parametrize("factor", [0.65, 1.35])
+def test_an_odd_first_row_of_a_decay_is_left_out(factor):
+    time = np.linspace(0, 10, 30)
+    law = 5 * np.exp(-0.5 * time) + 0.3
+    y = law + 0.03 * NOISE[:30]
+    y[0] *= factor
+    fit = fit_of(time, y, budget=100_000)
+    assert fit.set_aside.y.tolist() == [y[0]]
+    assert fit.chosen.formula.predict(time[:, None]) == pytest.approx(law, abs=0.05)
+
+
+@pytest.mark.parametrize("table", WITHOUT_AN_ODD_ROW.values(), ids=WITHOUT_AN_ODD_ROW)
+def test_the_highest_rows_are_not_far_off_where_the_noise_grows_with_the_target(table):
+    for seed in range(20):
+        x, y = table.draw(np.random.default_rng(seed))
+        task = Task(x.reshape(-1, 1), y, ("x",), "y")
+        law = table.law(task.x)
+        assert far_rows(task, law, y - law, 1e-3).size == 0
 
 
 def test_a_law_with_a_pole_goes_before_a_shorter_formula_that_fits_far_worse():
