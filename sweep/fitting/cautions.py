@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sweep.data.clusters import near_equal_rows
-from sweep.fitting.levels import distinct_readings
+from sweep.fitting.levels import at_nearest_level, distinct_readings
 from sweep.fitting.outcome import TableFit
 from sweep.fitting.task import FEWEST_ROWS, Task
 from sweep.text.dates import cell_text
@@ -17,6 +17,7 @@ _FAR_WORSE = 3.0  # The same.
 _MOST_NAMED = 12  # Rows in one sentence.
 _INPUTS_OF_A_ROW = 3  # So many name it, if the formula has none.
 _REPEATS = 3  # Rows for each distinct reading, from which the repeats are worth a word.
+_ONE_STEP = 2  # Distinct readings.
 _POOR = 0.95  # An R² below which a column that was left out is worth a try.
 _LONG = 25  # Nodes.
 _NOISELESS = 1e-5  # A share of the target's variation that measurements seldom leave.
@@ -135,8 +136,11 @@ def _of_few_readings(fit: TableFit) -> list[str]:
     if not (used := chosen.used_inputs) or chosen.is_exact or fit.knowledge.is_complete:
         return []
     tables = [task.x] if len(used) == len(task.inputs) else [task.x, task.x[:, used]]
-    readings = min(distinct_readings(x, task.y) for x in tables)
+    shown = at_nearest_level(task.y, chosen.predict(task.x, task.experiments))
+    readings, followed = (min(distinct_readings(x, y) for x in tables) for y in (task.y, shown))
     if readings > min(chosen.size, len(task.y) / _REPEATS):
+        return []
+    if followed <= _ONE_STEP < readings:  # Independent outcomes go to and fro around a threshold.
         return []
     return [
         f"The rows are not independent: rows that lie together have the same {task.target}, so the "

@@ -51,6 +51,12 @@ def without_sawtooth(y: engine.Floats, values: engine.Floats) -> engine.Floats:
     return np.where(is_flipped, values - errors, y) + step * rng.uniform(-0.5, 0.5, len(y))
 
 
+def at_nearest_level(y: engine.Floats, values: engine.Floats) -> engine.Floats:
+    """A formula's values as the target would show them."""
+    levels = np.unique(y)
+    return np.asarray(levels[np.searchsorted((levels[:-1] + levels[1:]) / 2, values)])
+
+
 def distinct_readings(x: engine.Floats, y: engine.Floats) -> int:
     """How many rows are left if near-equal rows, or neighbours, with one target count once.
 

@@ -75,6 +75,14 @@ def test_a_target_of_0_and_1_raises_no_alarm_and_loses_no_rows(seed):
     assert 0.6 < fit.chosen.errors.r2 < 0.9  # The law has about 0.75.
 
 
+def test_outcomes_that_go_to_and_fro_around_one_threshold_raise_no_alarm():
+    assert answers(INDEPENDENT["a dose response; 0 or 1"], [12, 17, 41, 73]).alarm == 0
+
+
+def test_a_formula_that_follows_a_few_runs_of_two_levels_raises_the_alarm():
+    assert answers(DEPENDENT["no law; a random walk, coarsely rounded"], [34]).alarm == 1
+
+
 def test_counts_raise_no_alarm_where_the_chosen_formula_strays_a_little_in_their_tail():
     assert answers(INDEPENDENT["a decay; counts"], [5]).alarm == 0
 
