@@ -191,7 +191,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.guesses_ = fit.guesses
         self._predictor = Predictor.of(fit)
         self.validation_ = fit.validation
-        self.may_blow_up_ = fit.may_blow_up
+        self.may_blow_up_ = fit.chosen.may_blow_up
         self.outliers_ = np.sort(weighed[fit.set_aside.positions])
         self.dependence_ = fit.dependence
         self.warnings_ = cautions(fit)

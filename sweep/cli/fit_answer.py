@@ -7,7 +7,7 @@ from rich.console import Console
 from sweep.cli.fit_constants import constant_lines, experiment_tables
 from sweep.cli.terminal import narrowed, print_table, say, say_whole
 from sweep.fitting import FrontMember, TableFit
-from sweep.fitting.cautions import cautions, suggestions
+from sweep.fitting.cautions import POLE, cautions, suggestions
 from sweep.fitting.partings import Parting
 from sweep.fitting.validation import Errors
 from sweep.formula import r2_text
@@ -17,7 +17,7 @@ from sweep.text.phrases import count, figure, listed, printable
 
 _WIDTH = 80
 _SHORT = 30  # Nodes.
-_FIGURES = 34  # Columns that a table of formulas needs for all else.
+_FIGURES = 32  # Columns that a table of formulas needs for all but those and their marks.
 _CLEARLY = 1.2  # A ratio of held-out errors that is worth stating.
 
 
@@ -56,7 +56,7 @@ class _Answer:
         self.say(*_notes_on_constants(fit))
 
     def formulas(self, members: Sequence[FrontMember], marks: Sequence[str]) -> None:
-        width = max(self._console.width - _FIGURES, 20)
+        width = max(self._console.width - _FIGURES - max(2, *map(len, marks)), 20)
         rows = [
             [
                 mark,
@@ -77,16 +77,23 @@ class _Answer:
 
     def rivals(self, details: bool) -> None:
         fit = self._fit
-        marks = [f"r{place}" for place in range(1, len(fit.rivals) + 1)]
+        names = [f"r{place}" for place in range(1, len(fit.rivals) + 1)]
+        marks = [
+            f"{name} (!)" if rival.may_blow_up else name
+            for name, rival in zip(names, fit.rivals, strict=True)
+        ]
         self.say("", "Rivals, which these rows cannot tell from the chosen formula:")
-        if not details:
+        if details:
+            self.formulas(fit.rivals, marks)
+        else:
             for mark, rival in zip(marks, fit.rivals, strict=True):
                 self.formula(f"  {mark}: {self.text_of(rival)}", indent=8)
-            return
-        self.formulas(fit.rivals, marks)
-        self.say("To tell them from it, measure where they part:")
-        for mark, parting in zip(marks, fit.partings, strict=True):
-            self.say(_parting_text(fit, parting), lead=f"  {mark}: ")
+        if any(rival.may_blow_up for rival in fit.rivals):
+            self.say(POLE, lead="  (!) ")
+        if details:
+            self.say("To tell them from it, measure where they part:")
+            for name, parting in zip(names, fit.partings, strict=True):
+                self.say(_parting_text(fit, parting), lead=f"  {name}: ")
 
 
 def print_fit(

@@ -28,14 +28,15 @@ _APPROXIMATION = (
     "These rows seem to have little or no noise, and yet this long formula does not fit them "
     "exactly. It is probably only an approximation of their law, and of no use beyond the rows."
 )
-_POLE = "It has a pole, ends or grows very fast between or just beyond the rows."
+POLE = "It has a pole, ends or grows very fast between or just beyond the rows."
 _SET_ASIDE = "The formula is fitted to the other rows alone."
 _PULLING = "That pulls at the fit. If it is a mistake, remove it, or use the robust loss."
 
 
 def cautions(fit: TableFit) -> list[str]:
     """Each is a sentence or a few. A fit that can be taken as it stands has none."""
-    sentences = [_GIVEN_POLE if fit.knowledge.is_complete else _POLE] if fit.may_blow_up else []
+    pole = _GIVEN_POLE if fit.knowledge.is_complete else POLE
+    sentences = [pole] if fit.chosen.may_blow_up else []
     sentences += [_APPROXIMATION] if _is_an_approximation(fit) else []
     sentences += _of_undetermined(fit)
     for rows, advice in (fit.set_aside, _SET_ASIDE), (fit.pulling, _PULLING):

@@ -57,7 +57,6 @@ def finished_fit(
         rivals=[line.shown for line in lines.rivals],
         guesses=[Errors.of(task, each.model.predict(task.x, task.experiments)) for each in guesses],
         band=Band.of(task, freed(task, chosen.finished), chosen.shown.constants, bool(dependence)),
-        may_blow_up=not chosen.candidate.is_safe,
         set_aside=table.take(outliers),
         dependence=dependence,
         validation=validation,

@@ -109,7 +109,9 @@ class Finisher:
         for fold in self._folds:
             values[fold] = self._finder.linearised(candidate, rows[fold], rows[~fold]).values
         held_out = Errors.of(tried, values)
-        shown = front_member(self._task, finished, held_out, self._groups, self._is_curve_fitting)
+        shown = front_member(
+            self._task, finished, candidate.is_safe, held_out, self._groups, self._is_curve_fitting
+        )
         with np.errstate(all="ignore"):
             return Line(shown, candidate, finished, np.square(tried.weights * (values - tried.y)))
 

@@ -34,6 +34,7 @@ class FrontMember:
         constants: Each number that was fitted or snapped, with its `name`, its `standard_error`,
             and the ends `low` and `high` of its 95% interval.
         is_exact: Whether it fits up to rounding.
+        may_blow_up: Whether it has a pole, ends or explodes near its rows.
         chi_square: The weighted squared error for each degree of freedom.
         differing: The values of the constants that differ, by experiment and constant.
         model: The free fit, whose form has the names of `constants`.
@@ -45,6 +46,7 @@ class FrontMember:
     held_out: Errors
     constants: list[Estimate]
     is_exact: bool
+    may_blow_up: bool
     chi_square: float
     differing: engine.Floats
     model: Model
@@ -84,6 +86,7 @@ def freed(task: Task, finished: Finished) -> Freed:
 def front_member(
     task: Task,
     finished: Finished,
+    is_safe: bool,
     held_out: Errors,
     groups: Positions | None,
     is_curve_fitting: bool,
@@ -117,6 +120,7 @@ def front_member(
         held_out=held_out,
         constants=named,
         is_exact=finished.is_exact,
+        may_blow_up=not is_safe,
         chi_square=finished.chi_square,
         differing=finished.differing,
         model=model,

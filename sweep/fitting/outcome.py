@@ -27,7 +27,6 @@ class TableFit:
     rivals: list[FrontMember]  # Other forms that the rows cannot tell from the chosen one.
     guesses: list[Errors]  # Of each guess, on the same rows.
     band: Band
-    may_blow_up: bool  # Whether the chosen formula has a pole or explodes near its rows.
     set_aside: Task  # The rows that were far off, and were not fitted.
     dependence: Dependence | None  # None if the rows seem independent.
     validation: Validation | None  # None if the fit was stopped before that was done.

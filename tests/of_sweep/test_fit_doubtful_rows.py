@@ -252,7 +252,7 @@ def test_a_steep_law_is_not_taken_for_a_smaller_formula_and_a_drift(draw):
     fit = fitted(lambda _: noisy_rows(law, draw), 0, engine.Concise(), 100_000)
     assert has_right_form(fit.chosen.formula.expression, law)
     assert fit.dependence is None
-    assert fit.may_blow_up
+    assert fit.chosen.may_blow_up
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,20 @@ def test_rivals_fit_as_well_and_part_where_the_answer_says(tmp_path):
         assert abs(ours - theirs) * parting["measurements"] ** 0.5 > 3 * 0.15
 
 
+@pytest.mark.parametrize("details", [[], ["--details"]])
+def test_a_rival_with_a_pole_just_beyond_the_rows_is_marked(tmp_path, details):
+    x = np.linspace(65, 200, 20)
+    y = 41 / (x - 50) + 0.08 * np.random.default_rng(0).normal(size=20)
+    arguments = saved(tmp_path, x=x, y=y), "--budget", 40_000
+    blow_up = [each["may_blow_up"] for each in as_json(*arguments)["rivals"]]
+    assert set(blow_up) == {True, False}
+    text = printed(*arguments, *details)
+    assert [f"r{place} (!)" in text for place in range(1, len(blow_up) + 1)] == blow_up
+    assert "(!) It has a pole" in text
+    assert max(map(cell_len, text.splitlines())) <= 80
+    assert as_json(*arguments, "--pick", f"r{blow_up.index(True) + 1}")["may_blow_up"]
+
+
 def test_an_exact_law_has_no_rivals_and_noise_has_no_front(tmp_path):
     assert as_json(saved(tmp_path, s=S, y=3 / S))["rivals"] == []
     assert [each["size"] for each in as_json(saved(tmp_path, s=S, u=U, y=NOISE))["front"]] == [1]
