@@ -36,7 +36,7 @@ def as_json(*arguments):
     return json.loads(printed(*arguments, "--format", "json"))
 
 
-def predicted(*arguments):
+def predicted(*arguments, separator=","):
     """The rows, and the warnings."""
     done = invoked("predict", *arguments)
-    return list(csv.DictReader(io.StringIO(done.stdout))), done.stderr
+    return list(csv.DictReader(io.StringIO(done.stdout), delimiter=separator)), done.stderr

@@ -1,4 +1,4 @@
-"""`symsweep predict`: a fit's predictions for the rows of a file, as CSV."""
+"""`symsweep predict`: a fit's predictions for the rows of a file, as CSV of the file's kind."""
 
 import math
 import sys
@@ -10,7 +10,7 @@ import numpy as np
 import engine
 from sweep.cli.fit_reading import Layout, read_fit
 from sweep.data.datafile import COMMAND_LINE, Sheet, spelled
-from sweep.data.datafile.cells import number
+from sweep.data.datafile.cells import MARKS, number
 from sweep.data.datafile.columns import ColumnReader
 from sweep.data.labels import Labels
 from sweep.errors import InputError
@@ -46,8 +46,12 @@ def print_predictions(fit: Path, file: Path, layout: Layout) -> None:
 
     *figures, warnings = predictor.predict(x, experiments, bars)
     columns = [_as_cells(sheet, reader, position) for position in range(len(sheet.names))]
-    columns += [_figures(each, record["target"] in predictor.dates) for each in figures]
-    write_csv(for_results(sys.stdout), [*sheet.names, *_ADDED], zip(*columns, strict=True))
+    columns += [
+        _figures(each, reader.mark, record["target"] in predictor.dates) for each in figures
+    ]
+    separator = sheet.separator or (";" if reader.mark == "," else ",")
+    rows = zip(*columns, strict=True)
+    write_csv(for_results(sys.stdout), [*sheet.names, *_ADDED], rows, separator)
     for warning in warnings:
         Progress().say(warning)
 
@@ -69,18 +73,21 @@ def _inputs(predictor: Predictor, sheet: Sheet, reader: ColumnReader) -> engine.
 
 
 def _as_cells(sheet: Sheet, reader: ColumnReader, position: int) -> list[Any]:
-    """As the file has them, but with decimal points, as the predictions have."""
+    """As the file has them, but with the one decimal mark that the predictions have too."""
     cells = sheet.written(position)
-    if reader.kind(position) == "number" and any("," in cell for cell in cells):
+    (other_mark,) = set(MARKS) - {reader.mark}
+    if reader.kind(position) == "number" and any(other_mark in cell for cell in cells):
         try:
-            return _figures(reader.read(position), is_date=False)
+            return _figures(reader.read(position), reader.mark, is_date=False)
         except InputError:  # No formula needs it, so it may stay text.
             return cells
-    return [Verbatim(cell) if number(cell, ".") is not None else cell for cell in cells]
+    return [Verbatim(cell) if number(cell, reader.mark) is not None else cell for cell in cells]
 
 
-def _figures(values: Any, is_date: bool) -> list[Any]:
+def _figures(values: Any, mark: str, is_date: bool) -> list[Any]:
     def cell(value: float) -> str:
-        return date_text(value) if is_date else Verbatim(repr(value).removesuffix(".0"))
+        if is_date:
+            return date_text(value)
+        return Verbatim(repr(value).removesuffix(".0").replace(".", mark))
 
     return ["" if math.isnan(value) else cell(value) for value in values.tolist()]

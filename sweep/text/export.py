@@ -22,8 +22,10 @@ def _csv_cell(value: Any) -> Any:
     )
 
 
-def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
+def write_csv(
+    file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ","
+) -> None:
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     writer.writerow(map(_csv_cell, header))
     writer.writerows(map(_csv_cell, row) for row in rows)
 

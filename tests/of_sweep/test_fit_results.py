@@ -20,7 +20,7 @@ from sweep.fitting import searching
 from sweep.formula.dialects import in_lines
 
 import obvious
-from fits import as_json, predicted, printed, said, saved
+from fits import as_json, invoked, predicted, printed, said, saved
 from harness import write
 
 RNG = np.random.default_rng(0)
@@ -37,8 +37,8 @@ def small_budget(monkeypatch):
     monkeypatch.setattr(searching, "DEFAULT_BUDGET", 120_000)
 
 
-def figures(rows, name):
-    return np.array([float(row[name] or "nan") for row in rows])
+def figures(rows, name, mark="."):
+    return np.array([float(row[name].replace(mark, ".") or "nan") for row in rows])
 
 
 def test_rivals_fit_as_well_and_part_where_the_answer_says(tmp_path):
@@ -173,21 +173,45 @@ def test_predict_keeps_every_row_and_its_cells(tmp_path):
     new = write(
         tmp_path, "id;s;run;t\n007;2,5;=b;-1\n008;;a;-2\n009;-1;a;3\n010;2,5;;4\n", "new.csv"
     )
-    rows, warnings = predicted(tmp_path / "fit", new)
-    assert [*rows[0].values()][:4] == ["007", "2.5", "'=b", "-1"]
+    rows, warnings = predicted(tmp_path / "fit", new, separator=";")
+    assert [*rows[0].values()][:4] == ["007", "2,5", "'=b", "-1"]
     wanted = [5 * np.log(2.5), np.nan, np.nan, np.nan]
-    assert figures(rows, "prediction") == pytest.approx(wanted, rel=0.01, nan_ok=True)
+    assert figures(rows, "prediction", ",") == pytest.approx(wanted, rel=0.01, nan_ok=True)
     assert "In 1 of 4 rows, the formula is not defined" in warnings
     assert "In 2 of 4 rows, an input is missing" in warnings
     with pytest.raises(InputError, match="no constants for run 'c'"):
         predicted(tmp_path / "fit", saved(tmp_path, "new.csv", run=["c"], s=[1]))
 
 
-@pytest.mark.parametrize("text", ["s\n1.5\n3\n", "\ufeffS\r\n1,5\r\n3\r\n", '# new\n"s"\n"1.5"\n3'])
-def test_new_rows_may_be_one_column(tmp_path, text):
+@pytest.mark.parametrize(
+    ("text", "separator"),
+    [("s\n1.5\n3\n", ","), ("\ufeffS\r\n1,5\r\n3\r\n", ";"), ('# new\n"s"\n"1.5"\n3', ",")],
+)
+def test_new_rows_may_be_one_column(tmp_path, text, separator):
     printed(saved(tmp_path, s=S, y=4 * S), "--form", "a*s", "--out", tmp_path / "fit")
-    rows, _ = predicted(tmp_path / "fit", write(tmp_path, text, "new.csv"))
+    rows, _ = predicted(tmp_path / "fit", write(tmp_path, text, "new.csv"), separator=separator)
     assert figures(rows, "prediction") == pytest.approx([6, 12])
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("s,t\n1.5,-0.5", "1.5,-0.5,3.75,"),
+        ("s;t\n1,5;-0,5", "1,5;-0,5;3,75;"),
+        ("s;t\n1.5;-0.5", "1.5;-0.5;3.75;"),
+        ("s;t\n3;a,b", "3;a,b;7,5;"),
+        ("s;t\n1,5;1.234,5", "1,5;1234,5;3,75;"),
+        ("s\tt\n1.5\t-0.5", "1.5\t-0.5\t3.75\t"),
+        ("s\tt\n1,5\t-0,5", "1,5\t-0,5\t3,75\t"),
+        ('s,t\n"1,5",2', '"1,5",2,"3,75",'),
+        ("s t\n1.5 -0.5", "1.5,-0.5,3.75,"),
+        ("s\n1,5", "1,5;3,75;"),
+    ],
+)
+def test_predictions_have_the_separator_and_the_decimal_mark_of_the_file(tmp_path, text, wanted):
+    printed(saved(tmp_path, s=S, y=2.5 * S), "--form", "a*s", "--out", tmp_path / "fit")
+    done = invoked("predict", tmp_path / "fit", write(tmp_path, text, "new.csv"))
+    assert done.stdout.splitlines()[1].startswith(wanted)
 
 
 def test_new_rows_get_the_noise_of_their_error_bar_or_else_of_their_experiment(tmp_path):

@@ -50,6 +50,11 @@ class ColumnReader:
         self._samples = list(map(_sample, sheet.columns))
         self._marks = set(filter(None, map(_shown_mark, self._samples)))
 
+    @property
+    def mark(self) -> str:
+        """The decimal mark that the columns show. If they show none or both, the usual one."""
+        return next(iter(self._marks)) if len(self._marks) == 1 else self._sheet.usual_mark
+
     def kind(self, position: int) -> str:
         """What most of a column is: "number" (booleans too), "date", "time", "text" or "empty"."""
         sample = self._samples[position]

@@ -52,7 +52,9 @@ def records(content: bytes, name: str, header: int | None, separator: str | None
     _check_size_ahead(lines, first, separator, name)
     is_for_arrow = len(lines) > _STRETCH and separator not in _ALIGNED and separator.isascii()
     in_bulk = partial(_in_bulk, lines, separator, name) if is_for_arrow else None
-    return Records(_split(lines, separator, name), "," if separator == ";" else ".", in_bulk)
+    usual_mark = "," if separator == ";" else "."
+    character = None if separator in _ALIGNED else separator
+    return Records(_split(lines, separator, name), usual_mark, in_bulk, character)
 
 
 def _in_bulk(

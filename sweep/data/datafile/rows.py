@@ -42,7 +42,17 @@ def to_sheet(records: Records, name: str, wanted: Collection[str], line: int | N
     columns = [columns[position] for position in kept]
     labels = [labels[position] for position in kept]
     preamble = "" if header or line == 0 else "\n".join(record.text for record in first[:start])
-    sheet = Sheet(name, labels, columns, len(lines), lines, records.usual_mark, preamble, hidden)
+    sheet = Sheet(
+        name,
+        labels,
+        columns,
+        len(lines),
+        lines,
+        records.usual_mark,
+        preamble,
+        hidden,
+        separator=records.separator,
+    )
     check_labels(sheet, columns)
     return sheet
 

@@ -64,6 +64,7 @@ class Records(NamedTuple):
     usual_mark: str = "."  # The decimal mark that goes with the separator.
     # For a long text: the same from a record's line on, with rows of a given width in stretches.
     in_bulk: Callable[[int, int], Iterator[Record | Stretch]] | None = None
+    separator: str | None = None  # The character between the cells, if there is one.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Sheet:
     preamble: str = ""  # What was skipped above a table in which no header was found.
     hidden: Sequence[bool] = ()  # For each row, whether a spreadsheet hides it.
     texts: Callable[[int], list[str]] | None = None  # For `written`, where the cells are not.
+    separator: str | None = None  # The character between the cells, if the file has one.
 
     @cached_property
     def names(self) -> list[str]:
