@@ -58,7 +58,7 @@ def fit_and_print(
             if progress.due:
                 progress.show_share(share, [_best_so_far(task, best)] if best else [])
 
-        searches = Searches(task, settings, effort, seed, report, knowledge)
+        searches = Searches(task, settings, effort, seed, report, knowledge, progress.say)
         with stop_requests() as stops:
             fit = fit_table(searches, picked)
 

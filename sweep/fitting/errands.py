@@ -35,7 +35,7 @@ class Errand(NamedTuple):
     seed: int
     known: Sequence[Candidate]
     budget: float
-    seconds: float
+    seconds: float = math.inf
 
     def run(self, tell: Tell) -> list[Candidate]:
         began = math.inf
@@ -59,7 +59,7 @@ class _Finds(NamedTuple):
 
 
 class ErrandProcess:
-    """A process that runs errands, one at a time. If it dies, its caller's thread runs them."""
+    """A process that runs errands, one at a time."""
 
     def __init__(self) -> None:
         self._link, theirs = Pipe()
@@ -79,8 +79,8 @@ class ErrandProcess:
         self._has_answered = self._has_answered or self._link.poll(patience)
         return self._has_answered
 
-    def run(self, errand: Errand, tell: Tell) -> list[Candidate]:
-        """If the errand itself raises, the process ends, and the error comes up again here."""
+    def run(self, errand: Errand, tell: Tell) -> list[Candidate] | None:
+        """None if the process has died."""
         with suppress(EOFError, OSError):
             self._link.send(errand)
             while True:
@@ -90,7 +90,7 @@ class ErrandProcess:
                     case _News(done, best) if not tell(done, best):
                         self._link.send(_STOP)
         self.close()
-        return errand.run(tell)
+        return None
 
     def close(self) -> None:
         self._process.kill()

@@ -13,10 +13,19 @@ import psutil
 import pytest
 
 import engine
-from sweep.fitting import Effort, Knowledge, Searches, Task, fit_table, searching
+from sweep.fitting import (
+    Effort,
+    Knowledge,
+    Searches,
+    Task,
+    errand_pool,
+    errands,
+    fit_table,
+    searching,
+)
 from sweep.fitting.errands import Errand, ErrandProcess
 
-from fits import saved
+from fits import invoked, saved
 from harness import is_alive
 
 X = np.linspace(0.5, 9, 40)
@@ -76,10 +85,10 @@ def test_the_wait_for_processes_comes_out_of_a_timed_stage_and_takes_at_most_hal
             clock[0] = max(clock[0], min(self.ready_at, clock[0] + patience))
             return clock[0] >= self.ready_at
 
-    monkeypatch.setattr(searching, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(errand_pool, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     quick, slow = Starting(1), Starting(100)
-    assert searching._after_waiting([None, quick], 10) == ([None, quick], 9)
-    assert searching._after_waiting([None, slow, quick], 10) == ([None, None, quick], 5)
+    assert errand_pool._ready_in_time([None, quick], 10) == ([None, quick], 9)
+    assert errand_pool._ready_in_time([None, slow, quick], 10) == ([None, None, quick], 5)
 
 
 def test_a_process_runs_no_file_of_the_current_folder(tmp_path, monkeypatch):
@@ -112,16 +121,29 @@ def test_a_fit_is_the_same_when_its_processes_are_killed_and_leaves_none(monkeyp
 
     monkeypatch.setattr(ErrandProcess, "run", kill_one)
     monkeypatch.setattr(ErrandProcess, "has_answered", lambda *_: True)
-    assert front(threads=3) == front(threads=1)
+    with pytest.warns(UserWarning, match="process died"):
+        assert front(threads=3) == front(threads=1)
     assert killed
     assert set(psutil.Process().children()) <= before
+
+
+def test_the_command_says_once_that_a_process_died_and_gives_the_same_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(searching, "granted_cores", lambda: 2)
+    arguments = "fit", saved(tmp_path, s=X, v=Y), "--budget", 40_000
+    in_threads = invoked(*arguments)
+    monkeypatch.setattr(searching, "_LEAST_BUDGET", 0)
+    monkeypatch.setattr(errands, "_PROGRAM", "raise SystemExit")
+    monkeypatch.setattr(ErrandProcess, "has_answered", lambda *_: True)
+    after_a_death = invoked(*arguments)
+    assert after_a_death.stdout == in_threads.stdout
+    assert [each.stderr.count("process died") for each in (in_threads, after_a_death)] == [0, 1]
 
 
 @pytest.mark.parametrize(("gigabytes", "processes"), [(0.5, 0), (2, 2), (100, 7)])
 def test_no_more_processes_start_than_the_memory_has_room_for(monkeypatch, gigabytes, processes):
     monkeypatch.setattr(searching, "memory", lambda: int(gigabytes * 1e9))
-    monkeypatch.setattr(searching, "ErrandProcess", object)
-    places = Searches(TASK, engine.Concise(), Effort(threads=64), 0)._start_processes(8)
+    monkeypatch.setattr(errand_pool, "ErrandProcess", object)
+    places = Searches(TASK, engine.Concise(), Effort(threads=64), 0)._pool._places(8)
     assert (len(places), sum(each is not None for each in places)) == (8, processes)
 
 
