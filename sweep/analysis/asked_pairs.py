@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer, Judgement, Ranking
-from sweep.analysis.rank_sentences import by_rank, rank_doubts, relations
+from sweep.analysis.rank_sentences import by_rank, no_lead, rank_doubts, relations
 from sweep.analysis.sentences import judged_by, leading_comparisons, what_was_unequal
 from sweep.analysis.statements import Statement, cautions, verdicts
 from sweep.analysis.verdict_statements import is_disputed
@@ -113,8 +113,8 @@ def _standing(answer: Answer, subject: EntryAnswer, words: dict[str, str]) -> st
     found = relations(words, _NAMED)
     if subject is not subjects(answer)[0]:
         return f"{subject.name} {found}."
-    if "better" not in words.values():
-        return f"No entry is confirmed to lead: {subject.name} {found}."
+    if text := no_lead(subject.name, words, _NAMED):
+        return text[0].upper() + text[1:]
     return f"{subject.name} is first in mean {answer.objective.label}. It {found}."
 
 

@@ -32,6 +32,13 @@ def relations(verdicts: dict[str, str], most: int | None = None) -> str:
     return ", and ".join(f"{relation} {listed(names)}" for relation, names in groups.items())
 
 
+def no_lead(first: str, verdicts: dict[str, str], most: int | None = None) -> str | None:
+    """Say so if the entry that is first beats no other. The rest is as for `relations`."""
+    if "better" in verdicts.values():
+        return None
+    return f"no entry is confirmed to lead: {first} {relations(verdicts, most)}."
+
+
 def by_rank(ranking: Ranking | None, leader: str) -> list[str]:
     """Say so if the entry with the best mean score has not the best mean rank."""
     ranks = ranking.mean_ranks if ranking else {}

@@ -96,6 +96,11 @@ class Scores:
         return float(self.runs.mean())
 
     @property
+    def share_at_worst(self) -> float:
+        """The share of the runs whose scores were clipped."""
+        return float(np.mean(self.runs == self.worst))
+
+    @property
     def repetitions(self) -> int:
         return int(self.runs.shape[1])
 

@@ -72,9 +72,7 @@ def _nothing_worked(answer: Answer, sides: list[Side]) -> list[Statement]:
     """Say so if all errors were clipped at 1, which would otherwise read as a tie."""
     if any(side.spending.all_failed for side in sides):
         return []  # The verdict itself says so.
-    at_worst = [
-        bool(side.scores and (side.scores.runs == side.scores.worst).all()) for side in sides
-    ]
+    at_worst = [side.scores and side.scores.share_at_worst == 1 for side in sides]
     may_have_come_late = answer.objective.figure == "trace" and answer.budget.seconds
     if not (sides and all(at_worst)) or answer.objective.is_rate or may_have_come_late:
         return []
@@ -100,17 +98,12 @@ def _by_problem(answer: Answer, judgement: Judgement, sides: list[Side]) -> list
     found = [Statement(Kind.CAUTION if is_disputed(judgement) else Kind.DETAIL, text)]
     if tally.carried_by:
         rests = f"The verdict rests on {tally.carried_by}"
-        if answer.objective.is_error and _share_at_worst(sides, tally.carried_by) > 0.5:
+        there = (side.scores.on(tally.carried_by) for side in sides if side.scores)
+        if answer.objective.is_error and any(each.share_at_worst > 0.5 for each in there):
             rests += ", where most runs of one side did no better than a constant"
         text = f"{rests}; without it: {judgement.effect_without_carrier}."
         found.append(Statement(Kind.CAUTION, text, f"{rests}."))
     return found
-
-
-def _share_at_worst(sides: list[Side], problem: str) -> float:
-    """The largest share of a side's runs on a problem whose errors were clipped."""
-    scores = [side.scores.on(problem) for side in sides if side.scores]
-    return max(float((each.runs == each.worst).mean()) for each in scores)
 
 
 def _settle(judgement: Judgement) -> list[str]:

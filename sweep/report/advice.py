@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sweep.analysis.answer import Answer, Comparison, EntryAnswer
 from sweep.analysis.failure_sentences import failed_contenders, why_recommended
-from sweep.analysis.rank_sentences import by_rank, relations
+from sweep.analysis.rank_sentences import by_rank, no_lead, relations
 from sweep.analysis.sentences import leading_comparisons, repeated_inputs, what_was_unequal
 from sweep.report.cells import MISSING
 from sweep.text.phrases import listed, settings_text
@@ -50,11 +50,9 @@ def entry_advice(answer: Answer) -> list[str]:
 
 def _lead(answer: Answer, pairs: list[Comparison]) -> str:
     leader = pairs[0].first
-    found = relations({pair.second.name: pair.judgement.words for pair in pairs})
-    text = f"In {answer.objective.label} on these problems, "
-    if any(pair.judgement.verdict == "better" for pair in pairs):
-        return f"{text}{_name(leader)} {found}."
-    return f"{text}no entry is confirmed to lead: {leader.name} {found}."
+    words = {pair.second.name: pair.judgement.words for pair in pairs}
+    found = no_lead(leader.name, words) or f"{_name(leader)} {relations(words)}."
+    return f"In {answer.objective.label} on these problems, {found}"
 
 
 def _doubts(answer: Answer, pairs: list[Comparison]) -> list[str]:
