@@ -139,6 +139,14 @@ def label_lowest(panels: list[Axes], label: str) -> None:
             axes.set_xlabel(label)
 
 
+def label_left(figure: Figure, panels: list[Axes], label: str, width: int) -> None:
+    """Name the y axis of panels once. Beside a single row, it is wrapped to `width` characters."""
+    if len(panels) > 2:
+        figure.supylabel(label, size="medium")
+    else:
+        panels[0].set_ylabel(wrapped(label, width))
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 

@@ -69,6 +69,7 @@ def _convergence_figure(plot: Plot, problems: list[str]) -> Figure:
         drawing.log_ticks(axes.xaxis, plot.marks[0], plot.marks[-1], most=3)
         drawing.log_ticks(axes.yaxis, *axes.get_ylim(), most=4)
     drawing.label_lowest(panels, plot.clock.name)
+    drawing.label_left(figure, panels, drawing.score_label(OBJECTIVES["train_error"]), 16)
     drawing.legend_below(figure, handles)
     return figure
 

@@ -173,9 +173,6 @@ def _draw_panels(keys: list[str], draw: DrawPanel, score_axis: Callable[[Axes], 
         score_axis(axes)
         label = axes.get_ylabel()
         axes.set_ylabel("")  # The scores are named once for all panels.
-    if count > 2:
-        figure.supylabel(label, size="medium")
-    else:
-        panels[0].set_ylabel(drawing.wrapped(label, 28 if count == 1 else 22))
+    drawing.label_left(figure, panels, label, 28 if count == 1 else 22)
     drawing.legend_below(figure, handles)
     return figure

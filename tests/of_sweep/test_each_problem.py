@@ -61,6 +61,11 @@ def test_a_problems_curve_ends_at_its_runs_mean_error_and_interval(results, cont
     assert [at_the_end.min(), at_the_end.max()] == pytest.approx([10**low, min(10**high, 1)])
 
 
+def test_the_problems_curves_name_their_error(contents):
+    figure = figure_of(contents, "convergence-against-evaluations")
+    assert figure.axes[0].get_ylabel() == "training error\n(NMSE)"
+
+
 def test_the_final_errors_show_the_median_and_both_extremes(results, contents):
     [axes] = figure_of(contents, "final-errors").axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["nguyen-1", "keijzer-13"]
