@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive, Member

@@ -1,6 +1,7 @@
 """Reading a product off its values. On logarithmic scales it is a sum, whatever the signs are."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -63,9 +64,8 @@ def draw_common_factor(rng: Generator, slopes: list[Slope]) -> Product:
         for each in slopes
         if each.factor.kind != Kind.BRACKET or rng.random() < Straightening.BRACKET_KEPT
     ]
-    return tuple(
-        it for each in kept for it in _rounded([each], least + (most - least) * rng.random())
-    )
+    rounded = (_rounded([each], least + (most - least) * rng.random()) for each in kept)
+    return tuple(chain.from_iterable(rounded))
 
 
 def slopes_within(slopes: list[Slope], multiplier: Product, exponent: float) -> list[Slope]:

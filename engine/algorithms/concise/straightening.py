@@ -133,7 +133,7 @@ def _with_the_signs(catalogue: Catalogue, rest: Rest) -> Term | None:
         for each in (signs * catalogue.values_of((option,)) for option in options)
     ]
     least = max(max(map(abs, agreements)) - Straightening.AS_MANY_SIGNS, Straightening.MOST_SIGNS)
-    agreeing = zip(options, agreements, strict=True)
-    return next(
-        (each.times(np.sign(share)) for each, share in agreeing if abs(share) > least), None
-    )
+    for option, share in zip(options, agreements, strict=True):
+        if abs(share) > least:
+            return option.times(1.0 if share > 0 else -1.0)
+    return None
