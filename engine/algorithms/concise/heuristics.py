@@ -103,7 +103,7 @@ class Following:
     CHANCE_WITH_A_TAIL = 0.6  # At any error, while a few rows miss by far more than most:
     LONG_TAIL = 8  # by so many times the median. With normal noise it is 3.
     DEPTHS = 0, 0, 0, 1, 1, 1, 2, 3  # How many of its functions are undone, each within the last.
-    STRAIGHTENING = 0.4  # The chance that the sum there is straightened before the walk,
+    STRAIGHTENING = 0.5  # The chance that the sum there is straightened before the walk,
     WAVE = 0.4  # and that a wave is looked for first.
     SIZES = 48, 64, 64, 96  # Of its sample.
     POLES = 0.5  # A further chance that a divisor may pass through 0.
@@ -113,9 +113,9 @@ class Following:
     BULK = 0.25, 0.8  # The quantiles of the misses between which they count,
     TAIL = 0.97  # and the one at which the tail is read.
     PRICE = 0.1  # Of a unit of a lead's cost, in the mean of ln(miss²) over the bulk.
-    LEADS = 2  # So many are kept of each family,
-    SAME_COST = 4  # in different bands of cost of this width.
-    BEST = 0.6  # The chance that the most promising lead is followed, and not any.
+    SAME_COST = 3  # A family keeps its best lead, and each next best that is so much cheaper.
+    BEST = 0.7  # The chance that the most promising lead is followed, and not any,
+    PRICES = 0.15, 1.5  # at a price of this span. A short lead is more often free of mimicry.
     PATIENCE = 0.7  # Times ln(1 + the walks that a lead has had), which is added to its score.
 
     BESIDE_TERMS = 0.85  # The chance that some terms stay outside a new function:

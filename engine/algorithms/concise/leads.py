@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.bulk import bulk_error, middle_of, misses_of
 from engine.algorithms.concise.cost import cost_of
-from engine.algorithms.concise.draws import choose
+from engine.algorithms.concise.draws import choose, log_uniform
 from engine.algorithms.concise.heuristics import Following
 from engine.algorithms.concise.rows import WeightedRows
 from engine.evaluation.least_squares import new_fitter
@@ -28,9 +28,14 @@ class Lead(NamedTuple):
 
     formula: Formula
     family: Family
-    score: float
+    error: float  # On the bulk of them.
+    cost: float
     has_long_tail: bool  # Whether a few rows miss by far more than most.
     is_defined: bool  # On all of them.
+
+    @property
+    def score(self) -> float:
+        return self.error + Following.PRICE * self.cost
 
     @property
     def structure(self) -> int:
@@ -38,7 +43,7 @@ class Lead(NamedTuple):
 
 
 class Leads:
-    """The best few of each family. One family could otherwise crowd out all others."""
+    """A front for each family. One family could otherwise crowd out all others."""
 
     def __init__(self, sample: WeightedRows, tally: Any) -> None:
         self._sample = sample
@@ -53,9 +58,11 @@ class Leads:
     def draw(self, rng: Generator) -> Lead:
         """Any, or the most promising. A lead promises less with each walk that it has had."""
 
+        price = log_uniform(rng, Following.PRICES)
+
         def promise(lead: Lead) -> float:
             walks = self._walks[lead.structure]
-            return float(lead.score + Following.PATIENCE * log_of(1.0 + walks))
+            return float(lead.error + price * lead.cost + Following.PATIENCE * log_of(1.0 + walks))
 
         is_greedy = rng.random() < Following.BEST
         lead = min(self.all, key=promise) if is_greedy else choose(rng, self.all)
@@ -63,19 +70,26 @@ class Leads:
         return lead
 
     def offer(self, formula: Formula, family: Family = None) -> Lead:
-        """Keep a copy, if it is among its family's best and has no better one of about its cost."""
+        """Keep a copy, unless its family has a better one that is hardly costlier."""
         misses = np.sort(misses_of(formula, self._sample, self._fitter))
-        score = bulk_error(misses) + Following.PRICE * cost_of(formula)
         tail = misses[int(Following.TAIL * len(misses))]
         has_long_tail = tail > Following.LONG_TAIL * middle_of(misses)
         family = family if family in _outermost_functions(formula) else None
-        new = Lead(copy_of(formula), family, score, has_long_tail, misses[-1] < Following.LARGEST)
+        is_defined = misses[-1] < Following.LARGEST
+        new = Lead(
+            copy_of(formula),
+            family,
+            bulk_error(misses),
+            cost_of(formula),
+            has_long_tail,
+            is_defined,
+        )
         ranked = self._by_family.setdefault(family, [])
-        ranked.append(new)
-        by_cost: dict[float, Lead] = {}
-        for lead in sorted(ranked, key=lambda each: each.score):
-            by_cost.setdefault(cost_of(lead.formula) // Following.SAME_COST, lead)
-        ranked[:] = list(by_cost.values())[: Following.LEADS]
+        kept: list[Lead] = []
+        for lead in sorted([*ranked, new], key=lambda each: each.score):
+            if not kept or lead.cost <= kept[-1].cost - Following.SAME_COST:
+                kept.append(lead)
+        ranked[:] = kept
         return new
 
 
