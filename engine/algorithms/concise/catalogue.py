@@ -12,11 +12,13 @@ from itertools import combinations, combinations_with_replacement, groupby, perm
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from engine.algorithms.concise.bulk import values_of
 from engine.algorithms.concise.cost import cost_of
+from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Straightening
-from engine.algorithms.concise.nested import Power, Sum, Term, flattened
+from engine.algorithms.concise.nested import Power, Sum, Term, flattened, raised
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.writing import keeps_to
 from engine.compiler.arrays import Floats
@@ -87,7 +89,7 @@ class Catalogue:
     def multipliers(self) -> Pieces:
         """What a monomial may be multiplied by: 1, one or two inputs, or a function of one."""
         simplest = (), *self._monomials(1, signs=(1, -1)), *self._monomials(2)
-        roots = (_raised(each, exponent) for each in self._inputs for exponent in (0.5, -0.5))
+        roots = (raised((each,), exponent) for each in self._inputs for exponent in (0.5, -0.5))
         decays = ((_function(Kind.EXP, (each,), -1.0),) for each in self._inputs)
         return self.pieces([*simplest, *roots, *self._functions_of_inputs(), *decays])
 
@@ -111,9 +113,18 @@ class Catalogue:
     @cached_property
     def angles(self) -> Pieces:
         """The terms that a wave's sum may have, beside the inputs themselves."""
-        ratios = ((top, *_raised(bottom, -1.0)) for top, bottom in permutations(self._inputs, 2))
+        ratios = ((top, *raised((bottom,), -1.0)) for top, bottom in permutations(self._inputs, 2))
         products = *self._monomials(2), *self._monomials(3)
-        return self.pieces([*products, *ratios, *self._roots_and_logarithms()])
+        bent = self.pieces(self._roots_and_logarithms()).products
+        mixed = ((each, *other) for each in self._inputs for other in bent)
+        return self.pieces([*products, *ratios, *bent, *mixed])
+
+    def draw_factors(self, rng: Generator) -> Pieces:
+        """A few of them, or their powers. To multiply each monomial by all would take too long."""
+        listed = self.factors.products
+        drawn = (choose(rng, listed) for _ in range(Straightening.DRAWN_FACTORS * bool(listed)))
+        powers = (raised(each, choose(rng, Straightening.DRAWN_EXPONENTS)) for each in drawn)
+        return self.pieces(dict.fromkeys(powers))
 
     def _monomials(self, degree: int, signs: Sequence[int] = (1,)) -> Iterator[Product]:
         for inputs in combinations_with_replacement(self._inputs, degree):
@@ -128,12 +139,8 @@ class Catalogue:
 
     def _roots_and_logarithms(self) -> Iterator[Product]:
         for each in self._inputs:
-            yield _raised(each, 0.5)
+            yield raised((each,), 0.5)
             yield (_function(Kind.LOG, (each,)),)
-
-
-def _raised(factor: Power, exponent: float) -> Product:
-    return (factor._replace(exponent=exponent),)
 
 
 def _function(kind: int, argument: Product, coefficient: float = 1.0) -> Power:

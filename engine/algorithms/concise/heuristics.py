@@ -137,6 +137,8 @@ class Straightening:
     MOST_MONOMIALS = 140  # That is up to degree 2 for eight inputs, and 6 for two.
     MOST_DEGREE = 6
     MOST_OWN = 8  # Of the lead's own brackets and functions, which join the catalogue.
+    DRAWN_FACTORS = 20  # So many waves and the like join it too,
+    DRAWN_EXPONENTS = 1.0, 1.0, 1.0, -1.0, 2.0  # with one of these.
     LARGEST = 1e30  # Of a piece, so that products of several can be squared.
 
     MOST_FACTORS = 3  # That a product has beside its inputs.

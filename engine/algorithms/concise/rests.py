@@ -48,7 +48,7 @@ class Explainer:
 
         if rng.random() < Following.WAVE and (wave := strongest_wave(rng, catalogue, rest)):
             return Wrapper((), ONE, Power(Kind.BRACKET, (*added, wave)))
-        wrapper = straightened(rng, catalogue, rest, pieces)
+        wrapper = straightened(rng, catalogue, rest, pieces.joined(catalogue.draw_factors(rng)))
         return wrapper and wrapper._replace(added=added)
 
     def _catalogue_for(self, formula: Formula) -> Catalogue:

@@ -46,9 +46,11 @@ class _Way(NamedTuple):
     common: Product = ()
 
 
-def straightened(rng: Generator, catalogue: Catalogue, rest: Rest, own: Pieces) -> Wrapper | None:
-    """The best m·g(S), with nothing added to it. The terms of S may use a lead's `own` pieces."""
-    left, right = catalogue.monomials, catalogue.multipliers.joined(own)
+def straightened(
+    rng: Generator, catalogue: Catalogue, rest: Rest, further: Pieces
+) -> Wrapper | None:
+    """The best m·g(S), with nothing added to it. The terms of S may use `further` pieces too."""
+    left, right = catalogue.monomials, catalogue.multipliers.joined(further)
     costs = left.costs[:, None] + right.costs
     handicaps = apply("exp", Straightening.HANDICAP * costs)
     softening = choose(rng, Straightening.SOFTENINGS)

@@ -193,6 +193,24 @@ def _divided_by_a_term(power: Power) -> Iterator[Sum]:
             yield (Term(1.0, (*raised(term.factors, power.exponent), bracket)),)
 
 
+def _size_of_a_product_respelt(power: Power) -> Iterator[Sum]:
+    """|u²| is |u|². And a root of |u·(v + w)| is often that of u·v + u·w, or of its negative."""
+    if power.kind != Kind.ABS or len(power.terms) > 1 or power.is_fitted:
+        return
+    [(coefficient, factors)] = power.terms
+    size = Term(power_of(abs(coefficient), power.exponent))
+    if all(each.exponent % 2 == 0 for each in factors):
+        halved = (Term(1.0, raised(factors, 0.5)),)
+        yield (size.times(1.0, Power(Kind.ABS, halved, 2 * power.exponent)),)
+    for at, bracket in enumerate(factors):
+        if bracket.kind == Kind.BRACKET and abs(bracket.exponent) == 1:
+            others = raised(without(factors, at), bracket.exponent)
+            for sign in 1.0, -1.0:
+                terms = tuple(each.times(sign, *others) for each in bracket.terms)
+                root = Power(Kind.BRACKET, terms, power.exponent * bracket.exponent)
+                yield (size.times(1.0, root),)
+
+
 def _input_bent(power: Power) -> Iterator[Sum]:
     """x becomes x + c, or x/(1 + c·x), or x·exp(c·x). Each c begins at 0."""
     if power.kind != Kind.INPUT:
@@ -227,6 +245,7 @@ _FACTOR_RULES: tuple[Callable[[Power], Iterator[Sum]], ...] = (
     _sigmoid_as_another,
     _wave_as_series,
     _divided_by_a_term,
+    _size_of_a_product_respelt,
     _input_bent,
     _left_out,
 )
