@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from engine.algorithms.algorithm import Algorithm
-from engine.algorithms.concise.compiling import WithoutWalks, compile_walks
+from engine.algorithms.concise.compiling import WithoutWalks, compile_regressions, compile_walks
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.tabu_settings import Guided, Tabu, goes_beyond_paper
 from engine.compiler.cache import CACHE_FOLDER, cache_path, fetch, store
@@ -57,7 +57,11 @@ def _main_loops(algorithm: Algorithm | type[Algorithm]) -> list[type[Algorithm]]
 def _parts(loop: type[Algorithm]) -> dict[str, Compilation]:
     """What can be compiled side by side, by name."""
     if issubclass(loop, Concise):
-        return {"Concise-walks": compile_walks, "Concise": partial(_run_briefly, WithoutWalks)}
+        return {
+            "Concise-walks": compile_walks,
+            "Concise": partial(_run_briefly, WithoutWalks),
+            "Concise-regressions": compile_regressions,
+        }
     return {loop.__qualname__: partial(_run_briefly, loop)}
 
 

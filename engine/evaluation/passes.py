@@ -46,7 +46,7 @@ _slope = switch(
     | {kind: _slope_by_sum(function) for kind, function in FACTORS.items()}
 )
 _interval = switch({kind: each.interval for kind, each in FACTORS.items() if each.has_poles})
-_WITH_POLES = tuple(kind for kind, function in FACTORS.items() if function.has_poles)
+WITH_POLES = tuple(kind for kind, function in FACTORS.items() if function.has_poles)
 _FACTS = np.zeros(max(FACTORS) + 1, record(lowest="f8", symbol="i4", is_protected="?"))
 _FACTS[list(FACTORS)] = [
     (each.domain[0], Symbol[each.name.upper()], each.protection != Protection.NONE)
@@ -171,7 +171,7 @@ def has_pole(formula: Formula, block: Floats, tape: Floats) -> bool:
             for value in base:
                 if (value < 0) != (base[0] < 0):
                     return True
-        if part.kind in _WITH_POLES:
+        if part.kind in WITH_POLES:
             x, y = tape[at, SUM], tape[at, BASE]
             for row in range(len(x)):  # Any pole lies between the first row and some other.
                 low, high = (0, row) if x[0] <= x[row] else (row, 0)

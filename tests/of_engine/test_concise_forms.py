@@ -11,12 +11,11 @@ from benchmarks.pieces import sum_from
 from benchmarks.right_form import has_right_form
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.judge import Judge
-from engine.algorithms.concise.linear import power_law
 from engine.algorithms.concise.nested import Power, Term, flattened, nested
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.series import summed_series
-from engine.algorithms.concise.unwrapping import Wrapper, inner_task
+from engine.algorithms.concise.unwrapping import Wrapper, inner_rows
 from engine.algorithms.concise.variants import variants_of
 from engine.evaluation.least_squares import new_fitter
 from engine.linearising import linearised, unlimited_tally
@@ -180,16 +179,10 @@ def test_undoing_a_function_leaves_the_sum_within_it(wrap, function):
     inner = x[:, 1] + x[:, 1] * x[:, 2]
     rows = WeightedRows.of_table(x, 3 * x[:, 0] + function(inner), np.ones(20))
     fitter = new_fitter(rows.x, rows.y, rows.weights, unlimited_tally())
-    wrapper, task = inner_task(rng, Wrapper(nested(formula("3*x")), Term(1.0), wrap), rows, fitter)
-    assert task.y == pytest.approx(inner)
+    wrapper = Wrapper(nested(formula("3*x")), Term(1.0), wrap)
+    assert inner_rows(rng, wrapper, rows, fitter).y == pytest.approx(inner)
     whole = wrapper.around(formula("y + y*z")).formula()
     assert linearised(whole, x).values == pytest.approx(rows.y)
-
-
-def test_a_power_law_is_read_off_inputs_of_both_signs():
-    x = np.random.default_rng(0).uniform(-5, 5, (40, 4))
-    rows = WeightedRows.of_table(x, -2 * x[:, 0] ** 3 / x[:, 1] / x[:, 3] ** 2, np.ones(40))
-    assert power_law(rows, unlimited_tally())[0].structure == formula("x**3/y/w**2")[0].structure
 
 
 def test_an_arctangent_is_found_with_the_default_functions():

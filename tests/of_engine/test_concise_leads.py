@@ -86,3 +86,12 @@ def test_a_small_term_with_poles_is_found_beside_large_ones():
         return evaluations < 1_500_000 and best.error > 1e-20
 
     assert discovery.search(np.arange(len(X)), 0, goes_on)[0].error < 1e-20
+
+
+def test_a_short_lead_stays_beside_a_long_one_that_fits_better():
+    rows, _ = rows_of(X[:, 0] + 0.01 * X[:, 1] * X[:, 2] * X[:, 3] + 1e-5 * X[:, 1] ** 2)
+    short, long, idle = formula("x"), formula("x + 0.01*y*z*w"), formula("x + 0.01*y*z*w + 1e-9*w")
+    leads = Leads(rows, unlimited_tally())
+    for each in short, long, idle:
+        leads.offer(each)
+    assert [lead.structure for lead in leads.all] == [long[0].structure, short[0].structure]

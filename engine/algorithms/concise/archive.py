@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from engine.algorithms.concise.cost import constants_in, cost_of
-from engine.algorithms.concise.heuristics import Keeping, Searching
+from engine.algorithms.concise.heuristics import Keeping, Scores, Searching
 from engine.algorithms.concise.judge import pole_penalty
 from engine.algorithms.concise.noise import NoiseFit, NoiseModels
 from engine.algorithms.concise.rivals import Contender, RunnersUp, rivals_of
@@ -119,10 +119,16 @@ class Archive:
 
         A safe formula can follow x/(1 - x) up to the last row and bend away there. It is no safer
         to use beyond the rows, and hides the law. But if the one with a pole is long, and
-        the longer of the two, then that is the mimic.
+        the longer of the two, then that is the mimic. In much noise, a pole is seldom real.
         """
         to_beat = min(best.score, best.readers_score)
-        better = (each for each in self.runners_up.ranked if each.readers_score < to_beat)
+
+        def is_better(each: Contender) -> bool:
+            beats_in_both = each.cost < best.cost and each.error < min(best.error, Scores.NOISY)
+            is_candidate = not each.is_safe and each.readers_score < math.inf
+            return each.readers_score < to_beat or (is_candidate and beats_in_both)
+
+        better = filter(is_better, self.runners_up.ranked)
         return [each for each in better if each.cost <= max(best.cost, Keeping.LAW)]
 
     def _rivals(self, first: Contender) -> list[Member]:

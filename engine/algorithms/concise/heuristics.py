@@ -172,7 +172,8 @@ class Periodogram:
     FREQUENCIES = 25  # That is up to 16 turns.
     CHEAP = 3  # A piece of up to this cost, such as x·y, may have a whole coefficient
     WHOLES = 4  # of up to this.
-    MOST_PAIRS = 700  # Of a piece and an input.
+    PLAIN_PAIRS = 700  # So many sums of a piece and an input are drawn,
+    PAIRS_OF_FREQUENCIES = 300  # and so many of two inputs at any frequency.
     BEYOND_LUCK = 1.15  # Times the highest peak that noise would have.
 
 

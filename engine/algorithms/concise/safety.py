@@ -15,13 +15,10 @@ from engine.algorithms.concise.zeros import PAIRS, aim_at_zeros, can_spike, divi
 from engine.compiler.arrays import Floats
 from engine.compiler.jit import kernel
 from engine.evaluation.least_squares import Fitter, fit, new_fitter
-from engine.evaluation.passes import SUM, VALUE, has_pole
-from engine.functions.table import FACTORS
+from engine.evaluation.passes import SUM, VALUE, WITH_POLES, has_pole
 from engine.functions.transcendental import log_of, power_of
 from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import WAVES, Formula, children
-
-_WITH_POLES = {kind for kind, function in FACTORS.items() if function.has_poles}
 
 
 class Behaviour(NamedTuple):
@@ -138,7 +135,7 @@ class Probes:
             return _WILD
 
         kinds = set(formula["kind"][: formula[0].length].tolist())
-        if kinds & _WITH_POLES and has_pole(formula, block, tape):
+        if not kinds.isdisjoint(WITH_POLES) and has_pole(formula, block, tape):
             return _WILD
         parts = [] if kinds.isdisjoint(WAVES) else as_objects(formula)
         waves = [_Wave(part, *extent(tape[part.at, SUM])) for part in parts if part.kind in WAVES]
@@ -155,8 +152,9 @@ class Probes:
         block[:, -AIMED:] = block[:, :AIMED]
         worst = _overshoot(points, formula, scale)
         for _ in range(Probing.AIMING_ROUNDS if can_spike(formula) else 0):
-            count = aim_at_zeros(formula, block, points.tape, self._nearest, self._aimed)
-            if worst == math.inf or not count:
+            if worst == math.inf:
+                break
+            if not (count := aim_at_zeros(formula, block, points.tape, self._nearest, self._aimed)):
                 break
             block[:, -count:] = self._aimed[:, :count]
             worst = max(worst, _overshoot(points, formula, scale))

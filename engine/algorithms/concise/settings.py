@@ -102,7 +102,7 @@ class Concise(Algorithm):
         sizes = {*Samples.PRECISE_SIZES, *Samples.NOISY_SIZES}  # Each has its own neighbourhood.
         candidates = most_candidates(self.cut_points, self.fragments) * ROOM * PART.itemsize
         pool = self.pool_size * (8 * min(rows, max(sizes)) + 1000)
-        return len(sizes) * (candidates + pool) + 1000 * min(rows, Searching.MOST_ROWS) + 2**24
+        return len(sizes) * (candidates + pool) + 1000 * min(rows, Searching.MOST_ROWS) + 2**26
 
 
 _NOT_USED = {

@@ -58,7 +58,8 @@ def straightened(
 
     trials = []
     for way in dict.fromkeys(_draw_ways(rng, catalogue, rest)):
-        if not can_write(way.wrap.kind, way.wrap.exponent, catalogue.functions):
+        factors = way.wrap, *way.multiplier.factors, *way.common
+        if not all(can_write(each.kind, each.exponent, catalogue.functions) for each in factors):
             continue
         multiplier = catalogue.values_of((way.multiplier,))
         common = catalogue.values_of((Term(1.0, way.common),))

@@ -56,10 +56,10 @@ def strongest_wave(rng: Generator, catalogue: Catalogue, rest: Rest) -> Term | N
     added = scaled(_sum_of(pieces, second, int(j)), -1.0 if is_difference else 1.0)
     wave = Power(Kind.COS, (*_sum_of(pieces, first, int(i)), *added, phase))
     amplitude = math.copysign(2 * math.sqrt(powers[best]) / len(target), along[best])
-    return Term(amplitude, (*multiplier, wave))
+    return multiplier.times(amplitude, wave)
 
 
-def _bounded(catalogue: Catalogue, rest: Rest) -> tuple[Product, Floats] | None:
+def _bounded(catalogue: Catalogue, rest: Rest) -> tuple[Term, Floats] | None:
     """The m that leaves the shortest tail, and the rest over it: clipped, and with the mean 0."""
     is_used = rest.weights > 0
 
@@ -78,8 +78,8 @@ def _bounded(catalogue: Catalogue, rest: Rest) -> tuple[Product, Floats] | None:
     if tail_of(quotient) > Periodogram.SHORT_TAIL:
         return None
     limit = Periodogram.CLIPPING * middle_of(np.abs(quotient[is_used]))
-    target = quotient.clip(-limit, limit)[: Periodogram.ROWS]
-    return multiplier, target - math.fsum(target.tolist()) / len(target)
+    target = (quotient[: Periodogram.ROWS] / limit).clip(-1, 1)
+    return Term(limit, multiplier), target - math.fsum(target.tolist()) / len(target)
 
 
 def _draw_angles(rng: Generator, pieces: Pieces, inputs: int) -> tuple[_Angles, _Angles]:
@@ -93,16 +93,22 @@ def _draw_angles(rng: Generator, pieces: Pieces, inputs: int) -> tuple[_Angles, 
     cheap = np.flatnonzero(pieces.costs <= Periodogram.CHEAP).tolist()
     wholes = [(at, float(k)) for at in cheap for k in range(1, Periodogram.WHOLES + 1)]
     plain = [(at, 1.0) for at in range(len(pieces.products))]
-    pairs = [
-        (term, (other, sign))
-        for term in plain
-        for other in range(min(term[0], inputs))
-        for sign in (1.0, -1.0)
-    ]
-    drawn = rng.random(len(pairs)).argsort(kind="stable")[: Periodogram.MOST_PAIRS].tolist()
-    first = [*((term, _NO_TERM) for term in (*grid, *plain)), *(pairs[at] for at in drawn)]
+    units = plain[:inputs]
+    first = [(term, _NO_TERM) for term in (*grid, *plain)]
+    first += _draw_pairs(rng, plain, units, Periodogram.PLAIN_PAIRS)
+    first += _draw_pairs(rng, grid, grid, Periodogram.PAIRS_OF_FREQUENCIES)
     second = [(term, _NO_TERM) for term in (_NO_TERM, *grid, *wholes)]
     return _as_angles(first), _as_angles(second)
+
+
+def _draw_pairs(
+    rng: Generator, firsts: list[_Piece], seconds: list[_Piece], count: int
+) -> list[tuple[_Piece, _Piece]]:
+    """Sums and differences of two terms. The second has the earlier piece, so none comes twice."""
+    later, earlier = (np.array([piece for piece, _ in each]) for each in (firsts, seconds))
+    places = np.argwhere(np.repeat((later[:, None] > earlier)[:, :, None], 2, axis=2))
+    drawn = places[rng.random(len(places)).argsort(kind="stable")[:count]].tolist()
+    return [(firsts[i], (seconds[j][0], (1, -1)[k] * seconds[j][1])) for i, j, k in drawn]
 
 
 def _as_angles(sums: list[tuple[_Piece, _Piece]]) -> _Angles:
