@@ -168,7 +168,7 @@ def test_a_constant_that_needs_many_digits_costs_more():
     ("wrap", "function"),
     [
         (Power(Kind.BRACKET, exponent=-1.0), np.reciprocal),
-        (Power(Kind.BRACKET, exponent=0.5), lambda inner: -np.sqrt(inner)),
+        (Power(Kind.BRACKET, exponent=0.5), np.sqrt),
         (Power(Kind.LOG), np.log),
         (Power(Kind.EXP), np.exp),
     ],
@@ -177,9 +177,9 @@ def test_undoing_a_function_leaves_the_sum_within_it(wrap, function):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 2, (20, 3))
     inner = x[:, 1] + x[:, 1] * x[:, 2]
-    rows = WeightedRows.of_table(x, 3 * x[:, 0] + function(inner), np.ones(20))
+    rows = WeightedRows.of_table(x, 3 * x[:, 0] - function(inner), np.ones(20))
     fitter = new_fitter(rows.x, rows.y, rows.weights, unlimited_tally())
-    wrapper = Wrapper(nested(formula("3*x")), Term(1.0), wrap)
+    wrapper = Wrapper(nested(formula("3*x")), Term(-1.0), wrap)
     assert inner_rows(rng, wrapper, rows, fitter).y == pytest.approx(inner)
     whole = wrapper.around(formula("y + y*z")).formula()
     assert linearised(whole, x).values == pytest.approx(rows.y)

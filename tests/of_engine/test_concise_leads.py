@@ -72,9 +72,11 @@ def test_the_sure_terms_are_the_large_ones_with_their_numbers_made_simple():
     rows, fitter = rows_of(law + 0.01 / X[:, 3])
     near = formula("1.0003*x*y - 1.9998*z + 0.001*w")
     misses, rng = misses_of(near, rows, fitter), np.random.default_rng(0)
-    drawn = [terms for _ in range(9) if (terms := sure_terms(rng, near, rows, fitter, misses))]
-    assert len(drawn) > 4
-    assert all(linearised(flattened(terms), X).values == pytest.approx(law) for terms in drawn)
+    drawn = [sure_terms(rng, near, rows, fitter, misses) for _ in range(40)]
+    assert {len(terms) for terms in drawn} == {0, 2, 3}  # At times none stays, or all do.
+    large = [terms for terms in drawn if len(terms) == 2]
+    assert len(large) > 20
+    assert all(linearised(flattened(terms), X).values == pytest.approx(law) for terms in large)
 
 
 def test_a_small_term_with_poles_is_found_beside_large_ones():

@@ -303,6 +303,14 @@ def test_a_law_with_a_pole_goes_before_a_shorter_formula_that_fits_far_worse():
     assert all(each.inputs["x0"] > 58 for each in fit.partings if each)
 
 
+def test_a_law_with_a_pole_goes_before_a_longer_formula_that_fits_worse():
+    x = np.linspace(65, 200, 20)
+    y = 41 / (x - 50) + 0.08 * np.random.default_rng(0).normal(size=20)
+    chosen = fit_of(x, y, budget=200_000).chosen
+    assert chosen.may_blow_up
+    assert chosen.formula.predict(np.array([[56.0]])) == pytest.approx(41 / 6, rel=0.1)
+
+
 def test_a_vague_factor_is_no_reason_to_trade_an_exponential_for_a_power():
     x = np.linspace(0, 10, 20)
     y = np.exp(1.5 * x) * (1 + 0.1 * np.random.default_rng(3).normal(size=20))

@@ -54,6 +54,21 @@ def median_of(values: Floats) -> float:
     return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
+def by_size(target: Floats, softening: float) -> tuple[Floats, Floats] | None:
+    """A target, and weights under which its large values count less. Both are 0 where it is NaN.
+
+    None means that too many rows have no target.
+    """
+    has_target = np.abs(target) < Following.LARGEST
+    if has_target.mean() < Following.LEAST_ROWS:
+        return None
+    usual = median_of(np.abs(target[has_target]))
+    if usual < 1 / Following.LARGEST:
+        return None
+    target = np.where(has_target, target, 0.0)
+    return target, has_target / (np.abs(target) + softening * usual)
+
+
 def bulk_of(rows: WeightedRows, misses: Floats, softening: float) -> WeightedRows | None:
     """The rows, weighted so that none counts much more than one with the median miss.
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import bulk_error
+from engine.algorithms.concise.bulk import bulk_error, by_size
 from engine.algorithms.concise.catalogue import Catalogue, Pieces, Product
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Straightening
@@ -23,7 +23,7 @@ from engine.algorithms.concise.slopes import (
     slopes_within,
 )
 from engine.algorithms.concise.stepwise import Stepwise
-from engine.algorithms.concise.unwrapping import Wrapper, by_size, inverse_of, undone
+from engine.algorithms.concise.unwrapping import Wrapper, inverse_of, undone
 from engine.algorithms.concise.writing import can_write
 from engine.compiler.arrays import Floats
 from engine.evaluation.interpreter import apply

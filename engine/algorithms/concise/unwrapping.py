@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import median_of, middle_of, values_of
+from engine.algorithms.concise.bulk import by_size, middle_of, values_of
 from engine.algorithms.concise.conventions import follow_conventions, simplest
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Following, Samples, Snapping
@@ -122,21 +122,6 @@ def inner_rows(
     if (weighted := by_size(target, choose(rng, Samples.SOFTENINGS))) is None:
         return None
     return replace(rows, y=weighted[0], weights=weighted[1]).normalised()
-
-
-def by_size(target: Floats, softening: float) -> tuple[Floats, Floats] | None:
-    """A target, and weights under which its large values count less. Both are 0 where it is NaN.
-
-    None means that too many rows have no target.
-    """
-    has_target = np.abs(target) < Following.LARGEST
-    if has_target.mean() < Following.LEAST_ROWS:
-        return None
-    usual = median_of(np.abs(target[has_target]))
-    if usual < 1 / Following.LARGEST:
-        return None
-    target = np.where(has_target, target, 0.0)
-    return target, has_target / (np.abs(target) + softening * usual)
 
 
 def inverse_of(wrap: Power) -> Power:

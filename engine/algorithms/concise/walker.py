@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Archive
-from engine.algorithms.concise.bulk import median_of
+from engine.algorithms.concise.bulk import by_size
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.finds import Find, Finds
@@ -71,11 +71,9 @@ class Walker:
     def _draw_sample(self, sizes: Sequence[int]) -> WeightedRows:
         rng = self._rng
         sample = self._rows.draw(rng, choose(rng, sizes))
-        if rng.random() < Samples.RELATIVE and np.ptp(sample.weights) == 0:
-            magnitudes = np.abs(sample.y)
-            if usual := median_of(magnitudes):
-                softening = choose(rng, Samples.SOFTENINGS) * usual
-                sample = replace(sample, weights=1 / (magnitudes + softening))
+        is_relative = rng.random() < Samples.RELATIVE and np.ptp(sample.weights) == 0
+        if is_relative and (weighted := by_size(sample.y, choose(rng, Samples.SOFTENINGS))):
+            sample = replace(sample, weights=weighted[1])
         return sample.normalised()
 
     def _draw_start(self, sample: WeightedRows, plan: Any) -> Formula:
