@@ -108,7 +108,8 @@ def print_fit(
         answer.say("Interrupted. This is the best formula so far.", "")
     answer.formula(f"{fit.chosen.formula.target_text()} = {answer.text_of(fit.chosen)}", "bold")
     answer.say("", *_remarks(fit), *cautions(fit), *suggestions(fit, left_out_labels))
-    if not details and (doubt := _doubt_of_the_choice(fit)):
+    rivals_say_it = fit.rivals and fit.chosen is fit.preferred
+    if not (details or rivals_say_it) and (doubt := _doubt_of_the_choice(fit)):
         answer.say(doubt)  # The details have it below the front.
     answer.say("")
     answer.errors()

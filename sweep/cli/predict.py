@@ -45,7 +45,7 @@ def print_predictions(fit: Path, file: Path, layout: Layout) -> None:
         )
 
     *figures, warnings = predictor.predict(x, experiments, bars)
-    columns = [_as_cells(sheet, reader, position) for position in range(len(sheet.names))]
+    columns = [_as_cells(sheet.written(position)) for position in range(len(sheet.names))]
     columns += [
         _figures(each, reader.mark, record["target"] in predictor.dates) for each in figures
     ]
@@ -72,16 +72,12 @@ def _inputs(predictor: Predictor, sheet: Sheet, reader: ColumnReader) -> engine.
     return x
 
 
-def _as_cells(sheet: Sheet, reader: ColumnReader, position: int) -> list[Any]:
-    """As the file has them, but with the one decimal mark that the predictions have too."""
-    cells = sheet.written(position)
-    (other_mark,) = set(MARKS) - {reader.mark}
-    if reader.kind(position) == "number" and any(other_mark in cell for cell in cells):
-        try:
-            return _figures(reader.read(position), reader.mark, is_date=False)
-        except InputError:  # No formula needs it, so it may stay text.
-            return cells
-    return [Verbatim(cell) if number(cell, reader.mark) is not None else cell for cell in cells]
+def _as_cells(cells: list[str]) -> list[Any]:
+    """As the file has them. A negative number is no formula, so it needs no guard."""
+    return [
+        Verbatim(cell) if any(number(cell, mark) is not None for mark in MARKS) else cell
+        for cell in cells
+    ]
 
 
 def _figures(values: Any, mark: str, is_date: bool) -> list[Any]:

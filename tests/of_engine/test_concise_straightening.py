@@ -7,9 +7,9 @@ import engine
 from engine.algorithms.concise.catalogue import Catalogue
 from engine.algorithms.concise.nested import Power, Term, flattened, nested
 from engine.algorithms.concise.rows import WeightedRows
-from engine.algorithms.concise.slopes import nearest_product, slopes_of
+from engine.algorithms.concise.slopes import Rest, nearest_product, slopes_of
 from engine.algorithms.concise.stepwise import Stepwise, all_products
-from engine.algorithms.concise.straightening import Rest, straightened
+from engine.algorithms.concise.straightening import straightened
 from engine.algorithms.concise.variants import variants_of
 from engine.algorithms.concise.waves import strongest_wave
 from engine.algorithms.concise.writing import keeps_to
@@ -115,6 +115,14 @@ def test_a_function_of_a_sum_is_straightened(law):
     assert any(np.abs(each).max() < 1e-6 for each in misses)
 
 
+@pytest.mark.parametrize("unit", [1e-19, 1.0, 2e30])
+def test_a_divisor_of_eight_inputs_is_straightened_in_any_units(unit):
+    x, y = drawn(lambda a, b, c, d, e, f, g, h: 1 / (a * b * c * d + 2 * e * f * g * h), inputs=8)
+    catalogue, rest = rest_of(x * unit, y)
+    found = straightened(np.random.default_rng(0), catalogue, rest, catalogue.pieces([]))
+    assert linearised(found.formula(), x * unit).values == pytest.approx(y)
+
+
 @pytest.mark.parametrize("functions", ["+ *", "+ * /", "+ * sqrt", "+ - * log sin"])
 def test_straightening_keeps_to_the_function_set(functions):
     x, y = drawn(lambda x, y: np.sqrt(x) * np.cos(y) / (x * y + 40) ** 0.25, inputs=2)
@@ -123,7 +131,6 @@ def test_straightening_keeps_to_the_function_set(functions):
     for _ in range(5):
         found = straightened(rng, catalogue, rest, catalogue.draw_factors(rng))
         assert keeps_to(found.formula(), functions.split())
-        assert strongest_wave(rng, catalogue, rest) is None
 
 
 @pytest.mark.parametrize(
@@ -133,9 +140,12 @@ def test_straightening_keeps_to_the_function_set(functions):
         lambda x, y, z, w: 1e-9 * y * np.cos(x * z + w - 2 * y**2),
     ],
 )
-def test_a_wave_of_several_inputs_is_found_near_enough_to_be_fitted(law):
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_a_wave_of_several_inputs_is_found_near_enough_to_be_fitted(law, name):
     x, y = drawn(law)
-    wave = flattened((strongest_wave(np.random.default_rng(0), *rest_of(x, y)),))
+    functions = "+", "*", name
+    wave = flattened((strongest_wave(np.random.default_rng(0), *rest_of(x, y, functions)),))
+    assert keeps_to(wave, functions)
     fitter = new_fitter(x, y, np.ones(len(y)) / np.linalg.norm(y), unlimited_tally())
     assert fit(fitter, wave, 30, 0.0, np.inf) < 1e-20
 

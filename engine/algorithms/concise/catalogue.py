@@ -17,7 +17,7 @@ from numpy.random import Generator
 from engine.algorithms.concise.bulk import values_of
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.draws import choose
-from engine.algorithms.concise.heuristics import Straightening
+from engine.algorithms.concise.heuristics import Following, Straightening
 from engine.algorithms.concise.nested import Power, Sum, Term, flattened, raised
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.writing import keeps_to
@@ -64,7 +64,7 @@ class Catalogue:
             if formula is None or not keeps_to(formula, self.functions):
                 continue
             values = values_of(formula, self._fitter)[: self._rows]
-            if 1 / Straightening.LARGEST < np.abs(values).max() < Straightening.LARGEST:
+            if 1 / Following.LARGEST < np.abs(values).max() < Following.LARGEST:
                 kept.append(factors)
                 columns.append(values)
                 costs.append(cost_of(formula))

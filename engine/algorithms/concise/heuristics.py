@@ -134,21 +134,20 @@ class Straightening:
 
     FEWEST_ROWS = 20  # On fewer, some of so many candidates would fit anything.
     MOST_INPUTS = 8  # Of a catalogue. Its size grows with their fourth power.
-    MOST_MONOMIALS = 140  # That is up to degree 2 for eight inputs, and 6 for two.
+    MOST_MONOMIALS = 145  # That is up to degree 2 for eight inputs, and 6 for two.
     MOST_DEGREE = 6
     MOST_OWN = 8  # Of the lead's own brackets and functions, which join the catalogue.
     DRAWN_FACTORS = 20  # So many waves and the like join it too,
     DRAWN_EXPONENTS = 1.0, 1.0, 1.0, -1.0, 2.0  # with one of these.
-    LARGEST = 1e30  # Of a piece, so that products of several can be squared.
 
     MOST_FACTORS = 3  # That a product has beside its inputs.
     GAIN_OF_A_FACTOR = 0.12  # The share of the error on logarithmic scales that each must remove.
     NEAR = 0.17  # A slope that is so near a whole or a half number is taken for it.
     COMMON_FACTORS = 2  # So many are drawn,
     ROUNDING = 0.1, 0.5  # by adding a number from this range to a slope's size, and rounding down.
-    BRACKET_KEPT = 0.6
-    MOST_SIGNS = 0.6  # An m must have the right sign on this share of rows more than the wrong one.
-    AS_MANY_SIGNS = 0.02
+    BRACKET_KEPT = 0.6  # The chance that a bracket may be among them.
+    LEAST_AGREEMENT = 0.6  # The share of rows on which an m has the right sign, less the others'.
+    SAME_AGREEMENT = 0.02  # A simpler m is taken if its own is no more than this below the best.
     RARE_EXPONENTS = 0.25, 2.0, 4.0, -2.0  # One is tried beside ±1 and ±½.
 
     SOFTENINGS = 1, 3  # In median targets. With less, any term with the right signs would win.
@@ -172,6 +171,7 @@ class Periodogram:
     FREQUENCIES = 25  # That is up to 16 turns.
     CHEAP = 3  # A piece of up to this cost, such as x·y, may have a whole coefficient
     WHOLES = 4  # of up to this.
+    DRAWN_PIECES = 3  # So many of them may have any frequency, as all inputs do.
     PLAIN_PAIRS = 700  # So many sums of a piece and an input are drawn,
     PAIRS_OF_FREQUENCIES = 300  # and so many of two inputs at any frequency.
     BEYOND_LUCK = 1.15  # Times the highest peak that noise would have.

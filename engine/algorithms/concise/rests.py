@@ -11,8 +11,8 @@ from engine.algorithms.concise.catalogue import Catalogue, Product
 from engine.algorithms.concise.heuristics import Following, Straightening
 from engine.algorithms.concise.nested import ONE, Power, Sum, nested
 from engine.algorithms.concise.rows import WeightedRows
-from engine.algorithms.concise.slopes import slopes_of
-from engine.algorithms.concise.straightening import Rest, straightened
+from engine.algorithms.concise.slopes import Rest, slopes_of
+from engine.algorithms.concise.straightening import straightened
 from engine.algorithms.concise.unwrapping import Wrapper, sure_terms
 from engine.algorithms.concise.waves import strongest_wave
 from engine.evaluation.least_squares import Fitter

@@ -24,6 +24,14 @@ class Slope(NamedTuple):
     is_positive: bool  # Whether the factor is, on all rows.
 
 
+class Rest(NamedTuple):
+    """What a formula's sure terms leave of the target."""
+
+    values: Floats
+    weights: Floats  # They are 0 where it has no value.
+    slopes: list[Slope]
+
+
 def slopes_of(catalogue: Catalogue, target: Floats, used: Floats, others: Pieces) -> list[Slope]:
     """Of all inputs, and of the few further factors that explain much. `used` is 1 or 0."""
     inputs = catalogue.inputs

@@ -23,7 +23,7 @@ from engine.evaluation.linear_algebra import (
 )
 
 _LEFT_AT_ONCE, _RIGHT_AT_ONCE = 4, 3  # As `twelve_dots` takes them.
-_NUMBERS_FOR_AN_EVALUATION = 40_000  # So many are multiplied in about the time of one.
+_NUMBERS_FOR_AN_EVALUATION = 25_000  # So many are multiplied in about the time of one.
 _DEPENDENT = 1e-9  # A candidate adds nothing with a smaller share of its square outside the axes.
 _ALL_EXPLAINED = 1e-6  # Of the error. Candidates that leave less are ranked by their handicap.
 _EXACT = 1e-22  # Of the target's square.
@@ -70,8 +70,8 @@ class Stepwise:
         self._count = 0
         self._weights = weights
         self._target = target
-        weighted = _in_blocks(left * weights, _LEFT_AT_ONCE)
-        others = _in_blocks(right, _RIGHT_AT_ONCE)
+        weighted, self._left_sizes = _without_units(left * weights, _LEFT_AT_ONCE)
+        others, self._right_sizes = _without_units(right, _RIGHT_AT_ONCE)
         [residual] = _in_blocks((target * weights)[None], 1)
         squares = all_products(weighted * weighted, others * others, tally)
         all_handicaps = np.ones_like(squares)
@@ -127,7 +127,9 @@ class Stepwise:
                 break
             _sweep(table, weakest)
             kept.remove(weakest)
-        return [Chosen(float(table[at, -1]), *pairs[at].tolist()) for at in kept]
+        coefficients = table[:-1, -1] / self._left_sizes[pairs[:, 0]]
+        coefficients /= self._right_sizes[pairs[:, 1]]
+        return [Chosen(float(coefficients[at]), *pairs[at].tolist()) for at in kept]
 
 
 def all_products(left: Floats, right: Floats, tally: Any) -> Floats:
@@ -136,6 +138,12 @@ def all_products(left: Floats, right: Floats, tally: Any) -> Floats:
     products = np.empty((len(blocks[0]), len(blocks[1])))
     _multiply(products, *blocks, tally)
     return products[: len(left), : len(right)].copy()
+
+
+def _without_units(columns: Floats, block: int) -> tuple[Floats, Floats]:
+    """Each over its largest size, so that no product overflows, and in blocks. Also those sizes."""
+    sizes = np.maximum(np.abs(columns).max(axis=1), np.finfo(float).tiny)
+    return _in_blocks(columns / sizes[:, None], block), sizes
 
 
 def _in_blocks(columns: Floats, size: int) -> Floats:
@@ -169,7 +177,10 @@ def _multiply(out: Floats, left: Floats, right: Floats, tally: Any) -> None:
 
 @kernel
 def _advance(state: _State, tally: Any, count: int, end: int, gain: float, exact: float) -> int:
-    """Take terms until there are `end`, and return how many there are. The next may be set."""
+    """Take terms until there are `end`, and return how many there are.
+
+    A term whose columns are already written is taken as it is. The others are chosen.
+    """
     for at in range(count, end):
         error = dot(state.residual, state.residual)
         if state.pairs[at, 0] < 0 and not (error > exact and _choose(state, at, error, gain)):

@@ -16,26 +16,18 @@ from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Straightening
 from engine.algorithms.concise.nested import Power, Sum, Term
 from engine.algorithms.concise.slopes import (
-    Slope,
+    Rest,
     clear_product,
     draw_common_factor,
     nearest_product,
     slopes_within,
 )
 from engine.algorithms.concise.stepwise import Stepwise
-from engine.algorithms.concise.unwrapping import Wrapper, inverse_of, undone
+from engine.algorithms.concise.unwrapping import Wrapper, applied, undone
 from engine.algorithms.concise.writing import can_write
 from engine.compiler.arrays import Floats
 from engine.evaluation.interpreter import apply
 from engine.sums.parts import Kind
-
-
-class Rest(NamedTuple):
-    """What a formula's sure terms leave of the target."""
-
-    values: Floats
-    weights: Floats  # They are 0 where it has no value.
-    slopes: list[Slope]
 
 
 class _Way(NamedTuple):
@@ -95,7 +87,7 @@ class _Trial(NamedTuple):
 
     def score(self, rest: Rest, costs: Floats) -> float:
         """Like a lead's. A row that S does not yet reach counts as if it had the wrong sign."""
-        wrapped = undone(inverse_of(self.way.wrap), self.common * self.regression.values)
+        wrapped = applied(self.way.wrap, self.common * self.regression.values)
         sizes = np.abs(rest.values)
         misses = np.fmin(np.abs(rest.values - self.multiplier * wrapped), 2 * sizes)
         misses = rest.weights * (misses + Straightening.LAST_DIGITS * sizes)
@@ -135,7 +127,9 @@ def _with_the_signs(catalogue: Catalogue, rest: Rest) -> Term | None:
         (np.count_nonzero(each > 0) - np.count_nonzero(each < 0)) / np.count_nonzero(signs)
         for each in (signs * catalogue.values_of((option,)) for option in options)
     ]
-    least = max(max(map(abs, agreements)) - Straightening.AS_MANY_SIGNS, Straightening.MOST_SIGNS)
+    least = max(
+        max(map(abs, agreements)) - Straightening.SAME_AGREEMENT, Straightening.LEAST_AGREEMENT
+    )
     for option, share in zip(options, agreements, strict=True):
         if abs(share) > least:
             return option.times(1.0 if share > 0 else -1.0)

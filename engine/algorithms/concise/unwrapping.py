@@ -124,10 +124,11 @@ def inner_rows(
     return replace(rows, y=weighted[0], weights=weighted[1]).normalised()
 
 
-def inverse_of(wrap: Power) -> Power:
+def applied(wrap: Power, sums: Floats) -> Floats:
+    """A factor's values for these values of its sum. That undoes its inverse."""
     if wrap.kind == Kind.BRACKET:
-        return Power(Kind.BRACKET, exponent=1 / wrap.exponent)
-    return Power(Kind.LOG if wrap.kind == Kind.EXP else Kind.EXP)
+        return undone(Power(Kind.BRACKET, exponent=1 / wrap.exponent), sums)
+    return undone(Power(Kind.LOG if wrap.kind == Kind.EXP else Kind.EXP), sums)
 
 
 def _can_be_undone(power: Power) -> bool:

@@ -12,11 +12,12 @@ from numpy.random import Generator
 
 from engine.algorithms.concise.bulk import middle_of
 from engine.algorithms.concise.catalogue import Catalogue, Pieces, Product
+from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Periodogram
 from engine.algorithms.concise.nested import Power, Sum, Term, scaled
-from engine.algorithms.concise.slopes import nearest_product
+from engine.algorithms.concise.slopes import Rest, nearest_product
 from engine.algorithms.concise.stepwise import all_products
-from engine.algorithms.concise.straightening import Rest
+from engine.algorithms.concise.writing import can_write
 from engine.compiler.arrays import Floats, Integers
 from engine.evaluation.interpreter import apply
 from engine.functions.transcendental import log_of
@@ -24,6 +25,7 @@ from engine.sums.parts import Kind
 
 _Piece = tuple[int, float]  # Its number, and its coefficient.
 _NO_TERM = 0, 0.0
+_LAGS = {Kind.COS: 0.0, Kind.SIN: math.pi / 2}  # Of each wave behind the cosine.
 
 
 class _Angles(NamedTuple):
@@ -35,7 +37,8 @@ class _Angles(NamedTuple):
 
 def strongest_wave(rng: Generator, catalogue: Catalogue, rest: Rest) -> Term | None:
     """c·m·cos(S), if the rest is bounded by some m, and has a wave that luck does not explain."""
-    if "cos" not in catalogue.functions or (bounded := _bounded(catalogue, rest)) is None:
+    kinds = [kind for kind in _LAGS if can_write(kind, 1.0, catalogue.functions)]
+    if not kinds or (bounded := _bounded(catalogue, rest)) is None:
         return None
     multiplier, target = bounded
     pieces = catalogue.inputs.joined(catalogue.angles)
@@ -52,9 +55,9 @@ def strongest_wave(rng: Generator, catalogue: Catalogue, rest: Rest) -> Term | N
     by_luck = log_of(float(powers.size)) * math.fsum(np.square(target).tolist())
     if not powers[best] > Periodogram.BEYOND_LUCK * by_luck:
         return None
-    phase = Term(-float(apply("atan", across[best] / along[best])))
+    phase = Term(_LAGS[kinds[0]] - float(apply("atan", across[best] / along[best])))
     added = scaled(_sum_of(pieces, second, int(j)), -1.0 if is_difference else 1.0)
-    wave = Power(Kind.COS, (*_sum_of(pieces, first, int(i)), *added, phase))
+    wave = Power(kinds[0], (*_sum_of(pieces, first, int(i)), *added, phase))
     amplitude = math.copysign(2 * math.sqrt(powers[best]) / len(target), along[best])
     return multiplier.times(amplitude, wave)
 
@@ -83,14 +86,16 @@ def _bounded(catalogue: Catalogue, rest: Rest) -> tuple[Term, Floats] | None:
 
 
 def _draw_angles(rng: Generator, pieces: Pieces, inputs: int) -> tuple[_Angles, _Angles]:
-    """Those for a and for b. Only an input, which comes first among the pieces, has any frequency.
+    """Those for a and for b. The inputs come first among the pieces.
 
     Any piece may have the coefficient 1, as it often does in a law, and a cheap one a whole one.
+    The inputs and a few cheap pieces may have any frequency.
     """
-    steps = Periodogram.PHASE_STEP / np.ptp(pieces.values[:inputs], axis=1)
-    multiples = range(1, Periodogram.FREQUENCIES + 1)
-    grid = [(at, k * step) for at, step in enumerate(steps) if step < math.inf for k in multiples]
     cheap = np.flatnonzero(pieces.costs <= Periodogram.CHEAP).tolist()
+    drawn = (choose(rng, cheap) for _ in range(Periodogram.DRAWN_PIECES))
+    steps = (Periodogram.PHASE_STEP / np.ptp(pieces.values, axis=1)).tolist()
+    tuned = [at for at in sorted({*range(inputs), *drawn}) if steps[at] < math.inf]
+    grid = [(at, k * steps[at]) for at in tuned for k in range(1, Periodogram.FREQUENCIES + 1)]
     wholes = [(at, float(k)) for at in cheap for k in range(1, Periodogram.WHOLES + 1)]
     plain = [(at, 1.0) for at in range(len(pieces.products))]
     units = plain[:inputs]
