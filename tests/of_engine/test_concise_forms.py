@@ -12,11 +12,12 @@ from benchmarks.right_form import has_right_form
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.nested import Power, Term, flattened, nested
-from engine.algorithms.concise.rows import WeightedRows
+from engine.algorithms.concise.rows import Inputs, WeightedRows
 from engine.algorithms.concise.safety import Probes
 from engine.algorithms.concise.series import summed_series
 from engine.algorithms.concise.unwrapping import Wrapper, inner_rows
 from engine.algorithms.concise.variants import variants_of
+from engine.algorithms.concise.writing import Writer
 from engine.evaluation.least_squares import new_fitter
 from engine.linearising import linearised, unlimited_tally
 from engine.sums.parts import Kind
@@ -183,6 +184,13 @@ def test_undoing_a_function_leaves_the_sum_within_it(wrap, function):
     assert inner_rows(rng, wrapper, rows, fitter).y == pytest.approx(inner)
     whole = wrapper.around(formula("y + y*z")).formula()
     assert linearised(whole, x).values == pytest.approx(rows.y)
+
+
+def test_fitted_exponents_that_have_cancelled_are_not_written():
+    cancelled = Power(Kind.INPUT, exponent=0.0, is_fitted=True, variable=1)
+    product = flattened((Term(3.0, (Power(Kind.INPUT), cancelled)),))
+    writer = Writer(Inputs.of(np.eye(2)), engine.Concise.functions)
+    assert engine.to_text(writer.tree(product)) == "3.0*x0"
 
 
 def test_an_arctangent_is_found_with_the_default_functions():

@@ -83,7 +83,8 @@ class Writer:
         if coefficient in _FRACTIONS and factors and "/" in self.functions:
             coefficient, denominator = _FRACTIONS[coefficient]
             below.append(str(denominator))
-        factors = sorted(factors, key=lambda each: (each.kind, each.variable))
+        factors = [each for each in factors if each.number != 0]  # Fitted exponents may cancel.
+        factors.sort(key=lambda each: (each.kind, each.variable))
         roots = [each for each in factors if abs(each.number) == 0.5 and each.is_fixed]
         for factor in (each for each in factors if each not in roots):
             if factor.number < 0 and factor.is_fixed:
