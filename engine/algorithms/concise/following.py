@@ -11,7 +11,7 @@ from engine.algorithms.concise.archive import Archive, Member
 from engine.algorithms.concise.bulk import bulk_of, misses_of, values_of
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.finds import Find
-from engine.algorithms.concise.heuristics import Following, Straightening
+from engine.algorithms.concise.heuristics import Following
 from engine.algorithms.concise.leads import Family, Leads
 from engine.algorithms.concise.nested import flattened
 from engine.algorithms.concise.plan import follows, widest_plan
@@ -95,8 +95,7 @@ class Follower:
         rng, fitter = self._rng, self._fitter_on(rows)
         wrapper = own_wrapper(rng, formula) if depth > 0 else None
         is_new = wrapper is None
-        has_rows = len(rows.y) >= Straightening.FEWEST_ROWS
-        if is_new and has_rows and rng.random() < Following.STRAIGHTENING:
+        if is_new and self._explainer.is_of_use and rng.random() < Following.STRAIGHTENING:
             wrapper = self._explainer.explained(formula, rows, fitter)
         if wrapper is None:
             return self._walked(formula, rows, outing), None

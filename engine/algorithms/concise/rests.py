@@ -30,6 +30,11 @@ class Explainer:
         self._rows = rows
         self._catalogue = Catalogue(rows, [], functions, tally)
 
+    @property
+    def is_of_use(self) -> bool:
+        """In one input, a regression gives long approximations, which distract the search."""
+        return len(self._rows.y) >= Straightening.FEWEST_ROWS and self._rows.inputs.count > 1
+
     @np.errstate(all="ignore")
     def explained(self, formula: Formula, rows: WeightedRows, fitter: Fitter) -> Wrapper | None:
         """Some of the formula's terms, and a new piece in the place of the others."""
