@@ -58,9 +58,10 @@ def _black_box_cells(runs: list[Run], tuned: list[str]) -> list[str]:
     """As in SRBench, a table's figure is its median over the splits."""
     r2 = _medians(runs)
     untuned = [score for name, score in r2.items() if name not in tuned]
-    scores = statistics.median(r2.values()), statistics.median(untuned), min(map(_r2, runs))
+    medians = statistics.median(r2.values()), statistics.median(untuned)
+    scores = [*((each, ".3f") for each in medians), (min(map(_r2, runs)), ".3g")]
     size = statistics.median(run["size"] for run in runs if run["size"])
-    cells = [f"{score:.3f}" if math.isfinite(score) else "not finite" for score in scores]
+    cells = [format(each, style) if math.isfinite(each) else "not finite" for each, style in scores]
     failures = sum(_r2(run) < _FAILURE for run in runs)
     return [*cells, f"{failures} of {len(runs)}", f"{size:g}", _mean_seconds(runs)]
 

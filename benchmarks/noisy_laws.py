@@ -25,7 +25,7 @@ HARDER = Path(__file__).with_name("harder_laws.csv")
 _ROWS = 50
 _NOISE = 0.02  # Of the target's standard deviation.
 _DRAWS = 3
-_BUDGET = 600_000
+_BUDGET = 1_200_000
 
 
 class Outcome(NamedTuple):
