@@ -54,14 +54,17 @@ def _r2(run: Run) -> float:
     return -math.inf if run["test_r2"] is None else float(run["test_r2"])
 
 
+def _r2_text(r2: float, style: str) -> str:
+    return format(r2, style) if math.isfinite(r2) else "not finite"
+
+
 def _black_box_cells(runs: list[Run], tuned: list[str]) -> list[str]:
     """As in SRBench, a table's figure is its median over the splits."""
     r2 = _medians(runs)
     untuned = [score for name, score in r2.items() if name not in tuned]
-    medians = statistics.median(r2.values()), statistics.median(untuned)
-    scores = [*((each, ".3f") for each in medians), (min(map(_r2, runs)), ".3g")]
     size = statistics.median(run["size"] for run in runs if run["size"])
-    cells = [format(each, style) if math.isfinite(each) else "not finite" for each, style in scores]
+    cells = [_r2_text(statistics.median(each), ".3f") for each in (r2.values(), untuned)]
+    cells.append(_r2_text(min(map(_r2, runs)), ".3g"))
     failures = sum(_r2(run) < _FAILURE for run in runs)
     return [*cells, f"{failures} of {len(runs)}", f"{size:g}", _mean_seconds(runs)]
 

@@ -71,8 +71,8 @@ def test_the_sure_terms_are_the_large_ones_with_their_numbers_made_simple():
     law = X[:, 0] * X[:, 1] - 2 * X[:, 2]
     rows, fitter = rows_of(law + 0.01 / X[:, 3])
     near = formula("1.0003*x*y - 1.9998*z + 0.001*w")
-    misses, rng = misses_of(near, rows, fitter), np.random.default_rng(0)
-    drawn = [sure_terms(rng, near, rows, fitter, misses) for _ in range(40)]
+    rng = np.random.default_rng(0)
+    drawn = [sure_terms(rng, near, rows, fitter) for _ in range(40)]
     assert {len(terms) for terms in drawn} == {0, 2, 3}  # At times none stays, or all do.
     large = [terms for terms in drawn if len(terms) == 2]
     assert len(large) > 20

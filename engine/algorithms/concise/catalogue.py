@@ -49,12 +49,12 @@ class Catalogue:
         self.variables = variables
         self.functions = functions
         self.tally = tally
-        self._rows = len(rows.y)
-        self._fitter = new_fitter(rows.x, rows.y, rows.weights, tally, self._rows)
+        self._count = len(rows.y)
+        self._fitter = new_fitter(rows.x, rows.y, rows.weights, tally, self._count)
         self._inputs = [Power(Kind.INPUT, variable=each) for each in variables]
 
     def values_of(self, terms: Sum) -> Floats:
-        return values_of(flattened(terms), self._fitter)[: self._rows]
+        return values_of(flattened(terms), self._fitter)[: self._count]
 
     def pieces(self, products: Iterable[Product]) -> Pieces:
         """Those that the function set can write, and that have a usable value on every row."""
@@ -63,12 +63,12 @@ class Catalogue:
             formula = flattened((Term(1.0, factors),))
             if formula is None or not keeps_to(formula, self.functions):
                 continue
-            values = values_of(formula, self._fitter)[: self._rows]
+            values = values_of(formula, self._fitter)[: self._count]
             if 1 / Following.LARGEST < np.abs(values).max() < Following.LARGEST:
                 kept.append(factors)
                 columns.append(values)
                 costs.append(cost_of(formula))
-        return Pieces(kept, np.reshape(columns, (-1, self._rows)), np.array(costs))
+        return Pieces(kept, np.reshape(columns, (-1, self._count)), np.array(costs))
 
     @cached_property
     def inputs(self) -> Pieces:

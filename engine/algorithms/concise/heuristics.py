@@ -153,8 +153,7 @@ class Straightening:
     SOFTENINGS = 1, 3  # In median targets. With less, any term with the right signs would win.
     HANDICAP = 0.02  # For each unit of a term's cost, in ln(error).
     ROUNDS = (3, 6), (4, 3), (11, 1)  # The terms that each way gains, and the ways that then go on.
-    MOST_TERMS = 18  # A wrong one does no harm: it becomes idle once all right ones are there.
-    ROWS_FOR_A_TERM = 8
+    ROWS_FOR_A_TERM = 8  # A wrong one does no harm: it is idle once all right ones are there.
     PRICE = 0.03  # Of a unit of cost. It is below a lead's, since idle terms will go.
     LAST_DIGITS = 1e-11  # A miss that is a smaller share of the rest is rounding.
     GAINS_OF_A_TERM = 0.15, 0.3, 0.6  # It stays if the error would be larger by such a share.

@@ -57,7 +57,6 @@ class Leads:
 
     def draw(self, rng: Generator) -> Lead:
         """Any, or the most promising. A lead promises less with each walk that it has had."""
-
         price = log_uniform(rng, Following.PRICES)
 
         def promise(lead: Lead) -> float:

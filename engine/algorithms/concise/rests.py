@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import misses_of
 from engine.algorithms.concise.catalogue import Catalogue, Product
 from engine.algorithms.concise.heuristics import Following, Straightening
 from engine.algorithms.concise.nested import ONE, Power, Sum, nested
@@ -39,7 +38,7 @@ class Explainer:
     def explained(self, formula: Formula, rows: WeightedRows, fitter: Fitter) -> Wrapper | None:
         """Some of the formula's terms, and a new piece in the place of the others."""
         rng = self._rng
-        added = sure_terms(rng, formula, rows, fitter, misses_of(formula, rows, fitter))
+        added = sure_terms(rng, formula, rows, fitter)
         catalogue = self._catalogue_for(formula)
         values = rows.y - catalogue.values_of(added)
         has_value = (rows.weights > 0) & (values != 0) & (np.abs(values) < Following.LARGEST)

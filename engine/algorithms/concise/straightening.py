@@ -46,7 +46,7 @@ def straightened(
     costs = left.costs[:, None] + right.costs
     handicaps = apply("exp", Straightening.HANDICAP * costs)
     softening = choose(rng, Straightening.SOFTENINGS)
-    most_terms = min(Straightening.MOST_TERMS, len(rest.values) // Straightening.ROWS_FOR_A_TERM)
+    most_terms = len(rest.values) // Straightening.ROWS_FOR_A_TERM
 
     trials = []
     for way in dict.fromkeys(_draw_ways(rng, catalogue, rest)):

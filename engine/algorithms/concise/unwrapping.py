@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.algorithms.concise.bulk import by_size, middle_of, values_of
+from engine.algorithms.concise.bulk import by_size, middle_of, misses_of, values_of
 from engine.algorithms.concise.conventions import follow_conventions, simplest
 from engine.algorithms.concise.draws import choose
 from engine.algorithms.concise.heuristics import Following, Samples, Snapping
@@ -37,7 +37,7 @@ from engine.sums.parts import Formula, Kind, copy_of
 
 
 class Wrapper(NamedTuple):
-    """A + m·g(S), where S may still be missing."""
+    """A + m·g(S)."""
 
     added: Sum
     multiplier: Term
@@ -70,14 +70,13 @@ def own_wrapper(rng: Generator, formula: Formula) -> Wrapper | None:
     return choose(rng, own) if own else None
 
 
-def sure_terms(
-    rng: Generator, formula: Formula, rows: WeightedRows, fitter: Fitter, misses: Floats
-) -> Sum:
-    """Those that seem to be the law's own, just after `misses_of`.
+def sure_terms(rng: Generator, formula: Formula, rows: WeightedRows, fitter: Fitter) -> Sum:
+    """Those that seem to be the law's own.
 
     Approximations often have the law's large terms right, and mimic the rest with small ones.
     The rest shows only once those are exact, so numbers that are nearly simple are made so.
     """
+    misses = misses_of(formula, rows, fitter)  # This also leaves each term's values on the tape.
     if rng.random() >= Following.BESIDE_TERMS:
         return ()
     least = choose(rng, Following.SURE_SIZES) * middle_of(misses)
