@@ -19,10 +19,10 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.series import summed_series
 from engine.algorithms.concise.variants import variants_of
 from engine.algorithms.concise.walk import ROUNDING
+from engine.algorithms.concise.writing import keeps_to
 from engine.evaluation.least_squares import fit, new_fitter
-from engine.functions.table import FACTORS
 from engine.functions.transcendental import log_of
-from engine.sums.parts import Formula, Kind
+from engine.sums.parts import Formula
 
 
 class Variation:
@@ -37,8 +37,7 @@ class Variation:
         self._fitter = new_fitter(sample.x, sample.y, sample.weights, tally, self._count)
         self._centres = [each or 1.0 for each in np.median(sample.x, axis=0).tolist()]
         self._plan = widest_plan(functions)
-        self._may_fit_exponents = "**" in functions
-        self._barred = {kind for kind, each in FACTORS.items() if each.name not in functions}
+        self._functions = functions
         self._fits: dict[int, int] = {}  # How many each structure has had.
         self._varied: set[int] = set()
         self._turns = 0
@@ -99,12 +98,7 @@ class Variation:
     def _is_worth_a_fit(self, variant: Formula) -> bool:
         structure = int(variant["structure"][0])
         self._fits[structure] = self._fits.get(structure, 0) + 1
-        if self._fits[structure] > Varying.STARTS:
-            return False
-        used = variant[: variant["length"][0]]
-        if not self._may_fit_exponents and used["role"][used["kind"] != Kind.TERM.value].any():
-            return False
-        return self._barred.isdisjoint(used["kind"].tolist())
+        return self._fits[structure] <= Varying.STARTS and keeps_to(variant, self._functions)
 
     def _score(self, find: Find) -> float:
         freedom = self._count - constants_in(find.formula)
