@@ -18,7 +18,7 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.search import Search, Watch
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
-from engine.algorithms.concise.writing import Writer, keeps_to
+from engine.algorithms.concise.writing import Writer, keeps_to, with_whole_origins
 from engine.compiler.arrays import Floats, Integers
 from engine.evaluation.evaluator import Evaluator
 from engine.guessing import as_sum_of_products
@@ -118,13 +118,16 @@ class Discovery:
                 verdict = tidied(judge, member.formula, self._settings.functions)
             else:
                 verdict = judge.verdict(copy_of(member.formula))
-            tree = judge.written(writer, verdict.formula, verdict.error)
-            if tree is None:
+            # Beside a huge origin, a constant can lose digits that an exact formula needs.
+            for formula in with_whole_origins(verdict.formula, some.inputs), verdict.formula:
+                if (tree := judge.written(writer, formula, verdict.error)) is not None:
+                    break
+            else:
                 return None
             freedom = max(judge.count - constants_in(verdict.formula), 1)
             chi_square = verdict.error * unit * unit / freedom
             is_exact = judge.is_exact(verdict.formula, verdict.error)
-            return Finished(verdict.formula, to_tidy_text(tree), is_exact, chi_square)
+            return Finished(formula, to_tidy_text(tree), is_exact, chi_square)
 
         return finish
 
@@ -160,11 +163,12 @@ class Discovery:
 
         A loose form has one for all that may have been snapped, such as an exponent or an offset.
         """
-        formula = with_all_coefficients_free(member.formula)
+        shown = with_whole_origins(member.formula, self._rows.inputs)
+        formula = with_all_coefficients_free(shown)
         parts = formula[: formula[0].length]
         is_offset = (parts["parent"] == 0) & (parts["children"] == 0)
         is_unit = (np.abs(parts["number"]) == 1) & ~is_offset
-        formula["role"][: len(is_unit)][is_unit] = member.formula["role"][: len(is_unit)][is_unit]
+        formula["role"][: len(is_unit)][is_unit] = shown["role"][: len(is_unit)][is_unit]
         free = unsnapped(formula, self._rows) if is_loose else formula
         free = free if keeps_to(free, self._settings.functions) else formula
         return self._marked(formula, free)[0], cost_of(formula) - constants_in(formula)

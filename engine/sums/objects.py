@@ -44,6 +44,6 @@ def as_objects(formula: Formula) -> list[LinkedPart]:
 
 
 def write_back(formula: Formula, parts: list[LinkedPart]) -> None:
-    """Give a formula the numbers, roles and kinds that its objects now have."""
-    for name in ("number", "role", "kind"):
+    """Give a formula the numbers, roles, kinds and variables that its objects now have."""
+    for name in ("number", "role", "kind", "variable"):
         formula[name][: len(parts)] = [getattr(part, name) for part in parts]
