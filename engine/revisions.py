@@ -14,7 +14,7 @@ REVISIONS: dict[str, int] = {
     "random": 1,
     "tabu": 1,  # The paper's steps, which `guided` uses too.
     "guided": 2,  # All that goes beyond the paper, also where `tabu` switches it on.
-    "concise": 5,
+    "concise": 6,
 }
 
 

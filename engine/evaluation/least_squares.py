@@ -144,6 +144,22 @@ def _squared_error(fitter: Fitter, formula: Formula) -> float:
     return error if error < math.inf else math.inf
 
 
+def all_residuals(fitter: Fitter, formula: Formula) -> Floats:
+    """The weighted residual of each row, and then those of the padding."""
+    by_block = np.empty_like(fitter.blocks[:, TARGET])
+    _write_residuals(fitter, formula, by_block)
+    return by_block.ravel()
+
+
+@kernel
+def _write_residuals(fitter: Fitter, formula: Formula, by_block: Floats) -> None:
+    pay(fitter.tally, PRICE_OF_VALUES)
+    for block in range(len(fitter.blocks)):
+        _residual(fitter, formula, fitter.blocks[block])
+        for i in range(by_block.shape[1]):
+            by_block[block, i] = fitter.residual[0, i]
+
+
 @kernel
 def linearise(fitter: Fitter, formula: Formula) -> None:
     """Leave the formula's values, residuals and derivatives in a fitter of one block."""

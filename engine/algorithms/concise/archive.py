@@ -28,7 +28,7 @@ from numpy.random import Generator
 from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.heuristics import Keeping, Scores, Searching
 from engine.algorithms.concise.judge import pole_penalty
-from engine.algorithms.concise.noise import NoiseFit, NoiseModels
+from engine.algorithms.concise.noise import NoiseFit, NoiseModel, NoiseModels
 from engine.algorithms.concise.rivals import Contender, RunnersUp, rivals_of
 from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Probes
@@ -79,7 +79,7 @@ class Archive:
 
     def _empty(self, rows: WeightedRows) -> None:
         self._noise = NoiseModels(rows, self._parsimony, self._evaluator.tally)
-        self._judge = self._noise.loss
+        self._judge = self._noise.plain.judge
         self._seen: dict[int, float] = {}  # By structure, the sample's error when last considered.
         self.judged_rows = len(rows.y)
         self.front: list[Member] = []  # The cheapest first.
@@ -177,7 +177,7 @@ class Archive:
         error = self._judge.fitted_error(formula, Keeping.HOPELESS * self._error_to_beat(cost))
         if error == math.inf:
             return
-        fitted = self._noise.better_fit(formula, error)
+        fitted = self._noise.better_fit(formula, error, self._joins_front(error, cost))
         best_case = fitted.best_case
 
         def may_be_kept(risk: _Risk) -> bool:
@@ -191,40 +191,42 @@ class Archive:
         if may_be_kept(risk):
             contender = self._tidied(fitted, risk)
             if not math.isnan(contender.score):
-                self._keep(contender)
+                self._keep(contender, fitted.model)
 
     def _risk(self, fitted: NoiseFit, error: float) -> _Risk:
         """`error` is under the run's loss."""
-        behaviour = self._probes.behaviour(fitted.formula, fitted.is_relative)
+        behaviour = self._probes.behaviour(fitted.formula, fitted.model.is_relative)
         penalty = self._judge.penalty(behaviour, error)
         if behaviour.is_safe:
             return _Risk(penalty, penalty, True)
         if self._contends(fitted.score):
-            behaviour = self._probes.behaviour_among_rows(fitted.formula, fitted.is_relative)
+            behaviour = self._probes.behaviour_among_rows(fitted.formula, fitted.model.is_relative)
         if not behaviour.is_safe:
             return _Risk(penalty, math.inf, False)
         return _Risk(penalty, self._judge.penalty(behaviour, error) + pole_penalty(error), False)
 
     def _tidied(self, fitted: NoiseFit, risk: _Risk) -> Contender:
-        formula, error, score, _ = tidied(fitted.judge, fitted.formula, self.writer.functions)
-        misfit = fitted.judge.misfit(error) + fitted.offset
+        judge, offset, _ = fitted.model
+        is_plain = fitted.model is self._noise.plain
+        formula, error, score, _ = tidied(judge, fitted.formula, self.writer.functions)
+        misfit = judge.misfit(error) + offset
         is_unchanged = abs(error - fitted.error) <= Keeping.SAME_ERROR * error
         tidy = fitted._replace(formula=formula, error=error)
-        if fitted.is_relative:
+        if not is_plain:
             error = self._judge.fitted_error(formula)
-        if fitted.is_relative or not is_unchanged:
+        if not (is_plain and is_unchanged):
             risk = self._risk(tidy, error)
         return Contender(
             formula=formula,
             error=error,
             cost=cost_of(with_all_coefficients_free(formula)),
-            score=score + fitted.offset + risk.penalty,
-            readers_score=score + fitted.offset + risk.readers_penalty,
+            score=score + offset + risk.penalty,
+            readers_score=score + offset + risk.readers_penalty,
             misfit=misfit,
             is_safe=risk.is_safe,
         )
 
-    def _keep(self, contender: Contender) -> None:
+    def _keep(self, contender: Contender, model: NoiseModel) -> None:
         is_best = self._is_best(contender.score)
         joins_front = self._joins_front(contender.error, contender.cost, contender.is_safe)
         if is_best or joins_front:
@@ -242,7 +244,7 @@ class Archive:
                 self.front = sorted([*unbeaten, member], key=lambda each: each.cost)
             if is_best:
                 self.best, self._best_contender = member, contender
-                self._noise.learn_from_best(member.formula, member.error)
+                self._noise.learn_from_best(member.formula, member.error, model)
         if self.best:
             self.runners_up.add(contender, self.best.score)
 

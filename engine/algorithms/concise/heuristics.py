@@ -322,11 +322,20 @@ class Scores:
     UNUSUAL_SPELLING = 1e-3  # It only decides between two spellings of one cost.
     PLAIN_DISCOUNT = 0.9  # On the cost of a term such as 2·x or 2·x². There are few to try.
 
-    RELATIVE_NOISE = 3.0  # For taking the noise to be in proportion to the target. It may be
+
+class Noise:
+    """When the noise is taken to be other than even. Prices are in nats."""
+
+    RELATIVE = 3.0  # The price of taking it to be in proportion to the target. It may be
     WIDE_TARGET = 4  # if the target's largest size is so many times its least,
-    MOST_RELATIVE_NOISE = 0.25  # and the errors are no larger shares of it than this.
+    MOST_RELATIVE = 0.25  # and the errors are no larger shares of it than this.
     MANY_ROWS = 1000  # On more, that second fit takes long. It is then made only while
     NEAR_MISS = 20.0  # relative noise comes this near for the best formula.
+
+    WRONG_ROWS = 3.0  # The price of taking any rows to be wrong. They may be
+    MOST_WRONG_ROWS = 0.1  # up to this share of all,
+    MOST_ERROR_OF_THE_REST = 0.1  # if the formula leaves less than this of the others' variation.
+    REFITS = 3  # Each can show further wrong rows.
 
 
 class Snapping:

@@ -18,9 +18,16 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.safety import Behaviour
 from engine.algorithms.concise.walk import ROUNDING
 from engine.algorithms.concise.writing import Writer
+from engine.compiler.arrays import Floats
 from engine.evaluation.budget import pay
 from engine.evaluation.interpreter import apply
-from engine.evaluation.least_squares import PRICE_OF_VALUES, fit, leave_one_out, new_fitter
+from engine.evaluation.least_squares import (
+    PRICE_OF_VALUES,
+    all_residuals,
+    fit,
+    leave_one_out,
+    new_fitter,
+)
 from engine.evaluation.metrics import misfit
 from engine.evaluation.workspace import predict
 from engine.functions.transcendental import log_of
@@ -67,7 +74,7 @@ class Judge:
         self.floor = max(ROUNDING, _LAST_DIGITS * size * _LAST_DIGITS * size)
         self._exact_error = _EXACT * self.floor
         self.unsafe_nats = self.count / 2 * log_of(Keeping.UNSAFE_ERROR) + Scores.UNSAFE
-        self._rounding_error = self.rows.rounding_error  # Fitting that away explains nothing.
+        self.least_error = self.floor + self.rows.rounding_error  # Less explains nothing.
         self._rounding_bound = RoundingBound(self.rows, self._fitter, self._exact_error)
         self._differencing = Differencing(self.rows, tally)
         # The weights' part in the likelihood, by which scores under two models can be compared.
@@ -84,6 +91,10 @@ class Judge:
     def fitted_error(self, formula: Formula, goal: float = math.inf) -> float:
         """Fit a formula in place. The fit may give up on an error that will stay above `goal`."""
         return fit(self._fitter, formula, self._steps, self._tolerance, goal)
+
+    def residuals(self, formula: Formula) -> Floats:
+        """The weighted residuals of a formula as it stands."""
+        return all_residuals(self._fitter, formula)[: self.count]
 
     def verdict(self, formula: Formula, error: float | None = None) -> Verdict:
         """Fit a formula in place, unless its error is given, and score it."""
@@ -133,7 +144,7 @@ class Judge:
         if self._differencing.corrected(formula) is not None:
             error = 0.0
         unexplained = max(error, self._rounding_bound.of(formula, error))
-        nats = freedom / 2 * log_of(unexplained + self.floor + self._rounding_error)
+        nats = freedom / 2 * log_of(unexplained + self.least_error)
         if formula[0].length == _A_CONSTANT:
             return nats + self._constant_nats
         cost = cost_of(formula) - Scores.PLAIN_DISCOUNT * plain_terms(formula)
@@ -146,7 +157,7 @@ class Judge:
 
     def misfit(self, error: float) -> float:
         """Minus the log-likelihood of a fit with this error, up to a constant."""
-        return float(self.count / 2 * log_of(error + self.floor + self._rounding_error))
+        return float(self.count / 2 * log_of(error + self.least_error))
 
     def unsafe_penalty(self, error: float) -> float:
         """A true pole explains nearly all of the target. Any other is aimed at a few odd rows."""
