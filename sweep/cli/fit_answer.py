@@ -17,6 +17,8 @@ from sweep.text.phrases import count, figure, listed, printable
 
 _WIDTH = 80
 _SHORT = 30  # Nodes.
+_LONG = 20  # The same. Beside such a formula, one of half the size is shown
+_NEARLY_ALL = 0.99  # if it has this R².
 _FIGURES = 32  # Columns that a table of formulas needs for all but those and their marks.
 _CLEARLY = 1.2  # A ratio of held-out errors that is worth stating.
 
@@ -75,6 +77,21 @@ class _Answer:
         self.formulas(fit.front, ["*" if each is fit.chosen else "" for each in fit.front])
         self.say(_why_chosen(fit), lead="* ")
 
+    def far_shorter(self) -> None:
+        """With little noise, a long formula follows slight flaws of a law that a reader knows."""
+        fit = self._fit
+        if fit.chosen is not fit.preferred or fit.chosen.size < _LONG or fit.chosen.is_exact:
+            return
+        short = [each for each in fit.front if 2 * each.size <= fit.chosen.size]
+        if short and (short[-1].held_out.r2 or 0) >= _NEARLY_ALL:
+            best = short[-1]
+            self.say(
+                "",
+                f"If an error of {_rms_text(best.errors)} will do, --pick {best.size} takes a far "
+                "shorter formula:",
+            )
+            self.formula(f"  {self.text_of(best)}")
+
     def rivals(self, details: bool) -> None:
         fit = self._fit
         names = [f"r{place}" for place in range(1, len(fit.rivals) + 1)]
@@ -125,6 +142,8 @@ def print_fit(
     if not fit.knowledge.is_complete:
         if details:
             answer.front()
+        else:
+            answer.far_shorter()
         left_out.append("other sizes")
     if fit.rivals:
         answer.rivals(details)

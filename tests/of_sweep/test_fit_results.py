@@ -143,6 +143,32 @@ def test_a_formulas_lines_join_to_the_formula():
         assert all(len(line) <= width and line.count("`") % 2 == 0 for line in lines)
 
 
+def test_a_peak_far_from_0_has_its_centre_as_one_constant(tmp_path):
+    nm = np.linspace(655, 657.5, 60)
+    y = 40 * np.exp(-(((nm - 656.273) / 0.3) ** 2)) + 0.2 * NOISE
+    arguments = saved(tmp_path, nm=nm, y=y), "--budget", 400_000
+    assert re.search(r"\(nm - 656\.27\d*\)\*\*2", printed(*arguments).splitlines()[0])
+    values = [each["value"] for each in as_json(*arguments)["constants"]]
+    assert pytest.approx(656.273, abs=0.003) in values
+
+
+def test_a_peak_in_time_has_its_centre_as_one_date(tmp_path):
+    days = np.datetime64("2024-01-01") + np.arange(60)
+    y = 40 * np.exp(-(((np.arange(60) - 33.4) / 6) ** 2)) + 0.2 * NOISE
+    text = printed(saved(tmp_path, day=days, y=y), "--budget", 400_000)
+    assert re.search(r"\(day - '2024-02-03 \d\d:\d\d[^']*'\)\*\*2", text.splitlines()[0])
+
+
+def test_beside_a_long_formula_a_far_shorter_one_that_nearly_fits_is_shown(tmp_path):
+    y = 3.7 * S * U + 2.2 * np.sin(1.3 * S) + 1.4 * np.cos(2.7 * U) + 0.01 * NOISE
+    guess = "3.7*s*u + 2.2*sin(1.3*s) + 1.4*cos(2.7*u) + 0.3*s/u"
+    arguments = saved(tmp_path, s=S, u=U, y=y + 0.3 * S / U), "--guess", guess
+    size, shown = re.search(r"--pick (\d+) takes .*:\n\s+(.*)", printed(*arguments)).groups()
+    picked = printed(*arguments, "--pick", size)
+    assert picked.splitlines()[0] == f"y = {shown}"
+    assert "far shorter" not in picked
+
+
 def test_pi_and_dates_are_printed_as_such(tmp_path):
     assert printed(saved(tmp_path, r=S, area=np.pi * S**2)).startswith("area = π*r**2\n")
     y = 40 / (1 + np.exp(-(np.arange(0, 300, 5) - 121) / 20)) + 0.02 * NOISE
