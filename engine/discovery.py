@@ -65,13 +65,16 @@ class Marked(NamedTuple):
 
 
 class Discovery:
-    """Searches on any rows of a table. Several may run at once, each in a thread of its own."""
+    """Searches on any rows of a table. Several may run at once, each in a thread of its own.
+
+    Every row that a search is given counts. Only the caller can tell a reader of wrong ones.
+    """
 
     JUDGED_ROWS = Searching.MOST_ROWS  # A search's scores rest on at most so many.
 
     def __init__(self, settings: Concise, x: Floats, y: Floats, weights: Floats) -> None:
         self._settings = settings
-        self._rows = WeightedRows.of_table(x, y, weights)
+        self._rows = replace(WeightedRows.of_table(x, y, weights), may_be_wrong=False)
 
     def weighted(self, weights: Floats) -> "Discovery":
         """The same table under other weights. The members of either suit the other."""

@@ -9,11 +9,19 @@ import pytest
 
 import engine
 from engine.algorithms.concise.judge import Judge
-from engine.algorithms.concise.noise import NoiseModels, _right_rows
+from engine.algorithms.concise.noise import NoiseModels
 from engine.algorithms.concise.rows import WeightedRows
+from engine.algorithms.concise.wrong_rows import worst_rows
+from engine.discovery import Discovery
 from engine.linearising import unlimited_tally
 
 from sums import built
+
+EVEN = np.linspace(0, 10, 60)
+FEATURES = {
+    "peak": 1.3 * np.exp(-(((EVEN - 6.3) / 0.3) ** 2)),
+    "steep end": 2 * np.exp(3 * (EVEN - 10)),
+}
 
 
 def found(x, y, budget=200_000):
@@ -41,11 +49,30 @@ def test_no_term_reaches_for_a_few_wrong_rows(seed):
     assert set(re.findall(r"x\d", expression)) == {"x0"}
 
 
-def test_a_narrow_peak_on_a_slope_is_no_set_of_wrong_rows():
-    x = np.linspace(0, 10, 120)[:, None]
-    law = 2 * x[:, 0] + 5 * np.exp(-(((x[:, 0] - 6.3) / 0.2) ** 2))
-    y = law + 0.05 * np.random.default_rng(0).normal(size=120)
-    assert np.abs(found(x, y, 1_000_000).predict(x) - law).max() < 0.5
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("feature", FEATURES)
+def test_a_feature_in_a_few_neighbouring_rows_is_fitted(feature, seed):
+    law = 2 * EVEN + FEATURES[feature]
+    y = law + 0.1 * np.random.default_rng(seed).normal(size=len(law))
+    assert np.abs(found(EVEN[:, None], y, 400_000).predict(EVEN[:, None]) - law).max() < 0.4
+
+
+@pytest.mark.parametrize(
+    ("misses", "left_out"),
+    [({30: 2, 31: 2}, []), ({30: 2, 31: -2}, [30, 31]), ({10: 2, 30: 2}, [10, 30])],
+)
+def test_neighbours_that_miss_the_same_way_stay_in(misses, left_out):
+    y = 2 * EVEN + 0.02 * np.random.default_rng(0).normal(size=len(EVEN))
+    y[list(misses)] += list(misses.values())
+    kept = model_for_a_line(EVEN[:, None], y).judge.rows.y
+    assert kept.tolist() == np.delete(y, left_out).tolist()
+
+
+def test_a_discovery_counts_every_row():
+    x, y = line_with_wrong_rows(0)
+    discovery = Discovery(engine.Concise(), x, y, np.ones(len(y)))
+    members = discovery.search(np.arange(len(y)), 0, lambda spent, _: spent < 20_000)
+    assert [each.noise_gain for each in members] == pytest.approx([0] * len(members), abs=1e-6)
 
 
 @pytest.mark.parametrize("wrong", [0, 1, 4, 12])
@@ -70,7 +97,7 @@ def test_no_other_set_of_rows_pays_better_to_leave_out(seed):
         return len(kept) / 2 * math.log(error) + (20 - len(kept)) * math.log(20)
 
     every = (each for count in (18, 19, 20) for each in itertools.combinations(range(20), count))
-    assert tuple(_right_rows(residuals, 0.0)) == min(every, key=nats)
+    assert set(worst_rows(residuals, 0.0)[0]) == set(range(20)) - set(min(every, key=nats))
 
 
 @pytest.mark.parametrize("rows", [5, 64, 1001])

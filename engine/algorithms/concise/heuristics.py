@@ -326,15 +326,17 @@ class Scores:
 class Noise:
     """When the noise is taken to be other than even. Prices are in nats."""
 
-    RELATIVE = 3.0  # The price of taking it to be in proportion to the target. It may be
-    WIDE_TARGET = 4  # if the target's largest size is so many times its least,
-    MOST_RELATIVE = 0.25  # and the errors are no larger shares of it than this.
-    MANY_ROWS = 1000  # On more, that second fit takes long. It is then made only while
-    NEAR_MISS = 20.0  # relative noise comes this near for the best formula.
+    RELATIVE = 3.0  # The price of taking it to be in proportion to the target.
+    WIDE_TARGET = 4  # That needs a target whose largest size is so many times its least.
+    MOST_RELATIVE = 0.25  # It also needs errors that are no larger shares of the target.
+    MANY_ROWS = 1000  # On more, a second fit takes long.
+    NEAR_MISS = 20.0  # It is then made only while relative noise comes so near for the best one.
 
-    WRONG_ROWS = 3.0  # The price of taking any rows to be wrong. They may be
-    MOST_WRONG_ROWS = 0.1  # up to this share of all,
-    MOST_ERROR_OF_THE_REST = 0.1  # if the formula leaves less than this of the others' variation.
+    WRONG_ROWS = 3.0  # The price of taking any rows to be wrong.
+    MOST_WRONG_ROWS = 0.1  # As a share of all.
+    MOST_ERROR_OF_THE_REST = 0.1  # The share of the other rows' variation that may be left.
+    NEIGHBOURS = 2  # The nearest rows that are looked at, beside one that misses by far.
+    MISS_OF_A_NEIGHBOUR = 3.0  # In standard deviations. Beyond it, the two show a signal.
     REFITS = 3  # Each can show further wrong rows.
 
 

@@ -16,8 +16,8 @@ from engine.algorithms.concise.cost import constants_in
 from engine.algorithms.concise.heuristics import Noise, Reading
 from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.rows import WeightedRows
-from engine.compiler.arrays import Floats, Integers
-from engine.evaluation.interpreter import apply
+from engine.algorithms.concise.wrong_rows import WrongRows
+from engine.compiler.arrays import Integers
 from engine.functions.transcendental import log_of
 from engine.sums.parts import Formula, copy_of
 
@@ -61,7 +61,9 @@ class NoiseModels:
         self.plain = NoiseModel(self._judge_of(rows))
         self._relative = self._relative_model(rows)
         self._tries_relative = True
-        self._has_levels = len(np.unique(rows.y)) <= Reading.FEW_LEVELS
+        self._wrong_rows: WrongRows | None = None
+        if rows.may_be_wrong and len(np.unique(rows.y)) > Reading.FEW_LEVELS:
+            self._wrong_rows = WrongRows(rows.given_x, self.plain.judge.least_error)
         self._without_wrong_rows: NoiseModel | None = None  # Those of the best formula.
 
     def better_fit(self, formula: Formula, error: float, is_promising: bool) -> NoiseFit:
@@ -107,20 +109,23 @@ class NoiseModels:
 
     def _fit_without_its_wrong_rows(self, plain: NoiseFit) -> NoiseFit | None:
         """The worst rows hide others by pulling at the fit, so it is made again without them."""
-        judge, fit = self.plain.judge, plain
-        for _ in range(0 if self._has_levels else Noise.REFITS):
-            kept = _right_rows(judge.residuals(fit.formula), judge.least_error)
-            if len(kept) >= fit.model.judge.count:
+        if self._wrong_rows is None:
+            return None
+        judge = self.plain.judge
+        formula, fit, kept = plain.formula, None, np.arange(judge.count)
+        for _ in range(Noise.REFITS):
+            before, kept = kept, self._wrong_rows.right_rows(judge.residuals(formula))
+            if np.array_equal(kept, before):
                 break
-            if (refit := _if_the_rest_follows(self._model_of(kept), fit.formula)) is None:
+            if (fit := _if_the_rest_follows(self._model_of(kept), formula)) is None:
                 break
-            fit = refit
-        return None if fit is plain else fit
+            formula = fit.formula
+        return fit
 
     def _model_of(self, kept: Integers) -> NoiseModel | None:
         """Each other row costs its place, and as much as if no formula were known."""
         every = self.plain.judge.rows
-        if np.ptp(every.y[kept]) == 0:
+        if len(kept) == len(every.y) or np.ptp(every.y[kept]) == 0:
             return None
         judge = self._judge_of(every.take(kept))
         count, total = float(len(kept)), float(len(every.y))
@@ -134,14 +139,3 @@ def _if_the_rest_follows(model: NoiseModel | None, formula: Formula) -> NoiseFit
     """If the other rows are mere noise to a formula, those left out may be all of the signal."""
     fit = model.fitted(formula) if model else None
     return fit if fit and fit.error < Noise.MOST_ERROR_OF_THE_REST else None
-
-
-def _right_rows(residuals: Floats, least_error: float) -> Integers:
-    """All but as many of the worst rows as it pays to call wrong."""
-    total = len(residuals)
-    squares = np.square(residuals)
-    order = squares.argsort(kind="stable")
-    counts = np.arange(total - int(Noise.MOST_WRONG_ROWS * total), total + 1)
-    errors = np.cumsum(squares[order])[counts - 1] * total / counts
-    nats = counts / 2 * apply("log", errors + least_error) + (total - counts) * log_of(float(total))
-    return np.sort(order[: counts[nats.argmin()]])

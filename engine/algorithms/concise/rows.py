@@ -50,6 +50,7 @@ class WeightedRows:
     inputs: Inputs
     precision: Precision
     truncation: Floats | None  # Each target's error, if it is a finite difference.
+    may_be_wrong: bool = True  # Whether a score may leave out a few rows that miss by far.
 
     @classmethod
     def of_table(cls, x: Floats, y: Floats, weights: Floats) -> Self:
@@ -61,7 +62,7 @@ class WeightedRows:
     def take(self, index: Integers) -> Self:
         truncation = None if self.truncation is None else self.truncation[index]
         x, y, weights = self.x[index], self.y[index], self.weights[index]
-        return type(self)(x, y, weights, self.inputs, self.precision, truncation)
+        return replace(self, x=x, y=y, weights=weights, truncation=truncation)
 
     def first(self, count: int) -> Self:
         """So many rows, or all if there are fewer."""
