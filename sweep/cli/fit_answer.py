@@ -17,8 +17,8 @@ from sweep.text.phrases import count, figure, listed, printable
 
 _WIDTH = 80
 _SHORT = 30  # Nodes.
-_LONG = 20  # The same. Beside such a formula, one of half the size is shown
-_NEARLY_ALL = 0.99  # if it has this R².
+_LONG = 20  # Nodes. Beside such a formula, a far shorter one may be shown.
+_NEARLY_ALL = 0.99  # The held-out R² that the shorter one needs.
 _FIGURES = 32  # Columns that a table of formulas needs for all but those and their marks.
 _CLEARLY = 1.2  # A ratio of held-out errors that is worth stating.
 
@@ -83,12 +83,12 @@ class _Answer:
         if fit.chosen is not fit.preferred or fit.chosen.size < _LONG or fit.chosen.is_exact:
             return
         short = [each for each in fit.front if 2 * each.size <= fit.chosen.size]
-        if short and (short[-1].held_out.r2 or 0) >= _NEARLY_ALL:
-            best = short[-1]
+        if close := [each for each in short if (each.held_out.r2 or 0) >= _NEARLY_ALL]:
+            best = close[-1]
             self.say(
                 "",
-                f"If an error of {_rms_text(best.errors)} will do, --pick {best.size} takes a far "
-                "shorter formula:",
+                f"If a held-out error of {_rms_text(best.held_out)} will do, --pick {best.size} "
+                "takes a far shorter formula:",
             )
             self.formula(f"  {self.text_of(best)}")
 
@@ -256,10 +256,7 @@ def _parting_text(fit: TableFit, parting: Parting | None) -> str:
     task = fit.task
     if parting is None:
         return "nowhere near the rows"
-    place = [
-        f"{name} = {cell_text(value, name in task.dates, 4)}"
-        for name, value in parting.inputs.items()
-    ]
+    place = [task.value_text(name, value, digits=4) for name, value in parting.inputs.items()]
     place += [f"{task.per.name} = {parting.experiment}"] if task.per else []
     for digits in range(3, 17):
         theirs, ours = (

@@ -9,7 +9,6 @@ from sweep.data.clusters import near_equal_rows
 from sweep.fitting.levels import at_nearest_level, distinct_readings
 from sweep.fitting.outcome import TableFit
 from sweep.fitting.task import FEWEST_ROWS, Task
-from sweep.text.dates import cell_text
 from sweep.text.phrases import count, listed
 
 _CLEARLY = 1.1  # A ratio of RMS errors.
@@ -30,7 +29,7 @@ _APPROXIMATION = (
 )
 POLE = "It has a pole, ends or grows very fast between or just beyond the rows."
 _SET_ASIDE = "The formula is fitted to the other rows alone."
-_PULLING = "That pulls at the fit. If it is a mistake, remove it, or use the robust loss."
+_PULLING = "That pulls at the fit. Remove any row that is a mistake, or use the robust loss."
 
 
 def cautions(fit: TableFit) -> list[str]:
@@ -94,12 +93,9 @@ def _far_off(fit: TableFit, rows: Task) -> str:
     used = fit.chosen.used_inputs or range(min(len(rows.inputs), _INPUTS_OF_A_ROW))
     rows = rows.take(rows.positions.argsort())
 
-    def cell(name: str, value: float) -> str:
-        return f"{name} = {cell_text(value, name in rows.dates)}"
-
     places = [
-        ", ".join(cell(rows.inputs[column], x[column]) for column in used)
-        + f" and {cell(rows.target, y)}"
+        ", ".join(fit.task.value_text(rows.inputs[column], x[column]) for column in used)
+        + f" and {fit.task.value_text(rows.target, y)}"
         for x, y in zip(rows.x[:_MOST_NAMED], rows.y, strict=False)
     ]
     if len(rows.y) == 1:

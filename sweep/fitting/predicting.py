@@ -141,5 +141,6 @@ class Predictor:
         return Predictions(values, low, high, warnings)
 
     def _range(self, column: int) -> str:
-        ends = self.band.lows[column], self.band.highs[column]
-        return " to ".join(cell_text(end, self.inputs[column] in self.dates) for end in ends)
+        low, high = self.band.lows[column], self.band.highs[column]
+        is_date = self.inputs[column] in self.dates
+        return " to ".join(cell_text(end, is_date, span=high - low) for end in (low, high))

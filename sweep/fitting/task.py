@@ -13,6 +13,7 @@ from sweep.data.dataset import check_target_size, group_rows
 from sweep.data.labels import Labels
 from sweep.errors import InputError
 from sweep.forms.descent import Sample
+from sweep.text.dates import cell_text
 
 Positions = NDArray[np.int64]
 
@@ -206,6 +207,11 @@ class Task:
         if self.sigma is not None:
             return "RMS error in error bars"
         return "RMS relative error" if self.loss == "relative" else "RMS error"
+
+    def value_text(self, name: str, value: float, digits: int = 6) -> str:
+        """Such as "T = 301.5", for an input or the target."""
+        column = self.y if name == self.target else self.x[:, self.inputs.index(name)]
+        return f"{name} = {cell_text(value, name in self.dates, digits, float(np.ptp(column)))}"
 
 
 def judged_rows(rows: Positions) -> Positions:

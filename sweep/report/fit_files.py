@@ -51,7 +51,8 @@ def write_fit(fit: TableFit, folder: Path, table: Table) -> None:
     from sweep.report import drawing, fit_charts  # Matplotlib takes a while to import.
 
     formula = fit.chosen.formula
-    latex = f"{needs('amsmath')}\n{formula.to_latex_display()}\n"
+    units = "% Dates count in days since 1970-01-01.\n" if table.dates else ""
+    latex = f"{needs('amsmath')}\n{units}{formula.to_latex_display()}\n"
     experiments = _experiments(fit)
     texts = {
         _RECORD: as_json(fit, table.left_out_labels) + "\n",

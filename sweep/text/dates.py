@@ -1,11 +1,13 @@
 """Days since 1970-01-01, as people read them."""
 
+import math
 from datetime import UTC, datetime, timedelta
 
 from sweep.text.phrases import without_small_power
 
 ORIGIN = datetime(1970, 1, 1)
 _SECONDS = 86_400
+_MOST_DIGITS = 17
 
 
 def date_text(days: float) -> str:
@@ -17,8 +19,13 @@ def date_text(days: float) -> str:
     return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
 
 
-def cell_text(value: float, is_date: bool, digits: int = 6) -> str:
-    return date_text(value) if is_date else without_small_power(value, f"{value:.{digits}g}")
+def cell_text(value: float, is_date: bool, digits: int = 6, span: float = 0) -> str:
+    """Far from 0, it takes more digits to place a value within the `span` of its column."""
+    if is_date:
+        return date_text(value)
+    if 0 < span < abs(value):
+        digits = min(max(digits, math.ceil(math.log10(abs(value) / span)) + 3), _MOST_DIGITS)
+    return without_small_power(value, f"{value:.{digits}g}")
 
 
 def days_of(text: str) -> float:

@@ -57,6 +57,14 @@ def test_rivals_fit_as_well_and_part_where_the_answer_says(tmp_path):
         assert abs(ours - theirs) * parting["measurements"] ** 0.5 > 3 * 0.15
 
 
+def test_a_row_far_from_0_is_named_with_the_digits_that_place_it(tmp_path):
+    hz = 1_420_405_000 + 25.0 * np.arange(60)
+    y = 0.01 * (hz - hz[0]) + 0.05 * NOISE
+    y[21] += 30
+    text = printed(saved(tmp_path, hz=hz, y=y))
+    assert float(re.search(r"The row with hz = (\S+) ", text)[1]) == pytest.approx(hz[21], abs=5)
+
+
 @pytest.mark.parametrize("details", [[], ["--details"]])
 def test_a_rival_with_a_pole_just_beyond_the_rows_is_marked(tmp_path, details):
     x = np.linspace(65, 200, 20)
@@ -155,7 +163,8 @@ def test_a_peak_far_from_0_has_its_centre_as_one_constant(tmp_path):
 def test_a_peak_in_time_has_its_centre_as_one_date(tmp_path):
     days = np.datetime64("2024-01-01") + np.arange(60)
     y = 40 * np.exp(-(((np.arange(60) - 33.4) / 6) ** 2)) + 0.2 * NOISE
-    text = printed(saved(tmp_path, day=days, y=y), "--budget", 400_000)
+    text = printed(saved(tmp_path, day=days, y=y), "--budget", 400_000, "--out", tmp_path / "fit")
+    assert "% Dates count in days since 1970" in (tmp_path / "fit" / "formula.tex").read_text()
     assert re.search(r"\(day - '2024-02-03 \d\d:\d\d[^']*'\)\*\*2", text.splitlines()[0])
 
 
