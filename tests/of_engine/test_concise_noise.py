@@ -19,8 +19,8 @@ from sums import built
 
 EVEN = np.linspace(0, 10, 60)
 FEATURES = {
-    "peak": 1.3 * np.exp(-(((EVEN - 6.3) / 0.3) ** 2)),
-    "steep end": 2 * np.exp(3 * (EVEN - 10)),
+    "peak": 1.3 * np.exp(-(((EVEN - 6.35) / 0.22) ** 2)),
+    "corner": 3 * np.maximum(0, EVEN - 9.55),
 }
 
 
