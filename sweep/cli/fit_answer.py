@@ -18,7 +18,7 @@ from sweep.text.phrases import count, figure, listed, printable
 _WIDTH = 80
 _SHORT = 30  # Nodes.
 _LONG = 20  # Nodes. Beside such a formula, a far shorter one may be shown.
-_NEARLY_ALL = 0.99  # The held-out R² that the shorter one needs.
+_NEARLY_ALL = 0.99  # The R² that the shorter one needs.
 _FIGURES = 32  # Columns that a table of formulas needs for all but those and their marks.
 _CLEARLY = 1.2  # A ratio of held-out errors that is worth stating.
 
@@ -83,14 +83,14 @@ class _Answer:
         if fit.chosen is not fit.preferred or fit.chosen.size < _LONG or fit.chosen.is_exact:
             return
         short = [each for each in fit.front if 2 * each.size <= fit.chosen.size]
-        if close := [each for each in short if (each.held_out.r2 or 0) >= _NEARLY_ALL]:
-            best = close[-1]
+        close = [each for each in short if (each.errors.r2 or 0) >= _NEARLY_ALL]
+        if shown := next((it for it in close if it.errors.loss < 2 * close[-1].errors.loss), None):
             self.say(
                 "",
-                f"If a held-out error of {_rms_text(best.held_out)} will do, --pick {best.size} "
-                "takes a far shorter formula:",
+                f"If an error of {_rms_text(shown.errors)} will do, --pick {shown.size} takes a "
+                "far shorter formula:",
             )
-            self.formula(f"  {self.text_of(best)}")
+            self.formula(f"  {self.text_of(shown)}")
 
     def rivals(self, details: bool) -> None:
         fit = self._fit
@@ -223,6 +223,9 @@ def _doubt_of_the_choice(fit: TableFit) -> str | None:
     gain = _gain_on_smaller(fit)
     if gain is None or gain > 1 or fit.chosen.is_exact:
         return None
+    smaller = (each for each in fit.front if each.size < fit.chosen.size)
+    if min(each.errors.loss for each in smaller) > _CLEARLY * fit.chosen.errors.loss:
+        return "A smaller one predicts held-out rows as well. This one fits all rows more closely."
     return (
         "A smaller one fits as well. This one's parts are more usual in laws, or it behaves "
         "better beyond the rows."
