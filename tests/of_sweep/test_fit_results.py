@@ -178,6 +178,15 @@ def test_beside_a_long_formula_a_far_shorter_one_that_nearly_fits_is_shown(tmp_p
     assert "far shorter" not in picked
 
 
+def test_a_smaller_formula_that_only_predicts_as_well_is_not_said_to_fit_as_well(tmp_path):
+    x = np.linspace(20, 60, 36)
+    u = (x - 41.3) / 4
+    y = np.exp(-u * u / 2) * (1 + 0.06 * np.tanh(u) ** 3) + 0.03 / (1 + u * u)
+    y += 0.001 * np.random.default_rng(0).normal(size=36)
+    text = said(saved(tmp_path, x=x, y=y), "--budget", 400_000, "--details")
+    assert "A smaller one predicts held-out rows as well. This one fits all rows more" in text
+
+
 def test_pi_and_dates_are_printed_as_such(tmp_path):
     assert printed(saved(tmp_path, r=S, area=np.pi * S**2)).startswith("area = π*r**2\n")
     y = 40 / (1 + np.exp(-(np.arange(0, 300, 5) - 121) / 20)) + 0.02 * NOISE
