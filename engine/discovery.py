@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.algorithms.concise.archive import Member
+from engine.algorithms.concise.centres import with_whole_centres
 from engine.algorithms.concise.cost import constants_in, cost_of
 from engine.algorithms.concise.heuristics import Searching
 from engine.algorithms.concise.judge import Judge
@@ -18,7 +19,7 @@ from engine.algorithms.concise.rows import WeightedRows
 from engine.algorithms.concise.search import Search, Watch
 from engine.algorithms.concise.settings import Concise
 from engine.algorithms.concise.tidying import tidied, with_all_coefficients_free
-from engine.algorithms.concise.writing import Writer, keeps_to, with_whole_origins
+from engine.algorithms.concise.writing import Writer, keeps_to
 from engine.compiler.arrays import Floats, Integers
 from engine.evaluation.evaluator import Evaluator
 from engine.guessing import as_sum_of_products
@@ -67,7 +68,7 @@ class Marked(NamedTuple):
 class Discovery:
     """Searches on any rows of a table. Several may run at once, each in a thread of its own.
 
-    Every row that a search is given counts. Only the caller can tell a reader of wrong ones.
+    A search scores all rows that it is given. The caller finds wrong rows, since it can name them.
     """
 
     JUDGED_ROWS = Searching.MOST_ROWS  # A search's scores rest on at most so many.
@@ -122,7 +123,7 @@ class Discovery:
             else:
                 verdict = judge.verdict(copy_of(member.formula))
             # Beside a huge origin, a constant can lose digits that an exact formula needs.
-            for formula in with_whole_origins(verdict.formula, some.inputs), verdict.formula:
+            for formula in with_whole_centres(verdict.formula, some.inputs), verdict.formula:
                 if (tree := judge.written(writer, formula, verdict.error)) is not None:
                     break
             else:
@@ -166,7 +167,7 @@ class Discovery:
 
         A loose form has one for all that may have been snapped, such as an exponent or an offset.
         """
-        shown = with_whole_origins(member.formula, self._rows.inputs)
+        shown = with_whole_centres(member.formula, self._rows.inputs)
         formula = with_all_coefficients_free(shown)
         parts = formula[: formula[0].length]
         is_offset = (parts["parent"] == 0) & (parts["children"] == 0)

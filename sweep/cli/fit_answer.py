@@ -87,8 +87,8 @@ class _Answer:
         if shown := next((it for it in close if it.errors.loss < 2 * close[-1].errors.loss), None):
             self.say(
                 "",
-                f"If an error of {_rms_text(shown.errors)} will do, --pick {shown.size} takes a "
-                "far shorter formula:",
+                f"--pick {shown.size} takes a far shorter formula, whose {fit.task.error_name} "
+                f"is {_rms_text(shown.errors)}:",
             )
             self.formula(f"  {self.text_of(shown)}")
 

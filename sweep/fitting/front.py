@@ -138,12 +138,18 @@ def shortlist(finisher: Finisher, members: Sequence[Candidate]) -> Shortlist:
     has_rivals = chosen.shown.used_inputs and not chosen.shown.is_exact
     limit = _TOLD_APART * chosen.shown.errors.loss
     near = [each for each in others if each.candidate.is_rival and each.shown.errors.loss < limit]
-    rivals = _varied(near) if has_rivals else []
+    rivals = _varied(near, chosen) if has_rivals else []
     return Shortlist(chosen, _front(chosen, safe), rivals)
 
 
-def _varied(rivals: list[Line]) -> list[Line]:
-    """Two show enough of a family whose members differ only in their numbers, such as exponents."""
+def _varied(rivals: list[Line], chosen: Line) -> list[Line]:
+    """Two show enough of a family whose members differ only in their numbers, such as exponents.
+
+    One that reads like the chosen formula is no rival, however the search came by it.
+    """
+    rivals = [
+        each for each in rivals if each.shown.formula.to_text() != chosen.shown.formula.to_text()
+    ]
     families = [re.sub(_NUMBER, "", line.shown.formula.expression) for line in rivals]
     return [line for at, line in enumerate(rivals) if families[:at].count(families[at]) < 2]
 

@@ -51,7 +51,8 @@ def write_fit(fit: TableFit, folder: Path, table: Table) -> None:
     from sweep.report import drawing, fit_charts  # Matplotlib takes a while to import.
 
     formula = fit.chosen.formula
-    units = "% Dates count in days since 1970-01-01.\n" if table.dates else ""
+    names = {formula.target, *(formula.inputs[at] for at in formula.used_inputs)}
+    units = "% Dates count in days since 1970-01-01.\n" if names & set(table.dates) else ""
     latex = f"{needs('amsmath')}\n{units}{formula.to_latex_display()}\n"
     experiments = _experiments(fit)
     texts = {

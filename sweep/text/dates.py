@@ -23,8 +23,10 @@ def cell_text(value: float, is_date: bool, digits: int = 6, span: float = 0) -> 
     """Far from 0, it takes more digits to place a value within the `span` of its column."""
     if is_date:
         return date_text(value)
-    if 0 < span < abs(value):
-        digits = min(max(digits, math.ceil(math.log10(abs(value) / span)) + 3), _MOST_DIGITS)
+    needed = math.ceil(math.log10(abs(value)) - math.log10(span)) + 3 if value and span else 0
+    if needed > digits:
+        whole = len(f"{abs(value):.0f}")  # With so many digits, it has no power of ten.
+        digits = min(max(needed, whole), _MOST_DIGITS)
     return without_small_power(value, f"{value:.{digits}g}")
 
 

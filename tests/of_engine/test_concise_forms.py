@@ -9,6 +9,7 @@ import engine
 from benchmarks.law_files import FileLaw, Range
 from benchmarks.pieces import sum_from
 from benchmarks.right_form import has_right_form
+from engine.algorithms.concise.centres import with_whole_centres
 from engine.algorithms.concise.cost import cost_of
 from engine.algorithms.concise.judge import Judge
 from engine.algorithms.concise.nested import Power, Term, flattened, nested
@@ -21,6 +22,8 @@ from engine.algorithms.concise.writing import Writer
 from engine.evaluation.least_squares import new_fitter
 from engine.linearising import linearised, unlimited_tally
 from engine.sums.parts import Kind
+
+from sums import built
 
 
 def formula(text):
@@ -232,3 +235,20 @@ def test_a_wave_in_a_divisor_that_mimics_one_peak_is_noticed(text, count):
     rows = WeightedRows.of_table(x, linearised(wave, x).values, np.ones(200))
     probes = Probes(np.random.default_rng(0), rows, unlimited_tally())
     assert probes.behaviour(wave).unseen_waves == count
+
+
+@pytest.mark.parametrize("slope", [1, -1, 2.5, -0.3])
+@pytest.mark.parametrize(
+    ("kind", "exponent"),
+    [(Kind.BRACKET, 2), (Kind.BRACKET, -1), (Kind.BRACKET, 0.7), (Kind.ABS, 1), (Kind.MAX, 1)],
+)
+def test_a_whole_centre_keeps_the_values_and_needs_no_shifted_copy(kind, exponent, slope):
+    x = np.linspace(1549, 1551, 9)[:, None]
+    inputs = Inputs.of(x)
+    offset = 0.2 if kind in (Kind.ABS, Kind.MAX) else 3.1
+    split = built((1.7, (kind, exponent, (slope, (1, 1)), (offset,))), (0.4,))
+    whole = with_whole_centres(split, inputs)
+    columns = inputs.columns(x)
+    expected = linearised(split, columns).values
+    columns[:, 1] = np.nan
+    assert linearised(whole, columns).values == pytest.approx(expected)

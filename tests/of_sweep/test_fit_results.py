@@ -160,6 +160,23 @@ def test_a_peak_far_from_0_has_its_centre_as_one_constant(tmp_path):
     assert pytest.approx(656.273, abs=0.003) in values
 
 
+def test_a_peak_that_was_found_with_a_slope_inside_has_one_centre_too(tmp_path):
+    nm = np.linspace(1548.5, 1552, 60)
+    y = 40 * np.exp(-((2.5 * (nm - 1550.37)) ** 2)) + 3 + 0.2 * NOISE
+    for per in [], ["--per", "run"]:
+        arguments = saved(tmp_path, nm=nm, run=["a", "b"] * 30, y=y), "--budget", 400_000, *per
+        values = [each["value"] for each in as_json(*arguments)["constants"]]
+        assert pytest.approx(1550.37, abs=0.005) in values
+
+
+def test_a_slope_of_1_far_from_0_keeps_its_interval(tmp_path):
+    t = 1e9 + np.linspace(0, 100, 60)
+    found = as_json(saved(tmp_path, t=t, y=t - 1e9 + 3.37 + 0.04 * NOISE), "--budget", 50_000)
+    errors = [each["standard_error"] for each in found["constants"]]
+    assert len(errors) == 2
+    assert max(errors) < 0.01
+
+
 def test_a_peak_in_time_has_its_centre_as_one_date(tmp_path):
     days = np.datetime64("2024-01-01") + np.arange(60)
     y = 40 * np.exp(-(((np.arange(60) - 33.4) / 6) ** 2)) + 0.2 * NOISE

@@ -2,7 +2,7 @@
 
 Where noise is not even, a few rows decide a plain fit: the largest, or the wrong ones. Terms that
 bend to them would then seem well worth their cost. So a formula is scored under the model that
-suits it best. Its constants are in the end always fitted under the run's loss.
+suits it best. Its free constants are in the end always fitted under the run's loss.
 """
 
 import math

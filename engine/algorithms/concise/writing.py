@@ -6,7 +6,7 @@ from engine.algorithms.concise.rewrites import can_pull_out, pull_out
 from engine.algorithms.concise.rows import Inputs
 from engine.functions.table import FACTORS
 from engine.sums.normal_form import normalise
-from engine.sums.objects import LinkedPart, as_objects, write_back
+from engine.sums.objects import LinkedPart, as_objects
 from engine.sums.parts import Formula, Kind, blank_formulas, copy_of
 from engine.trees.notation import from_text
 from engine.trees.tree import Tree
@@ -143,23 +143,6 @@ def _leaves_the_first_constant(factor: LinkedPart) -> bool:
     terms = factor.parent.parent.children
     is_leading = len(factor.parent.children) == 1 and factor.parent.number > 0
     return is_leading and all(term.children for term in terms)
-
-
-def with_whole_origins(formula: Formula, inputs: Inputs) -> Formula:
-    """x - 656.27 for (x - 656) - 0.27, since a reader wants a peak's centre as one constant."""
-    parts = as_objects(formula)
-    for factor in parts[1:]:
-        if factor.kind != Kind.INPUT or factor.variable < inputs.count:
-            continue
-        term = factor.parent
-        constant = next((each for each in term.parent.children if not each.children), None)
-        is_plain = factor.is_fixed and factor.number == 1 and len(term.children) == 1
-        if constant and is_plain and term.is_fixed and abs(term.number) == 1:
-            factor.variable, origin = inputs.shifted[factor.variable - inputs.count]
-            constant.number -= term.number * origin
-    merged = copy_of(formula)
-    write_back(merged, parts)
-    return merged if normalise(merged, blank_formulas()) else formula
 
 
 def keeps_to(formula: Formula, functions: Collection[str]) -> bool:
