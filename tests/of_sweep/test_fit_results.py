@@ -57,6 +57,15 @@ def test_rivals_fit_as_well_and_part_where_the_answer_says(tmp_path):
         assert abs(ours - theirs) * parting["measurements"] ** 0.5 > 3 * 0.15
 
 
+def test_no_rival_reads_like_the_chosen_formula(tmp_path):
+    x = np.linspace(0, 10, 60)
+    y = 2 * x + 1.2 * np.exp(-(((x - 6.35) / 0.22) ** 2))
+    y += 0.1 * np.random.default_rng(5).normal(size=60)
+    text = printed(saved(tmp_path, x=x, y=y), "--budget", 1_000_000)
+    assert "r1: " in text
+    assert text.count(text.splitlines()[0].removeprefix("y = ") + "\n") == 1
+
+
 def test_a_row_far_from_0_is_named_with_the_digits_that_place_it(tmp_path):
     hz = 1_420_405_000 + 25.0 * np.arange(60)
     y = 0.01 * (hz - hz[0]) + 0.05 * NOISE
