@@ -2,7 +2,7 @@
 
 python -m benchmarks.noisy_laws [FILE ...] [--half HALF] [--budget N] [--workers N]
 
-A FILE is like harder_laws.csv, which is the default. The budget takes about 3 CPU seconds.
+A FILE is like harder_laws.csv, which is the default. The budget takes 3 to 5 CPU seconds.
 """
 
 import argparse
