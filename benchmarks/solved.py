@@ -33,7 +33,7 @@ def verdict(expression: str | None, test_r2: float | None, law: Law, seconds: fl
     try:
         with _time_limit(seconds):
             is_solved = _is_solved(as_sympy(expression), _truth(law))
-    except _OutOfTime:
+    except (_OutOfTime, ValueError):  # SymPy tries inputs of 0, and cannot order 0/0 in a maximum.
         return "no answer"
     return "solved" if is_solved else "not solved"
 

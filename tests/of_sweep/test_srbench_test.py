@@ -23,3 +23,8 @@ def test_a_formula_is_solved_as_srbench_rounds_and_simplifies_it(truth, found, i
     law = DrawnLaw(truth, ("x", "y"), (InputRange(1, 2), InputRange(3, 10)), 100)
     assert verdict(found, 0.99, law, 60) == ("solved" if is_solved else "not solved")
     assert verdict(found, 0.5, law, 60) == "not solved"
+
+
+def test_a_formula_on_which_sympy_fails_has_no_answer():
+    law = DrawnLaw("x*y", ("x", "y"), (InputRange(1, 2), InputRange(3, 10)), 100)
+    assert verdict("x0*maximum(div(x0, x1) - 2.5, 0)", 0.99, law, 60) == "no answer"
